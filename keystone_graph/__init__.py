@@ -1,0 +1,1 @@
+"""The knowledge graph: history, identities, modules, tools, plans and memory."""

@@ -1,0 +1,13 @@
+"""Failures that a person can mend."""
+
+
+class KeystoneError(Exception):
+    """Its message names the cause and the cure, and is shown as it is, with no traceback."""
+
+
+class DatabaseDown(KeystoneError):
+    """FalkorDB cannot be reached, or cannot take a write."""
+
+
+class Refused(KeystoneError):
+    """The caller may not do this, or not here."""

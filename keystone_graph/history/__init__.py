@@ -1,0 +1,1 @@
+"""Reads git history into changes."""
