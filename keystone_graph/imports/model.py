@@ -1,0 +1,57 @@
+"""What is read from a file, and what a language has to provide."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+from msgspec import Struct
+
+
+class Import(Struct, frozen=True, array_like=True, gc=False):
+    target: str
+    line: int
+    names: tuple[str, ...] = ()  # what is taken from the target, where that decides the file
+
+
+class Facts(Struct, omit_defaults=True):
+    """What one file says. It follows from the content alone, so paths are as written."""
+
+    imports: list[Import] = []
+    package: str = ""  # the name under which others import this code
+    roots: list[str] = []  # where that code starts: source folders or entry files
+    aliases: dict[str, list[str]] = {}  # import patterns and the paths they stand for
+    requires: dict[str, str] = {}  # each dependency's local name and its package name
+    members: list[str] = []  # workspace patterns
+    extends: list[str] = []
+
+
+@dataclass(frozen=True)
+class Scan:
+    """One commit of one repository. Any path can be a target, even one that was not read."""
+
+    paths: frozenset[str]
+    facts: Mapping[str, Facts]
+    skipped: int
+
+
+class File(NamedTuple):
+    repo: str
+    path: str
+
+
+class Broken(Exception):
+    """Nothing can be learned from this file."""
+
+
+class Resolver(Protocol):
+    def resolve(self, source: File, wanted: Import) -> Sequence[File]:
+        """The files meant; none if they lie outside the organisation or are in doubt."""
+
+
+Reader = Callable[[str], Facts]
+
+
+@dataclass(frozen=True, eq=False)
+class Language:
+    readers: Mapping[str, Reader]  # by file name, or by extension with its dot
+    resolver: Callable[[Mapping[str, Scan]], Resolver]
