@@ -1,0 +1,1 @@
+"""Reads pull requests from GitHub, and opens issues and pull requests there."""
