@@ -32,7 +32,10 @@ _SYSTEM = re.compile(
     re.VERBOSE,
 )
 _INCLUDE_FOLDERS = ("include", "inc")
-_PRIVATE = re.compile(r"(?:^|/)(?:tests?|mocks?|stubs?|examples?|compat)(?:/|$)")
+# Headers here serve their own repository alone, and often imitate an outside library.
+_PRIVATE = re.compile(
+    r"(?<![a-z])(?:testing|(?:test|mock|stub|fake|example|benchmark|util|tool)s?|compat)(?![a-z])"
+)
 
 
 def _read(text: str) -> Facts:
@@ -67,7 +70,9 @@ class _Resolver:
         for root in folders_above(file.path):
             suffix = file.path.removeprefix(root).lstrip("/")
             self._by_suffix[File(file.repo, suffix)].append(file)
-            if _is_search_root(root, suffix) and not _PRIVATE.search(root):
+            # A bare name such as lz4.h says too little, unless the top include folder offers it.
+            offered = _is_search_root(root, suffix) if "/" in suffix else root in _INCLUDE_FOLDERS
+            if offered and not _PRIVATE.search(root):
                 self._public[suffix].append(file)
 
     def resolve(self, source: File, wanted: Import) -> list[File]:
@@ -88,9 +93,7 @@ class _Resolver:
         own = self._by_suffix.get(File(repo, name), [])
         if not quoted:
             own = [f for f in own if _is_search_root(f.path.removesuffix(name).rstrip("/"), name)]
-        if own:
-            return own if len(own) == 1 else []
-        return closest(source, self._public.get(name, ()))
+        return closest(source, own or self._public.get(name, ()))
 
 
 def _roots_above(path: str, bare: bool) -> Iterator[str]:
@@ -104,7 +107,9 @@ def _roots_above(path: str, bare: bool) -> Iterator[str]:
 
 def _is_search_root(root: str, name: str) -> bool:
     """Whether a build is likely to pass this folder to the compiler, for others to find `name`."""
-    return base_of(root) in _INCLUDE_FOLDERS or ("/" in name and base_of(root) in ("", "src"))
+    return base_of(root).lower() in _INCLUDE_FOLDERS or (
+        "/" in name and base_of(root) in ("", "src")
+    )
 
 
 LANGUAGE = Language(dict.fromkeys(_SOURCES, _read), _Resolver)

@@ -156,13 +156,20 @@ class _Resolver:
             return self._descend(self._crate_root(source), path[1:])
         if path[0] == "self":
             path = path[1:]
-        elif path[0] != "super" and not self._child(source, path[0]):
+        elif path[0] != "super" and not self._declares(source, path[0]):
             name, *rest = path[1:] if path[0] == "" and path[1:] else path
             return self._descend(self._library(source, name), rest)
         found = [source]
         while found and path[:1] == ["super"]:
             found, path = self._parent(found[0]), path[1:]
         return self._descend(found, path)
+
+    def _declares(self, file: File, module: str) -> bool:
+        """A neighbour such as `tests/serde.rs` is not the `serde` that a test uses."""
+        imports = self._scans[file.repo].facts[file.path].imports
+        return bool(self._child(file, module)) and any(
+            each.target == f"self::{module}" for each in imports
+        )
 
     def _descend(self, found: list[File], path: Sequence[str]) -> list[File]:
         for name in path:
