@@ -1,5 +1,6 @@
 """Parses source and manifests. A grammar is loaded when its first file arrives."""
 
+import time
 import tomllib
 from dataclasses import dataclass
 from functools import cache
@@ -19,6 +20,9 @@ Match = dict[str, "Node"]
 
 # No real import is nested deeper, and a query slows down badly on trees that are.
 _MAX_DEPTH = 200
+# Some broken text takes quadratic time. This is processor time, which a busy machine leaves alone.
+MAX_SECONDS = 3.0
+_CHUNK_BYTES = 4096
 
 
 @dataclass(frozen=True)
@@ -32,16 +36,24 @@ class Grammar:
         from tree_sitter import Parser, QueryCursor
 
         syntax, query = _load(self)
-        root = Parser(syntax).parse(source.encode(errors="replace")).root_node
+        data = source.encode(errors="replace")
+        deadline = time.thread_time() + MAX_SECONDS
+
+        def overdue(*_: object) -> bool:
+            return time.thread_time() > deadline
+
+        try:
+            tree = Parser(syntax).parse(
+                lambda start, _: data[start : start + _CHUNK_BYTES], progress_callback=overdue
+            )
+        except ValueError:  # how the parser reports that it was stopped
+            raise Broken from None
         cursor = QueryCursor(query)
         cursor.set_max_start_depth(_MAX_DEPTH)
-        matches = [
-            {name: nodes[0] for name, nodes in captures.items()}
-            for _, captures in cursor.matches(root)
-        ]
-        if root.has_error and not matches:
+        matches = cursor.matches(tree.root_node, progress_callback=overdue)
+        if overdue() or (tree.root_node.has_error and not matches):
             raise Broken
-        return matches
+        return [{name: nodes[0] for name, nodes in found.items()} for _, found in matches]
 
 
 @cache

@@ -80,6 +80,18 @@ def test_unreadable_files_are_counted_and_stay_targets(graph_of):
     assert (graph.skipped, graph.unresolved) == (6, 1)
 
 
+def test_a_file_that_takes_too_long_is_skipped(graph_of, monkeypatch):
+    monkeypatch.setattr("keystone_graph.imports.parsing.MAX_SECONDS", -1)
+    graph = graph_of(app={"long.py": "import short\n" * 5000, "short.py": "import long"})
+    assert (graph.edges, graph.skipped) == ([], 2)
+
+
+def test_names_survive_wherever_they_fall_in_a_long_file(graph_of):
+    names = [f"é{'ü' * 40}{number}" for number in range(120)]
+    app = {f"{name}.py": "" for name in names} | {"a.py": "".join(f"import {n}\n" for n in names)}
+    assert [edge.target_path for edge in graph_of(app=app).edges] == [f"{n}.py" for n in names]
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_files_are_read_as_people_save_them(targets_of, encoding):
     source = '#include "a.h" // café\r\n\r\n#include "sub\\b.h"\r\n'.encode(encoding)
