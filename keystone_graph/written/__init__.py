@@ -1,0 +1,1 @@
+"""What a team has written down about its modules."""
