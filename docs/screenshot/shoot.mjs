@@ -27,8 +27,12 @@ function findChromium() {
   return found ?? fail("No Chromium on PATH. Install it and run this again.");
 }
 
-// The renderer shows verbatim text unformatted. In Slack the flag only stops automatic links.
-const withoutVerbatim = (key, value) => (key === "verbatim" ? undefined : value);
+// Mends two ways in which the renderer differs from Slack: it leaves verbatim text unformatted,
+// and it reads an escaped "<" as markup.
+function asSlackReads(_, value) {
+  if (value?.type !== "mrkdwn") return value;
+  return { type: "mrkdwn", text: value.text.replaceAll("&lt;", "&lt;\u2060") };
+}
 
 function lato(subset, weight, style) {
   const file = require.resolve(`@fontsource/lato/files/lato-${subset}-${weight}-${style}.woff2`);
@@ -62,7 +66,7 @@ const [source, target, width = "600"] = process.argv.slice(2);
 if (!target) fail("Usage: node shoot.mjs PAYLOAD.json OUT.png [WIDTH]");
 let payload;
 try {
-  payload = JSON.parse(readFileSync(source, "utf8"), withoutVerbatim);
+  payload = JSON.parse(readFileSync(source, "utf8"), asSlackReads);
 } catch (error) {
   fail(`Cannot read ${source}: ${error.message}`);
 }

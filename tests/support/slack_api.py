@@ -12,6 +12,7 @@ _HISTORY = {kind: scope.replace("read", "history") for kind, scope in _READ.item
 
 # The scope that each method needs: none, one, or one for each kind of channel.
 SCOPES = {
+    "agents.sessions.setStatus": "assistant:write",  # assumed from the method that it replaces
     "apps.connections.open": None,
     "assistant.threads.setStatus": "assistant:write",
     "auth.test": None,
@@ -196,6 +197,8 @@ class WebApi:
     def assistant_threads_setstatus(self, args):
         self._message(args["channel_id"], args["thread_ts"])["status"] = args["status"]
         return {}
+
+    agents_sessions_setstatus = assistant_threads_setstatus
 
     def files_getuploadurlexternal(self, args):
         if int(args["length"]) < 1 or len(args.get("alt_txt", "")) > 1000:

@@ -134,7 +134,7 @@ def test_people_channels_and_messages_can_be_read(slack, client):
     link = client.chat_getPermalink(**here, message_ts=ts)["permalink"]
     assert client.pins_list(**here)["items"][0]["message"]["permalink"] == link
     assert error_of(client.chat_update, **here, ts=ts, text="x") == "cant_update_message"
-    client.assistant_threads_setStatus(channel_id=channel.id, thread_ts=ts, status="")
+    client.agents_sessions_setStatus(channel_id=channel.id, thread_ts=ts, status="processing")
     client.reactions_add(**here, timestamp=ts, name="eyes")
     client.reactions_remove(**here, timestamp=ts, name="eyes")
     client.chat_postEphemeral(**here, user=guest.id, text="x")
