@@ -28,6 +28,8 @@ log = logging.getLogger(__name__)
 
 _BATCH = 25
 _SMALL_PAGE = 10
+# More pull requests than this that GitHub cannot send are an outage, not oddities.
+_MOST_GIVEN_UP = 5
 # An update may show in GitHub's lists later than its timestamp says.
 _OVERLAP_SECONDS = 3600
 _DETAILS: dict[Kind, tuple[str, Callable[[Json], Pull | OpenPull]]] = {
@@ -44,6 +46,7 @@ class PullSync:
         self._progress = progress
         self._list_size = PageSize()
         self._batch_size = PageSize(_BATCH)
+        self._given_up = 0
 
     def read_merged(self, on_progress: Callable[[int, int], None]) -> None:
         owed_before = list(self._progress.owed.values())
@@ -119,6 +122,9 @@ class PullSync:
             try:
                 found = self._session.shrinking(self._batch_size, partial(self._ask, kind, wanted))
             except Unavailable:
+                self._given_up += wanted[0].number not in self._progress.owed
+                if self._given_up > _MOST_GIVEN_UP:
+                    raise
                 # If GitHub is down this fails too. If not, one pull request is too much for it.
                 self._session.ask_repository(queries.CODEOWNERS, self._full_name)
                 found = [(None, False)]
