@@ -146,8 +146,8 @@ def _from_listing(listing: Listing, lead_in: str, heading: str) -> Iterator[Stat
             lines.append(f"… and {count(len(steps) - _MOST_STEPS, 'more step')}")
         yield Statement("procedure", "\n".join([_brief(title), *lines]).strip(), listing.line)
         return
-    # "A release must not:" binds each item under it.
-    force = wording.force_of(lead_in)
+    # "A release must not:" binds each item under it; a list of exceptions does the opposite.
+    force = None if "except" in lead_in else wording.force_of(lead_in)
     found = [said for item in listing.items for said in _sort(item, heading)]
     own_rules = {said.line for said in found if said.kind == "rule"}
     firsts = [item[0] for item in listing.items if item and isinstance(item[0], Paragraph)]

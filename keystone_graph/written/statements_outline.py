@@ -29,7 +29,7 @@ _LICENCE_FILE = re.compile(
     r"\W*(?:apache license\s+version|gnu \w+ (?:\w+ )?public license|mozilla public license)",
     re.IGNORECASE,
 )
-_MARKER = re.compile(r"^(?:\[[ xX]\]|\[![A-Z]+\]|(?:note|important|warning):) *", re.IGNORECASE)
+_MARKER = re.compile(r"^(?:\[[ xX]\]|\[![A-Z]+\]|:?(?:note|important|warning):) *", re.IGNORECASE)
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ _OPENING = r"(?:^|[;:] |^(?:if|when|before|after|for|in|unless)\b[^,]{0,120}, )(
 _PEOPLE = (
     r"(?:you|we|anyone|only \w+|\w*(?:maintain|review|develop|own)ers?|contributors?|authors?)"
 )
-_ADVERB = r"(?: (?:also|\w+ly))?"
+_ADVERB = r"(?:,? (?:also|still|however|\w+ly),?)?"
 _NOT = r"(?P<no>n't|" + _ADVERB + r" (?:not|never|avoid)\b(?! only))?"
 _FORECAST = (
     r"(?! (?:also |not |now |then )?(?:want|wish|need|see|notice|get|find|have|encounter|run into"
@@ -48,8 +48,9 @@ _FORCES: list[tuple[Strength, re.Pattern[str]]] = [
 ]
 _EXPECTATION = _pattern(
     r"\bshould(?:n't| not)? (?:now|then|already|just|see|look|work|get|take|suffice|help|give|show"
-    r"|appear|print|output|produce|result|do the|happen|matter|need|have to|be (?:able|enough|fine"
-    r"|good|ready|sufficient|easy|straightforward|noted|aware|familiar|possible|similar|all|ok))\b"
+    r"|feel|refer|appear|print|output|produce|result|do the|happen|matter|need|have to"
+    r"|be (?:able|enough|fine|good|ready|sufficient|easy|straightforward|noted|aware|familiar"
+    r"|possible|similar|all|ok))\b"
     r"|\balthough \w+ should\b|\([^)]*\bshould\b|\bif [^.]{0,80}, or [^,]{0,40} should\b"
     r"|^should\b|\b(?:whether|how|what|why|where|which|that|who)\b(?: \S+){0,3} should\b"
 )

@@ -22,6 +22,7 @@ def texts(text, format="markdown"):
         ("Authors may not merge their own work.", "must", True),
         ("No job should run for over an hour.", "should", True),
         ("Avoid locks in handlers, e.g. Redis ones.", "should", True),
+        ("The group should, emphatically, not be enabled.", "should", True),
         ("Reviewers may push small fixes.", "may", False),
     ],
 )
@@ -41,6 +42,7 @@ def test_a_rule_has_its_strength_and_sign(sentence, strength, negated):
         "Redistributions of source code must retain the notice.",
         "Apache License\nVersion 2.0\n\nYou must give recipients a notice.",
         "```python\nmake = 1  # callers must wait\n```",
+        "Jobs must retry, with these exceptions:\n\n- the nightly export to the bank",
         "1. The parser\n2. The planner",
     ],
 )
