@@ -1,0 +1,1 @@
+"""FalkorDB: the embedded server, named queries, bulk loading and leases."""

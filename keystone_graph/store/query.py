@@ -1,0 +1,14 @@
+"""A named Cypher statement. Values reach it as parameters, never as text."""
+
+from dataclasses import dataclass
+from inspect import cleandoc
+
+
+@dataclass(frozen=True)
+class Query:
+    name: str
+    purpose: str
+    cypher: str
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "cypher", cleandoc(self.cypher))
