@@ -1,0 +1,182 @@
+"""Turns one repository's commits, and what GitHub adds, into changes."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+
+from keystone_graph.github.records import Account, IssueRef, Pull
+from keystone_graph.history.addresses import commit_address, pr_address, repository_of
+from keystone_graph.history.commits import Commit
+from keystone_graph.history.landings import Landing, walk_history
+from keystone_graph.history.mailmap import Mailmap
+from keystone_graph.history.message import MAX_TITLE, Signature
+from keystone_graph.history.moves import Trail
+from keystone_graph.history.tree import Tree
+from keystone_graph.rules import OrgSettings
+from keystone_graph.text import fold, printable, scrub
+
+MASS_EDIT_FILES = 20
+MASS_MOVE_FILES = 5
+REBASE_SECONDS = 60
+
+_REFORMATTING = re.compile(
+    r"\b(?:re-?format\w*|(?:run|ran|apply|applied|use|with|enable|adopt|update|upgrade|bump) "
+    r"`?(?:clang-format|black|prettier|isort|gofmt|rustfmt|cargo fmt|ruff.format|formatt\w+)"
+    r"|format (?:all|the|code|everything)|(?:update|fix|bump|add|use) (?:the |all )?"
+    r"(?:copyright|licen[sc]e header|spdx)\w*|(?:fix|remove|strip) (?:trailing )?whitespace)\b",
+    re.IGNORECASE,
+)
+
+
+@dataclass(slots=True)
+class Change:
+    key: str  # unique in its repository: "#12", or a commit's id
+    label: str
+    number: int | None
+    title: str
+    url: str | None
+    at: int
+    fork_owner: str | None = None
+    authors: list[Signature] = field(default_factory=list)
+    reviews: list[tuple[Signature, str]] = field(default_factory=list)  # with the review's state
+    files: dict[str, None] = field(default_factory=dict)  # an ordered set of present paths
+    moved: int = 0
+    closes: list[IssueRef] = field(default_factory=list)
+    skipped: str | None = None  # why it earns nothing
+
+
+@dataclass
+class History:
+    changes: list[Change]
+    folder_moves: Mapping[str, str]
+
+
+def read_history(
+    commits: Mapping[str, Commit],
+    tree: Tree,
+    site: str | None,
+    pulls: Sequence[Pull],
+    settings: OrgSettings,
+    now: int,
+) -> History:
+    walk = walk_history(commits, tree.tip, now)
+    trail = Trail(walk.commits, tree.files)
+    sites = Counter(repository_of(one.commit.message.url or "") for one in walk.landings)
+    own_sites = {None, site, next((one for one, _ in sites.most_common() if one), None)}
+    merged_as = _claims(walk.landings, pulls)
+
+    changes: dict[str, Change] = {}
+    for landing in walk.landings:
+        change = _begin(landing, site, own_sites, merged_as.get(landing.commit.sha))
+        _add_work(changes.setdefault(change.key, change), landing, trail, tree)
+    for pull in pulls:
+        _add_pull(changes, pull, trail)
+
+    is_uncounted = cache(tree.uncounted(settings.ignore).__contains__)
+    mailmap = Mailmap(tree.mailmap)
+    proper = cache(mailmap.apply)
+    for change in changes.values():
+        counted = {path: None for path in change.files if not is_uncounted(path)}
+        change.skipped = _why_skipped(change, counted, settings.rules.max_files)
+        change.files = counted
+        if mailmap:
+            change.authors = [proper(author) for author in change.authors]
+            change.reviews = [(proper(reviewer), state) for reviewer, state in change.reviews]
+    return History(list(changes.values()), trail.folder_moves)
+
+
+def _claims(landings: Sequence[Landing], pulls: Sequence[Pull]) -> dict[str, int]:
+    """The PR number of each commit, where GitHub knows better than the message."""
+    claims = {pull.merge_commit: pull.number for pull in pulls if pull.merge_commit}
+    files = {pull.number: frozenset(pull.files) for pull in pulls}
+    direct = {one.commit.sha: one.commit for one in landings if one.commit.message.number is None}
+    # A rebase leaves a run of unmarked commits, made in one moment; GitHub names only the last.
+    for last in [direct[sha] for sha in claims if sha in direct]:
+        number, commit = claims[last.sha], last
+        while commit.parents and (commit := direct.get(commit.parents[0], last)) is not last:
+            together = abs(commit.at - last.at) <= REBASE_SECONDS
+            if commit.sha in claims or not together or files[number].isdisjoint(commit.edited):
+                break
+            claims[commit.sha] = number
+    return claims
+
+
+def _begin(
+    landing: Landing, site: str | None, own_sites: set[str | None], claimed: int | None
+) -> Change:
+    sha, message = landing.commit.sha, landing.commit.message
+    number = claimed or message.number
+    if number is None:
+        url = site and commit_address(site, sha)
+        return Change(sha[:12], f"@{sha[:7]}", None, message.title, url, landing.at)
+    label = f"{message.sigil}{number}"
+    # History that came from another repository keeps that repository's numbers.
+    foreign = not claimed and repository_of(message.url or "") not in own_sites
+    key = f"{label}@{sha[:12]}" if foreign else f"#{number}"
+    url = message.url or (site and pr_address(site, number, message.sigil))
+    return Change(key, label, number, message.title, url, landing.at, message.fork_owner)
+
+
+def _add_work(change: Change, landing: Landing, trail: Trail, tree: Tree) -> None:
+    message = landing.commit.message
+    for commit in landing.work:
+        if tree.ignored_revisions.isdisjoint((commit.sha, landing.commit.sha)):
+            change.authors += _authors(commit)
+            change.files.update(dict.fromkeys(trail.edited_by(commit)))
+            change.moved += len(commit.moves)
+        else:
+            change.skipped = "listed in .git-blame-ignore-revs"
+        if commit is not landing.commit:
+            change.reviews += [(reviewer, "APPROVED") for reviewer in commit.message.reviewers]
+    if not landing.work:
+        change.skipped = "merges of other PRs"
+    change.reviews += [(reviewer, "APPROVED") for reviewer in message.reviewers]
+    change.closes += [IssueRef(number, "", "") for number in message.closes]
+
+
+def _authors(commit: Commit) -> list[Signature]:
+    listed, author = commit.message.authors, commit.author
+    if len(listed) == 1 and listed[0].login and fold(listed[0].name) in ("", fold(author.name)):
+        listed = (Signature(author.name, author.email, listed[0].login),)
+    return [*(listed or [author]), *commit.message.co_authors]
+
+
+def _add_pull(changes: dict[str, Change], pull: Pull, trail: Trail) -> None:
+    key = f"#{pull.number}"
+    if key not in changes:
+        files = dict.fromkeys(map(trail.today, pull.files))
+        changes[key] = Change(key, key, pull.number, "", None, 0, files=files)
+        changes[key].moved = max(0, pull.changed_files - len(pull.files))
+    change = changes[key]
+    change.title, change.url, change.at = scrub(pull.title)[:MAX_TITLE], pull.url, pull.merged_at
+    change.closes = list(pull.closes)
+    # GitHub ties each commit's address to a login, which makes these the same people as git's.
+    change.authors += map(signature_of, pull.authors)
+    states: dict[Signature, str] = defaultdict(str)
+    for review in sorted(pull.reviews, key=lambda review: review.at):
+        reviewer = signature_of(review.account)
+        if review.state != "COMMENTED" or not states[reviewer]:
+            states[reviewer] = review.state
+    change.reviews = [*states.items(), *change.reviews]
+
+
+def signature_of(account: Account) -> Signature:
+    login = account.login or ""
+    if account.bot and not login.endswith("[bot]"):
+        login += "[bot]"
+    return Signature(printable(account.name).strip(), account.email, login)
+
+
+def _why_skipped(change: Change, counted: Mapping[str, None], max_files: int) -> str | None:
+    edited = len(change.files)
+    if change.moved and (not edited or change.moved >= max(MASS_MOVE_FILES, 2 * edited)):
+        return "moves"
+    if not edited:
+        return change.skipped or "no files changed"
+    if edited > max_files:
+        return f"over {max_files} files"
+    if edited >= MASS_EDIT_FILES and _REFORMATTING.search(change.title):
+        return "mass reformatting"
+    return None if counted else "only lock files, vendored or generated paths"

@@ -1,0 +1,1 @@
+"""What people made: notes, plans, links. No sync touches it."""

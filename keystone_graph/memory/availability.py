@@ -1,0 +1,59 @@
+"""Who is leaving, away or gone. Private: no card gives it as a reason."""
+
+from dataclasses import dataclass
+from datetime import date
+from typing import Literal
+
+from keystone_graph.directory import Directory
+from keystone_graph.org import Org
+from keystone_graph.store.query import Query
+
+State = Literal["leaving", "away", "gone"]
+
+AVAILABILITY = Query(
+    "availability",
+    "Every mark, oldest first.",
+    """
+    MATCH (a:Availability) RETURN a.person AS person, a.state AS state, a.day AS day
+    ORDER BY a.marked
+    """,
+)
+MARK_AVAILABILITY = Query(
+    "mark_availability",
+    "Replaces the marks under any of a person's names; a null state only clears them.",
+    """
+    OPTIONAL MATCH (old:Availability) WHERE old.person IN $names
+    DELETE old
+    WITH count(old) AS cleared WHERE $state IS NOT NULL
+    CREATE (:Availability {person: $person, state: $state, day: $day, marked: timestamp()})
+    """,
+)
+
+
+@dataclass(frozen=True)
+class Mark:
+    state: State
+    day: date | None  # the last day at work, or the last day away
+
+
+def marks_on(org: Org, directory: Directory, today: date) -> dict[str, Mark]:
+    """The marks in force, by the person's present id."""
+    marks = {}
+    for row in org.memory.read(AVAILABILITY):
+        person = directory.follow_person(row["person"])
+        mark = Mark(row["state"], row["day"] and date.fromisoformat(row["day"]))
+        if person is None or (mark.state == "away" and mark.day and mark.day < today):
+            continue
+        has_left = mark.state == "leaving" and mark.day and mark.day <= today
+        marks[person.id] = Mark("gone", mark.day) if has_left else mark
+    return marks
+
+
+def set_mark(org: Org, directory: Directory, person: str, mark: Mark | None) -> None:
+    org.memory.write(
+        MARK_AVAILABILITY,
+        person=person,
+        names=directory.people[person].known_as,
+        state=mark and mark.state,
+        day=mark and mark.day and mark.day.isoformat(),
+    )

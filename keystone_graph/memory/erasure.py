@@ -1,0 +1,31 @@
+"""People who asked to be left out. Only fingerprints of their names and addresses are kept."""
+
+from collections.abc import Collection
+
+from keystone_graph.org import Org
+from keystone_graph.store.query import Query
+
+ERASED = Query(
+    "erased",
+    "The fingerprints of erased people.",
+    "MATCH (e:Erased) UNWIND e.keys AS key RETURN key",
+)
+ERASE = Query(
+    "erase",
+    "Records an erasure and deletes whatever memory holds about the person.",
+    """
+    CREATE (:Erased {keys: $keys})
+    WITH 1 AS recorded
+    MATCH (n) WHERE n.person IN $names OR any(name IN coalesce(n.people, []) WHERE name IN $names)
+    DETACH DELETE n
+    """,
+)
+
+
+def erased_keys(org: Org) -> frozenset[str]:
+    return frozenset(row["key"] for row in org.memory.read(ERASED))
+
+
+def record_erasure(org: Org, names: Collection[str], keys: Collection[str]) -> None:
+    """Finds its nodes by convention: one that is about people has `person` or `people`."""
+    org.memory.write(ERASE, names=names, keys=keys)

@@ -1,0 +1,1 @@
+"""Where history comes from, and the last good reading of each repository."""

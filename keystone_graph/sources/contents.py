@@ -1,0 +1,36 @@
+"""What the source code and the documents of a repository say."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+
+from keystone_graph.files import load_cache, save_cache
+from keystone_graph.history.git import Git
+from keystone_graph.history.tree import Tree
+from keystone_graph.imports.model import Scan
+from keystone_graph.written.documents import Document, read_documents
+
+CONTENTS_FORMAT = 1
+
+
+class Contents(msgspec.Struct):
+    imports: Scan | None
+    documents: list[Document]
+
+
+def read_contents(git: Git, tree: Tree, ignore: Sequence[str], imports: bool, folder: Path) -> None:
+    from keystone_graph.imports.scan import scan
+
+    uncounted = tree.uncounted(ignore)
+    files = {path: blob for path, blob in tree.files.items() if path not in uncounted}
+    earlier = load_contents(folder).documents
+    contents = Contents(
+        scan(git, files, folder / "imports") if imports else None,
+        read_documents(git, files, earlier),
+    )
+    save_cache(folder / "contents", CONTENTS_FORMAT, contents)
+
+
+def load_contents(folder: Path) -> Contents:
+    return load_cache(folder / "contents", CONTENTS_FORMAT, Contents) or Contents(None, [])

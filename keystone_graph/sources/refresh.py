@@ -1,0 +1,107 @@
+"""Brings the reading of one repository up to date, reading only what is new."""
+
+from collections.abc import Callable
+from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from keystone_graph.days import end_of
+from keystone_graph.errors import KeystoneError
+from keystone_graph.history.addresses import web_address
+from keystone_graph.history.clones import default_head, fetch_clone, open_clone, remote_url
+from keystone_graph.history.commits import read_commits
+from keystone_graph.history.git import Git
+from keystone_graph.history.landings import tip_at
+from keystone_graph.history.tree import read_tree
+from keystone_graph.org import Org
+from keystone_graph.sources.contents import read_contents
+from keystone_graph.sources.locate import Place, github_name, name_of, site_of
+from keystone_graph.sources.reading import Reading, load_reading, pack, save_reading
+
+if TYPE_CHECKING:
+    from keystone_graph.github.reader import GitHubReader
+
+
+Progress = Callable[[str, int, int], None]  # what is being done, how much of it, of how much
+
+
+def refresh(
+    org: Org, place: Place, github: "GitHubReader | None", as_of: date | None, progress: Progress
+) -> tuple[Reading, str | None]:
+    """Also returns why reviews could not be read, if only that failed."""
+    folder = org.folder / place.key
+    earlier = load_reading(folder)
+    label = earlier.name if earlier else "/".join(place.location.split("/")[-2:])
+    progress(f"Opening {label}", 0, 0)
+
+    local = None if place.is_url or place.is_github_name else open_clone(Path(place.location))
+    url = f"{org.github.web_url}/{place.location}.git" if place.is_github_name else place.location
+    site = site_of(place.source, remote_url(local) if local else url)
+    hosted = github_name(site, org.github) if github else None
+    revision, problem = earlier and earlier.github_revision, None
+    token = None
+    if github and hosted:
+        # GitHub first, so that git then has every PR that GitHub listed.
+        try:
+            repository = github.repository(hosted)
+            hosted, site = repository.full_name, repository.web_url
+            url = repository.clone_url if place.is_github_name else url
+            token = (
+                github.clone_token(hosted) if github_name(web_address(url), org.github) else None
+            )
+            revision = github.update(
+                hosted, folder / "github", lambda *done: progress(f"Reading PRs of {label}", *done)
+            )
+        except KeystoneError as error:
+            if place.is_github_name:
+                raise
+            problem = str(error)
+    elif earlier:
+        hosted = earlier.github  # the reviews that were read with a token still hold without one
+
+    if local:
+        git, head = local, default_head(local, place.source.branch)
+    else:
+        git, head = fetch_clone(url, folder / "clone", place.source.branch, token)
+
+    name = name_of(place, site, git, head)
+    reading = _with_history(
+        org, git, head, as_of, folder, earlier, lambda *done: progress(f"Reading {name}", *done)
+    )
+    # Memory names modules by repository, so a repository that is renamed keeps its name here.
+    name = earlier.name if earlier and not place.source.name and earlier.github else name
+    reading = msgspec.structs.replace(
+        reading, name=name, site=site, github=hosted, github_revision=revision
+    )
+    if reading != earlier:
+        save_reading(folder, reading)
+    return reading, problem
+
+
+def _with_history(
+    org: Org,
+    git: Git,
+    head: str,
+    as_of: date | None,
+    folder: Path,
+    earlier: Reading | None,
+    advance: Callable[[int, int], None],
+) -> Reading:
+    ignore, imports = org.settings.ignore, org.settings.imports
+    if earlier and (earlier.head, earlier.as_of, earlier.ignore, earlier.imports) == (
+        head,
+        as_of,
+        ignore,
+        imports,
+    ):
+        return earlier
+    commits = read_commits(git, head, earlier.commits() if earlier else {}, advance)
+    tip = tip_at(commits, head, end_of(as_of), int(org.clock())) if as_of else head
+    tree = read_tree(git, tip) if tip else None
+    if tree:
+        read_contents(git, tree, ignore, imports, folder)
+    return Reading(
+        "", None, None, None, head, as_of, ignore, imports, pack(list(commits.values())), pack(tree)
+    )
