@@ -1,0 +1,1 @@
+"""How a tool is declared and called, and the one shape of its result."""

@@ -1,0 +1,164 @@
+"""The one shape of a tool's result, and the evidence in it."""
+
+from collections.abc import Iterator
+from datetime import date
+from typing import Any, ClassVar, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, SerializeAsAny
+
+Outcome = Literal["answered", "from_memory", "not_in_graph", "unknown_entity"]
+
+
+class Model(BaseModel):
+    model_config = ConfigDict(defer_build=True, use_attribute_docstrings=True)
+
+
+class Data(Model):
+    """The `data` of a result."""
+
+    outcome: ClassVar[Outcome] = "answered"
+
+
+class Named(Model):
+    person: str
+    """The GitHub login where one is known, else the name."""
+    name: str
+
+
+class Evidence(Model):
+    id: str
+    """`repo#12`, or `repo@1a2b3c4` for a commit with no PR."""
+    title: str
+    url: str | None
+    day: date
+    role: Literal["authored", "reviewed"] | None = None
+
+
+class Holding(Named):
+    """What one person knows of one module, and the changes that show it."""
+
+    module: str
+    share: float
+    authored: int
+    reviewed: int
+    last: date | None
+    active: bool
+    evidence: list[Evidence] = Field(default_factory=list)
+
+
+class Node(Model):
+    id: str
+    kind: Literal["Person", "PR", "Module"]
+    label: str
+
+
+class Edge(Model):
+    source: str
+    target: str
+    type: str
+
+
+class Path(Model):
+    nodes: list[Node] = Field(default_factory=list)
+    edges: list[Edge] = Field(default_factory=list)
+
+
+class Basis(Model):
+    """What an answer rests on."""
+
+    org: str
+    as_of: date
+    stale: dict[str, date]
+    """Repositories that are out of date, and the day on which each was last read."""
+    unreviewed: list[str]
+    """Repositories whose history records no reviews."""
+    repos: int
+
+
+class Call(Model):
+    tool: str
+    args: dict[str, Any] = Field(default_factory=dict)
+
+
+class Result(Model):
+    tool: str
+    args: dict[str, Any]
+    outcome: Outcome
+    data: SerializeAsAny[Data]
+    path: Path
+    sources: list[Evidence]
+    basis: Basis
+    private: bool
+    """For the caller alone, wherever it was asked."""
+
+    @property
+    def call(self) -> Call:
+        return Call(tool=self.tool, args=self.args)
+
+
+class Choice(Model):
+    id: str
+    label: str
+
+
+class UnknownEntity(Data):
+    outcome: ClassVar[Outcome] = "unknown_entity"
+    kind: str
+    asked: str
+    ambiguous: bool
+    choices: list[Choice]
+
+
+class Nothing(Data):
+    """The graph holds no answer to this."""
+
+    outcome: ClassVar[Outcome] = "not_in_graph"
+    reason: str
+
+
+class Done(Data):
+    """A change to memory that needs no more than a sentence."""
+
+    outcome: ClassVar[Outcome] = "from_memory"
+    message: str
+
+
+def models_in(value: object) -> Iterator[Model]:
+    """Every model within a result's data, outermost first."""
+    if isinstance(value, Model):
+        yield value
+        value = list(vars(value).values())
+    if isinstance(value, list):
+        for item in value:
+            if isinstance(item, list | Model):
+                yield from models_in(item)
+
+
+def trace(data: Data) -> tuple[Path, list[Evidence]]:
+    """The path and the sources, taken from the very rows that make the answer."""
+    nodes: dict[tuple[str, str], str] = {}
+    edges: dict[tuple[str, str, str], None] = {}
+    sources: dict[str, Evidence] = {}
+    for item in models_in(data):
+        if isinstance(item, Evidence):
+            sources.setdefault(item.id, item)
+        elif isinstance(item, Path):
+            nodes.update({(node.kind, node.id): node.label for node in item.nodes})
+            edges.update({(edge.source, edge.target, edge.type): None for edge in item.edges})
+        elif isinstance(item, Holding) and item.share:
+            nodes["Person", item.person] = item.name
+            nodes["Module", item.module] = item.module
+            edges[item.person, item.module, "KNOWS"] = None
+            for pr in item.evidence:
+                nodes["PR", pr.id] = pr.id
+                edges[item.person, pr.id, (pr.role or "authored").upper()] = None
+                edges[pr.id, item.module, "TOUCHES"] = None
+    path = Path.model_validate(
+        {
+            "nodes": [
+                {"kind": kind, "id": id_, "label": label} for (kind, id_), label in nodes.items()
+            ],
+            "edges": [{"source": a, "target": b, "type": type_} for a, b, type_ in edges],
+        }
+    )
+    return path, list(sources.values())

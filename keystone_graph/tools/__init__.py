@@ -1,0 +1,1 @@
+"""The tools. The catalog finds every one that a module here declares."""

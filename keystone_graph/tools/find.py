@@ -1,0 +1,61 @@
+"""Finds modules by a part of their name."""
+
+from typing import Annotated
+
+from keystone_graph.catalog.context import Context
+from keystone_graph.catalog.results import Data, Model, Named
+from keystone_graph.catalog.tool import Args, Limit, RepoFilter, Slot, tool
+from keystone_graph.knowledge import named
+from keystone_graph.lookup import Unknown, match_areas, near_modules
+from keystone_graph.risk import Standings, Status, is_watched
+from keystone_graph.topics import words_of
+
+
+class FindArgs(Args):
+    text: Annotated[str, Slot.TOPIC]
+    """Part of a module's name, or a file's name or path."""
+    repo: RepoFilter = None
+    limit: Limit = 40
+
+
+class FoundModule(Model):
+    module: str
+    kind: str
+    changes: int
+    status: Status | None
+    """None for a module that risk does not look at."""
+    holder: Named | None
+
+
+class Found(Data):
+    text: str
+    modules: list[FoundModule]
+    total: int
+
+
+@tool("find {text} [in {repo}]")
+def find_modules(context: Context, args: FindArgs) -> Found:
+    """Finds modules by a part of their name, or by a file in them."""
+    view, words = context.view, words_of(args.text)
+    holding = {one.id for area in match_areas(view.directory, args.text) for one in area.modules}
+    found = [
+        module
+        for module in context.modules_in(args.repo)
+        if module.id in holding or (words and all(word in module.id.lower() for word in words))
+    ]
+    if not found:
+        raise Unknown("module", args.text, near_modules(view.directory, args.text))
+    found.sort(key=lambda module: (-module.weight, module.id))
+    standings = Standings(view)
+    listed = [(module, standings.today(module)) for module in found[: args.limit]]
+    modules = [
+        FoundModule(
+            module=module.id,
+            kind=module.kind,
+            changes=module.changes,
+            status=standing.status if is_watched(module, view.rules) else None,
+            holder=named(view, standing.holders[0][0]) if standing.holders else None,
+        )
+        for module, standing in listed
+    ]
+    return Found(text=args.text, modules=modules, total=len(found))

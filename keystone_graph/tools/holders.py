@@ -1,0 +1,173 @@
+"""Who knows a module, a folder or a topic, and how safe that is."""
+
+from collections import defaultdict
+from typing import Annotated
+
+from pydantic import Field
+
+from keystone_graph.catalog.context import Context
+from keystone_graph.catalog.results import Data, Evidence, Holding, Nothing
+from keystone_graph.catalog.tool import Args, Limit, RepoFilter, Slot, tool
+from keystone_graph.dependencies import dependents_of
+from keystone_graph.knowledge import holdings, knowers
+from keystone_graph.lookup import Area, Unknown, match_areas, near_modules
+from keystone_graph.risk import DIGITS, Status, bus_factor, is_watched, status_of
+from keystone_graph.rules import DAY
+from keystone_graph.store.database import Row
+from keystone_graph.store.query import Query
+from keystone_graph.topics import knowers_of_topic
+from keystone_graph.view import View
+
+LISTED_HOLDERS = 10
+
+AREA_SIZE = Query(
+    "area_size",
+    "How many changes touch some modules; one that touches several counts once.",
+    """
+    UNWIND $modules AS id MATCH (:Module {id: id})<-[:TOUCHES]-(pr:PR)
+    WITH DISTINCT pr
+    RETURN count(pr) AS changes, count(CASE WHEN pr.at >= $since THEN 1 END) AS recent
+    """,
+)
+AREA_COUNTS = Query(
+    "area_counts",
+    "How many changes to some modules each of some people wrote and reviewed.",
+    """
+    UNWIND $people AS id MATCH (p:Person {id: id})-[r:AUTHORED|REVIEWED]->(pr:PR)
+    MATCH (pr)-[:TOUCHES]->(m:Module) WHERE m.id IN $modules
+    WITH DISTINCT p, type(r) AS part, pr
+    RETURN p.id AS person, count(CASE part WHEN 'AUTHORED' THEN 1 END) AS authored,
+           count(CASE part WHEN 'REVIEWED' THEN 1 END) AS reviewed
+    """,
+)
+
+
+class WhoArgs(Args):
+    topic: Annotated[str, Slot.TOPIC]
+    """A module, folder, file or repository; or a subject such as "retry logic"."""
+    repo: RepoFilter = None
+    limit: Limit = 25
+
+
+class WhoKnows(Data):
+    subject: str
+    modules: list[str]
+    """The modules that were summed. Empty for a topic."""
+    people: list[Holding]
+    total_people: int
+    matched_changes: int | None = None
+    """For a topic: how many changes had its words in their title or paths."""
+    relied_on: list[Evidence] = Field(default_factory=list)
+    """For a topic: the weightiest of those changes."""
+
+
+@tool("who {topic} [in {repo}]")
+def who_knows(context: Context, args: WhoArgs) -> WhoKnows:
+    """Who knows a module, folder, file or topic, with each person's share."""
+    view, repo = context.view, context.repo(args.repo)
+    asked = args.topic.removeprefix("the ")
+    asked = f"{repo}:{asked}" if repo and ":" not in asked else asked
+    if match_areas(view.directory, asked):
+        area = context.area(asked)
+        rows = _summed(view, area)
+        return WhoKnows(
+            subject=area.name,
+            modules=[module.id for module in area.modules],
+            people=_area_holdings(view, area, rows[: args.limit]),
+            total_people=len(rows),
+        )
+    is_path = any(mark in args.topic for mark in "/:") and " " not in args.topic
+    topic = None if is_path else knowers_of_topic(view, args.topic, repo)
+    if topic is None:
+        raise Unknown("module", args.topic, near_modules(view.directory, args.topic))
+    return WhoKnows(
+        subject=args.topic,
+        modules=[],
+        people=holdings(view, topic.rows[: args.limit]),
+        total_people=len(topic.rows),
+        matched_changes=topic.matched,
+        relied_on=topic.weightiest,
+    )
+
+
+class ModuleRiskArgs(Args):
+    module: Annotated[str, Slot.MODULE]
+    """A module, folder, file or repository."""
+
+
+class ModuleRisk(Data):
+    module: str
+    modules: list[str]
+    """The modules that were summed."""
+    status: Status
+    retained: float
+    bus_factor: int | None
+    active_bus_factor: int | None
+    watched: bool
+    """False for tests, docs and modules with few changes, which risk scans leave out."""
+    changes: int
+    recent_changes: int
+    dependents: int
+    documents: int
+    holders: list[Holding]
+    total_people: int
+
+
+@tool("risk {module}")
+def module_risk(context: Context, args: ModuleRiskArgs) -> ModuleRisk | Nothing:
+    """How safe one module is: its holders, its bus factor and what active people retain."""
+    view, area = context.view, context.area(args.module)
+    rows = _summed(view, area)
+    if not rows:
+        return Nothing(reason=f"No counted change touches {area.name}, so nobody holds it.")
+    active = [row["share"] for row in rows if view.is_active(row["person"])]
+    retained = min(1.0, round(sum(active), DIGITS))
+    ids = [module.id for module in area.modules]
+    (size,) = view.facts.read(
+        AREA_SIZE, modules=ids, since=view.stamp.as_of - view.rules.pace_days * DAY
+    )
+    return ModuleRisk(
+        module=area.name,
+        modules=ids,
+        status=status_of(retained, active, view.rules),
+        retained=retained,
+        bus_factor=bus_factor(row["share"] for row in rows),
+        active_bus_factor=bus_factor(active),
+        watched=any(is_watched(module, view.rules) for module in area.modules),
+        changes=size["changes"],
+        recent_changes=size["recent"],
+        dependents=len(dependents_of(view, ids, hops=1)),
+        documents=sum(module.documents for module in area.modules),
+        holders=_area_holdings(view, area, rows[:LISTED_HOLDERS]),
+        total_people=len(rows),
+    )
+
+
+def _summed(view: View, area: Area) -> list[Row]:
+    """One row a person, largest first. Its evidence is from the module that they know best."""
+    rows = knowers(view, [module.id for module in area.modules])
+    if len(area.modules) == 1:
+        return rows
+    total = sum(row["score"] for row in rows)
+    by_person = defaultdict(list)
+    for row in rows:
+        by_person[row["person"]].append(row)
+    summed = [
+        {
+            **own[0],
+            "module": area.name,
+            "share": sum(row["score"] for row in own) / total,
+            "last": max(row["last"] for row in own),
+        }
+        for own in by_person.values()
+    ]
+    return sorted(summed, key=lambda row: (-row["share"], row["person"]))
+
+
+def _area_holdings(view: View, area: Area, rows: list[Row]) -> list[Holding]:
+    if len(area.modules) > 1:
+        people, modules = [row["person"] for row in rows], [one.id for one in area.modules]
+        counted = view.facts.read(AREA_COUNTS, people=people, modules=modules)
+        counts = {row["person"]: row for row in counted}
+        rows = [row | counts[row["person"]] for row in rows]
+    return holdings(view, rows)

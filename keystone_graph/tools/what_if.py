@@ -1,0 +1,135 @@
+"""If these people leave, what breaks, and who steps in?"""
+
+from datetime import date
+from typing import Annotated
+
+from pydantic import Field
+
+from keystone_graph.catalog.context import Context
+from keystone_graph.catalog.results import Data, Holding, Model, Named, Nothing
+from keystone_graph.catalog.tool import Args, People, RepoFilter, Slot, tool
+from keystone_graph.days import day_of
+from keystone_graph.departures import losses
+from keystone_graph.dependencies import dependent_counts
+from keystone_graph.knowledge import holdings, named
+from keystone_graph.ranking.candidates import Candidate, candidates_for
+from keystone_graph.risk import Status
+
+SUCCESSORS_EACH = 3
+MODULES_OF_AN_AREA = 20
+
+
+class WhatIfArgs(Args):
+    people: People
+    repo: RepoFilter = None
+
+
+class Breakage(Model):
+    module: str
+    status: Status
+    retained: float
+    status_before: Status
+    retained_before: float
+    recent_changes: int
+    """Changes within the pace window, 180 days by default."""
+    dependents: int
+    """Code modules that import it."""
+    leavers: list[Holding]
+    successors: list[Candidate]
+
+
+class LoneHolder(Model):
+    module: str
+    retained: float
+    holder: Named
+
+
+class WhatIf(Data):
+    people: list[Named]
+    inactive_since: date | None
+    """Set if all of them are inactive already, so that this is what did break."""
+    modules: list[Breakage]
+    """What ends orphaned or fragile, the most load-bearing and busy first."""
+    one_holder_left: list[LoneHolder]
+    held: int
+    """Modules of which they hold enough to matter, whether or not those break."""
+
+
+@tool("whatif {people} [in {repo}]")
+def what_if_leaves(context: Context, args: WhatIfArgs) -> WhatIf:
+    """What breaks if one person leaves, or several together, and who could step in."""
+    view, people = context.view, context.people(args.people)
+    leavers = [person.id for person in people]
+    lost = losses(view, leavers, context.repo(args.repo))
+    broken = [loss for loss in lost if loss.breaks]
+    ids = [loss.module.id for loss in broken]
+    held = iter(holdings(view, [row for loss in broken for row in loss.rows]))
+    successors = candidates_for(view, ids, leavers, SUCCESSORS_EACH)
+    dependents = dependent_counts(view, ids)
+    anyone_active = any(person.active for person in people)
+    return WhatIf(
+        people=[named(view, person) for person in leavers],
+        inactive_since=None if anyone_active else day_of(max(one.last for one in people)),
+        modules=[
+            Breakage(
+                module=loss.module.id,
+                status=loss.after.status,
+                retained=loss.after.retained,
+                status_before=loss.before.status,
+                retained_before=loss.before.retained,
+                recent_changes=loss.module.recent,
+                dependents=dependents[loss.module.id],
+                leavers=[next(held) for _ in loss.rows],
+                successors=successors[loss.module.id],
+            )
+            for loss in broken
+        ],
+        one_holder_left=[
+            LoneHolder(
+                module=loss.module.id,
+                retained=loss.after.retained,
+                holder=named(view, loss.after.holders[0][0]),
+            )
+            for loss in lost
+            if loss.after.status == "single"
+        ],
+        held=len(lost),
+    )
+
+
+class SuccessorsArgs(Args):
+    people: People
+    module: Annotated[str | None, Slot.MODULE] = None
+    """Only this module. By default, those that would break, or else those they hold most of."""
+    repo: RepoFilter = None
+    each: int = Field(SUCCESSORS_EACH, ge=1, le=10)
+    """How many to name for each module."""
+
+
+class Successors(Data):
+    people: list[Named]
+    modules: list[str]
+    candidates: list[Candidate]
+    """Module by module, the best placed first."""
+
+
+@tool("successors {people} [{module}] [in {repo}]")
+def successors(context: Context, args: SuccessorsArgs) -> Successors | Nothing:
+    """Who could take over from someone, module by module, with the reasons."""
+    view = context.view
+    people = [named(view, person.id) for person in context.people(args.people)]
+    leavers = [one.person for one in people]
+    if args.module:
+        inside = sorted(context.area(args.module).modules, key=lambda module: -module.weight)
+        modules = [module.id for module in inside[:MODULES_OF_AN_AREA]]
+    else:
+        lost = losses(view, leavers, context.repo(args.repo))
+        modules = [loss.module.id for loss in [loss for loss in lost if loss.breaks] or lost]
+    if not modules:
+        return Nothing(
+            reason=f"No module depends on {' and '.join(one.name for one in people)}: they hold "
+            f"under {view.rules.leaver_share:.0%} of each. Name a module to see who knows it."
+        )
+    found = candidates_for(view, modules, leavers, args.each)
+    candidates = [candidate for module in modules for candidate in found[module]]
+    return Successors(people=people, modules=modules, candidates=candidates)
