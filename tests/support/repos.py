@@ -10,7 +10,7 @@ _edits = itertools.count()
 
 
 def signature(login):
-    return f"{login.title()} <{login}@users.noreply.github.com>"
+    return login if "<" in login else f"{login.title()} <{login}@users.noreply.github.com>"
 
 
 class Repo:
@@ -23,7 +23,7 @@ class Repo:
         self._numbers = itertools.count(1)
 
     def git(self, *args, author="maintainer", days=0):
-        name, _, email = (author if "<" in author else signature(author)).partition(" <")
+        name, _, email = signature(author).partition(" <")
         when = f"@{int((END - timedelta(days=days)).timestamp())} +0000"
         env = {**os.environ, "GIT_CONFIG_GLOBAL": os.devnull}
         for role in ("AUTHOR", "COMMITTER"):

@@ -1,0 +1,1 @@
+"""Turns results into Block Kit. Nothing here reads the database."""

@@ -1,0 +1,42 @@
+"""Cards that any tool can end in."""
+
+from bot.cards.card import Button, Card
+from bot.cards.markup import fmt, plain
+from bot.cards.registry import card_for
+from keystone_graph.catalog.results import Call, Done, Nothing, UnknownEntity
+
+
+@card_for
+def build_unknown(card: Card, data: UnknownEntity) -> None:
+    asked = plain(data.asked, 80)
+    if data.ambiguous:
+        card.title = f"Which {data.kind} do you mean?"
+        card.say(fmt("*“{}” fits more than one {}.* Which do you mean?", asked, data.kind))
+    else:
+        card.title = f"No such {data.kind}"
+        hint = "Did you mean:" if data.choices else "Check the spelling."
+        card.say(fmt("*The history has no {} “{}”.* {}", data.kind, asked, hint))
+    if card.asked:
+        card.buttons(
+            *(Button(one.label, _corrected(card.asked, data.asked, one.id)) for one in data.choices)
+        )
+
+
+@card_for
+def build_nothing(card: Card, data: Nothing) -> None:
+    card.say(data.reason)
+
+
+@card_for
+def build_done(card: Card, data: Done) -> None:
+    card.say(data.message)
+
+
+def _corrected(asked: Call, wrong: str, right: str) -> Call:
+    def swap(value: object) -> object:
+        if isinstance(value, list):
+            return [swap(item) for item in value]
+        is_it = isinstance(value, str) and wrong.rpartition(":")[2] == value.removeprefix("the ")
+        return right if is_it or value == wrong else value
+
+    return Call(tool=asked.tool, args={name: swap(value) for name, value in asked.args.items()})

@@ -1,0 +1,120 @@
+"""Cards about one module or topic, and the list of modules found."""
+
+from bot.cards.card import Button, Card, call
+from bot.cards.markup import (
+    STATUS_WORDS,
+    Markup,
+    bar,
+    cite,
+    code,
+    fmt,
+    join,
+    lines,
+    percent,
+    work_of,
+)
+from bot.cards.registry import card_for
+from keystone_graph.catalog.results import Holding
+from keystone_graph.text import count
+from keystone_graph.tools.find import Found
+from keystone_graph.tools.holders import ModuleRisk, WhoKnows
+from keystone_graph.topics import NEWEST_MATCHES
+
+PEOPLE_PER_PAGE = 6
+
+
+def holder_line(holding: Holding) -> Markup:
+    name = fmt("*{}*" if holding.active else "{} _(not active)_", holding.name)
+    share = fmt("{} {} {}", bar(holding.share), percent(holding.share), name)
+    return join([share, work_of(holding), cite(holding.evidence[:2])])
+
+
+@card_for
+def build_who_knows(card: Card, data: WhoKnows) -> None:
+    subject = data.subject if data.modules else f"“{data.subject}”"
+    active = next((one for one in data.people if one.active), None)
+    if active is None:
+        card.headline(f"Nobody active holds {subject}")
+    elif active is data.people[0]:
+        card.headline(f"{active.name} holds the most of {subject}: {percent(active.share)}")
+    else:
+        card.headline(
+            f"Of active people, {active.name} holds the most of {subject}: {percent(active.share)}"
+        )
+    card.say(lines(*map(holder_line, card.page(data.people, PEOPLE_PER_PAGE))))
+    card.note_unlisted(len(data.people), data.total_people)
+    if matched := data.matched_changes:
+        changes = (
+            f"newest {matched} changes" if matched == NEWEST_MATCHES else count(matched, "change")
+        )
+        card.aside(
+            fmt(
+                "From the {} with these words in the title or paths, such as {}",
+                changes,
+                cite(data.relied_on[:5]),
+            )
+        )
+    elif len(data.modules) > 1:
+        card.aside(f"Summed over {count(len(data.modules), 'module')}.")
+    if data.people:
+        risk = Button("How risky is it", call("module_risk", module=data.subject))
+        card.buttons(risk if data.modules else None, card.proof_button())
+
+
+@card_for
+def build_module_risk(card: Card, data: ModuleRisk) -> None:
+    card.headline(f"{STATUS_WORDS[data.status]}: {data.module}")
+    among_active = (
+        f"{data.active_bus_factor} among active people"
+        if data.active_bus_factor
+        else "nobody active"
+    )
+    card.fields(
+        [
+            fmt("*Held by active people*\n{} {}", bar(data.retained), percent(data.retained)),
+            fmt("*Bus factor*\n{} overall, {}", data.bus_factor, among_active),
+            fmt("*Changes*\n{} in all, {} recent", f"{data.changes:,}", f"{data.recent_changes:,}"),
+            fmt("*Imported by*\n{}", count(data.dependents, "module")),
+        ]
+    )
+    shown = data.holders[:5]
+    card.say(lines(*map(holder_line, shown)))
+    card.aside(
+        join(
+            [
+                data.total_people > len(shown)
+                and f"{data.total_people - len(shown):,} more hold less",
+                len(data.modules) > 1 and f"Summed over {count(len(data.modules), 'module')}",
+                not data.documents and "No README, runbook or decision record",
+                not data.watched and "Risk scans leave it out: not code or CI, or too few changes",
+            ]
+        )
+    )
+    top = next((one for one in data.holders if one.active), None)
+    card.buttons(
+        Button(f"What if {top.name} leaves", call("what_if_leaves", people=[top.person]))
+        if top
+        else None,
+        Button("What depends on it", call("blast_radius", module=data.module))
+        if data.dependents
+        else None,
+        card.proof_button(),
+    )
+
+
+@card_for
+def build_found(card: Card, data: Found) -> None:
+    card.headline(
+        f"{count(data.total, 'module')} {'matches' if data.total == 1 else 'match'} “{data.text}”"
+    )
+    for found in card.page(data.modules, 8):
+        facts = [
+            STATUS_WORDS[found.status] if found.status else found.kind,
+            count(found.changes, "change"),
+            found.holder and f"largest active holder {found.holder.name}",
+        ]
+        card.say(
+            lines(code(found.module), join(facts)),
+            Button("Who knows it", call("who_knows", topic=found.module)),
+        )
+    card.note_unlisted(len(data.modules), data.total)

@@ -1,0 +1,143 @@
+"""The what-if card, and the successors behind it."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from bot.cards.card import Button, Card, call
+from bot.cards.markup import (
+    STATUS_WORDS,
+    Markup,
+    bar,
+    cite,
+    code,
+    fmt,
+    join,
+    lines,
+    listing,
+    percent,
+)
+from bot.cards.registry import card_for
+from keystone_graph.days import spell_day
+from keystone_graph.ranking.candidates import Candidate
+from keystone_graph.text import count
+from keystone_graph.tools.what_if import Breakage, Successors, WhatIf
+
+MODULES_PER_PAGE = 4
+NOBODY = "Nobody active has worked on it or near it."
+
+
+@card_for
+def build_what_if(card: Card, data: WhatIf) -> None:
+    who, ids = listing([one.name for one in data.people], 2), [one.person for one in data.people]
+    repo = card.asked and card.asked.args.get("repo")
+    outcome = breakage_count([one.status for one in data.modules])
+    if data.inactive_since:
+        card.headline(f"Already without {who}: {outcome or 'nothing broke'}")
+        card.aside(f"No change written or reviewed since {spell_day(data.inactive_since)}.")
+    else:
+        card.headline(
+            f"If {who} {'leaves' if len(ids) == 1 else 'leave'}: {outcome or 'nothing breaks'}"
+        )
+    if not data.modules:
+        card.say(
+            f"Others retain enough of the {count(data.held, 'module')} that they hold part of."
+            if data.held
+            else "They hold little of any code or CI module that has enough history to judge."
+        )
+    for module in card.page(data.modules, MODULES_PER_PAGE):
+        _add_breakage(card, module)
+    if lone := data.one_holder_left:
+        shown = [fmt("{} ({})", code(one.module), one.holder.name) for one in lone[:3]]
+        rest = f"{len(lone) - 3} more" if len(lone) > 3 else None
+        card.aside(fmt("🟡 Left with one main holder: {}", join([*shown, rest], ", ")))
+    if data.modules:
+        card.buttons(
+            Button("Make the plan", call("succession_review", people=ids), style="primary"),
+            Button("Who steps in", call("successors", people=ids, repo=repo)),
+            card.proof_button(),
+            Button("Picture", call("module_wall", people=ids, repo=repo)),
+        )
+
+
+def breakage_count(statuses: Sequence[str]) -> str:
+    """ "2 modules orphaned, 1 fragile"; empty if nothing breaks."""
+    counts = Counter(statuses)
+    kinds = [kind for kind in ("orphaned", "fragile") if counts[kind]]
+    return ", ".join(
+        f"{counts[kind] if at else count(counts[kind], 'module')} {kind}"
+        for at, kind in enumerate(kinds)
+    )
+
+
+def _add_breakage(card: Card, module: Breakage) -> None:
+    was = module.status_before if module.status_before in ("orphaned", "fragile") else None
+    best, others = module.successors[:1], module.successors[1:]
+    card.say(
+        lines(
+            fmt("*{}*  {}", STATUS_WORDS[module.status], code(module.module)),
+            join(
+                [
+                    fmt(
+                        "{} {} → *{}* retained",
+                        bar(module.retained),
+                        percent(module.retained_before),
+                        percent(module.retained),
+                    ),
+                    was and f"{was} before",
+                    count(module.recent_changes, "recent change"),
+                    module.dependents and f"imported by {count(module.dependents, 'module')}",
+                ]
+            ),
+            fmt("Steps in: {}", _candidate(best[0])) if best else NOBODY,
+        )
+    )
+    card.aside(
+        join(
+            [
+                *(
+                    fmt("{} holds {}: {}", one.name, percent(one.share), cite(one.evidence[:2]))
+                    for one in module.leavers[:2]
+                ),
+                len(module.leavers) > 2 and f"{len(module.leavers) - 2} more of them hold some",
+                others and f"Next: {listing([one.name for one in others])}",
+            ]
+        )
+    )
+
+
+def _candidate(candidate: Candidate, most: int = 2) -> Markup:
+    thin = Markup(" _(thin evidence)_" if candidate.basis == "thin" else "")
+    return fmt(
+        "*{}*, {}{} {}", candidate.name, candidate.reason, thin, cite(candidate.evidence[:most])
+    )
+
+
+@card_for
+def build_successors(card: Card, data: Successors) -> None:
+    who, ids = listing([one.name for one in data.people], 2), [one.person for one in data.people]
+    by_module = {
+        module: [one for one in data.candidates if one.module == module] for module in data.modules
+    }
+    firsts = Counter(found[0].name for found in by_module.values() if found)
+    names = listing([name for name, _ in firsts.most_common()], 2)
+    card.headline(
+        f"{names} could step in for {who}" if firsts else f"Nobody is placed to step in for {who}"
+    )
+    for module in card.page(data.modules, MODULES_PER_PAGE):
+        found = by_module[module]
+        thin = found and all(one.basis == "thin" for one in found)
+        card.say(
+            lines(
+                code(module),
+                *(
+                    fmt("{} {} {}", bar(one.share), percent(one.share), _candidate(one, 3))
+                    for one in found
+                ),
+                Markup("_Nobody is a good fit yet: plan for a handover._") if thin else None,
+                None if found else NOBODY,
+            )
+        )
+    card.buttons(
+        Button("Make the plan", call("succession_review", people=ids), style="primary"),
+        card.proof_button() if data.candidates else None,
+    )

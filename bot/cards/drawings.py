@@ -1,0 +1,42 @@
+"""Pictures of results. The drawing library is imported only when one is asked for."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from bot.cards.card import File
+from keystone_graph.catalog.results import Result
+from keystone_graph.days import spell_day
+from keystone_graph.tools.wall import Tile
+
+if TYPE_CHECKING:
+    from bot.pictures.picture import Picture
+
+
+def as_file(picture: "Picture") -> File:
+    return File(picture.filename, picture.png, picture.title, picture.alt)
+
+
+def treemap(title: str, tiles: Sequence[Tile]) -> File:
+    from bot.pictures import treemap
+
+    drawn = [treemap.Tile(one.module, one.weight, one.status, one.after) for one in tiles]
+    return as_file(treemap.draw_treemap(title, "Area: how load-bearing and busy", drawn))
+
+
+def proof(result: Result) -> File:
+    from bot.pictures import proof
+
+    nodes = [proof.Node(node.id, node.kind, node.label) for node in result.path.nodes]
+    # Where the changes are drawn, the edges that sum them up would only cross them.
+    has_changes = any(node.kind == "PR" for node in nodes) and result.tool != "path_between"
+    kinds = {node.id: node.kind for node in nodes}
+    edges = [
+        proof.Edge(edge.source, edge.target, edge.type.lower().replace("_", " "))
+        for edge in result.path.edges
+        if has_changes == ("PR" in (kinds[edge.source], kinds[edge.target]))
+    ]
+    ends = {end for edge in edges for end in (edge.source, edge.target)}
+    subtitle = f"As of {spell_day(result.basis.as_of)}"
+    return as_file(
+        proof.draw_proof("The proof", subtitle, [one for one in nodes if one.id in ends], edges)
+    )

@@ -1,0 +1,125 @@
+"""Slack's mrkdwn. All escaping and shortening of text happens here."""
+
+import re
+from collections.abc import Iterable, Sequence
+from urllib.parse import quote
+
+from keystone_graph.catalog.results import Evidence, Holding
+from keystone_graph.risk import Status
+from keystone_graph.text import count, printable
+
+BAR_WIDTH = 10
+MAX_PIECE = 300
+MAX_URL = 500
+
+STATUS_WORDS: dict[Status, str] = {
+    "orphaned": "🔴 Orphaned",
+    "fragile": "🟠 Fragile",
+    "single": "🟡 One main holder",
+    "healthy": "🟢 Healthy",
+}
+
+# What Slack would format. It has no way to escape these, but leaves a code span as it is.
+_LOOKS_FORMATTED = re.compile(r"\*.*\*|~.*~|(?<![^\W_])_.*_(?![^\W_])|(?<![\w:]):[\w+-]+:(?![\w:])")
+_WHOLE_PIECES = re.compile(r"<[^<>]*>|`[^`]*`|&\w+;|.", re.DOTALL)
+
+
+class Markup(str):
+    """Finished mrkdwn. Any other string that reaches a card is shown as plain text."""
+
+    __slots__ = ()
+
+
+def shorten(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
+
+
+def one_line(text: str, limit: int) -> str:
+    return shorten(" ".join(printable(text).split()), limit)
+
+
+def plain(text: object, limit: int = MAX_PIECE) -> Markup:
+    if isinstance(text, Markup):
+        return text
+    line = one_line(str(text), limit)
+    return code(line, limit) if _LOOKS_FORMATTED.search(line) else Markup(_escape(line))
+
+
+def code(text: str, limit: int = 120) -> Markup:
+    return Markup(f"`{_escape(one_line(text, limit))}`")
+
+
+def code_block(text: str, limit: int = 2500) -> Markup:
+    return Markup(f"```{clip(Markup(_escape(printable(text).strip(chr(10)))), limit)}```")
+
+
+def fmt(template: str, *values: object) -> Markup:
+    """Fills a template of our own. Values are escaped unless they are Markup already."""
+    return Markup(template.format(*map(plain, values)))
+
+
+def join(parts: Iterable[object], separator: str = " · ") -> Markup:
+    return Markup(separator.join(plain(part) for part in parts if part))
+
+
+def lines(*parts: object) -> Markup:
+    return join(parts, "\n")
+
+
+def link(url: str | None, label: str) -> Markup:
+    if not url or len(url) > MAX_URL or not url.startswith(("https://", "http://")):
+        return plain(label)
+    address = quote(url, safe="%/:?=&#+~@!,;").replace("&", "&amp;")
+    return Markup(f"<{address}|{_escape(one_line(label, 100)).replace('|', '¦')}>")
+
+
+def clip(markup: Markup, limit: int) -> Markup:
+    """Never cuts a link, a code span or an entity in two."""
+    if len(markup) <= limit:
+        return markup
+    end = 0
+    for piece in _WHOLE_PIECES.finditer(markup):
+        if piece.end() >= limit:
+            break
+        end = piece.end()
+    return Markup(markup[:end] + "…")
+
+
+def notification(text: str) -> str:
+    """A message's fallback text, where Slack would act even on a bare @here."""
+    return _escape(one_line(text, MAX_PIECE)).replace("@", "@\u200b")
+
+
+def percent(share: float) -> str:
+    """Never rounds across a default threshold, nor a little to none, nor most to all."""
+    points = round(share * 100, 6)
+    if 0 < points < 1:
+        return "<1%"
+    shown = round(points)
+    return f"{shown - 1 if shown in (10, 25, 50, 100) and points < shown else shown}%"
+
+
+def bar(share: float) -> Markup:
+    filled = min(BAR_WIDTH, max(round(share * BAR_WIDTH), share >= 0.01))
+    return Markup(f"`{'█' * filled}{'░' * (BAR_WIDTH - filled)}`")
+
+
+def listing(words: Sequence[str], most: int = 3) -> str:
+    """ "A, B and C", or "A, B, C and 4 more"."""
+    shown = list(words) if len(words) <= most else [*words[:most], f"{len(words) - most} more"]
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def cite(evidence: Iterable[Evidence]) -> Markup:
+    return join((link(one.url, one.id) for one in evidence), " ")
+
+
+def work_of(holding: Holding) -> str:
+    wrote = f"wrote {count(holding.authored, 'change')}" if holding.authored else ""
+    reviewed = f"reviewed {holding.reviewed:,}" if holding.reviewed else ""
+    return ", ".join(filter(None, (wrote, reviewed)))
+
+
+def _escape(text: str) -> str:
+    """A backtick cannot be escaped, so its twin among the modifier letters stands in."""
+    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;").replace("`", "ˋ")

@@ -1,0 +1,90 @@
+"""The one presentation: results in, a Slack message out."""
+
+from collections.abc import Sequence
+
+from bot.cards.card import Block, Button, Card, Message
+from bot.cards.markup import fmt, join, listing
+from bot.cards.press import Show
+from bot.cards.proof import build_proof
+from bot.cards.registry import builders
+from keystone_graph.catalog.calls import catalog
+from keystone_graph.catalog.results import Basis, Result
+from keystone_graph.days import spell_day
+from keystone_graph.text import count
+
+MAX_BLOCKS = 50
+FRAME_BLOCKS = 4  # the lead, a note of what was cut, the share button and the footer
+
+
+def render(
+    results: Sequence[Result],
+    show: Show | None = None,
+    *,
+    lead: str | None = None,
+    byline: str | None = None,
+    offer_share: bool = False,
+) -> Message:
+    """`lead` is a model's few sentences; `byline` says who answered."""
+    basis, show = results[0].basis, show or Show()
+    frame = Card(basis.org)
+    if lead:
+        frame.say(lead)
+    cards = [_card(result, show) for result in results]
+    room, cut = MAX_BLOCKS - FRAME_BLOCKS, 0
+    for card in cards:
+        blocks = card.message().blocks
+        frame.blocks += blocks[:room]
+        cut += len(blocks) > room
+        room = max(0, room - len(blocks))
+        frame.files += card.files
+        frame.title = frame.title or card.title
+    if cut:
+        frame.aside(f"Slack has no room for the rest of {count(cut, 'answer')}. Ask one at a time.")
+    again = [card.shareable for card in cards if card.shareable][:8]
+    if offer_share and again:
+        share = Button("Share in channel", again[0], show, share=True, also=again[1:])
+        _add_button(frame, share)
+    frame.aside(join([*_caveats(basis), byline]))
+    return frame.message()
+
+
+def notice(text: str) -> Message:
+    """A message of one sentence, such as an error."""
+    card = Card("")
+    card.say(text)
+    return card.message()
+
+
+def _card(result: Result, show: Show) -> Card:
+    card = Card(result.basis.org, result.call, show)
+    if catalog()[result.tool].writes or result.outcome in ("unknown_entity", "not_in_graph"):
+        card.shareable = None
+    if show.proof and result.sources:
+        build_proof(card, result)
+    else:
+        builders()[type(result.data)](card, result.data)
+    return card
+
+
+def _add_button(frame: Card, button: Button) -> None:
+    """Joins the last row of buttons, if the message ends in one."""
+    last: Block = frame.blocks[-1]
+    rows = len(frame.blocks)
+    frame.buttons(button)
+    if len(frame.blocks) > rows and last["type"] == "actions" and len(last["elements"]) < 25:
+        (element,) = frame.blocks.pop()["elements"]
+        last["elements"].append(element | {"action_id": f"{element['action_id']}:share"})
+
+
+def _caveats(basis: Basis) -> list[str]:
+    parts: list[str] = [f"As of {spell_day(basis.as_of)}"]
+    if basis.org != "default":
+        parts.append(basis.org)
+    if basis.stale:
+        oldest = spell_day(min(basis.stale.values()))
+        parts.append(fmt("⚠️ Stale: {}, last read {}", listing(list(basis.stale)), oldest))
+    if len(basis.unreviewed) == basis.repos:
+        parts.append("This history records no reviews, so only authors count")
+    elif basis.unreviewed:
+        parts.append(f"No reviews recorded in {listing(basis.unreviewed)}")
+    return parts

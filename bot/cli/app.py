@@ -1,0 +1,48 @@
+"""The `keystone` command. Each command is the function of its name in the module of its name."""
+
+import importlib
+import importlib.util
+import os
+import sys
+from collections.abc import Sequence
+
+import typer
+
+from keystone_graph.errors import KeystoneError
+from keystone_graph.text import printable, without_secrets
+
+COMMANDS = (
+    *("demo", "sync", "ask", "chat", "serve", "mcp", "doctor", "digest"),
+    *("erase", "audit", "backup", "restore", "backtest", "eval"),
+)
+
+
+def build_app(names: Sequence[str] = COMMANDS) -> typer.Typer:
+    app = typer.Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+
+    @app.callback()
+    def keystone() -> None:
+        """If this person leaves, what breaks, and who steps in?"""
+
+    for name in names:
+        if importlib.util.find_spec(f"bot.cli.{name}"):
+            app.command(name)(getattr(importlib.import_module(f"bot.cli.{name}"), name))
+    return app
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    # Loading only the command that was asked for keeps the start quick.
+    asked = [name for name in COMMANDS if [name] == arguments[:1]]
+    try:
+        build_app(asked or COMMANDS)(arguments, prog_name="keystone")
+    except KeystoneError as error:
+        print(printable(without_secrets(str(error))), file=sys.stderr)
+        sys.exit(1)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,0 +1,38 @@
+"""`keystone ask`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bot.assistant import Assistant, Request
+from bot.cli.options import JsonOption, OrgOption, open_keystone
+from bot.cli.terminal import print_message, save_files
+from keystone_graph.catalog.context import Context
+from keystone_graph.errors import KeystoneError
+
+OutOption = Annotated[
+    Path, typer.Option(metavar="FOLDER", help="Where to save pictures and files.")
+]
+
+
+def ask(
+    text: Annotated[list[str], typer.Argument(help="A slash form, or a question in plain words.")],
+    org: OrgOption = None,
+    as_json: JsonOption = False,
+    blocks: Annotated[bool, typer.Option("--blocks", help="Print the Slack payload.")] = False,
+    out: OutOption = Path(),
+) -> None:
+    """Do what /keystone TEXT does in Slack."""
+    if as_json and blocks:
+        raise KeystoneError("Give --json or --blocks, not both.")
+    with open_keystone() as keystone:
+        reply = Assistant(keystone).answer(Request(Context(keystone.org(org))), " ".join(text))
+    if as_json:
+        print(json.dumps(reply.as_json(), indent=2))
+    elif blocks:
+        print(json.dumps({"text": reply.message.text, "blocks": reply.message.blocks}, indent=2))
+    else:
+        print_message(reply.message)
+        save_files(reply.message, out)

@@ -1,0 +1,39 @@
+"""`keystone chat`."""
+
+import contextlib
+import uuid
+from pathlib import Path
+
+from bot.assistant import Assistant, Request
+from bot.cards.press import Press
+from bot.cli.ask import OutOption
+from bot.cli.options import OrgOption, open_keystone
+from bot.cli.terminal import new_console, print_message, save_files
+from keystone_graph.catalog.context import Context
+from keystone_graph.errors import KeystoneError
+from keystone_graph.text import printable
+
+
+def chat(org: OrgOption = None, out: OutOption = Path()) -> None:
+    """Ask question after question. A number presses that button."""
+    with contextlib.suppress(ImportError):
+        import readline  # noqa: F401  (gives input() line editing and history)
+    console, thread = new_console(), f"terminal:{uuid.uuid4().hex}"
+    console.print("Ask in plain words, or type help. A number presses a button; quit ends.")
+    buttons: dict[str, Press] = {}
+    with open_keystone() as keystone, contextlib.suppress(EOFError, KeyboardInterrupt):
+        assistant, organisation = Assistant(keystone), keystone.org(org)
+        while (text := input("\nkeystone> ").strip()).lower() not in ("quit", "exit"):
+            if not text:
+                continue
+            request = Request(Context(organisation), thread)
+            try:
+                press = buttons.get(text)
+                reply = (
+                    assistant.press(request, press) if press else assistant.answer(request, text)
+                )
+                presses = print_message(reply.message, numbered=True)
+                buttons = {str(number): one for number, one in enumerate(presses, 1)}
+                save_files(reply.message, out)
+            except KeystoneError as error:
+                console.print(printable(str(error)), style="red")

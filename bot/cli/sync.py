@@ -1,0 +1,139 @@
+"""`keystone sync`."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from pydantic import ValidationError
+
+from bot.cli.options import OrgOption, open_keystone
+from bot.cli.terminal import new_console
+from keystone_graph import sync as syncing
+from keystone_graph.days import day_of, parse_day, spell_day
+from keystone_graph.errors import KeystoneError
+from keystone_graph.rules import Source
+from keystone_graph.sources.locate import settle
+from keystone_graph.sources.refresh import Progress
+from keystone_graph.text import count, printable
+
+Patterns = list[str] | None
+
+
+def sync(
+    sources: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[SOURCE]...", help="A clone, a git URL, owner/repo or 'owner/*'."),
+    ] = None,
+    org: OrgOption = None,
+    as_of: Annotated[
+        str | None, typer.Option(metavar="DATE", help="Build the graph as it stood on that day.")
+    ] = None,
+    web_url: Annotated[
+        str | None, typer.Option(metavar="URL", help="The source's web address, for PR links.")
+    ] = None,
+    name: Annotated[str | None, typer.Option(help="The source's name on cards.")] = None,
+    branch: Annotated[
+        str | None, typer.Option(help="Read this branch, not the default one.")
+    ] = None,
+    include: Annotated[
+        Patterns, typer.Option(metavar="PATTERN", help="With owner/*: only these repositories.")
+    ] = None,
+    exclude: Annotated[
+        Patterns, typer.Option(metavar="PATTERN", help="With owner/*: not these.")
+    ] = None,
+    forks: Annotated[bool, typer.Option("--forks", help="With owner/*: forks too.")] = False,
+    archived: Annotated[
+        bool, typer.Option("--archived", help="With owner/*: archived repositories too.")
+    ] = False,
+    forget: Annotated[
+        Patterns, typer.Option(metavar="REPO", help="Drop a repository that was synced before.")
+    ] = None,
+) -> None:
+    """Read repositories into the graph. With no source, read those that are known."""
+    if (web_url or name) and len(sources or ()) != 1:
+        raise KeystoneError("--web-url and --name describe one source. Give exactly one.")
+    shared = {
+        "web_url": web_url,
+        "name": name,
+        "branch": branch,
+        "forks": forks,
+        "archived": archived,
+    }
+    patterns = {"include": include or [], "exclude": exclude or []}
+    given = [_source(location=location, **shared, **patterns) for location in sources or ()]
+    with open_keystone() as keystone, progress_bar() as progress:
+        today = day_of(keystone.clock())
+        day = parse_day(as_of, today, past=True) if as_of else None
+        if day and day > today:
+            raise KeystoneError(f"--as-of {day} is in the future. Give today or an earlier day.")
+        report = syncing.sync(
+            keystone.org(org), given, as_of=day, forget=forget or (), progress=progress
+        )
+    print_summary(report)
+    if report.failures:
+        kept = "Whatever could not be read keeps its last good data, if it has any."
+        raise KeystoneError("\n".join([*report.failures, kept]))
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    console = new_console(stderr=True)
+    if not console.is_terminal:
+        yield lambda doing, done, total: None
+        return
+    from rich import progress
+
+    columns = (
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.TaskProgressColumn(),
+    )
+    with progress.Progress(*columns, console=console, transient=True) as bar:
+
+        def show(doing: str, done: int, total: int) -> None:
+            if not bar.tasks or bar.tasks[0].description != printable(doing):
+                for finished in bar.task_ids:
+                    bar.remove_task(finished)
+                bar.add_task(printable(doing), total=total or None)
+            bar.update(bar.task_ids[0], completed=done, total=total or None)
+
+        yield show
+
+
+def print_summary(report: syncing.SyncReport) -> None:
+    stamp, console = report.stamp, new_console()
+    console.print(
+        f"{'Synced' if report.rebuilt else 'Nothing new'}: {count(stamp.changes, 'change')}, "
+        f"{count(stamp.people, 'person', 'people')} ({stamp.active_people:,} active), "
+        f"{count(stamp.modules, 'module')}, as of {spell_day(day_of(stamp.as_of))}.",
+        style="bold",
+    )
+    for repo in stamp.repos:
+        notes = [f"{count(repo.prs, 'PR')}", count(repo.direct, "direct commit")]
+        notes += [] if repo.reviewed else ["no reviews recorded"]
+        notes += ["stale"] if repo.failing else []
+        console.print(f"  {repo.name}: {', '.join(notes)}")
+    if stamp.skipped:
+        console.print(f"Skipped {count(sum(stamp.skipped.values()), 'change')}:")
+        for reason, changes in stamp.skipped.items():
+            console.print(f"  {changes:>6,}  {reason}")
+    if stamp.dependencies or stamp.unparsed_files:
+        console.print(
+            f"Imports: {count(stamp.dependencies, 'dependency', 'dependencies')} between modules; "
+            f"{stamp.unresolved_imports:,} lead outside or nowhere; "
+            f"{count(stamp.unparsed_files, 'file')} not parsed."
+        )
+
+
+def _source(**fields: object) -> Source:
+    try:
+        return settle(Source.model_validate(fields), Path.cwd())
+    except ValidationError as error:
+        advice = {
+            "web_url": "--web-url takes an address such as https://github.com/owner/repo.",
+            "name": "--name takes letters, digits and . _ + - only.",
+        }
+        empty = "A source is empty. Give a clone, a git URL or owner/repo."
+        raise KeystoneError(advice.get(str(error.errors()[0]["loc"][0]), empty)) from None

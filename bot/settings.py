@@ -1,0 +1,230 @@
+"""Settings: keystone.toml for choices, the environment (and .env) for secrets."""
+
+import io
+import os
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+from dotenv import dotenv_values
+from pydantic import BaseModel, BeforeValidator, Field, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from keystone_graph.errors import KeystoneError
+from keystone_graph.files import decode_text
+from keystone_graph.github.records import Credentials
+from keystone_graph.rules import Names, OrgName, OrgSettings, Section
+from keystone_graph.text import without_secrets
+
+MAX_FILE_BYTES = 1_000_000
+
+Lowered = BeforeValidator(lambda given: given.strip().lower() if isinstance(given, str) else given)
+SlackId = Annotated[str, BeforeValidator(lambda given: str(given).strip().upper())]
+RoleName = Annotated[Literal["asker", "planner", "admin"], Lowered]
+M = TypeVar("M", bound=BaseModel)
+
+
+class Environment(BaseSettings):
+    model_config = SettingsConfigDict(
+        extra="ignore",
+        env_ignore_empty=True,
+        str_strip_whitespace=True,
+        use_attribute_docstrings=True,
+    )
+
+    keystone_home: Path = Path("~/.keystone")
+    """The data folder."""
+    keystone_config: Path | None = None
+    """The settings file. By default, keystone.toml here or else in the data folder."""
+    falkordb_url: SecretStr | None = None
+    """A FalkorDB server: `falkor://:PASSWORD@host:6379`, or `falkors://…` for TLS."""
+    slack_bot_token: SecretStr | None = None
+    """The bot token, `xoxb-…`."""
+    slack_app_token: SecretStr | None = None
+    """The app-level token for Socket Mode, `xapp-…`."""
+    slack_signing_secret: SecretStr | None = None
+    """For serving over HTTP."""
+    slack_api_url: str = "https://slack.com/api/"
+    """Slack's Web API."""
+    anthropic_api_key: SecretStr | None = None
+    """The primary model's key. Without one, nothing is sent to any model."""
+    anthropic_base_url: str | None = None
+    """The primary model's server."""
+    keystone_backup_api_key: SecretStr | None = None
+    """The backup model's key."""
+    keystone_backup_base_url: str | None = None
+    """The backup model's server."""
+    github_token: SecretStr | None = None
+    """For reviews, open PRs and private repositories."""
+    github_api_url: str = "https://api.github.com"
+    """For Enterprise Server, `https://HOST/api/v3`."""
+    github_app_id: str | None = None
+    """A GitHub App's id, in place of a token."""
+    github_app_private_key: SecretStr | None = None
+    """That App's private key, or the path of it."""
+    keystone_mcp_token: SecretStr | None = None
+    """The bearer token of `keystone mcp --http`."""
+    keystone_audit_key: SecretStr | None = None
+    """The key of the audit trail's hash chain."""
+    otel_exporter_otlp_endpoint: str | None = None
+    """Where to send OpenTelemetry spans."""
+
+    def secrets(self) -> list[str]:
+        return [one.get_secret_value() for one in vars(self).values() if isinstance(one, SecretStr)]
+
+
+class Access(Section):
+    ask: Names = Field(default_factory=lambda: ["everyone"])
+    """Who may ask: Slack user ids, user group ids, or `everyone` (full members only)."""
+    plan: Names = Field(default_factory=list)
+    """Who may also plan and mark availability. Until it is set, the workspace's admins."""
+    admin: Names = Field(default_factory=list)
+    """Who may also administer. Until it is set, the workspace's admins."""
+    private_people: bool = False
+    """Answer every question about a named person privately, mentions too."""
+
+
+class Slack(Section):
+    channels: dict[SlackId, OrgName] = Field(default_factory=dict)
+    """The organisation of each channel, by channel id."""
+    people: dict[SlackId, str] = Field(default_factory=dict)
+    """The login or name of each Slack user, by user id."""
+    pins: dict[OrgName, Names] = Field(default_factory=dict)
+    """For each organisation, the ids of channels whose pinned messages count as written down."""
+
+
+class Agent(Section):
+    model: str = "claude-sonnet-5-6"
+    """The primary model."""
+    backup_model: str = "claude-haiku-5-5"
+    """The backup model, used if it has a key or a server."""
+    max_steps: int = Field(6, ge=1, le=20)
+    """The most model calls for one question."""
+    max_tokens: int = Field(60_000, ge=1000)
+    """The most tokens for one question."""
+    seconds: float = Field(40, gt=0)
+    """The most time for one question, after which the router answers."""
+
+
+class Limits(Section):
+    questions_per_minute: int = Field(20, ge=1)
+    """For each user."""
+    question_length: int = Field(2000, ge=50)
+    """In characters."""
+    query_seconds: float = Field(10, gt=0)
+    """For each database query of a question."""
+    daily_tokens: int = Field(2_000_000, ge=0)
+    """Model tokens per UTC day, over all replicas; after that the router answers."""
+    conversation_days: float = Field(30, ge=0)
+    """How long conversations are kept. With 0, none is."""
+
+
+class Serve(Section):
+    sync_minutes: float = Field(60, ge=0)
+    """Minutes between syncs. With 0, `serve` does not sync."""
+    host: str = "127.0.0.1"
+    """The address of the health endpoints, and of Slack's requests over HTTP."""
+    port: int = Field(3000, ge=0, le=65535)
+    """Their port."""
+
+
+class Mcp(Section):
+    stdio_role: RoleName = "planner"
+    """The role of a client over stdio."""
+    http_role: RoleName = "asker"
+    """The role of a client over HTTP."""
+    http_writes: bool = False
+    """Offer the tools that write over HTTP too."""
+
+
+class Config(Section):
+    default_org: OrgName | None = None
+    """The organisation meant when none is named and there are several."""
+    orgs: dict[OrgName, OrgSettings] = Field(default_factory=dict)
+    access: Access = Field(default_factory=Access)
+    slack: Slack = Field(default_factory=Slack)
+    agent: Agent = Field(default_factory=Agent)
+    limits: Limits = Field(default_factory=Limits)
+    serve: Serve = Field(default_factory=Serve)
+    mcp: Mcp = Field(default_factory=Mcp)
+
+
+@dataclass(frozen=True)
+class Settings:
+    env: Environment
+    config: Config
+    config_path: Path | None = None
+
+    @property
+    def home(self) -> Path:
+        return self.env.keystone_home.expanduser().absolute()
+
+    @property
+    def github(self) -> Credentials:
+        env = self.env
+        key = reveal(env.github_app_private_key)
+        return Credentials(env.github_api_url, reveal(env.github_token), env.github_app_id, key)
+
+
+def reveal(secret: SecretStr | None) -> str | None:
+    return (secret.get_secret_value().strip() or None) if secret else None
+
+
+def load_settings() -> Settings:
+    env = _validated(Environment, _dotenv(Path(".env")), "the environment")
+    if env.keystone_config and not env.keystone_config.expanduser().is_file():
+        raise KeystoneError(f"KEYSTONE_CONFIG names {env.keystone_config}, which is not a file.")
+    places = (env.keystone_config, Path("keystone.toml"), env.keystone_home / "keystone.toml")
+    path = next((one.expanduser() for one in places if one and one.expanduser().is_file()), None)
+    if path is None:
+        return Settings(env, Config())
+    try:
+        table = tomllib.loads(_read(path))
+    except tomllib.TOMLDecodeError as error:
+        raise KeystoneError(
+            f"{path} is not valid TOML: {error}. Text goes in straight quotes; "
+            "write a Windows path in 'single' ones."
+        ) from None
+    return Settings(env, _validated(Config, table, str(path)), path.absolute())
+
+
+def _read(path: Path) -> str:
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise KeystoneError(f"{path} is over 1 MB. Check that it is the right file.")
+        return decode_text(path.read_bytes()).replace("\xa0", " ").rstrip("\x1a")
+    except OSError as error:
+        raise KeystoneError(
+            f"Cannot read {path} ({error.strerror}). Mend its permissions."
+        ) from None
+
+
+def _dotenv(path: Path) -> dict[str, Any]:
+    """What .env says, unless the real environment says otherwise."""
+    if not path.is_file():
+        return {}
+    already = {name.lower() for name, value in os.environ.items() if value}
+    values = dotenv_values(stream=io.StringIO(_read(path)), interpolate=False)
+    return {
+        name.lower(): value.strip()
+        for name, value in values.items()
+        if value and name.lower() not in already
+    }
+
+
+def _validated(shape: type[M], values: dict[str, Any], origin: str) -> M:
+    try:
+        return shape(**values)
+    except ValidationError as error:
+        faults = []
+        for fault in error.errors()[:5]:
+            where = ".".join(str(part) for part in fault["loc"] if part != "[key]")
+            unknown = fault["type"] == "extra_forbidden"
+            problem = "there is no such setting" if unknown else fault["msg"]
+            if unknown and any(word in where for word in ("token", "secret", "api_key")):
+                problem = "secrets go in the environment or .env"
+            faults.append(f"{where}: {problem.removeprefix('Value error, ')}")
+        raise KeystoneError(
+            without_secrets(f"Mend {origin}. {'; '.join(faults)}. See docs/settings.md.")
+        ) from None

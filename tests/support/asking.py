@@ -1,0 +1,23 @@
+"""Short ways to sync and to call tools."""
+
+from keystone_graph.catalog.calls import call_tool
+from keystone_graph.catalog.context import OPERATOR, Audience, Context
+from keystone_graph.catalog.results import Call
+from keystone_graph.rules import Source
+from keystone_graph.sync import sync
+
+
+def sync_repos(org, *repos, **options):
+    return sync(org, [Source(location=str(repo.path)) for repo in repos], **options)
+
+
+def result(org, tool, caller=OPERATOR, audience=Audience.PRIVATE, **args):
+    return call_tool(Context(org, caller, audience), Call(tool=tool, args=args))
+
+
+def ask(org, tool, **args):
+    return result(org, tool, **args).data
+
+
+def shares(org, module):
+    return {one.person: one.share for one in ask(org, "who_knows", topic=module).people}
