@@ -3,12 +3,16 @@
 from dataclasses import dataclass
 from enum import Enum, IntEnum
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from keystone_graph.directory import Directory, Module, Person
 from keystone_graph.errors import KeystoneError
 from keystone_graph.lookup import Area, find_area, find_either, find_person, find_repo
 from keystone_graph.org import Org
 from keystone_graph.view import View
+
+if TYPE_CHECKING:
+    from keystone_graph.written.sources import WrittenSource
 
 SELF = ("me", "myself", "i")
 
@@ -42,6 +46,7 @@ class Context:
     caller: Caller = OPERATOR
     audience: Audience = Audience.PRIVATE
     channel: str | None = None  # where it was asked, if in Slack
+    written_sources: tuple["WrittenSource", ...] = ()  # beside the repositories and the notes
 
     @cached_property
     def view(self) -> View:

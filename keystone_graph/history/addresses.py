@@ -47,9 +47,12 @@ def commit_address(site: str, sha: str) -> str:
     return f"{site}/{'commits' if '://bitbucket.' in site else 'commit'}/{sha}"
 
 
-def file_address(site: str, sha: str, path: str, line: int | None = None) -> str:
-    if "://bitbucket." in site:
-        return f"{site}/src/{sha}/{quote(path)}" + (f"#lines-{line}" if line else "")
+def file_address(site: str, sha: str, path: str) -> str:
+    return f"{site}/{'src' if '://bitbucket.' in site else 'blob'}/{sha}/{quote(path)}"
+
+
+def line_address(file: str, line: int) -> str:
+    if "://bitbucket." in file:
+        return f"{file}#lines-{line}"
     # Rendered Markdown has no line anchors.
-    plain = "?plain=1" if path.lower().endswith((".md", ".rst")) else ""
-    return f"{site}/blob/{sha}/{quote(path)}" + (f"{plain}#L{line}" if line else "")
+    return f"{file}{'?plain=1' if file.lower().endswith(('.md', '.rst')) else ''}#L{line}"
