@@ -1,0 +1,1 @@
+"""Made-up organisations as real git repositories, for the demo, tests and benchmarks."""
