@@ -52,7 +52,7 @@ def _person_at(directory: Directory, words: list[str]) -> tuple[Person | None, i
         name = " ".join(words[:length])
         found = directory.people_by_name.get(fold(name).removeprefix("@"), [])
         if length == 1 and not found and name.istitle():
-            found = match_people(directory, name)
+            found = [person for person in match_people(directory, name) if person.active]
         if len(found) == 1:
             return found[0], length
     return None, 1

@@ -1,5 +1,6 @@
 """Joins the histories of an organisation's repositories into one set of facts."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 
@@ -12,6 +13,7 @@ from keystone_graph.history.message import Signature
 from keystone_graph.rules import OrgSettings
 
 _SEVERAL = -1
+_NOT_CODE = re.compile(r"test|LICENSE|VERSION|/\.[^/]*$|\.(?:md|rst|txt)$")
 
 
 class _People:
@@ -92,7 +94,7 @@ def _credit(
 
 
 def _sole_authors(changes: Iterable[ChangeFact], present: Collection[str]) -> list[tuple[str, int]]:
-    """The files that one person alone has written in, the most often changed first."""
+    """The files that one person alone has written in, code first, then by their changes."""
     author: dict[str, int] = {}
     edits = Counter[str]()
     for fact in changes:
@@ -103,7 +105,9 @@ def _sole_authors(changes: Iterable[ChangeFact], present: Collection[str]) -> li
                 if author.setdefault(path, writer) != writer:
                     author[path] = _SEVERAL
     alone = [(path, at) for path, at in author.items() if at != _SEVERAL and path in present]
-    return sorted(alone, key=lambda item: (-edits[item[0]], item[0]))
+    return sorted(
+        alone, key=lambda item: (bool(_NOT_CODE.search(item[0])), -edits[item[0]], item[0])
+    )
 
 
 def _add_github_state(facts: Facts, repo: int, layout: Layout, people: _People) -> None:

@@ -1,0 +1,50 @@
+"""Cards for notes."""
+
+from bot.cards.card import Button, Card, call
+from bot.cards.markup import code, fmt, join, listing, plain
+from bot.cards.registry import card_for
+from keystone_graph.days import spell_day
+from keystone_graph.memory.notes import Note
+from keystone_graph.text import count
+from keystone_graph.tools.notes import Noted, Recalled
+
+NOTES_PER_PAGE = 5
+
+
+@card_for
+def build_noted(card: Card, data: Noted) -> None:
+    card.headline(f"{data.note.kind.capitalize()} kept")
+    _add_note(card, data.note)
+
+
+@card_for
+def build_recalled(card: Card, data: Recalled) -> None:
+    card.headline(count(data.total, "note") + (f" about {data.topic}" if data.topic else ""))
+    for note in card.page(data.notes, NOTES_PER_PAGE):
+        _add_note(card, note)
+    card.note_unlisted(len(data.notes), data.total)
+    if not any(note.shared for note in data.notes):
+        card.shareable = None
+
+
+def _add_note(card: Card, note: Note) -> None:
+    delete = Button(
+        "Delete",
+        call("delete_note", note=note.id),
+        style="danger",
+        confirm="Delete this note for good?",
+    )
+    share = Button(
+        "Share note",
+        call("share_note", note=note.id),
+        confirm="Everyone who may ask Keystone will be able to read it.",
+    )
+    card.say(fmt("“{}”", plain(note.text, 2000)), delete if note.mine else None)
+    more = f"{len(note.modules) - 3} more" if len(note.modules) > 3 else None
+    about = [listing([one.name for one in note.people]), *map(code, note.modules[:3]), more]
+    seen_by = "Shared" if note.shared else "Private to its author and the planners"
+    facts = join([spell_day(note.day), *about, seen_by])
+    if note.mine and not note.shared:
+        card.say(facts, share)
+    else:
+        card.aside(facts)

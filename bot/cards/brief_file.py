@@ -1,0 +1,120 @@
+"""The handover brief as a Markdown file."""
+
+import re
+from collections.abc import Iterator, Sequence
+from urllib.parse import quote
+
+from bot.cards.markup import percent
+from keystone_graph.catalog.results import Evidence
+from keystone_graph.days import spell_day
+from keystone_graph.handover import Handover
+from keystone_graph.text import count, printable
+from keystone_graph.tools.brief import Brief
+from keystone_graph.written.gather import Written
+
+LISTED_DEPENDENTS = 6
+
+
+def brief_markdown(brief: Brief) -> str:
+    parts = [
+        f"# Handover: {_text(brief.subject)}",
+        "Private. It shows how work is spread, and rates nobody.",
+    ]
+    for handover in brief.modules:
+        parts += _module(handover)
+    if left := brief.total - len(brief.modules):
+        parts.append(f"Left out: {count(left, 'module')} of less weight. Ask for each by name.")
+    for title, changes in (
+        ("Other open PRs", brief.other_open_prs),
+        ("Reviews waiting", brief.pending_reviews),
+    ):
+        if changes:
+            parts += [f"## {title}", _changes(changes)]
+    if not brief.knows_open_prs:
+        parts.append("Open PRs and pending reviews are not known: they come from GitHub alone.")
+    if brief.failed_sources:
+        parts.append(f"Could not be read: {_text(', '.join(brief.failed_sources))}.")
+    return "\n\n".join(parts) + "\n"
+
+
+def _module(one: Handover) -> Iterator[str]:
+    yield f"## {_code(one.module)}"
+    status = {"single": "left with one main holder"}.get(one.status, one.status)
+    taker = one.successor
+    thin = " (thin evidence)" if taker and taker.basis == "thin" else ""
+    facts = [
+        f"{_text(one.holder.name)} holds {percent(one.holder.share)}. Without them it is "
+        f"**{status}**, with {percent(one.retained)} retained.",
+        f"**{_text(taker.name)}** takes it: {_text(taker.reason)}{thin}."
+        if taker
+        else "**Nobody** active is placed to take it.",
+    ]
+    if one.dependents:
+        facts.append(
+            f"Imported by {_some(one.dependents[:LISTED_DEPENDENTS], len(one.dependents))}."
+        )
+    if one.owners:
+        facts.append(f"Code owners: {_link(one.owners.url, one.owners.title)}.")
+    yield _bullets(facts)
+    if one.questions:
+        yield "### Ask"
+        yield "\n".join(f"- [ ] {_text(question)}" for question in one.questions)
+    if one.sole_files:
+        yield f"### Files that only {_text(one.holder.name)} has written in"
+        rest = one.sole_file_count - len(one.sole_files)
+        yield _bullets([*map(_code, one.sole_files), *([f"and {rest:,} more"] if rest else [])])
+    for title, changes in (("Read first", one.read_first), ("Open PRs", one.open_prs)):
+        if changes:
+            yield f"### {title}"
+            yield _changes(changes)
+    yield from _written(one)
+
+
+def _written(one: Handover) -> Iterator[str]:
+    if not one.documents:
+        yield "**Nothing is written:** no README, runbook, decision record or note covers it."
+        return
+    yield "### What is written"
+    yield "In " + ", ".join(_link(place.url, place.title) for place in one.documents) + "."
+    if one.written:
+        yield _bullets([_statement(statement) for statement in one.written])
+    if rest := one.written_count - len(one.written):
+        yield f"{count(rest, 'lesser statement')} left out."
+
+
+def _statement(one: Written) -> str:
+    first, *steps = one.text.splitlines() or [""]
+    label, source = f"**{(one.strength or one.kind).capitalize()}**", _link(one.url, one.title)
+    if one.kind == "command":
+        return f"{label}: {', '.join(map(_code, [first, *steps]))} ({source})"
+    return "\n  - ".join([f"{label}: {_text(first)} ({source})", *map(_text, steps)])
+
+
+def _changes(changes: Sequence[Evidence]) -> str:
+    return _bullets(
+        [f"{_link(one.url, one.id)} {_text(one.title)} ({spell_day(one.day)})" for one in changes]
+    )
+
+
+def _some(names: Sequence[str], total: int) -> str:
+    rest = f" and {total - len(names):,} more" if total > len(names) else ""
+    return ", ".join(map(_code, names)) + rest
+
+
+def _bullets(items: Sequence[str]) -> str:
+    return "\n".join(f"- {item}" for item in items)
+
+
+def _link(url: str | None, label: str) -> str:
+    return f"[{_text(label)}]({quote(url, safe='%/:?=&#+~@!,;')})" if url else _text(label)
+
+
+def _code(text: str) -> str:
+    return f"`{' '.join(printable(text).split()).replace('`', 'ˋ')}`"
+
+
+def _text(text: str) -> str:
+    """Escapes only what would format, so that the file also reads well unrendered."""
+    return re.sub(
+        r"[\\`*\[\]<>&~|]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(printable(text).split())
+    )

@@ -1,0 +1,33 @@
+"""`keystone erase`."""
+
+from typing import Annotated
+
+import typer
+
+from bot.audit import record
+from bot.cli.options import OrgOption, open_keystone
+from keystone_graph.catalog.context import Context
+from keystone_graph.erasing import erase_person
+from keystone_graph.errors import KeystoneError
+from keystone_graph.lookup import Unknown
+
+
+def erase(
+    person: Annotated[str, typer.Argument(help="Their login or name.")],
+    org: OrgOption = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
+) -> None:
+    """Take a person out of the graph and out of memory, for good."""
+    with open_keystone() as keystone:
+        context = Context(keystone.org(org))
+        try:
+            found = context.person(person)
+        except Unknown as unknown:
+            choices = f" Choose from: {', '.join(unknown.choices)}." if unknown.choices else ""
+            raise KeystoneError(f"“{person}” is not exactly one person.{choices}") from None
+        question = f"Erase {found.name} ({found.id}), with every note and plan about them?"
+        if not yes:
+            typer.confirm(question, abort=True)
+        erase_person(context.view, found)
+        record(keystone, actor=context.caller.id, action="erase", org=context.org.name)
+    print(f"{found.name} is erased, and stays out of later syncs.")

@@ -1,0 +1,97 @@
+"""What depends on a module."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from keystone_graph.catalog.context import Context
+from keystone_graph.catalog.results import Data, Edge, Holding, Model, Node, Nothing, Path
+from keystone_graph.catalog.tool import Args, Limit, Slot, tool
+from keystone_graph.dependencies import Link, dependents_of
+from keystone_graph.history.addresses import file_address, line_address
+from keystone_graph.knowledge import holdings, known_pairs
+from keystone_graph.risk import Standings, Status, is_watched
+from keystone_graph.view import View
+
+
+class ImpactArgs(Args):
+    module: Annotated[str, Slot.MODULE]
+    """A module, folder, file or repository."""
+    hops: int = Field(3, ge=1, le=3)
+    """How far to follow imports."""
+    limit: Limit = 60
+
+
+class Dependent(Model):
+    module: str
+    hops: int
+    chain: list[str]
+    """From this module to the one asked about, each importing the next."""
+    imports: int
+    """Pairs of files behind the chain's first link."""
+    file: str
+    line: int
+    url: str | None
+    """One of those imports."""
+    status: Status | None
+    holder: Holding | None
+
+
+class BlastRadius(Data):
+    module: str
+    dependents: list[Dependent]
+    """The nearest first, then the most load-bearing and busy."""
+    total: int
+    direct: int
+    repos: list[str]
+    links: Path = Field(exclude=True)
+
+
+@tool("impact {module}")
+def blast_radius(context: Context, args: ImpactArgs) -> BlastRadius | Nothing:
+    """What depends on a module through imports, up to three hops away, and who holds that."""
+    view, area = context.view, context.area(args.module)
+    if not context.org.settings.imports:
+        return Nothing(reason="Imports are not read here. Set imports = true, and sync again.")
+    modules = view.directory.modules
+    chains = dependents_of(view, [module.id for module in area.modules], args.hops)
+    order = sorted(chains, key=lambda id_: (len(chains[id_]), -modules[id_].weight, id_))
+    standings = Standings(view)
+    listed = {id_: standings.today(modules[id_]) for id_ in order[: args.limit]}
+    largest = [
+        (standing.holders[0][0], id_) for id_, standing in listed.items() if standing.holders
+    ]
+    held = {one.module: one for one in holdings(view, known_pairs(view, largest))}
+    firsts = [chains[id_][0] for id_ in listed]
+    ends = dict.fromkeys(end for link in firsts for end in (link.module, link.imports))
+    return BlastRadius(
+        module=area.name,
+        dependents=[
+            Dependent(
+                module=id_,
+                hops=len(chains[id_]),
+                chain=[id_, *(step.imports for step in chains[id_])],
+                imports=link.n,
+                file=link.file,
+                line=link.line,
+                url=_address(view, link),
+                status=standing.status if is_watched(modules[id_], view.rules) else None,
+                holder=held.get(id_),
+            )
+            for (id_, standing), link in zip(listed.items(), firsts, strict=True)
+        ],
+        total=len(chains),
+        direct=sum(len(chain) == 1 for chain in chains.values()),
+        repos=sorted({modules[id_].repo for id_ in chains}),
+        links=Path(
+            nodes=[Node(id=id_, kind="Module", label=id_) for id_ in ends],
+            edges=[
+                Edge(source=one.module, target=one.imports, type="DEPENDS_ON") for one in firsts
+            ],
+        ),
+    )
+
+
+def _address(view: View, link: Link) -> str | None:
+    repo = view.directory.repos[view.directory.modules[link.module].repo]
+    return repo.site and line_address(file_address(repo.site, repo.tip, link.file), link.line)

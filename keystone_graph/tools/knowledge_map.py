@@ -1,0 +1,110 @@
+"""Groups of modules that change together, who holds each, and who bridges them."""
+
+from collections import defaultdict
+
+from keystone_graph.catalog.context import Context
+from keystone_graph.catalog.results import Data, Model, Named, Nothing
+from keystone_graph.catalog.tool import Args, Limit, RepoFilter, tool
+from keystone_graph.directory import Module
+from keystone_graph.knowledge import named
+from keystone_graph.risk import Standings
+from keystone_graph.store.query import Query
+from keystone_graph.view import View
+
+REAL_PART = 0.1  # of a cluster, for someone to count as bridging it
+LISTED = 5
+
+CLUSTER_HOLDERS = Query(
+    "cluster_holders",
+    "The active people who know most of each of some groups of modules.",
+    """
+    UNWIND range(0, size($groups) - 1) AS group UNWIND $groups[group] AS id
+    MATCH (:Module {id: id})<-[k:KNOWS]-(p:Person {active: true}) WHERE NOT p.id IN $gone
+    WITH group, p.id AS person, sum(k.score) AS score ORDER BY score DESC, person
+    RETURN group, collect([person, score])[0..10] AS holders
+    """,
+)
+
+
+class MapArgs(Args):
+    repo: RepoFilter = None
+    limit: Limit = 12
+
+
+class ClusterHolder(Named):
+    share: float
+
+
+class Cluster(Model):
+    name: str
+    """Its most load-bearing and busy module."""
+    modules: list[str]
+    size: int
+    at_risk: int
+    """Modules that are orphaned or fragile, or have one main holder."""
+    holders: list[ClusterHolder]
+
+
+class Bridge(Named):
+    clusters: list[str]
+
+
+class KnowledgeMap(Data):
+    repo: str | None
+    clusters: list[Cluster]
+    total: int
+    bridges: list[Bridge]
+    """People who hold a tenth or more of several of these clusters."""
+
+
+@tool("map [in {repo}]")
+def knowledge_map(context: Context, args: MapArgs) -> KnowledgeMap | Nothing:
+    """Clusters of modules that change together, who holds each, and who bridges them."""
+    view, standings = context.view, Standings(context.view)
+    watched = standings.watched(context.modules_in(args.repo))
+    members: dict[object, list[Module]] = defaultdict(list)
+    for module in sorted(watched, key=lambda module: (-module.weight, module.id)):
+        members[module.id if module.cluster is None else module.cluster].append(module)
+    groups = sorted(members.values(), key=lambda group: -sum(module.weight for module in group))
+    if not groups:
+        return Nothing(reason="No code or CI module has enough changes to map yet.")
+    listed = groups[: args.limit]
+    held = _holders(view, listed)
+    clusters = [
+        Cluster(
+            name=group[0].id,
+            modules=[module.id for module in group[:LISTED]],
+            size=len(group),
+            at_risk=sum(standings.today(module).status != "healthy" for module in group),
+            holders=held[at][:LISTED],
+        )
+        for at, group in enumerate(listed)
+    ]
+    bridged = defaultdict(list)
+    for at, cluster in enumerate(clusters):
+        for holder in held[at]:
+            if holder.share >= REAL_PART:
+                bridged[holder.person].append(cluster.name)
+    people = view.directory.people
+    spanning = sorted(
+        (person for person, names in bridged.items() if len(names) > 1),
+        key=lambda person: (-len(bridged[person]), -people[person].broker, person),
+    )
+    bridges = [Bridge(**vars(named(view, one)), clusters=bridged[one]) for one in spanning[:LISTED]]
+    return KnowledgeMap(
+        repo=context.repo(args.repo), clusters=clusters, total=len(groups), bridges=bridges
+    )
+
+
+def _holders(view: View, groups: list[list[Module]]) -> list[list[ClusterHolder]]:
+    ids = [[module.id for module in group] for group in groups]
+    rows = view.facts.read(CLUSTER_HOLDERS, groups=ids, gone=view.gone)
+    found = {row["group"]: row["holders"] for row in rows}
+    totals = [sum(module.total for module in group) for group in groups]
+    return [
+        [
+            ClusterHolder(**vars(named(view, person)), share=score / total)
+            for person, score in found.get(at, [])
+        ]
+        for at, total in enumerate(totals)
+    ]

@@ -1,0 +1,98 @@
+"""Keeping notes, and getting them back."""
+
+import re
+from typing import Annotated, ClassVar
+
+from pydantic import Field
+
+from keystone_graph.catalog.context import SELF, Context
+from keystone_graph.catalog.results import Data, Done, Nothing, Outcome
+from keystone_graph.catalog.tool import Args, Limit, Slot, tool
+from keystone_graph.lookup import match_areas, match_people
+from keystone_graph.memory import notes
+from keystone_graph.memory.notes import Note
+from keystone_graph.text import fold
+from keystone_graph.topics import words_of
+
+
+class NoteArgs(Args):
+    text: Annotated[str, Slot.TEXT] = Field(min_length=1)
+    """The note, in the asker's own words. Begin it with "Lesson:" for a lesson."""
+
+
+class Noted(Data):
+    outcome: ClassVar[Outcome] = "from_memory"
+    note: Note
+
+
+@tool("note {text}", writes=True, private=True)
+def note_finding(context: Context, args: NoteArgs) -> Noted:
+    """Keeps a note or a lesson, tied to the people and modules that it names.
+
+    Only its author and the planners see it until it is shared.
+    """
+    return Noted(note=notes.add_note(context, args.text))
+
+
+class RecallArgs(Args):
+    topic: Annotated[str | None, Slot.TOPIC] = None
+    """A person, a module or some words. By default, the newest notes."""
+    limit: Limit = 30
+
+
+class Recalled(Data):
+    outcome: ClassVar[Outcome] = "from_memory"
+    topic: str | None
+    notes: list[Note]
+    total: int
+
+
+@tool("recall [{topic}]")
+def recall(context: Context, args: RecallArgs) -> Recalled | Nothing:
+    """The notes and lessons about a person, a module or a subject."""
+    found = notes.visible_notes(context)
+    if topic := args.topic:
+        found = _about(context, topic, found)
+    if not found:
+        about = f" about “{topic}”" if topic else ""
+        return Nothing(reason=f"No notes{about} can be shown here. Keep one: /keystone note TEXT")
+    return Recalled(topic=topic, notes=found[: args.limit], total=len(found))
+
+
+class OneNoteArgs(Args):
+    note: str
+    """The note's id."""
+
+
+@tool("share-note {note}", writes=True, private=True, for_models=False)
+def share_note(context: Context, args: OneNoteArgs) -> Done:
+    """Lets everyone who may ask see a note of yours."""
+    notes.change_note(context, notes.SHARE_NOTE, args.note)
+    return Done(message="The note is shared: everyone who may ask can recall it.")
+
+
+@tool("delete-note {note}", writes=True, private=True, for_models=False)
+def delete_note(context: Context, args: OneNoteArgs) -> Done:
+    """Deletes a note."""
+    notes.change_note(context, notes.DELETE_NOTE, args.note)
+    return Done(message="The note is deleted.")
+
+
+def _about(context: Context, topic: str, candidates: list[Note]) -> list[Note]:
+    is_self = topic.lower() in SELF
+    people = [context.person(topic)] if is_self else match_people(context.directory, topic)
+    ids = {person.id for person in people}
+    areas = match_areas(context.directory, topic.removeprefix("the "))
+    modules = {module.id for area in areas for module in area.modules}
+    words = [] if is_self else [word.rstrip("s") or word for word in words_of(fold(topic))]
+    return [
+        note
+        for note in candidates
+        if any(one.person in ids for one in note.people)
+        or not modules.isdisjoint(note.modules)
+        or (words and all(f" {word}" in " ".join(["", *_words(note.text)]) for word in words))
+    ]
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", fold(text))
