@@ -1,0 +1,267 @@
+"""Judges each task from the PRs merged since it began.
+
+What comes out is a knowledge-sharing plan, fit for a successor, a digest or a channel: its types
+have no place for who is leaving, for a last day, or for what would be retained without anyone.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from itertools import accumulate
+from typing import Literal
+
+from keystone_graph.catalog.results import Data, Evidence, Model, Named
+from keystone_graph.days import day_of
+from keystone_graph.knowledge import evidence_of, named
+from keystone_graph.plans.model import Plan, PlanState, Task, TaskState
+from keystone_graph.risk import DIGITS
+from keystone_graph.store.database import Row
+from keystone_graph.store.query import Query
+from keystone_graph.view import View
+
+ON_TRACK = 0.75
+LISTED_PRS = 20
+LISTED_OTHERS = 3
+
+Verdict = Literal["not started", "on track", "behind", "stalled", "done", "unverifiable", "removed"]
+Cause = Literal["quiet", "elsewhere"]
+
+MERGED_SINCE = Query(
+    "merged_since",
+    "The changes to some modules after a moment, with who wrote and reviewed them.",
+    """
+    UNWIND $modules AS id
+    MATCH (m:Module {id: id})<-[t:TOUCHES]-(pr:PR) WHERE pr.at > $since
+    WITH m, t, pr MATCH (pr)<-[r:AUTHORED|REVIEWED]-(p:Person)
+    RETURN m.id AS module, t.share AS share, pr.id AS id, pr.title AS title, pr.url AS url,
+           pr.at AS at, collect([p.id, r.weight, type(r) = 'AUTHORED']) AS people
+    """,
+)
+
+
+class Contributor(Named):
+    prs: int
+    evidence: list[Evidence]
+
+
+class Point(Model):
+    day: date
+    progress: float
+
+
+class Pairing(Model):
+    task: str
+    module: str
+    """As it is called today. `modules` has its parts, if it has split."""
+    modules: list[str]
+    successor: Named
+    mentor: Named | None
+    write: int
+    review: int
+    reading: list[Evidence]
+    start: date
+    due: date
+    answer: TaskState
+    status: Verdict
+    """unverifiable: a walkthrough, which no PR can show. removed: the folder was deleted."""
+    progress: float
+    """Knowledge gained since the start, over the target. It can pass 1."""
+    wrote: int
+    reviewed: int
+    prs: list[Evidence]
+    """The newest of those."""
+    done_on: date | None
+    overdue: bool
+    cause: Cause | None
+    """Why it lags: the module was quiet, or its work went elsewhere."""
+    missed: int
+    """The module's PRs that others wrote: since the last gain if it has stalled, else in all."""
+    went_to: list[Contributor]
+    covered_by: Contributor | None
+    """Someone outside the pairing who has gained all that the task asked for."""
+    points: list[Point]
+
+    @property
+    def is_open(self) -> bool:
+        """Whether it still takes up room with its successor."""
+        lapsed = self.status == "unverifiable" and self.overdue
+        ended = self.status in ("done", "removed") or self.answer == "declined"
+        return not (lapsed or ended or self.covered_by)
+
+
+class SharedPlan(Data):
+    plan: str
+    state: PlanState
+    start: date
+    due: date
+    today: date
+    pairings: list[Pairing]
+
+
+@dataclass
+class _Change:
+    row: Row
+    share: float = 0  # of its files, in the task's modules
+    weights: dict[str, float] = field(default_factory=dict)
+    authors: set[str] = field(default_factory=set)
+
+    def gain(self, person: str) -> float:
+        return self.share * self.weights.get(person, 0)
+
+    def cited_for(self, person: str) -> Evidence:
+        return evidence_of(self.row, "authored" if person in self.authors else "reviewed")
+
+
+def progress_of(view: View, plan: Plan) -> SharedPlan:
+    follow = view.directory.follow_module
+    modules = {task.id: [one.id for one in follow(task.module, task.apart)] for task in plan.tasks}
+    rows = view.facts.read(
+        MERGED_SINCE,
+        modules={module for ids in modules.values() for module in ids},
+        since=min((task.began for task in plan.tasks), default=plan.began),
+    )
+    pairings = [
+        _judge(view, plan, task, modules[task.id], _changes(rows, modules[task.id], task.began))
+        for task in plan.tasks
+    ]
+    return SharedPlan(
+        plan=plan.id,
+        state=plan.state,
+        start=plan.start,
+        due=plan.due,
+        today=view.today,
+        pairings=pairings,
+    )
+
+
+def narrowed(plan: SharedPlan, *, person: str | None = None, repo: str | None = None) -> SharedPlan:
+    """Only one successor's pairings, or one repository's."""
+    pairings = [
+        one
+        for one in plan.pairings
+        if person in (None, one.successor.person) and repo in (None, one.module.partition(":")[0])
+    ]
+    return plan.model_copy(update={"pairings": pairings})
+
+
+def named_today(view: View, stored: str) -> Named:
+    person = view.directory.follow_person(stored)
+    return named(view, person.id) if person else Named(person=stored, name=stored)
+
+
+def verdict(progress: float, elapsed: float, idle_days: int, stall_days: int) -> Verdict:
+    """`elapsed` is the part of the time gone by; `idle_days` count from the last gain or start."""
+    if round(progress, DIGITS) >= 1:
+        return "done"
+    if idle_days >= stall_days:
+        return "stalled"
+    if not progress:
+        return "not started"
+    return "on track" if round(progress - ON_TRACK * elapsed, DIGITS) >= 0 else "behind"
+
+
+def _changes(rows: Iterable[Row], modules: Collection[str], since: int) -> list[_Change]:
+    """Oldest first. A PR to two parts of a module that has split is one change."""
+    found: dict[str, _Change] = {}
+    for row in rows:
+        if row["module"] in modules and row["at"] > since:
+            change = found.setdefault(row["id"], _Change(row))
+            change.share += row["share"]
+            change.weights = {person: weight for person, weight, _ in row["people"]}
+            change.authors = {person for person, _, wrote in row["people"] if wrote}
+    return sorted(found.values(), key=lambda change: (change.row["at"], change.row["id"]))
+
+
+def _judge(
+    view: View, plan: Plan, task: Task, modules: list[str], changes: Sequence[_Change]
+) -> Pairing:
+    successor = named_today(view, task.successor)
+    who = successor.person
+    own = [change for change in changes if change.gain(who)]
+    points = _points(task, own, who)
+    progress = points[-1].progress if points else 0.0
+    elapsed = min(1.0, max(0, (view.today - task.start).days) / (task.due - task.start).days)
+    idle_days = (view.today - (points[-1].day if points else task.start)).days
+    status = verdict(progress, elapsed, idle_days, view.rules.stall_days)
+    if task.is_walkthrough or not modules:
+        status = "unverifiable" if modules else "removed"
+
+    after = own[-1].row["at"] if own and status == "stalled" else task.began
+    missed = [one for one in changes if one.row["at"] > after and who not in one.authors]
+    cause: Cause | None = None
+    if status in ("behind", "stalled") or (status == "not started" and missed):
+        # Behind, though writing every PR of the module would not have kept it on track.
+        starved = sum(one.share for one in changes) < ON_TRACK * elapsed * task.target
+        cause = "quiet" if not missed or (starved and status == "behind") else "elsewhere"
+    authors = Counter(person for change in missed for person in sorted(change.authors))
+    wrote = sum(who in change.authors for change in own)
+    wanting = status in ("not started", "on track", "behind", "stalled")
+    return Pairing(
+        task=task.id,
+        module=modules[0] if len(modules) == 1 else task.module,
+        modules=modules,
+        successor=successor,
+        mentor=named_today(view, task.mentor) if task.mentor else None,
+        write=task.write,
+        review=task.review,
+        reading=task.reading,
+        start=task.start,
+        due=task.due,
+        answer=task.state,
+        status=status,
+        progress=progress,
+        wrote=wrote,
+        reviewed=len(own) - wrote,
+        prs=[change.cited_for(who) for change in own[::-1][:LISTED_PRS]],
+        done_on=next((one.day for one in points if round(one.progress, DIGITS) >= 1), None),
+        overdue=view.today > task.due and status not in ("done", "removed"),
+        cause=cause,
+        missed=len(missed),
+        went_to=[
+            _contributor(view, person, [one for one in missed if person in one.authors])
+            for person, _ in authors.most_common(LISTED_OTHERS if cause == "elsewhere" else 0)
+        ],
+        covered_by=_stand_in(view, plan, task, changes) if wanting else None,
+        points=points,
+    )
+
+
+def _points(task: Task, own: Sequence[_Change], person: str) -> list[Point]:
+    if not task.target:
+        return []
+    running = accumulate(change.gain(person) / task.target for change in own)
+    by_day = {day_of(change.row["at"]): sum_ for change, sum_ in zip(own, running, strict=True)}
+    return [Point(day=day, progress=progress) for day, progress in by_day.items()]
+
+
+def _stand_in(view: View, plan: Plan, task: Task, changes: Sequence[_Change]) -> Contributor | None:
+    """Not those whose knowledge the plan spreads, nor a successor doing their own task."""
+    within = [
+        *(
+            person
+            for cover in plan.covers
+            if cover.module == task.module
+            for person in cover.without
+        ),
+        *(one.successor for one in plan.tasks_in(task.module)),
+    ]
+    skipped = {named_today(view, person).person for person in within}
+    skipped |= {person for person, mark in view.marks.items() if mark.state != "away"}
+    gains: dict[str, float] = defaultdict(float)
+    for change in changes:
+        for person in change.weights.keys() - skipped:
+            gains[person] += change.gain(person)
+    best = max(filter(view.is_active, sorted(gains)), key=gains.__getitem__, default=None)
+    if best is None or round(gains[best] / task.target, DIGITS) < 1:
+        return None
+    return _contributor(view, best, [change for change in changes if change.gain(best)])
+
+
+def _contributor(view: View, person: str, changes: Sequence[_Change]) -> Contributor:
+    weightiest = sorted(changes, key=lambda change: -change.gain(person))[:LISTED_OTHERS]
+    return Contributor(
+        **vars(named(view, person)),
+        prs=len(changes),
+        evidence=[change.cited_for(person) for change in weightiest],
+    )
