@@ -48,8 +48,9 @@ class BulkLoader:
     ) -> None:
         header = _text(name) + struct.pack("=I", len(fields)) + b"".join(map(_text, fields))
         begin = () if self._begun else ("BEGIN",)
+        body = header + b"".join(batch)
         self._graph.database.command(
-            "GRAPH.BULK", self._graph.name, *begin, *counts, header + b"".join(batch)
+            "GRAPH.BULK", self._graph.name, *begin, *counts, body, patient=True
         )
         self._begun = True
 
@@ -70,4 +71,6 @@ def _pack(value: Any) -> bytes:
         return _bool(1, value)
     if value is None:
         return _NULL
+    if not isinstance(value, list | tuple) or None in value:
+        raise TypeError(f"a property cannot hold this {kind.__name__}")
     return _long(5, len(value)) + b"".join(map(_pack, value))

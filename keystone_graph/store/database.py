@@ -1,15 +1,18 @@
 """The connection to FalkorDB, and the graphs in it."""
 
+import math
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import redis
 from falkordb import FalkorDB
 
-from keystone_graph.errors import DatabaseDown, KeystoneError
+from keystone_graph.errors import DatabaseDown
+from keystone_graph.store.address import not_an_address, parse_address
+from keystone_graph.store.failures import explain
 from keystone_graph.store.query import Query
 
 if TYPE_CHECKING:
@@ -19,13 +22,8 @@ Row = dict[str, Any]
 
 QUERY_SECONDS = 10.0
 LONG_QUERY_SECONDS = 600.0
-_CONNECTION = {
-    "socket_connect_timeout": 5,
-    "socket_timeout": LONG_QUERY_SECONDS,
-    "max_connections": 1000,
-}
+GRACE_SECONDS = 20.0  # a query's time limit starts only when it leaves the server's queue
 _UNSENDABLE = re.compile("[\x00\ud800-\udfff]")
-_CANNOT_WRITE = ("MISCONF", "OOM", "READONLY", "NOREPLICAS")
 
 
 class Database:
@@ -33,18 +31,26 @@ class Database:
 
     def __init__(self, home: Path, url: str | None = None, query_seconds: float = QUERY_SECONDS):
         self.query_seconds = query_seconds
+        self._address = parse_address(url) if url else None
+        self.title = (
+            f"FalkorDB at {self._address.place}" if self._address else "The embedded FalkorDB"
+        )
         self._server = None if url else _join_embedded(home)
-        self._address = _describe(url)
+        self._most_rows: int | None = None
         try:
             with self._translated():
-                self._client = _connect(url) if url else self._connect_embedded()
+                if self._server:
+                    self._server.ensure_running()
+                # Two, so that a server which has gone silent holds no question for minutes.
+                self._quick = self._connect(query_seconds)
+                self._patient = self._connect(max(query_seconds, LONG_QUERY_SECONDS))
         except BaseException:
             self._leave()
             raise
 
     @property
     def embedded(self) -> bool:
-        return self._server is not None
+        return self._address is None
 
     def graph(self, name: str, seconds: float | None = None) -> "Graph":
         return Graph(self, name, seconds or self.query_seconds)
@@ -52,22 +58,36 @@ class Database:
     def graph_names(self) -> list[str]:
         return sorted(self.command("GRAPH.LIST"))
 
-    def command(self, *args: str | bytes | int | float) -> Any:
+    def command(self, *args: str | bytes | int | float, patient: bool = False) -> Any:
         """Runs one Redis command."""
-        with self.connected() as client:
+        with self.connected(patient) as client:
             return client.connection.execute_command(*args)
 
     @contextmanager
-    def connected(self) -> Iterator[Any]:
+    def connected(self, patient: bool = False) -> Iterator[Any]:
         """Lends the client. A write is never sent twice, so a dead server is revived first."""
+        client = self._patient if patient else self._quick
         with self._translated():
-            if self._server and not self._answers():
+            if self._server and not _answers(client):
                 self._server.ensure_running()
-            yield self._client
+            yield client
+
+    def check_complete(self, rows: int) -> None:
+        """FalkorDB cuts a result off at RESULTSET_SIZE without a word, as its image has it do."""
+        if self._most_rows in (None, rows):
+            self._most_rows = -1
+            with suppress(redis.ResponseError, DatabaseDown):  # hosted servers may not tell
+                self._most_rows = int(self.command("GRAPH.CONFIG", "GET", "RESULTSET_SIZE")[1])
+        if rows == self._most_rows:
+            raise DatabaseDown(
+                f"{self.title} cuts results off at {rows:,} rows, so the answer would be wrong. "
+                "On that server, set RESULTSET_SIZE to -1."
+            )
 
     def close(self) -> None:
-        self._client.close()
-        self._client.connection.connection_pool.disconnect()
+        for client in (self._quick, self._patient):
+            client.close()
+            client.connection.connection_pool.disconnect()
         self._leave()
 
     def __enter__(self) -> Self:
@@ -81,50 +101,31 @@ class Database:
             self._server.leave()
             self._server = None
 
-    def _answers(self) -> bool:
-        """Taking a connection from the pool checks it, without a round trip."""
-        pool = self._client.connection.connection_pool
+    def _connect(self, seconds: float) -> Any:
+        options: dict[str, Any] = {
+            "socket_connect_timeout": 5,
+            "socket_timeout": seconds + GRACE_SECONDS,
+            "max_connections": 1000,
+        }
+        if self._server:
+            return FalkorDB(unix_socket_path=str(self._server.socket_path), **options)
+        assert self._address
+        if not self._address.url.startswith("unix:"):
+            options["socket_keepalive"] = True
         try:
-            pool.release(pool.get_connection())
-        except redis.ConnectionError:
-            return False
-        return True
-
-    def _connect_embedded(self) -> Any:
-        assert self._server
-        self._server.ensure_running()
-        return FalkorDB(unix_socket_path=str(self._server.socket_path), **_CONNECTION)
+            return FalkorDB.from_url(self._address.url, protocol=2, **options)
+        except (ValueError, TypeError):
+            raise not_an_address() from None
 
     @contextmanager
     def _translated(self) -> Iterator[None]:
         try:
             yield
-        except redis.AuthenticationError:
-            raise DatabaseDown(
-                f"{self._address} refused the password. Correct it in FALKORDB_URL: "
-                "falkor://:PASSWORD@host:6379."
-            ) from None
-        except (redis.ConnectionError, redis.TimeoutError) as error:
-            raise DatabaseDown(
-                f"{self._address} cannot be reached ({str(error).rstrip('.')}). "
-                "Check that it is running, then try again."
-            ) from None
-        except redis.ResponseError as error:
-            reason = str(error)
-            if isinstance(error, redis.ReadOnlyError) or reason.startswith(_CANNOT_WRITE):
-                raise DatabaseDown(
-                    f"{self._address} cannot store anything now. Check its disk and memory, "
-                    "and that it is the primary."
-                ) from None
-            if "timed out" in reason:
-                raise KeystoneError(
-                    "That took the database too long. Narrow the question, "
-                    "or raise limits.query_seconds."
-                ) from None
-            if reason.startswith("unknown command 'GRAPH."):
-                raise DatabaseDown(
-                    f"{self._address} is plain Redis. Point FALKORDB_URL at a FalkorDB server."
-                ) from None
+        except redis.RedisError as error:
+            if self._server and isinstance(error, redis.ConnectionError):
+                self._server.check_disk()
+            if explained := explain(error, self.title):
+                raise explained from None
             raise
 
 
@@ -133,15 +134,19 @@ class Graph:
         self.database = database
         self.name = name
         self._timeout_ms = max(1, round(seconds * 1000))
+        self._patient = seconds > database.query_seconds
 
     def read(self, query: Query, /, **params: object) -> list[Row]:
         """A graph that does not exist yet has no rows."""
         try:
-            return self._run("ro_query", query, params)
+            rows = self._run("ro_query", query, params)
         except redis.ResponseError as error:
             if "empty key" in str(error):
                 return []
             raise
+        if rows:
+            self.database.check_complete(len(rows))
+        return rows
 
     def write(self, query: Query, /, **params: object) -> list[Row]:
         """One query is atomic, so each change to memory is a single one."""
@@ -151,20 +156,32 @@ class Graph:
         return bool(self.database.command("EXISTS", self.name))
 
     def delete(self) -> None:
-        self.database.command("DEL", self.name)
+        self.database.command("DEL", self.name, patient=True)
 
     def _run(self, method: str, query: Query, params: Mapping[str, object]) -> list[Row]:
-        with self.database.connected() as client:
+        with self.database.connected(self._patient) as client:
             run = getattr(client.select_graph(self.name), method)
             result = run(query.cypher, _sendable(params) or None, timeout=self._timeout_ms)
         columns = [name for _, name in result.header or ()]
         return [dict(zip(columns, row, strict=True)) for row in result.result_set or ()]
 
 
+def _answers(client: Any) -> bool:
+    """Taking a connection from the pool checks it, without a round trip."""
+    pool = client.connection.connection_pool
+    try:
+        pool.release(pool.get_connection())
+    except redis.ConnectionError:
+        return False
+    return True
+
+
 def _sendable(value: object) -> object:
     """The client writes unknown types into the query unquoted, so only plain data may pass."""
     if isinstance(value, str):
         return _UNSENDABLE.sub("\ufffd", value)
+    if type(value) is float and not math.isfinite(value):
+        raise TypeError(f"{value} cannot be a query parameter")
     if value is None or type(value) in (bool, int, float):
         return value
     if isinstance(value, Mapping):
@@ -188,20 +205,3 @@ def _join_embedded(home: Path) -> "EmbeddedServer":
             f"Cannot keep data in {home} ({error.strerror}). "
             "Set KEYSTONE_HOME to a folder that you can write to."
         ) from None
-
-
-def _connect(url: str) -> Any:
-    tcp = {} if url.startswith("unix:") else {"socket_keepalive": True}
-    try:
-        return FalkorDB.from_url(url, protocol=2, **_CONNECTION, **tcp)
-    except (ValueError, TypeError):
-        raise DatabaseDown(
-            "FALKORDB_URL is not a database address. Write falkor://:PASSWORD@host:6379, "
-            "or falkors://… for TLS."
-        ) from None
-
-
-def _describe(url: str | None) -> str:
-    if not url:
-        return "The embedded FalkorDB"
-    return f"FalkorDB at {url.rpartition('@')[2].rpartition('://')[2].partition('?')[0]}"

@@ -7,6 +7,7 @@ client holds `clients.lock` shared, the server holds `server.lock`, and the keep
 import fcntl
 import hashlib
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -21,6 +22,7 @@ from keystone_graph.store import keeper
 
 MAX_SOCKET_PATH_BYTES = 100
 START_SECONDS = 120
+LEAST_FREE_BYTES = 1_000_000
 USE_A_SERVER = (
     "Run a FalkorDB server (compose.yml has one) and set FALKORDB_URL, "
     "for example to falkor://localhost:6379."
@@ -29,6 +31,8 @@ USE_A_SERVER = (
 # TIMEOUT_MAX makes time limits apply to writes too.
 MODULE_ARGUMENTS = ("EFFECTS_THRESHOLD", "0", "TIMEOUT_MAX", "3600000", "CMD_INFO", "no")
 MODULE_TUNING = ("CACHE_SIZE", "128", "NODE_CREATION_BUFFER", "1024")
+# The server's own process notes its id for the keeper, since its starter may be killed any moment.
+_NOTE_ID_AND_RUN = 'printf "%-16s" $$ 1<>server.lock && exec "$@"'
 
 
 class EmbeddedServer:
@@ -40,6 +44,24 @@ class EmbeddedServer:
         self.socket_path = self._choose_socket_path()
 
     def ensure_running(self) -> None:
+        try:
+            self._start_if_stopped()
+        except OSError as error:
+            self.check_disk()
+            raise DatabaseDown(
+                f"The embedded FalkorDB cannot run in {self._folder} ({error.strerror}). "
+                f"Mend that folder. Otherwise: {USE_A_SERVER}"
+            ) from None
+
+    def check_disk(self) -> None:
+        """The server stops rather than acknowledge a write that did not reach the disk."""
+        if self._folder.exists() and shutil.disk_usage(self._folder).free < LEAST_FREE_BYTES:
+            raise DatabaseDown(
+                f"The disk that holds {self._folder} is full. Free some space and try again; "
+                "what was stored before is safe."
+            )
+
+    def _start_if_stopped(self) -> None:
         with self._opened("start.lock") as turn:
             fcntl.flock(turn, fcntl.LOCK_EX)
             self._ensure_keeper()
@@ -49,6 +71,7 @@ class EmbeddedServer:
                 with self._opened("server.lock") as lock:
                     stopped = keeper.try_lock(lock)
                     if (stopped and started) or time.monotonic() > deadline:
+                        self.check_disk()
                         raise DatabaseDown(self._why_it_failed())
                     if stopped:
                         self._start_server(lock)
@@ -111,22 +134,16 @@ class EmbeddedServer:
             ) from None
         (self._folder / "server.log").write_bytes(b"")
         command = [
-            falkordb_bin.get_redis_server(),
+            *("/bin/sh", "-c", _NOTE_ID_AND_RUN, "sh", falkordb_bin.get_redis_server()),
             *("--port", "0", "--unixsocket", str(self.socket_path), "--unixsocketperm", "600"),
             *("--appendonly", "yes", "--appendfsync", "always", "--save", ""),
             *("--loadmodule", falkordb_bin.get_falkordb_module()),
             *MODULE_ARGUMENTS,
             *MODULE_TUNING,
         ]
-        try:
-            process_id = self._detach(command, (lock,))
-        except OSError as error:
-            raise DatabaseDown(
-                f"The embedded FalkorDB cannot run here ({error.strerror}). {USE_A_SERVER}"
-            ) from None
-        os.pwrite(lock, str(process_id).ljust(16).encode(), 0)
+        self._detach(command, (lock,))
 
-    def _detach(self, command: Sequence[str], locks: Sequence[int]) -> int:
+    def _detach(self, command: Sequence[str], locks: Sequence[int]) -> None:
         with (self._folder / "server.log").open("ab") as log:
             process = subprocess.Popen(
                 command,
@@ -140,7 +157,6 @@ class EmbeddedServer:
                 start_new_session=True,
             )
         threading.Thread(target=process.wait, daemon=True).start()
-        return process.pid
 
     def _why_it_failed(self) -> str:
         log = self._folder / "server.log"

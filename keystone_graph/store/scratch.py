@@ -26,7 +26,7 @@ def scratch_graph(beside: Graph) -> Iterator[Graph]:
 
 def swap_in(scratch: Graph, live: Graph) -> None:
     """A reader sees the old graph or the new one, also across a crash."""
-    live.database.command("RENAME", scratch.name, live.name)
+    live.database.command("RENAME", scratch.name, live.name, patient=True)
 
 
 def sweep(database: Database) -> None:
