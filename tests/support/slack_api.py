@@ -33,6 +33,7 @@ SCOPES = {
     "usergroups.list": "usergroups:read",
     "usergroups.users.list": "usergroups:read",
     "users.info": "users:read",
+    "users.list": "users:read",
     "views.open": None,
     "views.publish": None,
 }
@@ -149,6 +150,10 @@ class WebApi:
 
     def users_info(self, args):
         return {"user": self._user(args["user"]).as_json("users:read.email" in self.slack.scopes)}
+
+    def users_list(self, args):
+        with_email = "users:read.email" in self.slack.scopes
+        return _page("members", [u.as_json(with_email) for u in self.slack.users.values()], args)
 
     def usergroups_list(self, args):
         hidden = () if args.get("include_users") in (True, "1", "true") else ("users",)

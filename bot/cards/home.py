@@ -1,0 +1,171 @@
+"""App Home: the organisation at a glance, a wall of its modules, and the viewer's plans."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+from pydantic import Field, ValidationError
+
+from bot.cards.answers.survey import tally_line
+from bot.cards.card import Block, Card
+from bot.cards.card import _label as label
+from bot.cards.markup import STATUS_WORDS, Markup, fmt, join, lines, listing
+from bot.cards.registry import builders
+from bot.cards.render import _caveats as caveats
+from keystone_graph.catalog.results import Model, Named, Result
+from keystone_graph.paths import split_module_id
+from keystone_graph.risk import BROKEN, Status
+from keystone_graph.text import count
+from keystone_graph.tools.survey import Tally
+from keystone_graph.tools.wall import Tile, Wall
+
+PICK_PREFIX = "home:"
+PICK_LEAVERS, PICK_ORG = f"{PICK_PREFIX}leavers", f"{PICK_PREFIX}org"
+MAX_BLOCKS = 100
+MAX_OPTIONS, MAX_OPTION_VALUE = 100, 150
+MOST_LEAVERS = 10
+MOST_REPOS = 10
+TILES_PER_REPO = 24
+
+
+class HomeState(Model):
+    """What the viewer has picked. It rides in the view, so any replica can take the next pick."""
+
+    org: str | None = None
+    leavers: list[str] = Field(default_factory=list)
+
+    @classmethod
+    def of(cls, view: Mapping[str, Any]) -> Self:
+        try:
+            return cls.model_validate_json(view.get("private_metadata") or "{}")
+        except ValidationError:
+            return cls()
+
+    def after(self, action: Mapping[str, Any]) -> "HomeState":
+        if action["action_id"] == PICK_ORG:
+            return HomeState(org=action["selected_option"]["value"])
+        picked = [option["value"] for option in action.get("selected_options", ())]
+        return HomeState(org=self.org, leavers=picked[:MOST_LEAVERS])
+
+
+def build_home(
+    overview: Result,
+    wall: Wall,
+    what_if: Result | None,
+    plans: Result,
+    orgs: Sequence[str],
+    note: str | None = None,
+) -> Block:
+    org = overview.basis.org
+    card = Card(org)
+    if note:
+        card.aside(note)
+    if len(orgs) > 1:
+        choices = [_option(name, name) for name in orgs[:MAX_OPTIONS]]
+        picker = {"type": "static_select", "action_id": PICK_ORG, "options": choices}
+        chosen = {"initial_option": _option(org, org)} if org in orgs[:MAX_OPTIONS] else {}
+        _add_picker(card, Markup("*Organisation*, here and in DMs"), picker | chosen)
+    _add_result(card, overview)
+    card.divider()
+    _add_picker(card, Markup("*What if someone leaves?*"), _leavers_picker(wall.people))
+    _add_wall(card, wall)
+    if what_if:
+        _add_result(card, what_if)
+    card.divider()
+    _add_result(card, plans)
+    footer = Card(org)
+    footer.divider()
+    footer.aside(join([*caveats(overview.basis), "Only you see this page"]))
+    state = HomeState(org=org, leavers=[one.person for one in wall.people])
+    return {
+        "type": "home",
+        "private_metadata": state.model_dump_json(),
+        "blocks": card.blocks[: MAX_BLOCKS - len(footer.blocks)] + footer.blocks,
+    }
+
+
+def build_home_notice(text: str) -> Block:
+    """In place of everything else, so that nothing stays on show for someone who lost access."""
+    card = Card("")
+    card.say(text)
+    card.aside("Open this tab again to retry.")
+    return {"type": "home", "blocks": card.blocks}
+
+
+def build_people_options(people: Sequence[Named]) -> list[Block]:
+    fitting = [one for one in people if len(one.person) <= MAX_OPTION_VALUE]
+    return [_option(one.name, one.person) for one in fitting[:MAX_OPTIONS]]
+
+
+def _add_result(card: Card, result: Result) -> None:
+    part = Card(card.org, result.call)
+    builders()[type(result.data)](part, result.data)
+    card.blocks += part.message().blocks
+
+
+def _add_picker(card: Card, text: Markup, picker: Block) -> None:
+    card.say(text)
+    card.blocks[-1]["accessory"] = picker
+
+
+def _leavers_picker(picked: Sequence[Named]) -> Block:
+    options = build_people_options(picked)
+    return {
+        "type": "multi_external_select",
+        "action_id": PICK_LEAVERS,
+        "placeholder": label("Search people", 150),
+        "min_query_length": 0,
+        "max_selected_items": MOST_LEAVERS,
+    } | ({"initial_options": options} if options else {})
+
+
+def _add_wall(card: Card, wall: Wall) -> None:
+    """A tile for each module, by repository. Words beside the tiles say what the colours do."""
+    by_repo: dict[str, list[Tile]] = defaultdict(list)
+    for tile in wall.tiles:
+        by_repo[split_module_id(tile.module)[0]].append(tile)
+    if not by_repo:
+        return
+    # The sort is stable, so otherwise the repository with the weightiest module comes first.
+    repos = sorted(by_repo, key=lambda repo: -sum(map(_newly_broken, by_repo[repo])))
+    card.fields([_repo_row(repo, by_repo[repo]) for repo in repos[:MOST_REPOS]])
+    tally = Tally(**Counter(str(_status(tile)) for tile in wall.tiles))
+    who = listing([one.name for one in wall.people], 2)
+    hidden = len(repos) - MOST_REPOS
+    card.aside(
+        join(
+            [
+                fmt("Without {}: {}", who, tally_line(tally)) if who else "One tile is one module",
+                hidden > 0 and f"{count(hidden, 'more repository', 'more repositories')} not shown",
+            ]
+        )
+    )
+
+
+def _repo_row(repo: str, tiles: Sequence[Tile]) -> Markup:
+    statuses = sorted(map(_status, tiles), key=list(STATUS_WORDS).index)
+    drawn = "".join(STATUS_WORDS[status].split()[0] for status in statuses[:TILES_PER_REPO])
+    rest = len(tiles) - TILES_PER_REPO
+    tally, newly = Counter(statuses), sum(map(_newly_broken, tiles))
+    words = [
+        f"{tally[status]:,} {'with one main holder' if status == 'single' else status}"
+        for status in (*BROKEN, "single")
+        if tally[status]
+    ]
+    return lines(
+        join([fmt("*{}*", repo), newly and f"{newly:,} worse"]),
+        drawn + (f" +{rest:,}" if rest > 0 else ""),
+        ", ".join(words) or "all healthy",
+    )
+
+
+def _status(tile: Tile) -> Status:
+    return tile.after or tile.status
+
+
+def _newly_broken(tile: Tile) -> bool:
+    return tile.after in BROKEN and tile.after != tile.status
+
+
+def _option(text: str, value: str) -> Block:
+    return {"text": label(text, 75), "value": value}

@@ -1,0 +1,92 @@
+"""The Bolt app. A listener only reads its payload and acks; the desk does the rest."""
+
+import logging
+import re
+from collections.abc import Callable
+from contextlib import suppress
+
+from slack_bolt import Ack, App, BoltResponse
+
+from bot.cards.home import PICK_LEAVERS, PICK_PREFIX
+from bot.cards.press import ACTION_PREFIX
+from bot.service import Keystone
+from bot.settings import reveal
+from bot.slack import visit as payloads
+from bot.slack.desk import Admitted, Desk
+from bot.slack.home import Home
+from bot.slack.questions import Questions
+from bot.slack.visit import Payload, Visit
+from bot.slack.workers import Workers
+from bot.slack.workspace import Workspace
+
+THREADS = 64  # most of them wait for a model or for Slack
+MOST_WAITING = 1000
+SEARCH_SECONDS = 2.5
+BUSY = "Keystone is busy or restarting. Ask again in a moment."
+SENT_BY_DM = "✉️ The answer is in the Messages tab."
+
+
+class SlackApp:
+    def __init__(
+        self, keystone: Keystone, workspace: Workspace, after_write: Callable[[], None]
+    ) -> None:
+        self._desk = Desk(keystone, workspace)
+        self._home = Home(keystone, workspace)
+        self._questions = Questions(
+            keystone, self._desk.replies, workspace.identity["user_id"], after_write
+        )
+        self._workers = Workers("answer", THREADS, MOST_WAITING)
+        self._searchers = Workers("search", 4, 20)  # apart, so that slow answers never block them
+        # Below this level Bolt logs whole payloads, which hold what people asked.
+        quiet = logging.getLogger("slack_bolt")
+        quiet.setLevel(logging.ERROR)
+        self.bolt = bolt = App(
+            name="keystone",
+            logger=quiet,
+            client=workspace.client,
+            signing_secret=reveal(keystone.settings.env.slack_signing_secret) or "",
+            process_before_response=True,  # so that no ack queues behind other work
+            attaching_conversation_kwargs_enabled=False,
+        )
+        text, home = self._questions.handle_text, self._home.handle_visit
+        bolt.command(re.compile("/.+"))(self._listener(payloads.read_command, text))
+        bolt.event("app_mention")(self._listener(payloads.read_message, text))
+        bolt.event("message")(self._listener(payloads.read_message, text))
+        bolt.event("app_home_opened")(self._listener(payloads.read_home_opened, home))
+        bolt.action(re.compile(f"^{PICK_PREFIX}"))(self._listener(payloads.read_home_pick, home))
+        bolt.action(re.compile(f"^{ACTION_PREFIX}"))(
+            self._listener(payloads.read_press, self._handle_press)
+        )
+        bolt.options(PICK_LEAVERS)(self._search)
+
+    def finish(self) -> None:
+        """Returns once every visit that was acknowledged has had its reply."""
+        self._workers.finish()
+        self._searchers.finish()
+
+    def _listener(
+        self, read: Callable[[Payload], Visit | None], handle: Callable[[Admitted], None]
+    ) -> Callable[..., BoltResponse]:
+        def listen(ack: Ack, body: Payload) -> BoltResponse:
+            visit = read(body)
+            if visit is None or self._workers.start(lambda: self._desk.attend(visit, handle)):
+                return ack()
+            # Slack sends an event again if it gets no ack, perhaps to another replica.
+            return ack(BUSY) if visit.way == "command" else BoltResponse(status=503)
+
+        return listen
+
+    def _search(self, ack: Ack, body: Payload) -> None:
+        """Here the ack is the answer, so it waits, but never past Slack's three seconds."""
+        visit, options = payloads.read_search(body), None
+        if search := self._searchers.start(
+            lambda: self._desk.attend(visit, self._home.handle_search)
+        ):
+            with suppress(TimeoutError):
+                options = search.result(SEARCH_SECONDS)
+        ack(options=options or [])
+
+    def _handle_press(self, admitted: Admitted) -> None:
+        self._questions.handle_press(admitted)
+        if admitted.visit.home:
+            self._home.handle_visit(admitted, SENT_BY_DM)

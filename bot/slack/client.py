@@ -1,0 +1,86 @@
+"""Slack's clients, set to obey Retry-After, and their failures as one kind of error."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from http.client import HTTPException
+from typing import Any
+
+from slack_sdk import WebClient, WebhookClient
+from slack_sdk.errors import SlackApiError, SlackClientError
+from slack_sdk.http_retry import RetryHandler
+from slack_sdk.http_retry.builtin_handlers import (
+    ConnectionErrorRetryHandler,
+    RateLimitErrorRetryHandler,
+    ServerErrorRetryHandler,
+)
+
+from bot.settings import Settings, reveal
+from keystone_graph.errors import KeystoneError
+
+RETRIES = 4
+TIMEOUT_SECONDS = 15
+IMPATIENT_SECONDS = 2
+
+_CURES = {
+    "invalid_auth": "Check the tokens against the app's settings.",
+    "not_allowed_token_type": "SLACK_BOT_TOKEN takes xoxb-…, and SLACK_APP_TOKEN takes xapp-….",
+    "token_revoked": "Install the app again, and set its new token.",
+    "account_inactive": "Install the app again, and set its new token.",
+    "missing_scope": "Update the app from manifest.yml and install it again.",
+    "not_in_channel": "Invite the bot to the channel: /invite @Keystone",
+    "channel_not_found": "Invite the bot to the channel: /invite @Keystone",
+    "is_archived": "Choose a channel that is not archived.",
+    "restricted_action": "Ask a workspace admin to let the bot post there.",
+    "no_such_subteam": "Correct the user group's id under [access] in the settings.",
+    "user_not_found": "Check the user's id.",
+    "user_disabled": "Choose someone whose account is active.",
+}
+
+
+class SlackFailed(KeystoneError):
+    def __init__(self, code: str) -> None:
+        self.code = code
+        self.lasting = code in _CURES  # it stays so until a person acts
+        super().__init__(f"A call to Slack failed ({code}). {_CURES.get(code, 'Try again soon.')}")
+
+
+@contextmanager
+def calling_slack() -> Iterator[None]:
+    try:
+        yield
+    except SlackApiError as error:
+        answer = getattr(error.response, "data", None)
+        code = answer.get("error") if isinstance(answer, dict) else None
+        # For an answer that is not JSON, such as a proxy's, the SDK puts the whole page here.
+        raise SlackFailed(code if code and code.isidentifier() else "bad answer") from None
+    except (SlackClientError, OSError, HTTPException):
+        raise SlackFailed("no connection") from None
+
+
+def web_client(settings: Settings, *, patient: bool = True) -> WebClient:
+    """One that is not `patient` is for calls that are not worth delaying an answer for."""
+    token = reveal(settings.env.slack_bot_token)
+    if not token:
+        raise KeystoneError(
+            "SLACK_BOT_TOKEN is not set. Install the app from manifest.yml and set its bot token "
+            "(xoxb-…); see docs/slack.md."
+        )
+    return WebClient(
+        token,
+        base_url=settings.env.slack_api_url,
+        timeout=TIMEOUT_SECONDS if patient else IMPATIENT_SECONDS,
+        retry_handlers=_retries() if patient else [],
+    )
+
+
+def respond(response_url: str, **body: Any) -> None:
+    with calling_slack():
+        client = WebhookClient(response_url, timeout=TIMEOUT_SECONDS, retry_handlers=_retries())
+        answer = client.send_dict({key: value for key, value in body.items() if value is not None})
+    if answer.status_code != 200:
+        raise SlackFailed(f"HTTP {answer.status_code}")
+
+
+def _retries() -> list[RetryHandler]:
+    kinds = (RateLimitErrorRetryHandler, ServerErrorRetryHandler, ConnectionErrorRetryHandler)
+    return [kind(max_retry_count=RETRIES) for kind in kinds]

@@ -1,0 +1,36 @@
+"""Counts that all replicas share: how often an event came, and how much a user has asked."""
+
+import itertools
+from collections.abc import Iterator
+
+from bot.service import Keystone
+from bot.slack.recent import Recent
+from keystone_graph.errors import DatabaseDown
+
+_COUNT = """
+local count = redis.call('INCR', KEYS[1])
+if count == 1 then redis.call('EXPIRE', KEYS[1], ARGV[1]) end
+return count
+"""
+
+
+class SharedCounter:
+    def __init__(self, keystone: Keystone, name: str, seconds: int) -> None:
+        self._database = keystone.database
+        self._name = name
+        self._seconds = seconds
+        self._here: Recent[Iterator[int]] = Recent(seconds, keystone.clock)
+
+    def add(self, key: str) -> int:
+        """The count so far, which starts again `seconds` after its first.
+
+        While the database takes no writes, as on a full disk, each replica counts for itself.
+        """
+        here = next(self._here.get(key, lambda: itertools.count(1)))
+        try:
+            shared = self._database.command(
+                "EVAL", _COUNT, 1, f"ks:{self._name}:{key}", self._seconds
+            )
+        except DatabaseDown:
+            return here
+        return max(here, int(shared))

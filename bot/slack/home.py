@@ -1,0 +1,53 @@
+"""Fills App Home from tool results, and searches people for its picker."""
+
+from bot import audit
+from bot.assistant import Reply
+from bot.cards.card import Block, Message, call
+from bot.cards.home import build_home, build_people_options
+from bot.service import Keystone
+from bot.slack.desk import Admitted
+from bot.slack.sending import publish_home
+from bot.slack.workspace import Workspace
+from keystone_graph.catalog.calls import call_tool
+from keystone_graph.knowledge import named
+from keystone_graph.lookup import near_people
+from keystone_graph.text import fold
+from keystone_graph.tools.wall import Wall
+
+LONGEST_SEARCH = 100
+
+
+class Home:
+    def __init__(self, keystone: Keystone, workspace: Workspace) -> None:
+        self._keystone = keystone
+        self._client = workspace.client
+
+    def handle_visit(self, admitted: Admitted, note: str | None = None) -> None:
+        """Opening the tab starts with nobody picked, in case the screen is being shared."""
+        visit, context = admitted.visit, admitted.request.context
+        picked = map(context.directory.follow_person, visit.home.leavers if visit.home else ())
+        leavers = [person.id for person in picked if person]
+        overview = call_tool(context, call("overview"))
+        wall = call_tool(context, call("module_wall", people=leavers))
+        what_if = call_tool(context, call("what_if_leaves", people=leavers)) if leavers else None
+        plans = call_tool(context, call("list_plans"))
+        assert isinstance(wall.data, Wall)
+        view = build_home(overview, wall.data, what_if, plans, admitted.admission.orgs, note)
+        results = [one for one in (overview, wall, what_if, plans) if one]
+        shown = Reply("answered", "command", Message("", view["blocks"]), results)
+        audit.record_reply(self._keystone, admitted.request, "home", shown)
+        publish_home(self._client, visit.user, view)
+
+    def handle_search(self, admitted: Admitted) -> list[Block]:
+        """The most recently active first. Availability plays no part, since it is private."""
+        context, text = admitted.request.context, fold(admitted.visit.text[:LONGEST_SEARCH])
+        directory, words = context.directory, text.removeprefix("@").split()
+        found = {
+            person.id: person
+            for name, people in directory.people_by_name.items()
+            if all(word in name for word in words)
+            for person in people
+        }
+        ids = sorted(found, key=lambda one: (-found[one].last, one))
+        matches = ids or near_people(directory, text)
+        return build_people_options([named(context.view, one) for one in matches])

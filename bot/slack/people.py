@@ -1,0 +1,71 @@
+"""Slack users as people in the graph: by the settings, by their own link, or by their address."""
+
+from contextlib import suppress
+
+from bot.service import Keystone
+from bot.slack.client import SlackFailed
+from bot.slack.workspace import Workspace
+from keystone_graph.directory import Directory
+from keystone_graph.lookup import match_people
+from keystone_graph.memory.links import Link, link_of, link_to, people_by_key, remember_matches
+from keystone_graph.org import Org, synced_orgs
+from keystone_graph.view import NotSynced, View
+
+
+class People:
+    def __init__(self, keystone: Keystone, workspace: Workspace) -> None:
+        self._keystone = keystone
+        self._workspace = workspace
+
+    def person_of(self, org: Org, user: str) -> str | None:
+        try:
+            directory = View(org).directory
+        except NotSynced:
+            return None
+        settled = self._in_settings(directory)
+        if user in settled:
+            return settled[user]
+        person = None
+        if link := link_of(org, user):
+            person = directory.follow_person(link.person) if link.person else None
+        elif address := self._address_of(user):
+            match = directory.with_address(org.fingerprinter()(address))
+            person = match if match and not link_to(org, directory, match) else None
+        return person.id if person and person.id not in settled.values() else None
+
+    def user_of(self, org: Org, person: str) -> str | None:
+        directory = View(org).directory
+        found = directory.follow_person(person)
+        if found is None:
+            return None
+        settled = self._in_settings(directory)
+        if user := next((user for user, one in settled.items() if one == found.id), None):
+            return user
+        link = link_to(org, directory, found)
+        return link.user if link and link.user not in settled else None
+
+    def match_everyone(self) -> None:
+        """Stores the matches, so that nobody else claims those people and their DMs reach them."""
+        addresses = {
+            user.id: user.address
+            for user in self._workspace.everyone()
+            if user.address and user.standing == "member"
+        }
+        for org in map(self._keystone.org, synced_orgs(self._keystone.database)):
+            directory, fingerprint = View(org).directory, org.fingerprinter()
+            users = {fingerprint(address): user for user, address in addresses.items()}
+            matches = [Link(*pair, "settings") for pair in self._in_settings(directory).items()]
+            for key, person in people_by_key(org, list(users)).items():
+                matches.append(Link(users[key], person, "address"))
+            remember_matches(org, directory, matches)
+
+    def _in_settings(self, directory: Directory) -> dict[str, str]:
+        named = self._keystone.config.slack.people
+        found = {user: match_people(directory, name) for user, name in named.items()}
+        return {user: people[0].id for user, people in found.items() if len(people) == 1}
+
+    def _address_of(self, user: str) -> str | None:
+        with suppress(SlackFailed):
+            found = self._workspace.user(user)
+            return found.address if found.standing != "outsider" else None
+        return None

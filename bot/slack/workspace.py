@@ -1,0 +1,114 @@
+"""What Slack says about its people and channels. Each answer is trusted for a minute."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+from bot.service import Keystone
+from bot.slack.client import calling_slack, web_client
+from bot.slack.recent import Recent
+
+TRUST_SECONDS = 60
+PAGE = 500
+
+Standing = Literal["member", "guest", "outsider", "nobody"]  # nobody: a bot, or deactivated
+
+
+@dataclass(frozen=True)
+class User:
+    id: str
+    name: str
+    standing: Standing
+    is_admin: bool
+    timezone: str
+    address: str | None = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Channel:
+    id: str
+    name: str
+    private: bool
+    shared_outside: bool
+    dm_with: str | None  # for a DM with the bot, the user
+
+
+class Workspace:
+    """Raises SlackFailed where Slack does not say."""
+
+    def __init__(self, keystone: Keystone) -> None:
+        self.client = web_client(keystone.settings)
+        self._users: Recent[User] = Recent(TRUST_SECONDS, keystone.clock)
+        self._channels: Recent[Channel] = Recent(TRUST_SECONDS, keystone.clock)
+        self._members: Recent[frozenset[str]] = Recent(TRUST_SECONDS, keystone.clock)
+
+    @cached_property
+    def identity(self) -> Mapping[str, str]:
+        """The bot's `user_id`, and its workspace's `team_id` and name (`team`)."""
+        with calling_slack():
+            answer = self.client.auth_test()
+        return {key: answer[key] for key in ("user_id", "team_id", "team")}
+
+    def user(self, user: str) -> User:
+        with calling_slack():
+            return self._users.get(
+                user, lambda: self._as_user(self.client.users_info(user=user)["user"])
+            )
+
+    def everyone(self) -> Iterator[User]:
+        with calling_slack():
+            for page in self.client.users_list(limit=PAGE):
+                yield from map(self._as_user, page["members"])
+
+    def channel(self, channel: str) -> Channel:
+        def load() -> Channel:
+            info = self.client.conversations_info(channel=channel)["channel"]
+            return Channel(
+                id=channel,
+                name=info.get("name", ""),
+                private=info.get("is_private", True),
+                shared_outside=bool(info.get("is_ext_shared") or info.get("is_pending_ext_shared")),
+                dm_with=info["user"] if info.get("is_im") else None,
+            )
+
+        with calling_slack():
+            return self._channels.get(channel, load)
+
+    def in_channel(self, user: str, channel: str) -> bool:
+        def load() -> frozenset[str]:
+            pages = self.client.conversations_members(channel=channel, limit=PAGE)
+            return frozenset(member for page in pages for member in page["members"])
+
+        with calling_slack():
+            return user in self._members.get(channel, load)
+
+    def in_group(self, user: str, group: str) -> bool:
+        def load() -> frozenset[str]:
+            return frozenset(self.client.usergroups_users_list(usergroup=group)["users"])
+
+        with calling_slack():
+            return user in self._members.get(group, load)
+
+    def dm_with(self, user: str) -> str:
+        with calling_slack():
+            return str(self.client.conversations_open(users=user)["channel"]["id"])
+
+    def _as_user(self, info: Mapping[str, Any]) -> User:
+        # On Enterprise Grid, `team_id` names only one of the workspaces that a user is in.
+        teams = [info.get("team_id"), *(info.get("enterprise_user") or {}).get("teams", ())]
+        standing: Standing = "member"
+        if info.get("deleted") or info.get("is_bot") or info["id"] == "USLACKBOT":
+            standing = "nobody"
+        elif info.get("is_stranger") or self.identity["team_id"] not in teams:
+            standing = "outsider"
+        elif info.get("is_restricted") or info.get("is_ultra_restricted"):
+            standing = "guest"
+        return User(
+            id=info["id"],
+            name=info.get("real_name") or info.get("name") or info["id"],
+            standing=standing,
+            is_admin=bool(info.get("is_admin") or info.get("is_owner")),
+            timezone=info.get("tz") or "UTC",
+            address=info.get("profile", {}).get("email"),
+        )

@@ -1,0 +1,107 @@
+"""Which Slack user is which person in the history."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import asdict, dataclass
+from typing import Literal
+
+from keystone_graph.directory import Directory, Person
+from keystone_graph.org import Org
+from keystone_graph.store.query import Query
+
+_STRONGEST_FIRST = """
+    RETURN l.user AS user, l.person AS person, l.how AS how
+    ORDER BY CASE l.how WHEN 'settings' THEN 0 WHEN 'chosen' THEN 1 ELSE 2 END, l.user
+    """
+ALL_LINKS = Query("all_links", "Every link.", "MATCH (l:Link)" + _STRONGEST_FIRST)
+FIND_LINKS = Query(
+    "find_links",
+    "The links of a user, or to a person under any of their names.",
+    "MATCH (l:Link) WHERE l.user = $user OR l.person IN $names" + _STRONGEST_FIRST,
+)
+CHOOSE_LINK = Query(
+    "choose_link",
+    "Links a user to a person, or to nobody. Unless forced, it does nothing if there is a rival.",
+    """
+    OPTIONAL MATCH (old:Link) WHERE old.user = $user OR old.person IN $names
+    WITH collect(old) AS olds
+    WHERE $force OR all(old IN olds WHERE old.user = $user)
+    FOREACH (old IN olds | DELETE old)
+    CREATE (l:Link {user: $user, person: $person, how: 'chosen'})
+    RETURN l.user AS user
+    """,
+)
+REPLACE_MATCHES = Query(
+    "replace_matches",
+    "Replaces the links that nobody chose.",
+    """
+    OPTIONAL MATCH (old:Link) WHERE old.how <> 'chosen'
+    DELETE old
+    WITH count(old) AS cleared
+    UNWIND $links AS link
+    CREATE (:Link {user: link.user, person: link.person, how: link.how})
+    """,
+)
+ADDRESS_KEYS = Query(
+    "address_keys",
+    "The fingerprints, among those given, that belong to exactly one person.",
+    """
+    MATCH (p:Person) UNWIND p.keys AS key
+    WITH key, collect(p.id) AS people WHERE size(people) = 1 AND key IN $keys
+    RETURN key, people[0] AS person
+    """,
+)
+
+
+@dataclass(frozen=True)
+class Link:
+    user: str
+    person: str | None  # None once they have unlinked, which stops matching by address too
+    how: Literal["settings", "chosen", "address"]
+
+
+def link_of(org: Org, user: str) -> Link | None:
+    rows = org.memory.read(FIND_LINKS, user=user, names=[])
+    return Link(**rows[0]) if rows else None
+
+
+def link_to(org: Org, directory: Directory, person: Person) -> Link | None:
+    rows = org.memory.read(FIND_LINKS, user=None, names=_stored_names(directory, person))
+    return Link(**rows[0]) if rows else None
+
+
+def choose_link(
+    org: Org, directory: Directory, user: str, person: Person | None, *, force: bool = False
+) -> bool:
+    """False if the person is someone else's, and so nothing changed."""
+    names = _stored_names(directory, person) if person else []
+    return bool(
+        org.memory.write(
+            CHOOSE_LINK, user=user, person=person and person.id, names=names, force=force
+        )
+    )
+
+
+def people_by_key(org: Org, fingerprints: Collection[str]) -> dict[str, str]:
+    return {row["key"]: row["person"] for row in org.facts.read(ADDRESS_KEYS, keys=fingerprints)}
+
+
+def remember_matches(org: Org, directory: Directory, matches: Sequence[Link]) -> None:
+    """The settings overrule what people chose, and that overrules a matching address."""
+    stored = [Link(**row) for row in org.memory.read(ALL_LINKS)]
+    stronger = [one for one in stored if one.how == "chosen"]
+    stronger += [one for one in matches if one.how == "settings"]
+    users = {one.user for one in stronger}
+    followed = (directory.follow_person(one.person) for one in stronger if one.person)
+    people = {person.id for person in followed if person}
+    kept = {
+        one
+        for one in matches
+        if one.how == "settings" or not (one.user in users or one.person in people)
+    }
+    if kept != {one for one in stored if one.how != "chosen"}:
+        org.memory.write(REPLACE_MATCHES, links=[asdict(one) for one in kept])
+
+
+def _stored_names(directory: Directory, person: Person) -> list[str]:
+    """Without a name that a namesake has too."""
+    return [name for name in person.known_as if directory.follow_person(name) is person]

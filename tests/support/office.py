@@ -1,0 +1,99 @@
+"""The real Bolt app in front of the stand-in Slack, with a few people and a channel."""
+
+import json
+from dataclasses import dataclass
+
+from bot import audit
+from bot.slack.app import SlackApp
+from bot.slack.workspace import Workspace
+
+
+@dataclass
+class Seen:
+    """What one deed made appear."""
+
+    posts: list  # messages that a whole conversation sees, DMs too, each with its `channel`
+    whispers: list
+    ack: object
+
+    @property
+    def text(self):
+        return json.dumps([self.posts, self.whispers], ensure_ascii=False)
+
+
+class Office:
+    def __init__(self, slack, make_keystone):
+        self.slack = slack
+        self._make_keystone = make_keystone
+        self.ann = slack.add_user("ann", id="U0ANN")
+        self.pat = slack.add_user("pat", id="U0PAT")
+        self.root = slack.add_user("root", "admin", id="U0ROOT")
+        self.eng = slack.add_channel("eng", members=[self.ann, self.pat], id="C0ENG")
+        self.apps = []
+        self.writes = 0
+
+    def open(self, **config):
+        """Starts a replica, in which Pat plans; later deeds go to it."""
+        config["access"] = {"plan": [self.pat.id], **config.get("access", {})}
+        env = {name.lower(): value for name, value in self.slack.env.items()}
+        self.keystone = self._make_keystone(config, **env)
+        self.app = SlackApp(self.keystone, Workspace(self.keystone), self._wrote)
+        self.apps.append(self.app)
+        return self
+
+    def close(self):
+        for app in self.apps:
+            app.finish()
+
+    def do(self, payload, **options):
+        """Delivers a signed request, and waits for all the work that it starts."""
+        workers, started = self.app._workers, []
+        start = workers.start
+        workers.start = lambda work: started.append(start(work)) or started[-1]
+        before = {message["ts"] for message in [*self._posts(), *self.slack.ephemerals]}
+        try:
+            ack = self.slack.deliver(self.app.bolt, payload, **options)
+        finally:
+            del workers.start
+        for work in filter(None, started):
+            work.result(30)
+        posts = [one for one in self._posts() if one["ts"] not in before and "bot_id" in one]
+        return Seen(posts, [one for one in self.slack.ephemerals if one["ts"] not in before], ack)
+
+    def command(self, user, text, channel=None):
+        return self.do(self.slack.command(user, channel or self.eng, text))
+
+    def mention(self, user, text, channel=None, **options):
+        return self.do(self.slack.mention(user, channel or self.eng, text, **options))
+
+    def press(self, user, label, message=None):
+        """The button with this label, in a message or else on the user's Home."""
+        button = buttons(message or self.slack.homes[user.id])[label]
+        channel = message and self.slack.channels[message["channel"]]
+        return self.do(
+            self.slack.block_action(
+                user, button["action_id"], channel=channel, message=message, value=button["value"]
+            )
+        )
+
+    def home(self, user):
+        return json.dumps(self.slack.homes.get(user.id), ensure_ascii=False)
+
+    def trail(self):
+        return [audit.entry_of(line) for line in audit.read_lines(self.keystone.database)]
+
+    def _posts(self):
+        channels = list(self.slack.channels.values())
+        return [one | {"channel": channel.id} for channel in channels for one in channel.messages]
+
+    def _wrote(self):
+        self.writes += 1
+
+
+def buttons(holder):
+    elements = (
+        element
+        for block in holder["blocks"]
+        for element in [*block.get("elements", []), block.get("accessory", {})]
+    )
+    return {one["text"]["text"]: one for one in elements if one.get("type") == "button"}
