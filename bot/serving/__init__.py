@@ -1,0 +1,1 @@
+"""What keeps `keystone serve` running: its connections, its schedule and its stop."""
