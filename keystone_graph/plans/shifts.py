@@ -50,8 +50,6 @@ AT_WORK_BETWEEN = Query(
 
 
 class Shift(Model):
-    """It names nobody, so it cannot give away who has gone."""
-
     module: str
     status: Status
     retained: float
@@ -66,8 +64,11 @@ class Shifts(Model):
     recovered: list[Shift]
 
 
-def shifts_since(view: View, since: float, repo: str | None = None) -> Shifts:
-    past, standings = _Past(view, since), Standings(view)
+def shifts_since(
+    view: View, since: float, repo: str | None = None, *, departures: bool = False
+) -> Shifts:
+    """A new risk in someone's modules dates their going, so that shows only with `departures`."""
+    past, standings = _Past(view, since, departures), Standings(view)
     shifts = Shifts(riskier=[], recovered=[])
     modules = (one for one in view.directory.modules.values() if repo in (None, one.repo))
     for module in sorted(standings.watched(modules), key=lambda one: (-one.weight, one.id)):
@@ -89,7 +90,7 @@ def shifts_since(view: View, since: float, repo: str | None = None) -> Shifts:
 
 
 class _Past:
-    def __init__(self, view: View, since: float) -> None:
+    def __init__(self, view: View, since: float, departures: bool) -> None:
         self._view = view
         as_of, half_life = view.stamp.as_of, float(view.rules.half_life_days * DAY)
         self._gained: dict[str, dict[str, float]] = defaultdict(dict)
@@ -98,7 +99,7 @@ class _Past:
         self._changes = {
             row["module"]: row["changes"] for row in view.facts.read(CHANGED_SINCE, since=since)
         }
-        self._active = _active_at(view, since)
+        self._active = _active_at(view, since, departures)
         people = view.directory.people.values()
         flipped = [one.id for one in people if one.active != (one.id in self._active)]
         self._flipped = shares_by_module(known_by(view, flipped))
@@ -124,11 +125,11 @@ class _Past:
         return status_of(retained, sorted(shares, reverse=True), rules), retained
 
 
-def _active_at(view: View, since: float) -> Collection[str]:
+def _active_at(view: View, since: float, departures: bool) -> Collection[str]:
     end = min(since, view.stamp.as_of)
     start = end - view.rules.active_days * DAY
     active = {row["person"] for row in view.facts.read(AT_WORK_BETWEEN, start=start, end=end)}
     # A person's last change may be one that earned nothing, and so is not in the graph.
     active |= {one.id for one in view.directory.people.values() if start <= one.last <= end}
-    left = {person: view.marks[person].day for person in view.gone}
+    left = {person: departures and view.marks[person].day for person in view.gone}
     return active - {person for person, day in left.items() if not day or day <= day_of(since)}

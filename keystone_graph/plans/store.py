@@ -20,7 +20,7 @@ from keystone_graph.store.query import Query
 PLAN_ID = re.compile(r"p\d{1,9}", re.IGNORECASE)
 
 # Memory holds plain values only, so these properties are JSON.
-_NESTED = ("covers", "reading", "exposures", "objections")
+_NESTED = ("covers", "reading", "exposures", "objections", "swap")
 _TASK_MOVES: dict[TaskState, list[TaskState]] = {
     "accepted": ["assigned"],
     "declined": ["assigned", "accepted"],
@@ -115,7 +115,8 @@ def move_task(org: Org, task: Task, state: TaskState) -> bool:
 
 def to_node(model: Model, people: Collection[str | None], *skipped: str) -> dict[str, Any]:
     """`people` is how an erasure finds the node."""
-    values = model.model_dump(mode="json", exclude_none=True, exclude=set(skipped))
+    values = model.model_dump(mode="json", exclude=set(skipped))
+    values = {key: value for key, value in values.items() if value is not None}
     values["people"] = sorted(set(filter(None, people)))
     return {key: json.dumps(value) if key in _NESTED else value for key, value in values.items()}
 

@@ -1,0 +1,219 @@
+"""The cards of those who run plans: the plan itself, its review, a swap, and the list."""
+
+from collections import Counter
+
+from bot.cards.answers.progress import duty, pairing_lines, verdict_words
+from bot.cards.card import Button, Card, call
+from bot.cards.deliveries import place
+from bot.cards.markup import (
+    STATUS_WORDS,
+    Markup,
+    bar,
+    cite,
+    code,
+    fmt,
+    join,
+    lines,
+    listing,
+    percent,
+)
+from bot.cards.registry import card_for
+from keystone_graph.days import spell_day
+from keystone_graph.plans.presentation import Assignment, ModulePlan, PlanSheet
+from keystone_graph.text import count
+from keystone_graph.tools.plan_decisions import SwapChoices
+from keystone_graph.tools.plans import PlanLine, PlanList, PlanSteps
+
+MODULES_PER_PAGE = 5
+STEPS_PER_PAGE = 10
+LISTED_OBJECTIONS = 8
+PLANS_PER_PAGE = 8
+LISTED_TASKS = 8
+
+
+@card_for
+def build_plan(card: Card, data: PlanSheet) -> None:
+    # Paging and sharing read the plan; they must not make or adopt it again.
+    card.asked = card.shareable = call("show_plan", plan=data.plan)
+    who = listing([one.name for one in data.people], 2) or data.area
+    card.headline(f"Plan for {who}: {_outcome(data)} by {spell_day(data.due)}")
+    if data.note:
+        card.say(data.note)
+    card.aside(join(_standing(data)))
+    for module in card.page(data.modules, MODULES_PER_PAGE):
+        tasks = [_task_line(task, data) for task in module.tasks]
+        card.say(lines(_before_and_after(module), *tasks))
+        reading = module.tasks and module.tasks[0].reading
+        card.aside(join([*_limits(module, data), reading and fmt("Read first: {}", cite(reading))]))
+    if data.left_out:
+        card.aside(
+            f"{count(data.left_out, 'lesser module')} would break too. "
+            "Plan for those by folder: /keystone plan PERSON for MODULE"
+        )
+    _add_decisions(card, data)
+
+
+def _outcome(data: PlanSheet) -> str:
+    reach = Counter[str](module.reach for module in data.modules)
+    words = {
+        "full": f"back at {data.aim:.0%}",
+        "partial": "improved",
+        "quiet": "walked through",
+        "nobody": "not covered",
+        "elsewhere": "in another plan",
+    }
+    counts = [(number, text) for kind, text in words.items() if (number := reach.get(kind))]
+    return ", ".join(
+        f"{number if at else count(number, 'module')} {text}"
+        for at, (number, text) in enumerate(counts)
+    )
+
+
+def _standing(data: PlanSheet) -> list[object]:
+    parts: list[object] = [fmt("*{}, {}*", data.plan, data.state)]
+    if data.state == "proposed":
+        again = f", after sending back {count(data.sent_back, 'draft')}" if data.sent_back else ""
+        parts.append(f"The Reviewer approved it{again}")
+    if data.state == "adopted":
+        to = data.report_to
+        where = to and (place(to) if to[0] in "CG" else "the planner's DM")
+        parts.append(fmt("Weekly progress goes to {}", where) if where else "No weekly report")
+        parts.append(f"Successors are {'told by DM' if data.tell_successors else 'not told'}")
+    if data.last_day and data.last_day <= data.start:
+        parts.append(f"The last day, {spell_day(data.last_day)}, has passed")
+    return parts
+
+
+def _before_and_after(module: ModulePlan) -> Markup:
+    before, after = (STATUS_WORDS[one][0] for one in (module.status_before, module.status_after))
+    change = fmt("{} {} → {} *{}*", before, percent(module.before), after, percent(module.after))
+    if module.reach not in ("full", "partial"):
+        change = fmt("{} stays at *{}*", before, percent(module.before))
+    return lines(code(module.module), fmt("{} {} retained", bar(module.after), change))
+
+
+def _task_line(task: Assignment, data: PlanSheet) -> Markup:
+    under_way = data.state in ("adopted", "closed")
+    answer = task.answer != "assigned" and fmt("*{}*", task.answer)
+    return join([fmt("• {}", duty(task)), under_way and verdict_words(task), answer, task.task])
+
+
+def _limits(module: ModulePlan, data: PlanSheet) -> list[str]:
+    """What cannot be had in time, and the best that can."""
+    parts, aim = [], f"{data.aim:.0%}"
+    if module.reach == "partial":
+        when = f"around {spell_day(module.aim_on)}" if module.aim_on else "not within ten years"
+        parts.append(f"The most that {_pace(module.pace)} allow; {aim} comes {when}")
+    elif module.reach == "quiet":
+        parts.append("Too quiet to learn from new PRs; a walkthrough is not verifiable from PRs")
+    elif module.reach == "nobody":
+        parts.append("Nobody placed to learn it can take a task")
+    elif module.reach == "elsewhere":
+        parts.append(f"Plan {module.other_plan} is at work on it")
+    if module.lone:
+        parts.append("⚠️ It would still rest on one person")
+    return parts
+
+
+def _pace(weekly: float) -> str:
+    return f"{weekly:.1f} PRs a week" if weekly >= 1 else f"{weekly * 30 / 7:.1f} PRs a month"
+
+
+def _add_decisions(card: Card, data: PlanSheet) -> None:
+    tasks = [task for module in data.modules for task in module.tasks]
+    adopt = call("adopt_plan", plan=data.plan, revision=data.revision)
+    tell = call("adopt_plan", **adopt.args, tell=True)
+    discard = call("discard_plan", plan=data.plan)
+    if data.state == "proposed":
+        card.buttons(
+            Button("Adopt, report to me", adopt, style="primary") if tasks else None,
+            Button("Adopt and tell successors", tell) if tasks else None,
+            Button("Discard", discard, style="danger"),
+        )
+    elif data.state == "adopted":
+        ends = "Its reports end, and it cannot be opened again."
+        card.buttons(
+            Button("Progress", call("changes_since", since=data.plan), style="primary"),
+            None if data.tell_successors else Button("Tell successors", tell),
+            Button("Close", discard, style="danger", confirm=ends),
+        )
+    if live := tasks and data.state in ("proposed", "adopted"):
+        label = "Adopt, report to a channel" if data.state == "proposed" else "Report to a channel"
+        card.picker(label, adopt, "channel")
+        # The end of a path says more than its start.
+        choices = [(f"{one.successor.name[:30]}, {one.module[-42:]}", one.task) for one in tasks]
+        card.picker("Swap a successor", call("swap_successor"), "task", choices)
+    subjects = [(one.person, one.name) for one in data.people[:3]] or [(data.area or "", "")]
+    card.buttons(
+        Button("Drafts", call("draft_actions", plan=data.plan)) if live else None,
+        *(
+            Button(
+                f"Handover brief: {name}" if len(subjects) > 1 else "Handover brief",
+                call("handover_brief", subject=subject),
+            )
+            for subject, name in subjects
+        ),
+        Button("The review", call("show_plan", plan=data.plan, steps=True)),
+    )
+
+
+@card_for
+def build_steps(card: Card, data: PlanSteps) -> None:
+    card.shareable = None
+    card.headline(f"How {data.plan} was made, in {count(len(data.steps), 'step')}")
+    for number, step in card.page(list(enumerate(data.steps, 1)), STEPS_PER_PAGE):
+        card.say(fmt("*{}. {}*  {}", number, step.role, step.summary))
+        listed = [fmt("{} {}", code(one.module), one.text) for one in step.objections]
+        rest = len(listed) - LISTED_OBJECTIONS
+        card.aside(lines(*listed[:LISTED_OBJECTIONS], rest > 0 and f"and {rest} more"))
+    card.buttons(Button("The plan", call("show_plan", plan=data.plan)))
+
+
+@card_for
+def build_swap(card: Card, data: SwapChoices) -> None:
+    card.headline(f"Who takes {data.module} in place of {data.successor.name}?")
+    if data.refused:
+        card.say(fmt("*{}* cannot take this task. Nothing has changed.", data.refused.name))
+    for one in data.candidates[:5]:
+        card.say(
+            fmt("*{}*, {} {}", one.name, one.reason, cite(one.evidence[:2])),
+            Button("Choose", call("swap_successor", task=data.task, person=one.person)),
+        )
+    if not data.candidates:
+        card.say("Nobody else who is placed to learn it can take a task.")
+    card.aside(f"Or name anyone: /keystone swap {data.task} PERSON")
+
+
+@card_for
+def build_plan_list(card: Card, data: PlanList) -> None:
+    card.shareable = None
+    if not data.plans and not data.tasks:
+        card.say("You run no plans and hold no tasks. Make a plan with: /keystone plan PERSON")
+        return
+    plans = [count(len(data.plans), "plan")] if data.plans else []
+    tasks = [f"{count(len(data.tasks), 'task')} of yours"] if data.tasks else []
+    card.headline(listing([*plans, *tasks]))
+    for plan in card.page(data.plans, PLANS_PER_PAGE):
+        card.say(_plan_line(plan), Button("Open", call("show_plan", plan=plan.plan)))
+    mine = sorted(data.tasks, key=lambda task: not task.is_open)[:LISTED_TASKS]
+    for task in mine if card.show.page == 1 else ():
+        card.say(pairing_lines(task))
+        card.aside(join([task.task, duty(task), f"by {spell_day(task.due)}"]))
+        if task.is_open:
+            accept, decline = (
+                Button(word.title(), call(f"{word}_task", task=task.task))
+                for word in ("accept", "decline")
+            )
+            card.buttons(accept if task.answer == "assigned" else None, decline)
+
+
+def _plan_line(plan: PlanLine) -> Markup:
+    subject = join([listing([one.name for one in plan.people]), plan.area and code(plan.area)])
+    tasks = count(plan.tasks, "task")
+    facts = [
+        plan.state,
+        f"due {spell_day(plan.due)}",
+        f"{plan.open} of {tasks} open" if plan.state == "adopted" else tasks,
+        plan.declined and f"⚠️ {plan.declined} declined",
+    ]
+    return lines(fmt("*{}*  {}", plan.plan, subject), join(facts))

@@ -1,0 +1,206 @@
+"""How plans are going and how risk has moved. The digest is built from these pieces too."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+
+from bot.cards.card import Card, File
+from bot.cards.drawings import as_file
+from bot.cards.markup import (
+    STATUS_WORDS,
+    Markup,
+    bar,
+    cite,
+    code,
+    fmt,
+    join,
+    lines,
+    listing,
+    percent,
+)
+from bot.cards.registry import card_for
+from keystone_graph.days import spell_day
+from keystone_graph.plans.progress import Pairing, SharedPlan, Verdict
+from keystone_graph.plans.shifts import Shift
+from keystone_graph.text import count
+from keystone_graph.tools.changes import Changes
+
+PAIRINGS_PER_PAGE = 8
+LISTED_SHIFTS = 6
+CITED_PRS = 4
+
+# In the order in which they call for attention.
+VERDICT_WORDS: dict[Verdict, str] = {
+    "stalled": "🔴 Stalled",
+    "behind": "🟠 Behind",
+    "not started": "⚪ Not started",
+    "on track": "🔵 On track",
+    "done": "✅ Done",
+    "unverifiable": "📖 Walkthrough",
+    "removed": "➖ Folder deleted",
+}
+
+
+@card_for
+def build_changes(card: Card, data: Changes) -> None:
+    pairings = [pairing for plan in data.plans for pairing in plan.pairings]
+    if pairings:
+        card.headline(f"{_plan_names(data.plans)}: {verdict_count(pairings)}")
+    else:
+        news = f"{count(len(data.riskier), 'module')} riskier, {len(data.recovered)} recovered"
+        moved = data.riskier or data.recovered
+        card.headline(f"Since {spell_day(data.since)}: {news if moved else 'no change in risk'}")
+    entries = [(plan, one) for plan in data.plans for one in by_urgency(plan.pairings)]
+    shown = None
+    for plan, pairing in card.page(entries, PAIRINGS_PER_PAGE):
+        if plan is not shown:
+            card.aside(_dates(shown := plan))
+        card.say(pairing_lines(pairing))
+    if card.show.page == 1:
+        since = f" since {spell_day(data.since)}" if pairings else ""
+        add_shifts(card, f"Riskier{since}", data.riskier)
+        add_shifts(card, f"Recovered{since}", data.recovered)
+    _add_pictures(card, data.plans)
+
+
+@card_for
+def build_shared_plan(card: Card, data: SharedPlan) -> None:
+    under_way = data.state in ("adopted", "closed")
+    news = verdict_count(data.pairings) if under_way else count(len(data.pairings), "pairing")
+    card.headline(f"Knowledge-sharing plan {data.plan}: {news}")
+    card.aside(_dates(data))
+    for pairing in card.page(by_urgency(data.pairings), PAIRINGS_PER_PAGE):
+        card.say(
+            pairing_lines(pairing) if under_way else lines(code(pairing.module), duty(pairing))
+        )
+    _add_pictures(card, [data] if under_way else [])
+
+
+def verdict_count(pairings: Sequence[Pairing]) -> str:
+    """ "2 done, 1 stalled"."""
+    counts = Counter("covered" if one.covered_by else one.status for one in pairings)
+    order = ("done", "covered", "on track", "behind", "stalled", "not started", "removed")
+    words = [f"{counts[verdict]} {verdict}" for verdict in order if counts[verdict]]
+    if counts["unverifiable"]:
+        words.append(count(counts["unverifiable"], "walkthrough"))
+    return ", ".join(words)
+
+
+def by_urgency(pairings: Sequence[Pairing]) -> list[Pairing]:
+    order = list(VERDICT_WORDS)
+    return sorted(pairings, key=lambda one: (bool(one.covered_by), order.index(one.status)))
+
+
+def duty(pairing: Pairing) -> Markup:
+    """Who does what, with whom."""
+    mentor = fmt(" with {}", pairing.mentor.name) if pairing.mentor else ""
+    return fmt("*{}*{}: {}", pairing.successor.name, mentor, workload_words(pairing))
+
+
+def workload_words(pairing: Pairing) -> str:
+    if not (pairing.write or pairing.review):
+        return "a walkthrough and PRs to read" if pairing.mentor else "PRs to read"
+    reviews = f", review {pairing.review}" if pairing.review else ""
+    return f"write {count(pairing.write, 'PR')}{reviews}"
+
+
+def verdict_words(pairing: Pairing) -> str:
+    return "✅ Covered" if pairing.covered_by else VERDICT_WORDS[pairing.status]
+
+
+def pairing_lines(pairing: Pairing) -> Markup:
+    head = fmt(
+        "*{}*  {}  {}{}",
+        verdict_words(pairing),
+        code(pairing.module),
+        pairing.successor.name,
+        Markup(" (declined)" if pairing.answer == "declined" else ""),
+    )
+    if pairing.status == "removed":
+        return head
+    if pairing.status == "unverifiable":
+        reading = pairing.reading and fmt("To read: {}", cite(pairing.reading))
+        return lines(head, join(["Not verifiable from PRs", reading]))
+    reviewed = f", reviewed {pairing.reviewed}" if pairing.review or pairing.reviewed else ""
+    reviewed += f" of {pairing.review}" if pairing.review else ""
+    more = pairing.wrote + pairing.reviewed - CITED_PRS
+    measure = [
+        fmt("{} {}", bar(pairing.progress), f"{math.floor(round(pairing.progress * 100, 6))}%"),
+        f"wrote {pairing.wrote} of {pairing.write}{reviewed}",
+        join([cite(pairing.prs[:CITED_PRS]), more > 0 and f"+{more}"], " "),
+    ]
+    return lines(head, join(measure), _explanation(pairing))
+
+
+def add_shifts(card: Card, title: str, shifts: Sequence[Shift]) -> None:
+    if shifts:
+        rest = len(shifts) - LISTED_SHIFTS
+        listed = map(shift_line, shifts[:LISTED_SHIFTS])
+        card.say(lines(fmt("*{}*", title), *listed, rest > 0 and f"and {rest} more"))
+
+
+def shift_line(shift: Shift) -> Markup:
+    was = "new"
+    if shift.status_before and shift.retained_before is not None:
+        words = STATUS_WORDS[shift.status_before].partition(" ")[2].lower()
+        was = f"was {words}, {percent(shift.retained_before)}"
+    status, retained = STATUS_WORDS[shift.status], percent(shift.retained)
+    return fmt("{}  {}  {} retained ({})", status, code(shift.module), retained, was)
+
+
+def progress_picture(plan: SharedPlan) -> File:
+    from bot.pictures.progress import Series, draw_progress
+
+    series = [
+        Series(
+            f"{one.successor.name}, {one.module}",
+            "covered" if one.covered_by else one.status,
+            [*((point.day, point.progress) for point in one.points), (plan.today, one.progress)],
+        )
+        for one in _measured(plan)
+    ]
+    title = f"Knowledge-sharing plan {plan.plan}"
+    return as_file(draw_progress(title, plan.start, plan.due, plan.today, series))
+
+
+def _measured(plan: SharedPlan) -> list[Pairing]:
+    return [one for one in plan.pairings if one.status not in ("unverifiable", "removed")]
+
+
+def _add_pictures(card: Card, plans: Sequence[SharedPlan]) -> None:
+    drawn = [plan for plan in plans if _measured(plan)][:3]
+    for plan in drawn:
+        card.picture(partial(progress_picture, plan))
+    cited = any(one.prs for plan in plans for one in plan.pairings)
+    card.buttons(card.picture_button() if drawn else None, card.proof_button() if cited else None)
+
+
+def _plan_names(plans: Sequence[SharedPlan]) -> str:
+    return f"Plan{'s' * (len(plans) > 1)} {listing([plan.plan for plan in plans])}"
+
+
+def _dates(plan: SharedPlan) -> Markup:
+    state = plan.state != "adopted" and plan.state
+    late = any(one.overdue and one.is_open for one in plan.pairings) and "past its date"
+    return join([plan.plan, f"{spell_day(plan.start)} to {spell_day(plan.due)}", state or late])
+
+
+def _explanation(pairing: Pairing) -> str | None:
+    if pairing.done_on:
+        late = (pairing.done_on - pairing.due).days
+        after = f", {count(late, 'day')} after its date" if late > 0 else ""
+        return f"Reached on {spell_day(pairing.done_on)}{after}."
+    if other := pairing.covered_by:
+        work = count(other.prs, "PR")
+        return fmt("{} has covered it, through {}: {}", other.name, work, cite(other.evidence))
+    last = f" since {spell_day(pairing.points[-1].day)}" if pairing.points else ""
+    since = Markup(last if pairing.status == "stalled" else "")
+    if pairing.cause == "quiet":
+        others = count(pairing.missed, "other PR") if pairing.missed else "no other PR"
+        return f"The module was quiet: {others}{since}."
+    if pairing.cause == "elsewhere":
+        who = join([f"{one.name} {one.prs}" for one in pairing.went_to], ", ")
+        work = count(pairing.missed, "PR")
+        return fmt("The work went to others: {}{}{}.", work, since, who and fmt(" ({})", who))
+    return None

@@ -1,0 +1,89 @@
+"""What people decide about a plan. Each function says whether it changed anything."""
+
+from keystone_graph.catalog.context import OPERATOR, Caller
+from keystone_graph.errors import KeystoneError, Refused
+from keystone_graph.plans.model import Plan, Task, TaskState
+from keystone_graph.plans.progress import named_today
+from keystone_graph.plans.reviewer import staffing_faults
+from keystone_graph.plans.store import change_plan, find_task, move_task, no_such
+from keystone_graph.plans.workload import workload
+from keystone_graph.ranking.candidates import Candidate, candidates_for
+from keystone_graph.view import View
+
+FRESH_DAYS = 7
+SWAP_CHOICES = 10
+
+
+def adopt(view: View, plan: Plan, report_to: str | None, tell_successors: bool) -> bool:
+    """The caller is `deciding`."""
+    again = f"Ask for the plan again: the review will bring {plan.id} up to date."
+    if not plan.tasks:
+        raise KeystoneError(f"{plan.id} has no tasks, so there is nothing to adopt.")
+    if (view.today - plan.start).days > FRESH_DAYS or plan.due <= view.today:
+        raise KeystoneError(f"Too much time has gone by since its review. {again}")
+    if any(staffing_faults(view, plan.tasks, workload(view))):
+        raise KeystoneError(f"Who has room for its tasks has changed since its review. {again}")
+    return change_plan(
+        view.org,
+        plan,
+        state="adopted",
+        adopted_at=view.org.clock(),
+        report_to=report_to,
+        tell_successors=tell_successors,
+    )
+
+
+def discard(view: View, plan: Plan) -> bool:
+    """An adopted plan is closed instead, which frees its successors and ends its reports."""
+    ends = {"proposed": "discarded", "adopted": "closed"}
+    return plan.state in ends and change_plan(view.org, plan, state=ends[plan.state])
+
+
+def require_live(plan: Plan) -> None:
+    if plan.state not in ("proposed", "adopted"):
+        raise KeystoneError(f"{plan.id} was {plan.state}. Ask for a new plan.")
+
+
+def answer(view: View, caller: Caller, task_id: str, state: TaskState) -> Task:
+    """Only its successor answers a task. The terminal has no people, so it may speak for them."""
+    plan, task = find_task(view.org, task_id)
+    if plan.state not in ("adopted", "closed"):
+        raise no_such("task", task_id)
+    asker = caller.person and named_today(view, caller.person).person
+    if caller != OPERATOR and asker != named_today(view, task.successor).person:
+        raise Refused(
+            "Only the person whose task it is can answer it. If that is you, tell me who you are "
+            "with: /keystone link YOUR-GITHUB-LOGIN"
+        )
+    if not move_task(view.org, task, state):
+        plan, task = find_task(view.org, task_id)
+        if plan.state == "closed" or task.state != state:
+            was = "its plan has ended" if plan.state == "closed" else "it was declined"
+            raise KeystoneError(f"{task.id} cannot be {state}: {was}. Ask whoever runs the plan.")
+    return task
+
+
+def may_take(view: View, plan: Plan, task: Task, person: str) -> bool:
+    return person not in _involved(view, plan, task) and workload(view, plan).room(person) > 0
+
+
+def alternatives(view: View, plan: Plan, task: Task) -> list[Candidate]:
+    """Who else could take a task, the best placed first."""
+    modules = [one.id for one in view.directory.follow_module(task.module, task.apart)][:1]
+    found = candidates_for(view, modules, _involved(view, plan, task), SWAP_CHOICES)
+    load = workload(view, plan)
+    return [one for module in modules for one in found[module] if load.room(one.person) > 0]
+
+
+def _involved(view: View, plan: Plan, task: Task) -> set[str]:
+    people = [
+        *plan.leavers,
+        *(
+            person
+            for cover in plan.covers
+            if cover.module == task.module
+            for person in cover.without
+        ),
+        *(person for one in plan.tasks_in(task.module) for person in (one.successor, one.mentor)),
+    ]
+    return {named_today(view, person).person for person in people if person}

@@ -1,0 +1,18 @@
+"""Who sees the progress of which plan."""
+
+from keystone_graph.catalog.context import Audience, Context
+from keystone_graph.plans.model import Plan
+from keystone_graph.plans.progress import SharedPlan, named_today, narrowed, progress_of
+from keystone_graph.plans.store import may_see
+
+
+def shown_to(context: Context, plan: Plan) -> SharedPlan | None:
+    """A channel sees a plan that reports there; a planner, all; a successor, their own tasks."""
+    view, caller = context.view, context.caller
+    reports_here = plan.state == "adopted" and context.channel and context.channel == plan.report_to
+    if reports_here or (context.audience is not Audience.CHANNEL and may_see(caller, plan)):
+        return progress_of(view, plan)
+    if context.audience is Audience.PRIVATE and caller.person and plan.state == "adopted":
+        own = narrowed(progress_of(view, plan), person=named_today(view, caller.person).person)
+        return own if own.pairings else None
+    return None

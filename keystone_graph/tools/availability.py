@@ -1,0 +1,63 @@
+"""Tells Keystone what history cannot: who is leaving, away or gone."""
+
+from datetime import date
+from typing import Annotated, Literal
+
+from keystone_graph.catalog.context import Context, Role
+from keystone_graph.catalog.results import Data, Named
+from keystone_graph.catalog.tool import Args, Form, Slot, tool
+from keystone_graph.days import parse_day, spell_day
+from keystone_graph.errors import KeystoneError
+from keystone_graph.knowledge import named
+from keystone_graph.memory.availability import Mark, set_mark
+from keystone_graph.plans.progress import narrowed, progress_of
+from keystone_graph.plans.store import plans_in
+
+Availability = Literal["leaving", "away", "gone", "back"]
+
+
+class AvailabilityArgs(Args):
+    person: Annotated[str, Slot.PERSON]
+    state: Availability
+    day: Annotated[str | None, Slot.DAY] = None
+    """The last day at work, or the last day away: "2027-03-31", "31 March", "in six weeks"."""
+
+
+class Marked(Data):
+    person: Named
+    state: Availability
+    day: date | None
+    tasks: list[str]
+    """Their open tasks, which may need another successor."""
+
+
+@tool(
+    Form("leaving {person} [{day}]", {"state": "leaving"}),
+    Form("away {person} [{day}]", {"state": "away"}),
+    Form("gone {person} [{day}]", {"state": "gone"}),
+    Form("back {person}", {"state": "back"}),
+    role=Role.PLANNER,
+    writes=True,
+    private=True,
+)
+def set_availability(context: Context, args: AvailabilityArgs) -> Marked:
+    """Privately marks someone as leaving on a date; also `away` until one, `gone`, or `back`.
+
+    Nobody who is marked is named as a successor, and no answer gives the reason.
+    """
+    view, person, state = context.view, context.person(args.person).id, args.state
+    day = parse_day(args.day, view.today, past=state == "gone") if args.day else None
+    if day and state == "away" and day < view.today:
+        raise KeystoneError(f"{spell_day(day)} has passed. Give their last day away, or use back.")
+    if day and state in ("leaving", "gone"):
+        state = "gone" if day <= view.today else "leaving"
+    elif state == "gone":
+        day = view.marks[person].day if person in view.gone else view.today
+    set_mark(context.org, view.directory, person, None if state == "back" else Mark(state, day))
+    held = [
+        pairing.task
+        for plan in (plans_in(context.org, "adopted") if state != "back" else ())
+        for pairing in narrowed(progress_of(view, plan), person=person).pairings
+        if pairing.is_open
+    ]
+    return Marked(person=named(view, person), state=state, day=day, tasks=held)

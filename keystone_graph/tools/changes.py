@@ -1,0 +1,88 @@
+"""What has happened since a plan began, or since a date."""
+
+from datetime import date, timedelta
+from typing import Annotated
+
+from keystone_graph.catalog.context import Audience, Context, Role
+from keystone_graph.catalog.results import Data
+from keystone_graph.catalog.tool import Args, RepoFilter, Slot, tool
+from keystone_graph.days import day_of, parse_day, spell_day, start_of
+from keystone_graph.errors import KeystoneError, Refused
+from keystone_graph.plans.progress import SharedPlan, narrowed
+from keystone_graph.plans.sharing import shown_to
+from keystone_graph.plans.shifts import Shift, shifts_since
+from keystone_graph.plans.store import PLAN_ID, no_such, plans_in, read_plan
+from keystone_graph.store.query import Query
+
+USUAL_DAYS = 7
+
+LAST_DIGEST = Query(
+    "last_digest",
+    "When a digest was last posted: in this channel if it has one, else anywhere.",
+    """
+    MATCH (s:Subscription) WHERE s.last_posted > 0
+    RETURN s.last_posted AS at ORDER BY s.to = $here DESC, at DESC LIMIT 1
+    """,
+)
+
+
+class ChangesArgs(Args):
+    since: Annotated[str | None, Slot.DAY] = None
+    """A plan's id such as P3, a date such as "1 March" or "two weeks ago", or "digest"."""
+    repo: RepoFilter = None
+
+
+class Changes(Data):
+    since: date
+    plans: list[SharedPlan]
+    """Each task is judged from its own start, whatever `since` is."""
+    riskier: list[Shift]
+    recovered: list[Shift]
+
+
+@tool("changes [{since}] [in {repo}]", "changes since {since} [in {repo}]")
+def changes_since(context: Context, args: ChangesArgs) -> Changes:
+    """How plans are going, judged from merged PRs, and which modules became risky or recovered."""
+    repo = context.repo(args.repo)
+    if args.since and PLAN_ID.fullmatch(args.since):
+        since, shared = _of_plan(context, args.since)
+        day, plans = shared.start, [shared]
+    else:
+        since = _moment(context, args.since)
+        shown = (shown_to(context, plan) for plan in plans_in(context.org, "adopted"))
+        day, plans = day_of(since + 1), [plan for plan in shown if plan]
+    plans = [narrowed(plan, repo=repo) for plan in plans]
+    privately = context.audience is Audience.PRIVATE and context.caller.role >= Role.PLANNER
+    shifts = shifts_since(context.view, since, repo, departures=privately)
+    return Changes(
+        since=day,
+        plans=[plan for plan in plans if plan.pairings],
+        riskier=shifts.riskier,
+        recovered=shifts.recovered,
+    )
+
+
+def _of_plan(context: Context, plan_id: str) -> tuple[float, SharedPlan]:
+    plan = read_plan(context.org, plan_id)
+    shared = plan and shown_to(context, plan)
+    if plan and shared:
+        return plan.began, shared
+    if context.audience is Audience.CHANNEL:
+        raise Refused(
+            f"No such plan reports to this channel. Ask privately: /keystone changes {plan_id}"
+        )
+    raise no_such("plan", plan_id)
+
+
+def _moment(context: Context, text: str | None) -> float:
+    """What comes after it counts, so a day's is the second before that day."""
+    today = context.view.today
+    if text is None or text.lower().split()[-1:] in ([], ["digest"]):
+        posted = context.org.memory.read(LAST_DIGEST, here=context.channel or context.caller.id)
+        if posted and day_of(posted[0]["at"]) <= today:
+            return float(posted[0]["at"])
+        return start_of(today - timedelta(USUAL_DAYS)) - 1
+    day = parse_day(text, today, past=True)
+    if day > today:
+        raise KeystoneError(f"{spell_day(day)} is still to come. Give a day up to today.")
+    return start_of(max(day, date(1970, 1, 2))) - 1

@@ -1,0 +1,140 @@
+"""A person's own decisions about a plan. No model can make them."""
+
+import re
+from typing import Annotated
+
+from keystone_graph.catalog.context import OPERATOR, SELF, Context, Role
+from keystone_graph.catalog.results import Data, Done, Named
+from keystone_graph.catalog.tool import Args, Slot, tool
+from keystone_graph.errors import KeystoneError
+from keystone_graph.plans import decisions, review
+from keystone_graph.plans.presentation import PlanSheet, sheet_of
+from keystone_graph.plans.progress import named_today
+from keystone_graph.plans.store import change_plan, find_plan, find_task
+from keystone_graph.ranking.candidates import Candidate
+
+_CHANNEL = re.compile(r"(?:<#)?([CG][A-Z0-9]{1,20})(?:(?:\|[^>]*)?>)?")
+
+
+class PlanArgs(Args):
+    plan: str
+
+
+class AdoptArgs(PlanArgs):
+    channel: str | None = None
+    """Where the weekly progress goes. By default, or given as "me", to the adopter's DM."""
+    tell: bool = False
+    """Tell each successor of their task by DM."""
+    revision: int | None = None
+    """Adopt it only if it is still as the card showed it."""
+
+
+@tool("adopt {plan} [in {channel}]", role=Role.PLANNER, writes=True, private=True, for_models=False)
+def adopt_plan(context: Context, args: AdoptArgs) -> PlanSheet:
+    """Adopts a plan and subscribes its weekly progress; --tell has the successors told by DM."""
+    view, org = context.view, context.org
+    report_to = _destination(context, args.channel)
+    with review.deciding(org):
+        plan = find_plan(org, context.caller, args.plan)
+        decisions.require_live(plan)
+        if plan.state == "adopted":
+            wanted = {
+                "report_to": report_to if args.channel else plan.report_to,
+                "tell_successors": args.tell or plan.tell_successors,
+            }
+            changes = {name: new for name, new in wanted.items() if new != getattr(plan, name)}
+            changed = changes and change_plan(org, plan, **changes)
+            note = "Changed." if changed else "It was adopted already; nothing has changed."
+        elif args.revision not in (None, plan.revision):
+            note = "Not adopted: the plan has changed since that card. This is how it stands now."
+        else:
+            decisions.adopt(view, plan, report_to, args.tell)
+            note = None
+        return sheet_of(view, find_plan(org, context.caller, plan.id), note)
+
+
+@tool("discard {plan}", role=Role.PLANNER, writes=True, private=True, for_models=False)
+def discard_plan(context: Context, args: PlanArgs) -> Done:
+    """Discards a proposed plan, or closes an adopted one."""
+    with review.deciding(context.org):
+        plan = find_plan(context.org, context.caller, args.plan)
+        if not decisions.discard(context.view, plan):
+            return Done(message=f"{plan.id} was {plan.state} already.")
+    if plan.state == "proposed":
+        return Done(message=f"Discarded {plan.id}.")
+    return Done(message=f"Closed {plan.id}. Its reports end, and its successors have room again.")
+
+
+class TaskArgs(Args):
+    task: str
+
+
+class SwapArgs(TaskArgs):
+    person: Annotated[str | None, Slot.PERSON] = None
+    """The new successor. Without one, lists who could take it."""
+
+
+class SwapChoices(Data):
+    task: str
+    module: str
+    successor: Named
+    refused: Named | None
+    """Who was asked for and cannot take it. The reason is never given."""
+    candidates: list[Candidate]
+
+
+@tool(
+    "swap {task} [{person}]",
+    "swap {task} for {person}",
+    role=Role.PLANNER,
+    writes=True,
+    private=True,
+    for_models=False,
+)
+def swap_successor(context: Context, args: SwapArgs) -> PlanSheet | SwapChoices:
+    """Gives a task to another successor, and has the module reviewed again."""
+    view, org = context.view, context.org
+    person = named_today(view, context.person(args.person).id) if args.person else None
+    with review.deciding(org):
+        plan = find_plan(org, context.caller, args.task.partition(".")[0])
+        decisions.require_live(plan)
+        if all(task.id != args.task.upper() for task in plan.tasks):
+            note = f"It has no task {args.task[:20]}; that may have been swapped already."
+            return sheet_of(view, plan, note)
+        _, task = find_task(org, args.task)
+        if person and decisions.may_take(view, plan, task, person.person):
+            review.swap(view, plan, task, person.person)
+            note = f"{person.name} takes {task.module}. The Reviewer has approved the change."
+            return sheet_of(view, find_plan(org, context.caller, plan.id), note)
+    return SwapChoices(
+        task=task.id,
+        module=task.module,
+        successor=named_today(view, task.successor),
+        refused=person,
+        candidates=decisions.alternatives(view, plan, task),
+    )
+
+
+@tool("accept {task}", writes=True, private=True, for_models=False)
+def accept_task(context: Context, args: TaskArgs) -> Done:
+    """Accepts a task that a plan gives me."""
+    task = decisions.answer(context.view, context.caller, args.task, "accepted")
+    return Done(message=f"Accepted {task.id}. Your merged PRs in {task.module} count towards it.")
+
+
+@tool("decline {task}", writes=True, private=True, for_models=False)
+def decline_task(context: Context, args: TaskArgs) -> Done:
+    """Declines a task that a plan gives me."""
+    task = decisions.answer(context.view, context.caller, args.task, "declined")
+    return Done(message=f"Declined {task.id}. The plan now shows that it needs someone else.")
+
+
+def _destination(context: Context, channel: str | None) -> str | None:
+    if channel is None or channel.lower() in SELF:
+        return None if context.caller.id in (OPERATOR.id, "mcp") else context.caller.id
+    if found := _CHANNEL.fullmatch(channel):
+        return found[1]
+    raise KeystoneError(
+        f"{channel[:40]} is no channel id. Pick the channel on the plan's card, "
+        "or give its id, such as C0123ABCD."
+    )

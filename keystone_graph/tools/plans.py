@@ -1,0 +1,137 @@
+"""Makes plans and shows them."""
+
+from datetime import date
+from typing import Annotated
+
+from pydantic import Field
+
+from keystone_graph.catalog.context import Audience, Context, Role
+from keystone_graph.catalog.results import Data, Model, Named, Nothing
+from keystone_graph.catalog.tool import Args, Form, Slot, tool
+from keystone_graph.days import parse_day
+from keystone_graph.errors import KeystoneError, Refused
+from keystone_graph.plans.journal import Step, steps_of
+from keystone_graph.plans.model import PlanState
+from keystone_graph.plans.presentation import PlanSheet, sheet_of
+from keystone_graph.plans.progress import (
+    Pairing,
+    SharedPlan,
+    named_today,
+    narrowed,
+    progress_of,
+)
+from keystone_graph.plans.review import propose
+from keystone_graph.plans.sharing import shown_to
+from keystone_graph.plans.store import may_see, no_such, plans_in, read_plan
+
+
+class ReviewArgs(Args):
+    people: Annotated[list[str], Slot.PEOPLE] = Field(default_factory=list, max_length=20)
+    """Who is leaving; "me" is the asker. Empty for a module with nobody leaving."""
+    module: Annotated[str | None, Slot.MODULE] = None
+    """Only this module or folder."""
+    last_day: Annotated[str | None, Slot.DAY] = None
+    """The last day, as it was said: "31 March", "in six weeks"."""
+
+
+@tool(
+    "plan {people} [for {module}] [by {last_day}]",
+    "plan {people} [for {module}] in {last_day}",
+    "plan {module} [by {last_day}]",
+    "plan {module} in {last_day}",
+    role=Role.PLANNER,
+    writes=True,
+    private=True,
+)
+def succession_review(context: Context, args: ReviewArgs) -> PlanSheet | Nothing:
+    """Proposes who pairs with whom on what, for people who leave or for a risky module.
+
+    An Analyst, a Planner and a Reviewer work it out. Nothing happens until a person adopts it.
+    """
+    view = context.view
+    if not args.people and not args.module:
+        raise KeystoneError("Say whom or what the plan is for: /keystone plan PERSON by DATE")
+    people, area = context.people(args.people), context.area(args.module) if args.module else None
+    last_day = parse_day(args.last_day, view.today) if args.last_day else None
+    if plan := propose(view, context.caller.id, [one.id for one in people], area, last_day):
+        under_way = f"{plan.id} is under way already. Close it to plan anew."
+        return sheet_of(view, plan, under_way if plan.state == "adopted" else None)
+    names = " and ".join(one.name for one in people)
+    what = f"Without {names}, nothing" if people else "Nothing"
+    return Nothing(
+        reason=f"{what}{f' in {area.name}' if area else ''} needs a plan: no code or CI module "
+        f"with enough history to judge {'falls' if people else 'is, even without a main holder,'} "
+        f"under {view.rules.fragile_below:.0%} retained."
+    )
+
+
+class ShowPlanArgs(Args):
+    plan: str
+    """Its id, such as P3."""
+    steps: bool = False
+    """Read its review back, step by step."""
+
+
+class PlanSteps(Data):
+    plan: str
+    steps: list[Step]
+
+
+@tool("plans {plan}", Form("plans {plan} steps", {"steps": True}), private=True)
+def show_plan(context: Context, args: ShowPlanArgs) -> PlanSheet | PlanSteps | SharedPlan:
+    """One plan, or its review step by step. A successor sees their own tasks."""
+    plan = read_plan(context.org, args.plan)
+    if plan and context.audience is Audience.PRIVATE and may_see(context.caller, plan):
+        if args.steps:
+            return PlanSteps(plan=plan.id, steps=steps_of(context.org, plan))
+        return sheet_of(context.view, plan)
+    if shared := plan and shown_to(context, plan):
+        return shared
+    raise no_such("plan", args.plan)
+
+
+class PlanLine(Model):
+    plan: str
+    state: PlanState
+    people: list[Named]
+    area: str | None
+    due: date
+    tasks: int
+    open: int
+    declined: int
+
+
+class PlanList(Data):
+    plans: list[PlanLine]
+    """Proposed or adopted: the asker's own first, then newest first."""
+    tasks: list[Pairing]
+    """Those that the asker holds."""
+
+
+@tool("plans", private=True)
+def list_plans(context: Context, args: Args) -> PlanList:
+    """The plans that I run and the tasks that I hold."""
+    view, caller = context.view, context.caller
+    if context.audience is not Audience.PRIVATE:
+        raise Refused("This list is yours alone. Share one plan from its own card.")
+    me = caller.person and named_today(view, caller.person).person
+    listed = PlanList(plans=[], tasks=[])
+    plans = plans_in(context.org, "proposed", "adopted")[::-1]
+    for plan in sorted(plans, key=lambda plan: plan.author != caller.id):
+        shared = progress_of(view, plan)
+        if me and plan.state == "adopted":
+            listed.tasks += narrowed(shared, person=me).pairings
+        if may_see(caller, plan):
+            listed.plans.append(
+                PlanLine(
+                    plan=plan.id,
+                    state=plan.state,
+                    people=[named_today(view, person) for person in plan.leavers],
+                    area=plan.area,
+                    due=plan.due,
+                    tasks=len(plan.tasks),
+                    open=sum(one.is_open for one in shared.pairings),
+                    declined=sum(task.state == "declined" for task in plan.tasks),
+                )
+            )
+    return listed

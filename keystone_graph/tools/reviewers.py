@@ -1,0 +1,67 @@
+"""Second reviewers: how a plan gets done in the course of ordinary work."""
+
+import re
+
+from keystone_graph.catalog.context import Context
+from keystone_graph.catalog.results import Data, Nothing
+from keystone_graph.catalog.tool import Args, RepoFilter, tool
+from keystone_graph.errors import KeystoneError
+from keystone_graph.plans.second_reviews import Suggestion, open_pulls, pick_reviewers
+from keystone_graph.plans.sharing import shown_to
+from keystone_graph.plans.store import plans_in
+from keystone_graph.store.database import Row
+
+_PULL = re.compile(r"(?:(?:.*/)?(?P<repo>[^/#]+)(?:#|/pull/)|#)?(?P<number>\d{1,9})(?:[/?#|>].*)?")
+
+
+class ReviewersArgs(Args):
+    pr: str | None = None
+    """One open PR: repo#12, its number or its address. By default, all that matter."""
+    repo: RepoFilter = None
+
+
+class Reviewers(Data):
+    suggestions: list[Suggestion]
+    relevant: int
+    """Open PRs that touch a planned or thinly held module."""
+    served: int
+    """Of those, the ones that have a successor on them already."""
+
+
+@tool("reviewers [{pr}] [in {repo}]", "reviewers for {pr}")
+def suggest_reviewers(context: Context, args: ReviewersArgs) -> Reviewers | Nothing:
+    """Whom to add as a second reviewer to open PRs, so that knowledge spreads."""
+    view, repo = context.view, context.repo(args.repo)
+    pulls = open_pulls(view)
+    if not pulls:
+        return Nothing(
+            reason="Keystone knows of no open PRs. A git history holds none: set GITHUB_TOKEN "
+            "and sync the repositories by name, as in: keystone sync owner/repo"
+        )
+    pulls = [pull for pull in pulls if repo in (None, _repo_of(pull))]
+    pulls = _matching(pulls, args.pr) if args.pr else [one for one in pulls if not one["draft"]]
+    if args.pr and not pulls:
+        return Nothing(reason=f"{args.pr[:100]} was not an open PR at the last sync.")
+    shown = (shown_to(context, plan) for plan in plans_in(context.org, "adopted"))
+    picks = pick_reviewers(view, pulls, list(filter(None, shown)), anywhere=bool(args.pr))
+    return Reviewers(**vars(picks))
+
+
+def _repo_of(pull: Row) -> str:
+    return str(pull["id"]).rpartition("#")[0]
+
+
+def _matching(pulls: list[Row], text: str) -> list[Row]:
+    asked = _PULL.fullmatch(text.split("|")[0].strip("<>"))
+    if not asked:
+        raise KeystoneError(f"Cannot read “{text[:60]}” as a PR. Write repo#12, or its address.")
+    numbered = [pull for pull in pulls if pull["number"] == int(asked["number"])]
+    repo = (asked["repo"] or "").lower()
+    found = [
+        pull
+        for pull in numbered
+        if repo in ("", _repo_of(pull).lower()) or f"/{repo}/pull/" in (pull["url"] or "").lower()
+    ]
+    if len(found) > 1:
+        raise KeystoneError(f"Which do you mean: {', '.join(pull['id'] for pull in found[:8])}?")
+    return found
