@@ -125,7 +125,11 @@ def spell(call: Call, show: Show | None = None) -> str:
         key=lambda option: len(option[1]),
         default=([tool.forms[0].pattern.split()[0]], call.args),
     )
-    words = [_spelled(call.args[one[1:-1]]) if one[0] == "{" else one for one in elements]
+    values = {
+        f"{{{name}}}": str(value) if tool.slot(name) is Slot.TEXT else _spelled(value)
+        for name, value in call.args.items()
+    }
+    words = [values.get(element, element) for element in elements]
     for name, value in (rest | (show or Show()).model_dump(exclude_defaults=True)).items():
         words.append(
             f"--{name.replace('_', '-')}" + ("" if value is True else f" {_spelled(value)}")

@@ -9,7 +9,7 @@ from keystone_graph.text import fold
 _KNOWN = re.compile(
     r"bors(?:-\w+)?|gpuci|gputester|dependabot(?:-preview| support)?|renovate|greenkeeper|mergify"
     r"|github[- ]actions?|github|web-flow|pre-commit-ci(?:-lite)?|jenkins|travis(?:[- ]ci)?|codecov"
-    r"|weblate|transifex|azure[- ]pipelines|coqbot(?:-app)?|ci|rustbot|pytorchmergebot"
+    r"|weblate|transifex|azure[- ]pipelines|coqbot(?:-app)?|ci|cargo audit|rustbot|pytorchmergebot"
     r"|(?:github )?copilot(?:-swe-agent|-pull-request-reviewer| autofix.*)?"
     r"|claude(?:[- ](?:code|ai|opus|sonnet|haiku|fable|mythos|\d).*)?"
     r"|devin(?:[- ]ai.*)?|(?:openai |chatgpt-)?codex(?:-connector)?|chatgpt|cursor ?(?:agent)?"

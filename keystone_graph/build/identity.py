@@ -17,6 +17,7 @@ from keystone_graph.rules import OrgSettings
 from keystone_graph.text import fold, scrub
 
 MAX_NAME = 80
+SHORTEST_HANDLE = 6
 _PLACEHOLDER_NAME = re.compile(
     r"|root|unknown|user|admin|ubuntu|your name|\(no author\)|anonymous|\W+"
 )
@@ -60,6 +61,11 @@ def handles_for(name: str) -> set[str]:
     return {"".join(words), words[0] + words[-1], words[0][0] + words[-1], initials + words[-1]}
 
 
+def _addresses(signature: Signature) -> list[str]:
+    addresses = map(fold, (signature.email, *signature.formerly))
+    return [address for address in addresses if not _SHARED_ADDRESS.fullmatch(address)]
+
+
 def _squash(handle: str) -> str:
     return re.sub(r"[^a-z0-9]", "", fold(handle))
 
@@ -92,17 +98,8 @@ class _Matcher:
         self._join_equal(logins, by_force=True)
         self._join_aliases()
         self._join_renamed_accounts()
-        self._join_equal(
-            (address, one)
-            for one in self._groups
-            if not _SHARED_ADDRESS.fullmatch(address := fold(one.email))
-        )
-        self._join_equal(
-            (name, one)
-            for one in self._groups
-            for name in {fold(one.name), fold(self._logins[one])}
-            if not _PLACEHOLDER_NAME.fullmatch(name)
-        )
+        self._join_equal((address, one) for one in self._groups for address in _addresses(one))
+        self._join_names({login for login, _ in logins})
         self._join_fork_owners(changes)
         self._join_bare_handles()
         return self._identities()
@@ -139,6 +136,15 @@ class _Matcher:
                 self._join(found, by_force=True)
                 self._groups[found[0]].chosen = chosen.strip().removeprefix("@")
 
+    def _join_names(self, logins: set[str]) -> None:
+        """A first name alone joins nobody who also goes by another name: there are many Alexes."""
+        keyed = []
+        for group in self._distinct(self._groups):
+            names = {fold(one.name) for one in group.signatures} - {""}
+            telling = {name for name in names if " " in name or name in logins or len(names) == 1}
+            keyed += [(name, group.signatures[0]) for name in telling | group.logins]
+        self._join_equal(pair for pair in keyed if not _PLACEHOLDER_NAME.fullmatch(pair[0]))
+
     def _join_renamed_accounts(self) -> None:
         """A noreply address keeps its account number when the login changes."""
         numbered = (one for one in self._groups if noreply_login(one.email) and "+" in one.email)
@@ -146,14 +152,13 @@ class _Matcher:
         self._join_equal(keyed, by_force=True)
 
     def _bare_handles(self) -> dict[str, Signature]:
-        """Reviewers who are known by one word and nothing else."""
+        """Those who are known by a login or one word, and by no full name."""
         return {
-            _squash(group.signatures[0].login or group.signatures[0].name): group.signatures[0]
+            _squash(self._logins[one] or one.name): one
             for group in self._distinct(self._groups)
-            if not any(
-                " " in one.name or "@" in one.email.replace("@users.noreply.", "")
-                for one in group.signatures
-            )
+            if not any(" " in one.name for one in group.signatures)
+            for one in group.signatures
+            if self._logins[one] or not one.email
         }
 
     def _join_fork_owners(self, changes: Sequence[Change]) -> None:
@@ -183,15 +188,18 @@ class _Matcher:
 
     def _join_bare_handles(self) -> None:
         """`tcharding` is Tobin C. Harding, if nobody else fits."""
-        bare = self._bare_handles()
         fitting = defaultdict(list)
         for group in self._distinct(self._groups):
-            for handle in self._likely_handles(group) & bare.keys():
-                if self._groups[bare[handle]] is not group:
-                    fitting[handle].append(group.signatures[0])
-        for handle, candidates in sorted(fitting.items()):
-            if len(candidates) == 1 and len(handle) >= 5:
-                self._join([candidates[0], bare[handle]])
+            for handle in self._likely_handles(group):
+                fitting[handle].append(group.signatures[0])
+        for handle, bare in sorted(self._bare_handles().items()):
+            found = fitting.get(handle) or fitting.get(handle.rstrip("0123456789"), [])
+            others = [one for one in found if self._groups[one] is not self._groups[bare]]
+            if (
+                len(self._distinct(others)) == 1
+                and len(handle.rstrip("0123456789")) >= SHORTEST_HANDLE
+            ):
+                self._join([others[0], bare])
 
     def _likely_handles(self, group: _Group) -> set[str]:
         handles = {handle for one in group.signatures for handle in handles_for(one.name)}
@@ -218,6 +226,9 @@ class _Matcher:
             )
             logins[scrub(self._logins[one])[:MAX_NAME]] += self._uses[one] + 1000 * bool(one.login)
         del names[""], logins[""]
+        former = [
+            scrub(word) for one in group.signatures for word in one.formerly if "@" not in word
+        ]
         chosen = scrub(group.chosen or "")
         login = max(logins, key=lambda one: (fold(one) == fold(chosen), logins[one]), default=None)
         name = max(
@@ -235,12 +246,6 @@ class _Matcher:
             name=name,
             login=login,
             bot=False,
-            names=sorted({*names, *logins, chosen} - {""}),
-            addresses=sorted(
-                {
-                    a
-                    for one in group.signatures
-                    if not _SHARED_ADDRESS.fullmatch(a := fold(one.email))
-                }
-            ),
+            names=sorted({*names, *logins, chosen, *former} - {""}),
+            addresses=sorted({address for one in group.signatures for address in _addresses(one)}),
         )

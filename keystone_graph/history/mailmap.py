@@ -27,12 +27,19 @@ class Mailmap:
 
     def apply(self, signature: Signature) -> Signature:
         email = fold(signature.email)
-        proper = self._proper.get((fold(signature.name), email)) or self._proper.get(("", email))
+        by_name = self._proper.get((fold(signature.name), email))
+        proper = by_name or self._proper.get(("", email))
         if not proper or not email:
             return signature
         # The address that is replaced may be the only thing that gave the login.
-        login = signature.login or ("" if noreply_login(proper.email) else noreply_login(email))
-        return Signature(proper.name or signature.name, proper.email or signature.email, login)
+        old_login = signature.login or noreply_login(signature.email)
+        return Signature(
+            proper.name or signature.name,
+            proper.email or signature.email,
+            noreply_login(proper.email) or old_login,
+            # An entry for a name at an address is how people who shared that address are parted.
+            (signature.name, old_login, "" if by_name else email),
+        )
 
 
 def noreply_login(email: str) -> str:

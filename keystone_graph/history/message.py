@@ -18,6 +18,7 @@ class Signature(NamedTuple):
     name: str = ""
     email: str = ""
     login: str = ""
+    formerly: tuple[str, ...] = ()  # the name, address and login that a .mailmap replaced
 
 
 class Message(msgspec.Struct, array_like=True, gc=False):

@@ -1,0 +1,139 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bot.cards.card import Card
+from bot.cards.markup import clip, code, join, link, percent, plain
+from bot.cards.press import Press, Show
+from bot.cards.registry import builders
+from bot.cards.render import render
+from keystone_graph.catalog.calls import catalog
+from keystone_graph.catalog.results import Named
+from tests.support.asking import result
+from tests.support.block_kit import check_blocks, pings
+
+QUESTIONS = {
+    "overview": {},
+    "risk_scan": {},
+    "keystones": {},
+    "knowledge_map": {},
+    "what_if_leaves": {"people": ["ada", "ben"]},
+    "successors": {"people": ["ada"]},
+    "who_knows": {"topic": "parser"},
+    "module_risk": {"module": "shop"},
+    "find_modules": {"text": "s"},
+    "path_between": {"start": "ada", "end": "dee"},
+    "blast_radius": {"module": "parser"},
+    "handover_brief": {"subject": "ada"},
+    "note_finding": {"text": "<!here> @channel <@U123> parser"},
+    "recall": {},
+    "module_wall": {"people": ["ada"]},
+}
+
+
+def payload(message):
+    return {"text": message.text, "blocks": message.blocks}
+
+
+def buttons(message):
+    rows = [[*block.get("elements", []), block.get("accessory", {})] for block in message.blocks]
+    return {
+        one["text"]["text"]: Press.from_action(one)
+        for row in rows
+        for one in row
+        if one.get("type") == "button"
+    }
+
+
+def test_every_kind_of_result_has_a_card():
+    assert {data for tool in catalog().values() for data in tool.returns} <= set(builders())
+
+
+def test_every_card_is_valid_pings_nobody_and_leads_to_real_tools(world):
+    results = [result(world, tool, **args) for tool, args in QUESTIONS.items()]
+    assert {one.outcome for one in results} == {"answered", "from_memory"}
+    for shown in [*([one] for one in results), results]:
+        for show in (Show(), Show(proof=True), Show(page=99)):
+            message = render(shown, show, offer_share=True)
+            check_blocks(message.blocks)
+            assert pings(payload(message)) == []
+            assert "As of 30 Jun 2025" in json.dumps(message.blocks[-1])
+            for press in buttons(message).values():
+                catalog()[press.calls[0].tool].args.model_validate(press.calls[0].args)
+    assert "no room for the rest" in json.dumps(render(results).blocks)
+
+
+def test_the_what_if_card(world):
+    message = render([result(world, "what_if_leaves", people=["ada"])])
+    assert message.blocks[0]["text"]["text"] == "If Ada Lovelace leaves: 1 module fragile"
+    first, second, third = message.blocks[1]["text"]["text"].splitlines()
+    assert first == "*🟠 Fragile*  `shop:parser`"
+    assert second.startswith("`███░░░░░░░` 100% → *32%* retained")
+    assert third.startswith("Steps in: *Ben Okafor*")
+    assert "<https://github.com/acme/shop/pull/" in third
+    assert "No reviews recorded in web" in json.dumps(message.blocks[-1])
+
+
+def test_a_hostile_title_shows_as_its_text(world):
+    message = render([result(world, "who_knows", topic="parser")], Show(proof=True))
+    assert "`&lt;!channel&gt; *x* &amp; &lt;y&gt;`" in json.dumps(message.blocks)
+
+
+def test_a_huge_result_fits_and_says_what_it_left_out(world):
+    answer = result(world, "what_if_leaves", people=["ada"])
+    lost = answer.data.modules[0]
+    answer.data.modules = [
+        lost.model_copy(update={"module": f"{n}" + "&" * 900}) for n in range(3000)
+    ]
+    answer.data.people = [Named(person="p" * 200, name="N" * 80)] * 20
+    message = render([answer], offer_share=True)
+    check_blocks(message.blocks)
+    assert buttons(message)["2,996 more"].show.page == 2
+
+
+def test_a_choice_repeats_the_question_with_that_name(world):
+    message = render([result(world, "what_if_leaves", people=["ada", "Sam"])])
+    assert buttons(message)["Sam Lee (sam2)"].calls[0].args == {"people": ["ada", "sam2"]}
+
+
+def test_pictures_are_drawn_only_when_asked_for(world):
+    answer = result(world, "what_if_leaves", people=["ada"])
+    assert not render([answer], Show(proof=True)).files
+    (picture,) = render([answer], Show(proof=True, picture=True)).files
+    assert picture.content.startswith(b"\x89PNG")
+    assert "Ada Lovelace" in picture.alt
+
+
+pieces = st.sampled_from(["<!here>", "<@U1>", "@channel", "&", "`", "*", "|", ">", "\n", "x" * 700])
+hostile = st.lists(pieces | st.text(max_size=4)).map("".join)
+
+
+@given(hostile)
+def test_any_text_stays_text_within_the_limits(text):
+    card = Card("acme")
+    card.headline(text)
+    card.say(text)
+    card.aside(join([code(text), link(f"https://x.example/{text}", text), text]))
+    check_blocks(card.blocks)
+    assert pings(payload(card.message())) == []
+    assert "<" not in plain(text)
+
+
+@given(st.integers(1, 120))
+def test_clipping_never_cuts_a_link(limit):
+    clipped = clip(join([link("https://x.example/1", "one"), "a & b", code("two")] * 2), limit)
+    assert len(clipped) <= limit
+    assert (clipped.count("<"), clipped.count("&"), clipped.count("`") % 2) == (
+        clipped.count(">"),
+        clipped.count(";"),
+        0,
+    )
+
+
+@pytest.mark.parametrize(
+    ("share", "shown"), [(0.4996, "49%"), (0.5, "50%"), (0.002, "<1%"), (0.999, "99%")]
+)
+def test_rounding_never_crosses_a_threshold(share, shown):
+    assert percent(share) == shown

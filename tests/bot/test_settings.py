@@ -1,0 +1,44 @@
+from pathlib import Path
+
+import pytest
+
+from bot.settings import load_settings, reveal
+from keystone_graph.errors import KeystoneError
+
+TOML = """[Orgs.Acme]
+Sources = [" ../shop ", {location = "acme/web", Web-URL = "https://git.example.com/web"}]
+aliases = {"Zoë" = "zoe"}
+"""
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_files_as_people_save_them(encoding):
+    for name, text in (("keystone.toml", TOML), (".env", "export github_token = ' abc '  \n")):
+        Path(name).write_bytes(text.replace("\n", "\r\n").encode(encoding))
+    settings = load_settings()
+    acme = settings.config.orgs["acme"]
+    assert [one.location for one in acme.sources] == ["../shop", "acme/web"]
+    assert (acme.aliases, reveal(settings.env.github_token)) == ({"Zoë": ["zoe"]}, "abc")
+
+
+def test_the_environment_overrules_dotenv(monkeypatch):
+    Path(".env").write_text("GITHUB_TOKEN=file\n")
+    monkeypatch.setenv("GITHUB_TOKEN", "real")
+    assert reveal(load_settings().env.github_token) == "real"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("[access\n", "not valid TOML.*line 1"),
+        ("[acces]\n", "acces: there is no such setting"),
+        ("[orgs.a.rules]\nfragile_below = 50", "orgs.a.rules.fragile_below"),
+        ('[orgs."a b"]', "up to 63 letters"),
+        ('slack_bot_token = "hunter2"', "secrets go in the environment"),
+    ],
+)
+def test_a_broken_file_names_its_fault(text, message):
+    Path("keystone.toml").write_text(text)
+    with pytest.raises(KeystoneError, match=message) as failure:
+        load_settings()
+    assert "hunter2" not in str(failure.value)

@@ -1,0 +1,121 @@
+import random
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from keystone_graph.build.derive import derive_knowledge
+from keystone_graph.org import Org
+from keystone_graph.risk import bus_factor
+from keystone_graph.store.database import Database
+from keystone_graph.store.query import Query
+from keystone_graph.view import View
+from tests.support.asking import ask, sync_repos
+from tests.support.repos import Repo, signature
+
+approx = pytest.approx
+
+
+def test_a_tiny_repository_worked_out_on_paper(make_keystone, tmp_path):
+    repo = Repo(tmp_path / "app")
+    repo.pr("old", ["x/a"], days=730)  # old 1/4
+    repo.pr("al", ["x/a"], reviewers=["ben"], days=365)  # al 1/2, ben 0.2
+    repo.pr("al", ["x/a", "x/b", "x/c", "y/a"])  # al 3/4
+    repo.commit("al", ["x/a"], f"Pair (#9)\n\nCo-authored-by: {signature('cy')}")  # 1/2 each
+    repo.pr("ben", ["x/a", "y/a", "x/go.sum"], reviewers=["cy"])  # ben 1/2, cy 0.2
+    repo.pr("ben", ["y/a"])
+    org = make_keystone({"orgs": {"acme": {"rules": {"min_changes": 5}}}}).org()
+    sync_repos(org, repo)
+
+    # al 1.75, ben 0.7, cy 0.7 and old 0.25 make 3.4.
+    risk = ask(org, "module_risk", module="x")
+    held = {one.person: one.share * 3.4 for one in risk.holders}
+    assert held == approx({"al": 1.75, "ben": 0.7, "cy": 0.7, "old": 0.25})
+    assert (risk.bus_factor, risk.active_bus_factor, risk.changes) == (1, 1, 5)
+    assert (risk.status, risk.retained) == ("single", approx(3.15 / 3.4))
+
+    (lost,) = ask(org, "what_if_leaves", people=["al"]).modules
+    assert (lost.module, lost.status, lost.retained) == ("app:x", "fragile", approx(1.4 / 3.4))
+    assert lost.retained_before == approx(3.15 / 3.4)
+    (lost,) = ask(org, "what_if_leaves", people=["al", "ben"]).modules
+    assert (lost.status, lost.retained) == ("orphaned", approx(0.7 / 3.4))
+    assert [one.person for one in lost.successors] == ["cy"]
+    spared = ask(org, "what_if_leaves", people=["ben"])
+    assert (spared.modules, spared.one_holder_left[0].holder.person) == ([], "al")
+    assert [one.person for one in ask(org, "keystones").people] == ["al"]
+
+    # y holds al 0.25, ben 1.5 and cy 0.2; a repository is the sum of its modules.
+    whole = ask(org, "module_risk", module="app")
+    assert whole.holders[0].share == approx(2.2 / 5.35)
+    assert (whole.changes, whole.bus_factor, whole.holders[0].authored) == (6, 2, 2)
+
+
+def test_exactly_half_retained_is_not_fragile(org, tmp_path):
+    repo = Repo(tmp_path / "app")
+    for day in (3, 50, 77):
+        for author in ("al", "ben"):
+            repo.pr(author, ["x/a"], days=day)
+    sync_repos(org, repo)
+    assert ask(org, "what_if_leaves", people=["al"]).modules == []
+
+
+@given(st.lists(st.integers(1, 100), min_size=1))
+def test_the_bus_factor_is_the_fewest_who_reach_half(scores):
+    largest, n = sorted(scores, reverse=True), bus_factor(scores)
+    assert 2 * sum(largest[: n - 1]) < sum(scores) <= 2 * sum(largest[:n])
+
+
+PEOPLE = ["al", "ben", "cy", "di", "ed", "old"]
+
+
+@pytest.fixture(scope="module")
+def throwaway(tmp_path_factory):
+    """GRAPH.COPY can hang a server that keeps a log, so it gets one that does not."""
+    home = tmp_path_factory.mktemp("throwaway")
+    with Database(home) as database:
+        database.command("CONFIG SET", "appendonly", "no")
+        rng, repo = random.Random(7), Repo(home / "app")
+        for day in range(600, 0, -8):
+            pool = PEOPLE if day > 300 else PEOPLE[:-1]
+            folder = rng.randrange(5)
+            author = pool[folder] if rng.random() < 0.5 else rng.choice(pool)
+            files = [f"m{folder}/a", *[f"m{rng.randrange(6)}/b"] * rng.randrange(2)]
+            repo.pr(author, files, reviewers=rng.sample(pool, rng.randrange(3)), days=day)
+        org = Org("acme", database, home)
+        sync_repos(org, repo)
+        yield org
+
+
+@settings(max_examples=25)
+@given(leavers=st.sets(st.sampled_from(PEOPLE), min_size=1, max_size=4))
+def test_a_what_if_equals_deleting_the_people_on_a_fork(throwaway, leavers):
+    org, database = throwaway, throwaway.database
+
+    def on_fork(cypher):
+        return fork.write(Query("test", "", cypher), leavers=leavers)
+
+    database.command("GRAPH.COPY", org.facts.name, "fork")
+    fork = database.graph("fork")
+    before = on_fork(
+        """MATCH (p)-[k:KNOWS]->(m) WHERE m.changes >= 6
+        RETURN m.id AS id, sum(k.score) AS total,
+               sum(CASE WHEN p.id IN $leavers THEN k.score ELSE 0 END) AS theirs"""
+    )
+    on_fork("MATCH (p:Person) WHERE p.id IN $leavers DETACH DELETE p")
+    on_fork("MATCH ()-[k:KNOWS]->() DELETE k")
+    derive_knowledge(fork, View(org).stamp.as_of, org.rules)
+    rows = on_fork("MATCH ({active: true})-[k:KNOWS]->(m) RETURN m.id AS id, sum(k.score) AS kept")
+    fork.delete()
+
+    kept = {row["id"]: row["kept"] for row in rows}
+    retained = {
+        row["id"]: kept.get(row["id"], 0) / row["total"]
+        for row in before
+        if row["theirs"] / row["total"] >= 0.1
+    }
+    expected = {module: share for module, share in retained.items() if share < 0.5}
+    answer = ask(org, "what_if_leaves", people=sorted(leavers)).modules
+    assert {one.module: one.retained for one in answer} == approx(expected, abs=1e-8)
+    for one in answer:
+        assert one.status == ("orphaned" if expected[one.module] < 0.25 else "fragile")
+        assert {who.person for who in one.successors}.isdisjoint({*leavers, "old"})
