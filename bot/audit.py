@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 TRAIL = "ks:audit"
 FORMAT = 1
 KEY_FILE = "audit.key"
+SEEN_FILE = "audit.seen"  # where the trail ended when `doctor` last verified it
 PAGE = 2000
 MAX_FIELD = 300
 FREE_TEXT = ("text", "topic")  # arguments that stay out of a record that is never erased
@@ -157,10 +158,10 @@ def verify(lines: Iterable[str], settings: Settings) -> Verdict:
 
 def _append(database: Database, entry: Entry, key: bytes) -> str:
     entry.key = _name_of(key)
-    end = [0, ""]
+    end = (0, "")  # a guess, which the first attempt corrects
     with _turn:
         while end:
-            length, last = int(end[0]), str(end[1])
+            length, last = end
             entry.number, entry.previous = length + 1, hash_of(last)
             line = _sealed(_json(entry), key)
             end = database.command("EVAL", _APPEND, 1, TRAIL, length, last, line)
