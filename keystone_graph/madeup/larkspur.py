@@ -35,7 +35,7 @@ PEOPLE = [
     Person("freya", "Freya Nilsen", joined=900),
     Person("diego", "Diego Arriaga", joined=450),
     Person("nadia", "Nadia Petrenko", joined=200),
-    Person("colin", "Colin Ashby", left=350),
+    Person("colin", "Colin Ashby", left=140),
 ]
 
 
@@ -53,7 +53,7 @@ AREAS = [
         "priya 44, tomas 9, marcus 1.8, elena 1.2",
         "platform:idempotency platform:storage",
         busy=3.2,
-        reviewed=0.55,
+        reviewed=0.4,
     ),
     _area(
         "payments:reconcile",
@@ -145,10 +145,10 @@ AREAS = [
     _area(
         "dispatch:geocoder",
         "address parsing, postcode lookup, entrance pins",
-        "ines 30, lars 5, owen 0.6, dmitri 0.4",
+        "ines 30, lars 5, owen 0.3, dmitri 0.2",
         "platform:storage",
-        busy=0.9,
-        reviewed=0.25,
+        busy=1.6,
+        reviewed=0.15,
         dormant=255,
     ),
     _area(
@@ -234,7 +234,9 @@ AREAS = [
     _area(
         "infra:ci",
         "build caches, canary deploys, release tags",
-        "sam 5, nadia 4, freya 4, colin 3",
+        "colin 24, sam 1.5, nadia 1.5, freya 1",
+        reviewed=0.6,
+        dormant=120,
         suffix=".yml",
     ),
 ]

@@ -60,9 +60,9 @@ class Workshop:
             self._teams[area.repo].update(dict.fromkeys(area.crew, 1))
 
     def history(self, prs: int, days: int) -> list[Merged]:
-        """Exactly `prs` PRs: each module's first, the moves, and everyday work."""
+        """Exactly `prs` PRs: each module's first, the moves, each leaver's last, and the rest."""
         start = self._end - days * DAY
-        opening = [*self._beginnings(start), *self._moves(days)][:prs]
+        opening = [*self._beginnings(start), *self._moves(days), *self._farewells(days)][:prs]
         return [*opening, *self.everyday(prs - len(opening), start + 1, self._end)]
 
     def everyday(
@@ -124,6 +124,12 @@ class Workshop:
                 old, at = area.moved[0], self._end - int(area.moved[1] * DAY)
                 title = f"Rename {old} to {area.folder}"
                 yield Merged(area.repo, at, title, self._anyone(area, at), move=(old, area.folder))
+
+    def _farewells(self, days: int) -> Iterator[Merged]:
+        areas = {login: area for area in self._areas for login in area.crew}
+        for login, person in self._company.people.items():
+            if 0 < person.left < days:
+                yield self.change([areas[login]], self._end - int(person.left * DAY), person, ())
 
     def _bump(self, repo: str, at: int) -> Merged:
         version = f"1.{self._random.randrange(40)}.{self._random.randrange(10)}"

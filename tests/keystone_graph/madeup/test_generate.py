@@ -45,7 +45,7 @@ def test_a_sync_finds_the_shape_that_was_asked_for(org, tmp_path, shape):
 
 def test_the_demo_company_has_a_story(org, tmp_path):
     stamp = sync_paths(org, generate(tmp_path / "repos", end=END))
-    assert (stamp.people, stamp.active_people) == (30, 25)
+    assert (stamp.people, stamp.active_people) == (30, 26)
     assert stamp.skipped.keys() == {"by bots", "moves"}
     assert ask(org, "keystones").people[0].person == "priya"
     broken = {one.module: one for one in ask(org, "what_if_leaves", people=["priya"]).modules}

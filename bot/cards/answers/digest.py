@@ -1,0 +1,161 @@
+"""The digest, and the state of its subscription."""
+
+from collections.abc import Iterator, Sequence
+
+from bot.cards.answers.progress import (
+    VERDICT_WORDS,
+    by_urgency,
+    pairing_lines,
+    shift_line,
+    verdict_count,
+)
+from bot.cards.card import Button, Card, call
+from bot.cards.deliveries import place
+from bot.cards.markup import (
+    Markup,
+    bar,
+    cite,
+    code,
+    fmt,
+    join,
+    lines,
+    link,
+    listing,
+)
+from bot.cards.registry import card_for
+from keystone_graph.days import spell_day
+from keystone_graph.digest.compose import Digest, Flagged, Lesson
+from keystone_graph.plans.progress import Pairing, Verdict
+from keystone_graph.plans.shifts import Shift
+from keystone_graph.text import count
+from keystone_graph.tools.digest import DigestStatus, Subscribed
+
+LISTED_PAIRINGS = 8
+LISTED_SHIFTS = 4
+
+_UNEVENTFUL: tuple[Verdict, ...] = ("on track", "not started")
+
+
+@card_for
+def build_digest(card: Card, data: Digest) -> None:
+    pairings = [pairing for plan in data.plans for pairing in plan.pairings]
+    where, since = f" in {data.repo}" if data.repo else "", spell_day(data.since)
+    if data.is_quiet:
+        standing = f" Pairings stand as they were: {verdict_count(pairings)}." if pairings else ""
+        card.say(f"Nothing new{where} since {since}.{standing}")
+        return
+    card.headline(f"Knowledge digest{where}: {_news(data, pairings)}")
+    _add_pairings(card, [one for one in pairings if one.is_open or one.task in data.moved])
+    _section(card, "New risks", _risks(data.riskier, data, "new"))
+    _section(card, "Mended", _risks(data.recovered, data, "mended"))
+    _section(card, "PRs to learn from", map(_lesson_line, data.lessons))
+    unwritten = data.undocumented.total
+    card.buttons(Button("All risks", call("risk_scan", repo=data.repo)))
+    card.aside(
+        join(
+            [
+                f"Since {since}",
+                unwritten and f"{count(unwritten, 'module')} with one holder and nothing written",
+                data.absent_owner.total
+                and f"{data.absent_owner.total:,} with an absent code owner",
+            ]
+        )
+    )
+
+
+@card_for
+def build_digest_status(card: Card, data: DigestStatus) -> None:
+    card.shareable = None
+    for one in card.page(data.running, 10):
+        card.say(_subscription_lines(one))
+    if not data.running:
+        card.say("No digest goes there yet." if data.here else "No digest goes anywhere yet.")
+    here = {"channel": card.asked.args.get("channel")} if card.asked else {}
+    buttons = [Button("Preview", call("preview_digest", **here))]
+    if data.here and data.running:
+        buttons.append(Button("Stop", call("stop_digest", **here), confirm="Stop this digest?"))
+    elif data.here:
+        buttons.insert(0, Button("Subscribe", call("subscribe_digest", **here), style="primary"))
+    card.buttons(*buttons)
+    card.aside(
+        fmt(
+            "Choose the time and the repository: {}",
+            code("/keystone digest subscribe friday 16:00 Europe/Berlin in REPO"),
+        )
+    )
+
+
+def _add_pairings(card: Card, pairings: Sequence[Pairing]) -> None:
+    """Those that call for a word get their full story; those that run well, one line."""
+    ranked = by_urgency(pairings)
+    running = [one for one in ranked if _is_uneventful(one)]
+    notable = [one for one in ranked if not _is_uneventful(one)]
+    for pairing in notable[:LISTED_PAIRINGS]:
+        card.say(pairing_lines(pairing))
+    for status in _UNEVENTFUL:
+        alike = (one for one in running[:LISTED_PAIRINGS] if one.status == status)
+        _section(card, VERDICT_WORDS[status], map(_pairing_line, alike))
+    if unlisted := notable[LISTED_PAIRINGS:] + running[LISTED_PAIRINGS:]:
+        card.aside(f"{count(len(unlisted), 'more pairing')}: {verdict_count(unlisted)}")
+
+
+def _is_uneventful(pairing: Pairing) -> bool:
+    return pairing.is_open and pairing.status in _UNEVENTFUL
+
+
+def _pairing_line(pairing: Pairing) -> Markup:
+    who = fmt("{} {} {}", bar(pairing.progress), code(pairing.module), pairing.successor.name)
+    return join([who, cite(pairing.prs[:1])])
+
+
+def _news(data: Digest, pairings: Sequence[Pairing]) -> str:
+    flags = (data.undocumented, data.absent_owner)
+    new = {one.module for one in data.riskier}.union(*(flag.new for flag in flags))
+    mended = {one.module for one in data.recovered}.union(*(flag.mended for flag in flags))
+    parts = [
+        verdict_count(pairings),
+        count(len(new), "new risk") if new else "",
+        f"{count(len(mended), 'risk')} mended" if mended else "",
+    ]
+    return ", ".join(filter(None, parts)) or f"{count(len(data.lessons), 'PR')} to learn from"
+
+
+def _section(card: Card, title: str, rows: Iterator[Markup]) -> None:
+    if body := lines(*rows):
+        card.say(fmt("*{}*\n{}", title, body))
+
+
+def _risks(shifts: Sequence[Shift], data: Digest, side: str) -> Iterator[Markup]:
+    for shift in shifts[:LISTED_SHIFTS]:
+        yield shift_line(shift)
+    if len(shifts) > LISTED_SHIFTS:
+        yield fmt("and {}", count(len(shifts) - LISTED_SHIFTS, "more module"))
+    labels: list[tuple[Flagged, str]] = [
+        (data.undocumented, "one holder and nothing written"),
+        (data.absent_owner, "a code owner who is inactive or holds almost nothing"),
+    ]
+    for flagged, label in labels:
+        if modules := flagged.new if side == "new" else flagged.mended:
+            rest = len(modules) - LISTED_SHIFTS
+            named = join([*map(code, modules[:LISTED_SHIFTS]), rest > 0 and f"{rest} more"], ", ")
+            yield fmt("{} {}: {}", "Now with" if side == "new" else "No longer", label, named)
+
+
+def _lesson_line(lesson: Lesson) -> Markup:
+    readers = f"for {listing(lesson.readers)}" if lesson.readers else code(lesson.module)
+    return fmt("{} {} · {}", link(lesson.pr.url, lesson.pr.id), lesson.pr.title, readers)
+
+
+def _subscription_lines(one: Subscribed) -> Markup:
+    subscription, due = one.subscription, one.next_post
+    return lines(
+        fmt("*The digest goes to {} {}.*", place(subscription.to), subscription.schedule),
+        join(
+            [
+                due and f"Next: {due:%a} {spell_day(due.date())}, {due:%H:%M}",
+                f"only {subscription.repo}" if subscription.repo else "all repositories",
+                one.plans and f"with the progress of {listing(one.plans)}",
+            ]
+        ),
+        one.problem and fmt("⚠️ The last attempt failed. {}", one.problem),
+    )

@@ -1,0 +1,47 @@
+"""Messages that nobody asked for just now: a successor's invitation, and word of a failed post."""
+
+import re
+
+from bot.cards.card import Button, Card, Message, call
+from bot.cards.markup import Markup, code, fmt, lines, link
+from keystone_graph.drafts.wording import assignment
+from keystone_graph.plans.progress import Pairing
+
+
+def build_invitation(org: str, pairing: Pairing, mentor: str | None) -> Message:
+    card = Card(org)
+    card.headline(f"Would you like to get to know {pairing.module}?")
+    card.say(
+        lines(
+            fmt(
+                "A knowledge-sharing plan suggests you for {}{}, so that more people know it.",
+                code(pairing.module),
+                fmt(", pairing with *{}*", mentor) if mentor else "",
+            ),
+            assignment(pairing),
+        )
+    )
+    if pairing.reading:
+        reading = (fmt("{} {}", link(pr.url, pr.id), pr.title) for pr in pairing.reading[:5])
+        card.say(lines(Markup("*Read first*"), *reading))
+    card.buttons(
+        Button("Accept", call("answer_task", task=pairing.task, answer="accept"), style="primary"),
+        Button("Decline", call("answer_task", task=pairing.task, answer="decline")),
+    )
+    card.aside("Progress is read from merged PRs, so there is nothing to report. It rates nobody.")
+    return card.message()
+
+
+def build_warning(subject: str, to: str | None, what: str, advice: str) -> Message:
+    card = Card("")
+    card.title = f"{subject} {what}"
+    where = fmt(" for {}", place(to)) if to and to[0] in "CG" else ""
+    card.say(lines(fmt("⚠️ *{}{} {}.*", subject, where, what), advice))
+    return card.message()
+
+
+def place(to: str) -> Markup:
+    """A channel by its name. A person is not mentioned, since that would ping them."""
+    if re.fullmatch(r"[CG][A-Z0-9_]+", to):
+        return Markup(f"<#{to}>")
+    return fmt("the DM of {}", code(to))

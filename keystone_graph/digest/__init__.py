@@ -1,0 +1,1 @@
+"""The digest: what it says, when it is due, and who subscribed."""

@@ -1,0 +1,171 @@
+"""Subscribing to the digest, and looking at it now."""
+
+import re
+from datetime import datetime
+from typing import Annotated
+
+from pydantic import Field
+
+from keystone_graph.catalog.context import Audience, Context, Role
+from keystone_graph.catalog.results import Data, Done, Model
+from keystone_graph.catalog.tool import Args, RepoFilter, Slot, tool
+from keystone_graph.digest.compose import Digest, compose
+from keystone_graph.digest.deliveries import deliveries
+from keystone_graph.digest.schedule import Schedule, zone_named
+from keystone_graph.digest.subscriptions import (
+    Subscription,
+    end_subscription,
+    subscribe,
+    subscribe_plans,
+    subscriptions,
+)
+from keystone_graph.errors import KeystoneError, Refused
+from keystone_graph.plans.store import plans_in
+
+# An id as it is, or as Slack sends a #channel or an @person.
+_PLACE = re.compile(r"(?:<[#@])?([CGUW][A-Z0-9_]{1,30})(?:(?:\|[^<>]*)?>)?")
+
+
+class PlaceArgs(Args):
+    channel: str | None = None
+    """A Slack channel or its id. By default, where it is asked."""
+
+
+class PreviewArgs(PlaceArgs):
+    repo: RepoFilter = None
+
+
+class SubscribeArgs(PlaceArgs):
+    when: Annotated[str, Slot.TOPIC] = ""
+    """A day, a time and a time zone, such as "friday 16:00 Europe/Berlin". Each is optional."""
+    repo: Annotated[str | None, Slot.REPO, Field(description='Only this repository, or "all".')] = (
+        None
+    )
+
+
+class Subscribed(Model):
+    subscription: Subscription
+    next_post: datetime | None
+    plans: list[str]
+    problem: str | None
+    """Why the last attempt to post failed."""
+
+
+class DigestStatus(Data):
+    outcome = "from_memory"
+    here: str | None
+    """The channel or person asked about; none in the terminal, which lists them all."""
+    running: list[Subscribed]
+    changed: bool = False
+
+
+@tool("digest [to {channel}]")
+def digest_status(context: Context, args: PlaceArgs) -> DigestStatus:
+    """Whether this channel gets the digest, and when."""
+    return _status(context, _place(context, args.channel))
+
+
+@tool("digest preview [in {repo}] [to {channel}]", "digest now")
+def preview_digest(context: Context, args: PreviewArgs) -> Digest:
+    """The digest as it would be posted now: plans' progress, new and mended risks, PRs to read."""
+    to = _place(context, args.channel)
+    subscription = subscriptions(context.org).get(to or "")
+    plans = plans_in(context.org, "adopted")
+    if to or context.caller.role < Role.PLANNER:
+        plans = [plan for plan in plans if to and plan.report_to == to]
+    repo = context.repo(args.repo) or (subscription.repo if subscription else None)
+    return compose(context.view, plans, subscription, repo)
+
+
+@tool(
+    "digest subscribe [on] [{when}] [in {repo}] [to {channel}]",
+    role=Role.PLANNER,
+    writes=True,
+    for_models=False,
+)
+def subscribe_digest(context: Context, args: SubscribeArgs) -> DigestStatus:
+    """Post the digest here every week, or change its day, time, time zone or repository."""
+    org, caller, to = context.org, context.caller, _named_place(context, args.channel)
+    own_zone = Schedule(timezone=zone_named(caller.timezone) or "UTC")
+    before = subscriptions(org).get(to) or Subscription(
+        to=to, subscriber=caller.id, started=int(org.clock()), schedule=own_zone
+    )
+    changes = {
+        "subscriber": caller.id,
+        "for_plans": False,
+        # Nobody chose the zone of a subscription that a plan started.
+        "schedule": (own_zone if before.for_plans else before.schedule).changed(args.when),
+    }
+    if args.repo:
+        everything = args.repo.lower() == "all" and "all" not in context.directory.repos
+        changes["repo"] = None if everything else context.repo(args.repo)
+    _ = context.view  # there is nothing to subscribe to before the first sync
+    subscribe(org, before.model_copy(update=changes))
+    return _status(context, to, changed=True)
+
+
+@tool(
+    "digest stop [to {channel}]",
+    "digest unsubscribe",
+    role=Role.PLANNER,
+    writes=True,
+    for_models=False,
+)
+def stop_digest(context: Context, args: PlaceArgs) -> Done:
+    """End the digest here, with the progress of the plans that report here."""
+    org, to = context.org, _named_place(context, args.channel)
+    plans = plans_in(org, "adopted")
+    subscribe_plans(org, plans)  # or one adopted just now would start it again
+    subscription = subscriptions(org).get(to)
+    if subscription and end_subscription(org, subscription, plans):
+        return Done(
+            message="The digest is stopped. Start it again with: /keystone digest subscribe"
+        )
+    return Done(message="No digest goes there, so there is nothing to stop.")
+
+
+def _status(context: Context, to: str | None, changed: bool = False) -> DigestStatus:
+    org = context.org
+    plans, queue = plans_in(org, "adopted"), deliveries(org)
+    sees_all = to is None and context.caller.role >= Role.PLANNER
+    running = [
+        Subscribed(
+            subscription=one,
+            next_post=one.schedule.local(delivery.due) if delivery.due else None,
+            plans=[plan.id for plan in plans if plan.report_to == one.to],
+            problem=delivery.problem,
+        )
+        for one in subscriptions(org).values()
+        if (sees_all or one.to == to) and (delivery := queue.get(one.key))
+    ]
+    return DigestStatus(here=to, running=running, changed=changed)
+
+
+def _place(context: Context, named: str | None) -> str | None:
+    """A DM goes by its person's id, as a plan's progress does."""
+    caller = context.caller
+    in_slack = bool(_PLACE.fullmatch(caller.id))
+    here = caller.id if in_slack and (context.channel or "").startswith("D") else context.channel
+    if named is None:
+        return here
+    if named.lower() == "me" and in_slack:
+        place = caller.id
+    elif found := _PLACE.fullmatch(named):
+        place = found[1]
+    else:
+        raise KeystoneError(
+            "Name the channel by its id, such as C0123456789 (it is under the channel's details), "
+            "or ask in the channel itself."
+        )
+    if place not in (here, caller.id) and caller.role < Role.ADMIN:
+        raise Refused("Ask in that channel itself. Only an admin can name another.")
+    if place != here and context.audience is not Audience.PRIVATE:
+        raise Refused("Another place's digest is shown to you alone. Ask with: /keystone digest")
+    return place
+
+
+def _named_place(context: Context, named: str | None) -> str:
+    place = _place(context, named)
+    if place is None:
+        raise KeystoneError("Say which channel: add “to” and its id, such as: to C0123456789")
+    return place

@@ -1,0 +1,113 @@
+"""A plan's drafts for GitHub, and the click that opens them."""
+
+from functools import partial
+from typing import Annotated
+
+from pydantic import Field
+
+from keystone_graph.catalog.context import Context, Role
+from keystone_graph.catalog.results import Data, Nothing
+from keystone_graph.catalog.tool import Args, Slot, tool
+from keystone_graph.codeowners.patch import add_owners
+from keystone_graph.drafts.actions import open_once
+from keystone_graph.drafts.prepare import IssueDraft, RepoDrafts, prepare
+from keystone_graph.errors import DatabaseDown, KeystoneError, Refused
+from keystone_graph.plans.model import Plan
+from keystone_graph.plans.store import find_plan, plans_in
+from keystone_graph.store.lease import Lease
+
+WAIT_SECONDS = 20
+
+
+class DraftArgs(Args):
+    plan: str | None = None
+    """A plan's id, such as P1. By default, the caller's newest."""
+
+
+class OpenArgs(Args):
+    plan: str
+    repo: Annotated[str, Slot.REPO]
+    code: str
+    """From the button on the drafts. It changes when they do."""
+
+
+class Drafts(Data):
+    plan: str
+    repos: list[RepoDrafts]
+    left_out: list[str]
+
+
+class Opened(Data):
+    outcome = "from_memory"
+    plan: str
+    drafts: RepoDrafts
+    failures: list[str] = Field(default_factory=list)
+
+
+@tool("drafts [{plan}]", role=Role.PLANNER, private=True)
+def draft_actions(context: Context, args: DraftArgs) -> Drafts | Nothing:
+    """A plan's CODEOWNERS patch and an issue for each pairing. A dry run: nothing is sent."""
+    plan = find_plan(context.org, context.caller, args.plan) if args.plan else _newest(context)
+    if plan is None:
+        return Nothing(reason="There is no plan yet. Make one with: /keystone plan PERSON")
+    if plan.state not in ("proposed", "adopted"):
+        return Nothing(reason=f"Plan {plan.id} is {plan.state}, so there is nothing to draft.")
+    repos, left_out = prepare(context.view, plan)
+    return Drafts(plan=plan.id, repos=repos, left_out=left_out)
+
+
+@tool(
+    "drafts open {plan} {repo} {code}",
+    role=Role.PLANNER,
+    writes=True,
+    private=True,
+    for_models=False,
+)
+def open_drafts(context: Context, args: OpenArgs) -> Opened:
+    """Open one repository's drafts on GitHub, each once, as they were shown."""
+    org, repo = context.org, context.repo(args.repo)
+    plan = find_plan(org, context.caller, args.plan)
+    busy = "Someone is opening these right now. Look again in a minute: /keystone drafts"
+    with Lease(org.database, f"drafts:{org.name}:{plan.id}").held(WAIT_SECONDS, busy):
+        plan = find_plan(org, context.caller, plan.id)
+        drafts = next((one for one in prepare(context.view, plan)[0] if one.repo == repo), None)
+        if drafts and drafts.blocked:
+            raise Refused(f"Nothing was opened. {drafts.blocked}")
+        if drafts is None or drafts.code != args.code.lower():
+            raise KeystoneError(
+                "These are not the present drafts, so nothing was opened. "
+                f"Look at them again: /keystone drafts {plan.id}"
+            )
+        failures = _open(context, plan, drafts)
+    return Opened(plan=plan.id, drafts=drafts, failures=failures)
+
+
+def _newest(context: Context) -> Plan | None:
+    plans = plans_in(context.org, "proposed", "adopted")
+    own = [plan for plan in plans if plan.author == context.caller.id]
+    return next(reversed(own or plans), None)
+
+
+def _open(context: Context, plan: Plan, drafts: RepoDrafts) -> list[str]:
+    """Gives each draft its address. One that fails does not hold up the others."""
+    from keystone_graph.github.transport import Unavailable
+    from keystone_graph.github.writer import GitHubWriter
+
+    assert drafts.github
+    writer, failures = GitHubWriter(context.org.github), []
+    for draft in drafts.unopened:
+        where, words = (drafts.github, draft.key), (draft.title, draft.body)
+        if isinstance(draft, IssueDraft):
+            people, post = [draft.successor.person], partial(writer.open_issue, *where, *words)
+        else:
+            edit = partial(add_owners, additions=draft.additions, files=draft.files)
+            people, post = [], partial(writer.open_pull, *where, draft.path, edit, *words)
+        try:
+            draft.url = open_once(context.org, plan, draft.key, context.caller.id, people, post)
+        except DatabaseDown:
+            raise
+        except KeystoneError as error:
+            failures.append(str(error))
+            if isinstance(error, Unavailable):
+                break
+    return list(dict.fromkeys(failures))
