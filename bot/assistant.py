@@ -2,18 +2,28 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from bot import slash
+from bot import conversations, slash
 from bot.cards.card import Message
 from bot.cards.help import build_help
 from bot.cards.press import Press, Show
-from bot.cards.render import notice, render
+from bot.cards.render import render
+from bot.conversations import Turn
 from bot.service import Keystone
+from bot.typed_text import as_typed
 from keystone_graph.catalog.calls import call_tool
 from keystone_graph.catalog.context import Audience, Context
-from keystone_graph.catalog.results import Call, Result
+from keystone_graph.catalog.results import Call, Result, UnknownEntity
 from keystone_graph.errors import KeystoneError
+from keystone_graph.text import scrub
+
+if TYPE_CHECKING:
+    from bot.router.route import Reading
+
+CERTAIN = 0.9  # from here up, the router's refusal to rate someone needs no second opinion
+
+Run = Callable[[Context, Call], Result]
 
 
 @dataclass(frozen=True)
@@ -33,12 +43,14 @@ class Usage:
 
 @dataclass(frozen=True)
 class Reply:
-    outcome: str
+    outcome: str  # a result's, or "declined", "needs_confirmation" or "not_understood"
     mode: str  # "command", "router" or "model"
     message: Message
     results: Sequence[Result] = ()
     private: bool = False  # for the asker alone, wherever it was asked
     usage: Usage = field(default_factory=Usage)
+    offered: Sequence[Call] = ()  # what its buttons would run, where nothing was run
+    grounded: bool | None = None  # whether the model's lead passed, if it wrote one
 
     def as_json(self) -> dict[str, Any]:
         results = [result.model_dump(mode="json") for result in self.results]
@@ -53,27 +65,134 @@ class Reply:
 class Assistant:
     """Raises KeystoneError for whatever the asker can mend; show that to them alone."""
 
-    def __init__(self, keystone: Keystone) -> None:
+    def __init__(
+        self, keystone: Keystone, *, use_models: bool = True, run: Run = call_tool
+    ) -> None:
         self._keystone = keystone
+        self._use_models = use_models
+        self._call = run
 
     def answer(self, request: Request, text: str) -> Reply:
         context, limit = request.context, self._keystone.config.limits.question_length
         if len(text) > limit:
             raise KeystoneError(f"That is over {limit:,} characters. Ask a shorter question.")
-        if text.strip().lower() in ("", "help"):
+        text = as_typed(text, request.person_of)
+        if text.lower() in ("", "help"):
             return Reply("answered", "command", build_help(context.org.name, context.caller.role))
-        if command := slash.parse(text, context):
-            return self._run(request, [command.call], command.show)
-        return Reply("not_understood", "router", notice("I don't know that. See: /keystone help"))
+        reply = self._command(request, text) or self._plain_words(request, scrub(text))
+        return self._remembered(request, scrub(text), reply)
 
     def press(self, request: Request, press: Press) -> Reply:
         if press.share:
             shared = replace(request.context, audience=Audience.SHARED)
             request = replace(request, context=shared, offer_share=False)
-        return self._run(request, press.calls, press.show)
+        return self._remembered(request, "", self._run(request, press.calls, show=press.show))
+
+    def _command(self, request: Request, text: str) -> Reply | None:
+        command = slash.parse(text, request.context)
+        if command is None:
+            return None
+        reply = self._run(request, [command.call], show=command.show)
+        data = reply.results[0].data
+        if isinstance(data, UnknownEntity) and not data.ambiguous and " " in data.asked:
+            # "who won the game" only happens to begin like a slash form.
+            reading = self._read(request, scrub(text))[0]
+            if reading.verdict in ("run", "rating", "off_subject") and reading.calls != [
+                command.call
+            ]:
+                return self._routed(request, reading)
+        return reply
+
+    def _plain_words(self, request: Request, text: str) -> Reply:
+        from bot.agent.models import configured_models
+
+        reading, turns = self._read(request, text)
+        if reading.follows_private:
+            request = replace(request, context=replace(request.context, audience=Audience.PRIVATE))
+        models = configured_models(self._keystone.settings) if self._use_models else []
+        if not models or (reading.verdict == "rating" and reading.confidence >= CERTAIN):
+            reply = self._routed(request, reading)
+        else:
+            reply = self._ask_models(request, text, reading, turns)
+        return replace(reply, private=True) if reading.follows_private else reply
+
+    def _read(self, request: Request, text: str) -> tuple["Reading", list[Turn]]:
+        from bot.router.route import route
+
+        turns = conversations.recall_thread(self._keystone, request.context, request.thread)
+        return route(request.context, text, turns), turns
+
+    def _ask_models(
+        self, request: Request, text: str, reading: "Reading", turns: list[Turn]
+    ) -> Reply:
+        from bot.agent.loop import ask_models
+        from bot.router.cards import build_decline
+
+        if request.context.audience is not Audience.PRIVATE:
+            turns = [turn for turn in turns if not turn.private]
+        answer = ask_models(self._keystone, request.context, text, turns, self._call)
+        usage = Usage(answer.model, answer.prompt_hash, answer.tokens)
+        if answer.declined:
+            message = build_decline(request.context, answer.declined, answer.byline)
+            return Reply("declined", "model", message, usage=usage)
+        if not answer.results:
+            return replace(self._routed(request, reading, answer.failure), usage=usage)
+        reply = self._shown(
+            request, "model", answer.results, lead=answer.lead, byline=answer.byline
+        )
+        return replace(reply, usage=usage, grounded=answer.grounded)
+
+    def _routed(self, request: Request, reading: "Reading", because: str | None = None) -> Reply:
+        from bot.router import cards
+
+        context = request.context
+        byline = cards.byline(context, reading, because)
+        match reading.verdict:
+            case "run":
+                results = [self._call(context, call) for call in reading.calls]
+                reply = self._shown(request, "router", results, byline=byline)
+                return replace(reply, private=reply.private or reading.follows_private)
+            case "help":
+                return Reply(
+                    "answered", "router", build_help(context.org.name, context.caller.role)
+                )
+            case "rating" | "off_subject":
+                return Reply(
+                    "declined", "router", cards.build_decline(context, reading.verdict, byline)
+                )
+        outcome = "needs_confirmation" if reading.verdict == "confirm" else "not_understood"
+        message = cards.build_question(context, reading, byline)
+        private = cards.offers_private(reading) or self._keystone.config.access.private_people
+        return Reply(outcome, "router", message, private=private, offered=reading.calls)
 
     def _run(self, request: Request, calls: Sequence[Call], show: Show) -> Reply:
-        results = [call_tool(request.context, call) for call in calls]
-        message = render(results, show, offer_share=request.offer_share)
+        results = [self._call(request.context, call) for call in calls]
+        return self._shown(request, "command", results, show)
+
+    def _shown(
+        self,
+        request: Request,
+        mode: str,
+        results: Sequence[Result],
+        show: Show | None = None,
+        lead: str | None = None,
+        byline: str | None = None,
+    ) -> Reply:
+        message = render(results, show, lead=lead, byline=byline, offer_share=request.offer_share)
         private = any(result.private for result in results)
-        return Reply(results[0].outcome, "command", message, results, private)
+        reply = Reply(results[0].outcome, mode, message, results, private)
+        access = self._keystone.config.access
+        if access.private_people and request.context.audience is not Audience.SHARED:
+            from bot.slack.discretion import is_discreet
+
+            # Settled here already, so that the thread remembers it as private.
+            return replace(reply, private=is_discreet(access, request.context, reply))
+        return reply
+
+    def _remembered(self, request: Request, question: str, reply: Reply) -> Reply:
+        context = request.context
+        if request.thread and reply.results:
+            private = reply.private or context.audience is Audience.PRIVATE
+            turn = conversations.turn_of(context, question, reply.results, private)
+            conversations.remember(self._keystone, context, request.thread, turn)
+        return reply

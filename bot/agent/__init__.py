@@ -1,0 +1,1 @@
+"""Lets a model choose the tools and write a lead, within bounds."""

@@ -1,0 +1,187 @@
+"""Finds whatever a model's lead says that this turn's results do not.
+
+When in doubt it finds a fault: a dropped lead costs little, since the cards hold the answer.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import date
+
+from bot.cards.markup import percent
+from bot.router.names import key_of, names_in
+from bot.router.vocabulary import vocabulary
+from keystone_graph.catalog.results import Result
+from keystone_graph.directory import Directory
+from keystone_graph.text import fold
+
+LONGEST_LEAD = 700
+
+# Written by outsiders, so a name or a figure in them is no fact of the graph.
+_FREE_TEXT = {"title", "text", "body", "quote", "asked", "subject", "topic"}
+_NUMBER_WORDS = {
+    word: at
+    for at, word in enumerate(
+        re.findall(
+            r"\w+",
+            "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
+            "fifteen sixteen seventeen eighteen nineteen twenty",
+        )
+    )
+}
+_UNCHECKABLE = re.compile(
+    r"(?i)\b(?:(?:thir|for|fif|six|seven|eigh|nine)ty|twenty[- ](?:one|two|three|four|five|six|seven"
+    r"|eight|nine)|hundreds?|thousands?|millions?|dozens?|twice|double|triple"
+    r"|(?:a|one|two|three)[- ](?:third|quarter|fifth|tenth)s?)\b|[<>*\[\]]"
+)
+_LINK = re.compile(r"\b(?:[a-z][a-z0-9+.-]*://|www\.)\S*[\w/]")
+_MONTHS = "January February March April May June July August September October November December"
+_MONTH = "|".join(f"{name[:3]}(?:{name[3:]})?" for name in _MONTHS.split())
+_DATE = re.compile(
+    rf"\d{{4}}-\d\d-\d\d|(?:\d\d? )?\b(?:{_MONTH})\b(?: \d\d?\b(?![%.]\d?))?(?:,? \d{{4}})?"
+)
+_PERCENT = re.compile(rf"(?i)(\d+(?:\.\d+)?|{'|'.join(_NUMBER_WORDS)}) ?(?:%|per ?cent\b)")
+_TOKEN = re.compile(r"[@#.]?\w+(?:[-./:#@,]+\w+)*/?")
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[A-Z]\.) +")
+_CONTAINER = re.compile(r"module|package|service|repository|repo|folder|library")
+# Words that may open a sentence, beside those that the router knows.
+_OPENERS = re.compile(
+    r"yes|however|together|overall|otherwise|meanwhile|several|few|fewer|almost|nearly|little|knowledge"
+    r"|retained|coverage|elsewhere|beyond|currently|neither|nor|start|consider|note|keystone|next"
+    r"|luckily|fortunately|unfortunately|largest|remaining|losing|pairing|given|based|prs?|ci|i"
+)
+
+
+class _Facts:
+    def __init__(self, results: Sequence[Result]) -> None:
+        self.texts: set[str] = set()
+        self.counts: set[float] = {len(results)}
+        self.shares: dict[str | None, set[float]] = defaultdict(set)  # by whose they are
+        self.names: dict[str, str] = {}  # folded name to person
+        self.days: set[date] = {result.basis.as_of for result in results}
+        for result in results:
+            self._gather(result.data.model_dump(), None)
+            self.texts |= {fold(result.basis.org), *(one.url or "" for one in result.sources)}
+        self.words = {word for text in self.texts for word in re.findall(r"\w+", text)}
+
+    def _gather(self, value: object, owner: str | None) -> None:
+        if isinstance(value, dict):
+            if isinstance(person := value.get("person"), str):
+                owner = person
+                self.names |= {fold(person): person, fold(str(value.get("name", person))): person}
+            for key, item in value.items():
+                if key not in _FREE_TEXT or (key == "subject" and value.get("modules")):
+                    self._gather(item, owner)
+        elif isinstance(value, list):
+            self.counts.add(len(value))
+            statuses = [item.get("status") for item in value if isinstance(item, dict)]
+            self.counts |= {statuses.count(status) for status in statuses if status}
+            for item in value:
+                self._gather(item, owner)
+        elif isinstance(value, date):
+            self.days.add(value)
+        elif isinstance(value, str):
+            self.texts.add(fold(value))
+        elif isinstance(value, float):
+            self.shares[owner].add(value)
+            self.counts |= {round(value, 1), round(value, 2)}
+        elif isinstance(value, int) and not isinstance(value, bool):
+            self.counts.add(value)
+
+    def has(self, phrase: str) -> bool:
+        whole = re.compile(rf"(?<!\w){re.escape(fold(phrase).strip('@/'))}(?!\w)")
+        return any(whole.search(text) for text in self.texts if "://" not in text)
+
+    def has_name(self, words: list[str]) -> bool:
+        """ "Corey Nolet" is "Corey J. Nolet", but "Ada Okafor" is neither Ada nor Ben Okafor."""
+        wanted = set(re.findall(r"\w+", fold(" ".join(words))))
+        return any(
+            wanted <= set(re.findall(r"\w+", text)) for text in self.texts if "://" not in text
+        )
+
+
+def ungrounded(lead: str, results: Sequence[Result], directory: Directory) -> list[str]:
+    """The names, modules, figures and links in the lead that are in none of the results."""
+    if len(lead) > LONGEST_LEAD:
+        return ["its length"]
+    facts = _Facts(results)
+    faults = [link for link in _LINK.findall(lead) if link not in facts.texts]
+    lead = _LINK.sub(" ", lead).replace("’", "'")
+    faults += _UNCHECKABLE.findall(lead)
+    for sentence in _SENTENCE_END.split(lead):
+        faults += [
+            day
+            for day in _DATE.findall(sentence)
+            if not _is_a_day(day, facts) and not facts.has(day)
+        ]
+        faults += _false_shares(sentence, facts)
+        faults += _false_words(_PERCENT.sub(" ; ", _DATE.sub(" ; ", sentence)), facts, directory)
+    return faults
+
+
+def _is_a_day(text: str, facts: _Facts) -> bool:
+    parts = set(re.findall(r"[\w-]+", text))
+    return any(
+        parts <= {str(day), str(day.day), str(day.year), f"{day:%B}", f"{day:%b}"}
+        for day in facts.days
+    )
+
+
+def _false_shares(sentence: str, facts: _Facts) -> Iterator[str]:
+    """A share that is somebody's may stand only in a sentence that names them, or nobody."""
+    said = set(re.findall(r"\w+", fold(sentence)))
+    named = {
+        person for name, person in facts.names.items() if said & set(re.findall(r"\w\w+", name))
+    }
+    owners = [None, *named] if named else list(facts.shares)
+    shares = [share for owner in owners for share in facts.shares.get(owner, ())]
+    true = {percent(share).strip("<%") for share in shares}
+    true |= {f"{share * 100:.{digits}f}" for share in shares for digits in (0, 1)}
+    for figure in _PERCENT.findall(sentence):
+        if str(_NUMBER_WORDS.get(figure.lower(), figure)) not in true:
+            yield f"{figure}%"
+
+
+def _false_words(sentence: str, facts: _Facts, directory: Directory) -> Iterator[str]:
+    known, names = vocabulary(), names_in(directory)
+    tokens = list(_TOKEN.finditer(sentence))
+    name: list[str] = []
+    for at, token in enumerate(tokens):
+        typed, word = token[0], fold(token[0])
+        after = tokens[at + 1] if at + 1 < len(tokens) else None
+        gap = sentence[token.end() : after.start()] if after else ""
+        is_ordinary = known.is_known(word) or bool(_OPENERS.fullmatch(word))
+        if re.fullmatch(r"\d[\d,]*(?:\.\d+)?", word):
+            sound = float(word.replace(",", "")) in facts.counts
+        elif word in _NUMBER_WORDS:
+            sound = word == "one" or _NUMBER_WORDS[word] in facts.counts
+        elif re.search(r"[/:#@._\d]", word) or f"`{typed}`" in sentence:
+            sound = facts.has(word)
+        elif not typed.islower() and not (is_ordinary and (at == 0 or _OPENERS.fullmatch(word))):
+            name.append(typed)
+            if after and gap in (" ", ". ") and after[0][0].isupper():
+                continue
+            typed, sound, name = " ".join(name), facts.has_name(name), []
+        elif is_ordinary:
+            # "Mark holds…" opens with an ordinary word, and with a name.
+            sound = typed.islower() or not names.people(word) or facts.has(word)
+        else:
+            key = key_of(word)
+            is_named = (
+                key in names.whole
+                or key in names.first
+                or key in names.folders
+                or key in names.repos
+            )
+            is_called = (
+                after
+                and gap == " "
+                and _CONTAINER.fullmatch(after[0])
+                and not word.endswith(("est", "ing"))
+            )
+            sound = not (is_named or is_called) or facts.has(word)
+        if name and not facts.has_name(name):
+            yield " ".join(name)
+        name = []
+        if not sound:
+            yield typed

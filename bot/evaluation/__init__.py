@@ -1,0 +1,1 @@
+"""Scores the router or the model on files of questions."""

@@ -1,0 +1,1 @@
+"""Reads a question in plain words with no model, no key and no network."""

@@ -1,0 +1,208 @@
+"""From a message to the calls that answer it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from bot.conversations import Turn
+from bot.router.arguments import Filler
+from bot.router.classifier import classifier
+from bot.router.clauses import asks, questions_in
+from bot.router.consent import asks_to_write, dictated
+from bot.router.groups import UnclearPlace, with_groups
+from bot.router.mentions import Word, masks_of, read_words
+from bot.router.vocabulary import AGAIN, HELP, MODULE, OFF_SUBJECT, PERSON, RATING, REPO
+from keystone_graph.catalog.calls import catalog
+from keystone_graph.catalog.context import Context
+from keystone_graph.catalog.results import Call
+
+SURE = 0.4  # the least share of the probability on which to answer rather than ask
+PLAUSIBLE = 0.04
+WORTH_ASKING_BACK = 0.6
+READINGS_WEIGHED = 6
+MOST_CHOICES = 3
+
+Verdict = Literal["run", "confirm", "unsure", "incomplete", "help", "rating", "off_subject"]
+# What to try where the likeliest tool lacks its subject: "what is our bus factor?"
+_WITHOUT_A_SUBJECT = {"module_risk": "risk_scan", "show_plan": "list_plans"}
+
+
+@dataclass
+class Reading:
+    """`calls` are to be run, to be confirmed or to be chosen among, as the verdict says."""
+
+    verdict: Verdict
+    calls: list[Call] = field(default_factory=list)
+    confidence: float = 1
+    guesses: list[Word] = field(default_factory=list)
+    follows_private: bool = False  # it takes a name from a private turn
+
+
+def route(context: Context, text: str, earlier: Sequence[Turn] = ()) -> Reading:
+    note = dictated(text) if "note_finding" in catalog() else None
+    if note is None:
+        return _route(context, text, earlier)
+    whole = _route(context, text, earlier) if not note[0] else None
+    if (
+        whole
+        and [call.tool for call in whole.calls] == ["set_availability"]
+        and whole.verdict == "run"
+        and whole.confidence > 0.9
+    ):
+        return whole
+    before = _route(context, note[0], earlier) if note[0] else Reading("off_subject")
+    reading = before if before.verdict == "run" else Reading("run")
+    reading.calls.append(Call(tool="note_finding", args={"text": note[1]}))
+    return reading
+
+
+def _route(context: Context, text: str, earlier: Sequence[Turn]) -> Reading:
+    try:
+        words = with_groups(context, read_words(context, text), earlier)
+    except UnclearPlace as unclear:
+        return Reading("run", [Call(tool="who_knows", args={"topic": str(unclear)})])
+    if not masks_of(words):
+        return Reading("off_subject")
+    questions = questions_in(words)
+    reading = _read_each(context, text, questions, earlier)
+    if len(questions) > 1 and reading.verdict not in ("run", "confirm", "rating"):
+        reading = _read_each(context, text, [words], earlier)
+    used = {str(value) for call in reading.calls for value in _flat(call)}
+    reading.guesses = [word for word in words if word.guessed and used & set(word.values)]
+    tools = [catalog()[call.tool] for call in reading.calls]
+    if reading.verdict == "run" and any(
+        tool.writes and (reading.guesses or not tool.for_models or not asks_to_write(tool, text))
+        for tool in tools
+    ):
+        reading.verdict = "confirm"
+    return reading
+
+
+def _read_each(
+    context: Context, text: str, questions: list[list[Word]], earlier: Sequence[Turn]
+) -> Reading:
+    """Each question sees those before it. In "what breaks and who covers if Ada goes", after it."""
+    turns, readings = list(earlier), []
+    for at, words in enumerate(questions):
+        later = [word for question in questions[at + 1 :] for word in question]
+        if not _subjects(words) and "if" in masks_of(later):
+            words = words + later[[word.mask for word in later].index("if") :]
+        reading = _read(context, text, words, turns)
+        readings.append(reading)
+        if reading.verdict == "run":
+            turns.append(Turn(calls=reading.calls))
+    if rating := next((one for one in readings if one.verdict == "rating"), None):
+        return rating
+    sure = [one for one in readings if one.verdict == "run"]
+    if not sure:
+        return readings[0]
+    calls = {call.model_dump_json(): call for one in sure for call in one.calls}
+    return Reading(
+        "run",
+        list(calls.values()),
+        min(one.confidence for one in sure),
+        follows_private=any(one.follows_private for one in sure),
+    )
+
+
+def _read(context: Context, text: str, words: list[Word], earlier: Sequence[Turn]) -> Reading:
+    """The likeliest intent that the words can fill."""
+    ranked = classifier(context.org.home).rank(masks_of(words))
+    filler = Filler(context, words, earlier)
+    options: list[Reading] = []
+    lacking = 0.0
+    for intent, chance in ranked[:READINGS_WEIGHED]:
+        if options and chance < PLAUSIBLE:
+            break
+        tool = catalog().get(intent)
+        if intent in (HELP, RATING, OFF_SUBJECT):
+            options.append(Reading(_VERDICTS[intent], confidence=chance))
+        elif (
+            tool
+            and tool.writes
+            and intent != "succession_review"
+            and not asks_to_write(tool, text)
+            and tool.for_models
+        ):
+            lacking += chance
+        elif (
+            calls := _again(filler, words, earlier)
+            if intent == AGAIN
+            else _calls(filler, intent, words)
+        ):
+            private = any(turn.private for turn in filler.leaned_on)
+            options.append(Reading("run", calls, chance, follows_private=private))
+        elif tool and chance > WORTH_ASKING_BACK and not _subjects(words):
+            return Reading("incomplete", [Call(tool=intent)], chance)
+        else:
+            lacking += chance
+    if not options:
+        return Reading("off_subject", confidence=0)
+    best = options[0]
+    alike = (one for one in options if (one.verdict, one.calls) == (best.verdict, best.calls))
+    best.confidence = sum(one.confidence for one in alike) / max(1 - lacking, 0.05)
+    if best.confidence >= SURE or (best.verdict != "run" and not _subjects(words)):
+        return best
+    choices = {one.calls[0].model_dump_json(): one.calls[0] for one in options if one.calls}
+    if not choices or not (_subjects(words) or asks(words)):
+        return Reading("off_subject", confidence=best.confidence)
+    private = any(one.follows_private for one in options)
+    return Reading(
+        "unsure", list(choices.values())[:MOST_CHOICES], best.confidence, follows_private=private
+    )
+
+
+_VERDICTS: dict[str, Verdict] = {HELP: "help", RATING: "rating", OFF_SUBJECT: "off_subject"}
+
+
+def _calls(filler: Filler, intent: str, words: list[Word]) -> list[Call]:
+    """One call, or one for each module in "who knows the parser and billing?"."""
+    tools = catalog()
+    if parts := _each_module(words) if intent in _ONE_MODULE else []:
+        return [call for part in parts if (call := filler.about(part).call(tools[intent]))]
+    if intent == "risk_scan" and MODULE in masks_of(words) and REPO not in masks_of(words):
+        intent = "module_risk"
+    call = filler.call(tools[intent])
+    if call is None and (wider := tools.get(_WITHOUT_A_SUBJECT.get(intent, ""))):
+        call = filler.call(wider)
+    return [call] if call else []
+
+
+_ONE_MODULE = ("who_knows", "module_risk", "blast_radius")
+
+
+def _each_module(words: list[Word]) -> list[list[Word]]:
+    places = [at for at, word in enumerate(words) if word.mask in (MODULE, REPO)]
+    between = [
+        {word.mask for word in words[a + 1 : b]} for a, b in zip(places, places[1:], strict=False)
+    ]
+    if between and all(
+        one & {"and", "or", ","} and one <= {"and", "or", ",", "the"} for one in between
+    ):
+        return [[words[at]] for at in places[:4]]
+    return []
+
+
+def _again(filler: Filler, words: list[Word], earlier: Sequence[Turn]) -> list[Call]:
+    """ "What about Ben?" repeats the last question; alone, it asks the obvious one."""
+    tools = catalog()
+    if turn := next((one for one in reversed(earlier) if one.calls), None):
+        calls = [filler.again(tools[call.tool], call) for call in turn.calls if call.tool in tools]
+        if any(calls):
+            filler.leaned_on = [turn]
+            return list(filter(None, calls))
+    if not _subjects(words):
+        return []
+    return _calls(filler, "what_if_leaves" if PERSON in masks_of(words) else "module_risk", words)
+
+
+def _subjects(words: Sequence[Word]) -> bool:
+    return any(word.mask in (PERSON, MODULE, REPO) and word.values for word in words)
+
+
+def _flat(call: Call) -> list[object]:
+    return [
+        one
+        for value in call.args.values()
+        for one in (value if isinstance(value, list) else [value])
+    ]
