@@ -155,11 +155,21 @@ def derive_knowledge(graph: Graph, as_of: int, rules: Rules) -> None:
     graph.write(HOLDERS, listed=max(LISTED_HOLDERS, math.ceil(1 / rules.leaver_share)))
 
 
+def derive_co_changes(graph: Graph, as_of: int, rules: Rules) -> None:
+    graph.write(
+        CO_CHANGES,
+        as_of=as_of,
+        half_life=float(rules.half_life_days * DAY),
+        widest=WIDEST_CO_CHANGE,
+        neighbours=NEIGHBOURS,
+    )
+
+
 def derive(graph: Graph, as_of: int, rules: Rules) -> None:
-    decay = {"as_of": as_of, "half_life": float(rules.half_life_days * DAY)}
+    half_life = float(rules.half_life_days * DAY)
     derive_knowledge(graph, as_of, rules)
-    graph.write(ACTIVITY, **decay, recently=as_of - rules.pace_days * DAY)
-    graph.write(CO_CHANGES, **decay, widest=WIDEST_CO_CHANGE, neighbours=NEIGHBOURS)
+    graph.write(ACTIVITY, as_of=as_of, half_life=half_life, recently=as_of - rules.pace_days * DAY)
+    derive_co_changes(graph, as_of, rules)
     graph.write(CO_KNOWS, least=CO_KNOWS_SHARE)
     derive_cover(graph, as_of, rules)
     # The algorithms refuse an edge type of which there is none.

@@ -1,32 +1,29 @@
 """Names successors, each with the reason in words and the changes behind it."""
 
 from collections.abc import Collection, Sequence
+from itertools import islice
 from typing import Literal
 
 from keystone_graph.catalog.results import Holding
-from keystone_graph.knowledge import holdings
+from keystone_graph.knowledge import holdings, known_pairs
+from keystone_graph.ranking.cover import Cover, read_cover
+from keystone_graph.ranking.reasons import is_solid, reason_for
 from keystone_graph.store.query import Query
-from keystone_graph.text import count
 from keystone_graph.view import View
 
-CANDIDATES = Query(
-    "candidates",
+COVERS = Query(
+    "covers",
     "The best-placed people for some modules.",
     """
-    UNWIND $modules AS id
-    MATCH (m:Module {id: id})<-[c:COULD_COVER]-(p:Person) WHERE NOT p.id IN $excluded
-    WITH m, p, c.fit AS fit ORDER BY fit DESC, p.id
-    WITH m, collect([p, fit])[0..$limit] AS best UNWIND best AS one
-    WITH m, one[0] AS p, one[1] AS fit
-    MATCH (p)-[k:KNOWS]->(m)
-    RETURN p.id AS person, m.id AS module, fit, k.share AS share, k.authored AS authored,
-           k.reviewed AS reviewed, k.last AS last, k.wrote AS wrote, k.read AS read
-    ORDER BY fit DESC, person
+    UNWIND $modules AS id MATCH (m:Module {id: id}) WHERE m.cover IS NOT NULL
+    RETURN id, m.cover AS cover
     """,
 )
 
 
 class Candidate(Holding):
+    """With a share of 0, the evidence is from the module that the reason names."""
+
     fit: float
     """Orders the candidates of one module. It is no measure of a person."""
     basis: Literal["solid", "thin"]
@@ -38,16 +35,30 @@ def candidates_for(
     view: View, modules: Sequence[str], leavers: Collection[str], limit: int
 ) -> dict[str, list[Candidate]]:
     """Best first. Never a leaver, nor anyone who is inactive, leaving, away or gone."""
-    excluded = [*leavers, *view.marks]
-    rows = view.facts.read(CANDIDATES, modules=modules, excluded=excluded, limit=limit)
     found: dict[str, list[Candidate]] = {module: [] for module in modules}
-    for row, holding in zip(rows, holdings(view, rows), strict=True):
-        found[holding.module].append(
-            Candidate(
-                **vars(holding),
-                fit=row["fit"],
-                basis="solid" if holding.authored + holding.reviewed >= 3 else "thin",
-                reason=f"worked on {count(holding.authored + holding.reviewed, 'change')} here",
-            )
+    excluded = {*leavers, *view.marks}
+    chosen = [
+        (row["id"], cover)
+        for row in view.facts.read(COVERS, modules=[*found])
+        for cover in islice(
+            (c for c in read_cover(row["cover"]) if c.person not in excluded), limit
         )
+    ]
+    pairs = {(one.person, at) for module, one in chosen for at in (module, one.via) if at}
+    held = {(one.person, one.module): one for one in holdings(view, known_pairs(view, pairs))}
+    for module, cover in chosen:
+        here, there = held.get((cover.person, module)), held.get((cover.person, cover.via or ""))
+        if cited := here or there:  # else a sync has just swapped the graph
+            found[module].append(_candidate(module, cover, cited, there))
     return found
+
+
+def _candidate(module: str, cover: Cover, cited: Holding, there: Holding | None) -> Candidate:
+    nothing_here = {"module": module, "share": 0, "authored": 0, "reviewed": 0, "last": None}
+    here = cited if cited.module == module else cited.model_copy(update=nothing_here)
+    return Candidate(
+        **vars(here),
+        fit=cover.fit,
+        basis="solid" if is_solid(cover, here) else "thin",
+        reason=reason_for(cover, here, there),
+    )

@@ -1,0 +1,42 @@
+"""`keystone backtest`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bot.cli.options import JsonOption, open_keystone
+
+
+def backtest(
+    clones: Annotated[list[Path], typer.Argument(metavar="CLONE...", help="A local clone.")],
+    org: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Use this organisation's aliases, modules and rules."),
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Replay history, to see how often the successors named went on to do the work."""
+    from bot.cli.sync import progress_bar
+    from keystone_graph.backtest.cases import trials
+    from keystone_graph.backtest.cuts import open_replays
+    from keystone_graph.backtest.scores import Outcome, judge, summarise
+    from keystone_graph.backtest.table import spell_report
+    from keystone_graph.errors import KeystoneError
+    from keystone_graph.ranking.model import shipped, shipped_weights
+    from keystone_graph.rules import OrgSettings
+
+    judged: dict[str, list[list[Outcome]]] = {}
+    with open_keystone() as keystone, progress_bar() as progress:
+        chosen = keystone.org(org) if org else None
+        if chosen and chosen.name not in keystone.org_names():
+            raise KeystoneError(f"There is no organisation {chosen.name}. Leave --org out.")
+        settings = chosen.settings if chosen else OrgSettings()
+        for name, replay in open_replays(clones, settings, int(keystone.clock())).items():
+            progress(f"Reading {name}", 0, 0)
+            cuts = judged[name] = []
+            for trial in trials(replay, keystone.database):
+                cuts.append(judge(trial, shipped_weights()))
+                progress(f"Replaying {name}", len(cuts), len(replay.moments))
+    report = summarise(judged, shipped().fitted_on)
+    print(report.model_dump_json(indent=2) if as_json else spell_report(report))

@@ -1,0 +1,160 @@
+"""Builds a repository as it stood on earlier days, and says what was done in the months after."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+
+from keystone_graph.build.assemble import assemble
+from keystone_graph.build.changes import read_history
+from keystone_graph.build.facts import ChangeFact, Facts, RepoInput
+from keystone_graph.build.identity import Identity
+from keystone_graph.build.layout import Layout
+from keystone_graph.errors import KeystoneError
+from keystone_graph.history.clones import default_head, open_clone, remote_url
+from keystone_graph.history.commits import Commit, read_commits
+from keystone_graph.history.landings import tip_at, walk_history
+from keystone_graph.history.moves import Trail
+from keystone_graph.history.tree import read_tree
+from keystone_graph.paths import folders_of, follow_folder
+from keystone_graph.rules import DAY, OrgSettings, Rules, Source
+from keystone_graph.sources.locate import Place, name_of, site_of
+from keystone_graph.text import fold, printable
+
+LEAD_IN = 365 * DAY
+STEP = 180 * DAY
+
+Work = dict[int, float]  # by person
+
+
+@dataclass
+class Cut:
+    """People and modules are positions in `facts`. Newcomers have negative numbers."""
+
+    facts: Facts
+    later: dict[int, Work]  # by module
+    later_overall: Work
+
+
+class Replay:
+    def __init__(self, clone: Path, settings: OrgSettings, now: int) -> None:
+        self.settings = settings
+        self._now = now
+        self._git = git = open_clone(clone)
+        self.head = default_head(git, None)
+        source = Source(location=str(clone.resolve()))
+        site = site_of(source, remote_url(git))
+        self.name = name_of(Place(source.location, source), site, git, self.head)
+
+    @cached_property
+    def _commits(self) -> dict[str, Commit]:
+        return read_commits(self._git, self.head, {}, lambda done, total: None)
+
+    @cached_property
+    def moments(self) -> range:
+        """When the history is cut."""
+        times = [one.at for one in walk_history(self._commits, self.head, self._now).landings]
+        return range(min(times, default=0) + LEAD_IN, max(times, default=0) - STEP + 1, STEP)
+
+    def cuts(self) -> Iterator[Cut]:
+        """Oldest first. Each cut's future is read from the next one's facts."""
+        after = self._facts_at(self.moments.start) if self.moments else None
+        for moment in self.moments:
+            before, after = after, self._facts_at(moment + STEP)
+            if before and after:
+                yield self._cut(before, after)
+
+    def _facts_at(self, moment: int) -> Facts | None:
+        """What a sync would have found then. None if there was no usable history yet."""
+        tip = tip_at(self._commits, self.head, moment, self._now)
+        if tip is None:
+            return None
+        tree = read_tree(self._git, tip)
+        tree.codeowners = None  # slow to match, and no part of the ranking
+        history = read_history(self._commits, tree, None, (), self.settings, self._now)
+        try:
+            return assemble(
+                [RepoInput(self.name, self.name, None, None, tree, history)], self.settings, moment
+            )
+        except KeystoneError:
+            return None
+
+    def _cut(self, before: Facts, after: Facts) -> Cut:
+        layout = Layout(Facts(before.as_of, before.repos), 0, self.settings)
+        path_then, person_then = self._paths_back(before, after), _people_back(before, after)
+        later: dict[int, Work] = defaultdict(lambda: defaultdict(float))
+        overall: Work = defaultdict(float)
+        for fact in after.changes:
+            if not before.as_of < fact.change.at <= after.as_of:
+                continue
+            touches = layout.touches([*map(path_then, fact.change.files)])
+            for person, weight in credits_of(fact, self.settings.rules):
+                overall[person_then(person)] += weight
+                for module, share, _ in touches:
+                    later[module][person_then(person)] += weight * share
+        return Cut(before, dict(later), dict(overall))
+
+    def _paths_back(self, before: Facts, after: Facts) -> Callable[[str], str]:
+        """Undoes the moves between two cuts. A new file goes where its folder came from."""
+        old, new = before.repos[0].tree, after.repos[0].tree
+        between = self._git.run("rev-list", "--topo-order", "--reverse", new.tip, f"^{old.tip}")
+        trail = Trail([self._commits[sha] for sha in between.decode().split()], new.files)
+        files = {trail.today(path): path for path in old.files}
+        existing = folders_of(old.files)
+        folders = {to: source for source, to in trail.folder_moves.items() if source in existing}
+
+        def path_then(path: str) -> str:
+            if path in old.files:
+                return path
+            if path in files:
+                return files[path]
+            folder, _, name = path.rpartition("/")
+            return f"{follow_folder(folder, folders, existing)}/{name}".lstrip("/")
+
+        return path_then
+
+
+def open_replays(clones: Sequence[Path], settings: OrgSettings, now: int) -> dict[str, Replay]:
+    """By name. Opens every clone first, so that a wrong path fails before the long part."""
+    replays: dict[str, Replay] = {}
+    for clone in clones:
+        replay = Replay(clone.expanduser(), settings, now)
+        if all(replay.head != other.head for other in replays.values()):
+            replays[printable(str(clone)) if replay.name in replays else replay.name] = replay
+    return replays
+
+
+def credits_of(fact: ChangeFact, rules: Rules) -> list[tuple[int, float]]:
+    """Who gains knowledge from a change, and how much."""
+    return [
+        *((person, fact.author_weight) for person in fact.authors),
+        *((person, rules.review_weight) for person in fact.reviewers),
+    ]
+
+
+def _people_back(before: Facts, after: Facts) -> Callable[[int], int]:
+    """An id can change as history grows, so a person is also found by address or name."""
+    by_recency = sorted(enumerate(before.people), key=lambda item: item[1].last)
+    positions = {key: at for at, person in by_recency for key in _keys(person.identity)}
+
+    @cache
+    def person_then(later: int) -> int:
+        who = after.people[later].identity
+        logins = {fold(name) for name in who.names}
+        for at in (positions[key] for key in _keys(who) if key in positions):
+            login = before.people[at].identity.login
+            if not login or not who.login or fold(login) in logins:
+                return at
+        return -1 - later
+
+    return person_then
+
+
+def _keys(who: Identity) -> list[tuple[str, str]]:
+    """The firmest first."""
+    return [
+        ("id", fold(who.id)),
+        *(("address", address) for address in who.addresses),
+        *(("name", fold(name)) for name in who.names),
+    ]

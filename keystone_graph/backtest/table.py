@@ -1,0 +1,74 @@
+"""A backtest's report as text. The tables are Markdown, and line up in a terminal."""
+
+from collections.abc import Sequence
+
+from keystone_graph.backtest.scores import METHODS, Report, Scores
+from keystone_graph.text import count
+
+SIMPLE_RULES = [name for name in METHODS if name not in ("keystone", "hindsight")]
+
+
+def spell_report(report: Report) -> str:
+    parts = [
+        f"{count(report.mean.cases, 'case')}. captured@3 is the part of a module's next 180 days "
+        "of work that the three people named did. Brackets hold 95% intervals.",
+        _by_method(report.mean),
+        _verdict(report.mean),
+    ]
+    if left := report.departures:
+        parts += [f"The holder really left in {count(left.cases, 'case')}:", _by_method(left)]
+        parts += [_verdict(left)]
+    else:
+        parts += ["The holder really left in none of them."]
+    if len(report.repositories) > 1:
+        parts += ["captured@3 by repository:", _by_repository(report)]
+    if report.fitted_on:
+        parts += [f"The weights were fitted on {', '.join(report.fitted_on)}: no fair test there."]
+    return "\n\n".join(parts)
+
+
+def _by_method(scores: Scores) -> str:
+    rows = [["Method", "captured@3", "Keystone's lead, in points", "hit@1", "precision@3"]]
+    for name, label in METHODS.items():
+        captured = f"{scores.captured_at_3[name]:.3f}"
+        if name in scores.interval:
+            captured += " ({:.3f} to {:.3f})".format(*scores.interval[name])
+        lead = _lead(scores, name) if name in SIMPLE_RULES else ""
+        hit, precision = scores.hit_at_1[name], scores.precision_at_3[name]
+        rows.append([label, captured, lead, f"{hit:.3f}", f"{precision:.3f}"])
+    return _table(rows)
+
+
+def _by_repository(report: Report) -> str:
+    short = [name.replace("_", " ").capitalize() for name in METHODS]
+    rows = [["Repository", "Cases", *short, "Lead over next largest"]]
+    for repository, scores in report.repositories.items():
+        if scores:
+            captured = [f"{scores.captured_at_3[name]:.3f}" for name in METHODS]
+            rows.append([repository, str(scores.cases), *captured, _lead(scores, "next_largest")])
+        else:
+            rows.append([repository, "0", *[""] * (len(METHODS) + 1)])
+    return _table(rows)
+
+
+def _lead(scores: Scores, name: str) -> str:
+    lead = f"{100 * (scores.captured_at_3['keystone'] - scores.captured_at_3[name]):+.1f}"
+    if name not in scores.lead_interval:
+        return lead
+    low, high = scores.lead_interval[name]
+    return f"{lead} ({100 * low:+.1f} to {100 * high:+.1f})"
+
+
+def _verdict(scores: Scores) -> str:
+    if not scores.lead_interval:
+        return "That is too little history to tell Keystone from a simple rule."
+    level = [METHODS[name].lower() for name in SIMPLE_RULES if scores.lead_interval[name][0] <= 0]
+    if level:
+        return f"Keystone is not shown to be better than: {'; '.join(level)}."
+    return "Keystone is ahead of every simple rule, beyond the interval."
+
+
+def _table(rows: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = [rows[0], ["-" * width for width in widths], *rows[1:]]
+    return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)
