@@ -25,7 +25,7 @@ MAX_BLOCKS = 100
 MAX_OPTIONS, MAX_OPTION_VALUE = 100, 150
 MOST_LEAVERS = 10
 MOST_REPOS = 10
-TILES_PER_REPO = 24
+TILES_PER_REPO = 30
 
 
 class HomeState(Model):
@@ -128,7 +128,8 @@ def _add_wall(card: Card, wall: Wall) -> None:
         return
     # The sort is stable, so otherwise the repository with the weightiest module comes first.
     repos = sorted(by_repo, key=lambda repo: -sum(map(_newly_broken, by_repo[repo])))
-    card.fields([_repo_row(repo, by_repo[repo]) for repo in repos[:MOST_REPOS]])
+    for repo in repos[:MOST_REPOS]:
+        card.say(_repo_row(repo, by_repo[repo]))
     tally = Tally(**Counter(str(_status(tile)) for tile in wall.tiles))
     who = listing([one.name for one in wall.people], 2)
     hidden = len(repos) - MOST_REPOS
@@ -153,9 +154,8 @@ def _repo_row(repo: str, tiles: Sequence[Tile]) -> Markup:
         if tally[status]
     ]
     return lines(
-        join([fmt("*{}*", repo), newly and f"{newly:,} worse"]),
+        join([fmt("*{}*", repo), newly and f"{newly:,} worse", ", ".join(words) or "all healthy"]),
         drawn + (f" +{rest:,}" if rest > 0 else ""),
-        ", ".join(words) or "all healthy",
     )
 
 

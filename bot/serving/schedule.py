@@ -58,7 +58,7 @@ class Schedule:
             scheduler.shutdown()
 
 
-def _run(name: str, job: Callable[[], None]) -> None:
+def _run(name: str, job: Callable[[], object]) -> None:
     try:
         with telemetry.span(f"job.{name}"):
             job()

@@ -2,36 +2,39 @@
 
 import logging
 import socket
+from collections.abc import Callable
 from contextlib import suppress
+from typing import Any, cast
 
 from slack_bolt import App
 from slack_bolt.adapter.socket_mode import SocketModeHandler
 
 from bot.slack.client import calling_slack
 
-PING_SECONDS = 2  # also how soon a dropped connection is noticed; a silent one takes four times it
+PING_SECONDS = 2  # also how soon it reconnects; a silent connection is given four times as long
 
 
 class SocketConnection:
     def __init__(self, bolt: App, app_token: str) -> None:
-        self._handler = SocketModeHandler(
+        self._client = SocketModeHandler(
             bolt,
             app_token,
             logger=logging.getLogger("slack_sdk.socket_mode"),
             ping_interval=PING_SECONDS,
             receive_buffer_size=65_536,
             concurrency=32,
-        )
+        ).client
+        self._client.on_message_listeners.append(self._watch_for_the_end)
 
     def open(self) -> None:
         with calling_slack():
-            self._handler.client.connect()
+            self._client.connect()
 
     def is_open(self) -> bool:
-        return self._handler.client.is_connected()
+        return self._client.is_connected()
 
     def close(self) -> None:
-        client = self._handler.client
+        client = self._client
         client.auto_reconnect_enabled = False
         client.current_session_state.terminated = True
         # Otherwise the SDK waits out a read, and Slack sends here what nobody will answer.
@@ -39,3 +42,27 @@ class SocketConnection:
             with suppress(OSError):
                 connection.shutdown(socket.SHUT_RD)
         client.close()
+
+    def _watch_for_the_end(self, message: str) -> None:
+        """Each connection starts with a hello, and so comes by here."""
+        session = self._client.current_session
+        if session and isinstance(connection := session.sock, socket.socket):
+            watched = _Watched(connection, lambda: self._client.auto_reconnect_enabled)
+            session.sock = cast(Any, watched)
+
+
+class _Watched:
+    """The SDK takes a closed socket for a quiet one, and spins on it for five pings."""
+
+    def __init__(self, connection: socket.socket, is_wanted: Callable[[], bool]) -> None:
+        self._connection = connection
+        self._is_wanted = is_wanted
+
+    def recv(self, size: int) -> bytes:
+        received = self._connection.recv(size)
+        if size and not received and self._is_wanted():
+            raise ConnectionResetError("Slack closed the connection")
+        return received
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._connection, name)

@@ -33,7 +33,7 @@ class SlackApp:
         self._desk = Desk(keystone, workspace)
         self._home = Home(keystone, workspace)
         self._questions = Questions(
-            keystone, self._desk.replies, workspace.identity["user_id"], after_write
+            keystone, self._desk, workspace.identity["user_id"], after_write
         )
         self._workers = Workers("answer", THREADS, MOST_WAITING)
         self._searchers = Workers("search", 4, 20)  # apart, so that slow answers never block them

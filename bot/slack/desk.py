@@ -52,7 +52,7 @@ class Desk:
         self.replies = Replies(workspace, web_client(keystone.settings, patient=False))
         self._keystone = keystone
         self._workspace = workspace
-        self._gate = Gate(keystone, workspace)
+        self.gate = Gate(keystone, workspace)
         self._people = People(keystone, workspace)
         self._pins = Pins(keystone, workspace)
         self._deliveries = SharedCounter(keystone, "seen", RETRY_SECONDS)
@@ -60,7 +60,7 @@ class Desk:
 
     def attend(self, visit: Visit, handle: Callable[[Admitted], T]) -> T | None:
         """None if it came before, was refused or failed."""
-        org = None
+        admission, org = None, None
         try:
             with telemetry.span(f"slack.{visit.way}", channel=visit.channel):
                 if visit.key and self._deliveries.add(visit.key) > 1:
@@ -91,15 +91,15 @@ class Desk:
             channel=visit.channel,
             outcome=outcome,
         )
-        self._tell(visit, without_secrets(text), admitted=org is not None)
+        self._tell(visit, without_secrets(text), admission)
         return None
 
     def _admit(self, visit: Visit) -> Admission:
         if visit.shared_outside:
             raise Refused(SHARED_OUTSIDE)
-        admission = self._gate.admit(visit.user, visit.channel, visit.org)
+        admission = self.gate.admit(visit.user, visit.channel, visit.org)
         if (press := visit.press) and (chosen := visit.action.get("selected_conversation")):
-            self._gate.admit_choice(visit.user, chosen, press.org)
+            self.gate.admit_choice(visit.user, chosen, press.org)
         return admission
 
     def _org_for(self, visit: Visit, admission: Admission) -> str:
@@ -139,11 +139,13 @@ class Desk:
             person_of=person_of,
         )
 
-    def _tell(self, visit: Visit, text: str, *, admitted: bool) -> None:
+    def _tell(self, visit: Visit, text: str, admission: Admission | None) -> None:
         try:
             if visit.way == "search":
                 return
-            if visit.channel or (admitted and visit.way == "press"):
+            if admission and admission.alone and visit.way != "home":
+                self.replies.by_dm(visit, notice(text))
+            elif visit.channel:
                 self.replies.whisper(visit, notice(text))
             else:
                 publish_home(self._workspace.client, visit.user, build_home_notice(text))

@@ -1,6 +1,5 @@
 """Posts digests and successors' DMs, behind the same access check as a question."""
 
-from bot import audit
 from bot.cards.card import Message
 from bot.posting import CannotPostThere, Poster, PostFailed
 from bot.service import Keystone
@@ -19,7 +18,6 @@ def slack_poster(keystone: Keystone, workspace: Workspace | None = None) -> Post
 
 class _SlackPoster:
     def __init__(self, keystone: Keystone, workspace: Workspace) -> None:
-        self._keystone = keystone
         self._client = workspace.client
         self._gate = Gate(keystone, workspace)
         self._people = People(keystone, workspace)
@@ -29,22 +27,10 @@ class _SlackPoster:
             channel = self._gate.admit_post(to, org.name)
             post_card(self._client, channel, message)
         except Refused as refusal:
-            self._record(org, to, "refused")
             raise CannotPostThere(f"Keystone may not post to {to}. {refusal}") from None
         except SlackFailed as failure:
             raise (CannotPostThere if failure.lasting else PostFailed)(str(failure)) from None
         upload(self._client, channel, message.files)
-        self._record(org, to, "posted")
 
     def user_of(self, org: Org, person: str) -> str | None:
         return self._people.user_of(org, person)
-
-    def _record(self, org: Org, to: str, outcome: str) -> None:
-        audit.record(
-            self._keystone,
-            actor="keystone",
-            action="post",
-            org=org.name,
-            channel=to,
-            outcome=outcome,
-        )

@@ -6,32 +6,36 @@ from collections.abc import Callable
 from bot import audit
 from bot.assistant import Assistant, Reply
 from bot.service import Keystone
-from bot.slack.desk import Admitted
+from bot.slack.desk import Admitted, Desk
 from bot.slack.discretion import is_discreet, may_share, without_share_button
-from bot.slack.replies import Replies
-from keystone_graph.catalog.calls import catalog
-from keystone_graph.catalog.context import Audience
+from keystone_graph.catalog.calls import call_tool, catalog
+from keystone_graph.catalog.context import Audience, Context, Role
+from keystone_graph.catalog.results import Call, Result
 from keystone_graph.errors import Refused
 
-# Here alone a mention means the Slack user, and not the person whom they are in the graph.
-_LINK_FOR = re.compile(r"^((?:un)?link\b.* for )<@(\w+)(?:\|[^<>]*)?>$", re.IGNORECASE)
+# In these forms a mention means that Slack user or channel, and not a name in the graph.
+_SLACK_PLACE = re.compile(
+    r"^((?:link|unlink|digest|adopt)\b.* (?:for|to|in) )<[@#](\w+)(?:\|[^<>]*)?>", re.IGNORECASE
+)
+_CHANNEL_ID = re.compile(r"\W*([CG][A-Z0-9]+)")
 
 
 class Questions:
     def __init__(
-        self, keystone: Keystone, replies: Replies, bot_user: str, after_write: Callable[[], None]
+        self, keystone: Keystone, desk: Desk, bot_user: str, after_write: Callable[[], None]
     ) -> None:
         self._keystone = keystone
         self._access = keystone.config.access
-        self._assistant = Assistant(keystone)
-        self._replies = replies
+        self._assistant = Assistant(keystone, run=self._call)
+        self._replies = desk.replies
+        self._gate = desk.gate
         self._own_mention = re.compile(rf"<@{re.escape(bot_user)}(?:\|[^<>]*)?>[:,]?[ \xa0]*")
         self._after_write = after_write
 
     def handle_text(self, admitted: Admitted) -> None:
         visit = admitted.visit
         with self._replies.working(visit):
-            text = _LINK_FOR.sub(r"\1\2", self._own_mention.sub("", visit.text).strip())
+            text = _SLACK_PLACE.sub(r"\1\2", self._own_mention.sub("", visit.text).strip())
             self._deliver(admitted, self._assistant.answer(admitted.request, text))
 
     def handle_press(self, admitted: Admitted) -> None:
@@ -47,6 +51,14 @@ class Questions:
         self._replies.shared(
             visit, without_share_button(reply.message), admitted.admission.user.name
         )
+
+    def _call(self, context: Context, call: Call) -> Result:
+        """A channel that is typed passes the check of one that is picked. An admin may name any,
+        so as to stop a digest to a channel that is gone; every post is checked again anyway."""
+        named = _CHANNEL_ID.match(str(call.args.get("channel") or "").upper())
+        if named and context.caller.role < Role.ADMIN:
+            self._gate.admit_choice(context.caller.id, named[1], context.org.name)
+        return call_tool(context, call)
 
     def _deliver(self, admitted: Admitted, reply: Reply) -> None:
         visit, context = admitted.visit, admitted.request.context

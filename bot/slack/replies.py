@@ -86,10 +86,11 @@ class Replies:
                 blocks=message.blocks,
             )
             return
+        assert visit.channel
         with calling_slack():
             # Not under a mention that has no replies yet: Slack would not show that thread.
             self._client.chat_postEphemeral(
-                channel=visit.channel or self._workspace.dm_with(visit.user),
+                channel=visit.channel,
                 user=visit.user,
                 thread_ts=visit.thread,
                 text=message.text,

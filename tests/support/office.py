@@ -79,8 +79,9 @@ class Office:
     def home(self, user):
         return json.dumps(self.slack.homes.get(user.id), ensure_ascii=False)
 
-    def trail(self):
-        return [audit.entry_of(line) for line in audit.read_lines(self.keystone.database)]
+    def trail(self, start=0):
+        lines = self.keystone.database.command("LRANGE", audit.TRAIL, start, -1)
+        return [audit.entry_of(line) for line in lines]
 
     def _posts(self):
         channels = list(self.slack.channels.values())

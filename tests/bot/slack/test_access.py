@@ -11,6 +11,7 @@ from bot.cards.render import notice
 from bot.posting import CannotPostThere, PostFailed
 from bot.slack.poster import slack_poster
 from keystone_graph.errors import KeystoneError
+from keystone_graph.plans.store import plans_in
 from keystone_graph.store.database import Graph
 from tests.support.asking import sync_repos
 
@@ -109,7 +110,7 @@ def test_nothing_is_read_or_posted_unless_person_and_place_both_pass(office, sla
                     continue
                 assert (reads, seen.posts, TELLTALE in sent) == ([], [], False), case
                 ignored = kind == "bot" and way in ("mention", "dm")
-                recorded = [(one.actor, one.outcome) for one in office.trail()[entries:]]
+                recorded = [(one.actor, one.outcome) for one in office.trail(entries)]
                 assert recorded == ([] if ignored else [(user.id, "refused")]), case
 
 
@@ -228,3 +229,12 @@ def test_a_picked_channel_must_pass_for_the_chooser(office, slack):
         choice = {"type": "conversations_select", "selected_conversation": channel.id}
         office.do(slack.block_action(office.pat, action_id, channel=office.eng, **choice))
         assert (office.trail()[-1].outcome != "refused") == allowed, channel.name
+
+
+def test_a_typed_channel_must_pass_too(office, slack):
+    theirs = slack.add_channel("theirs", "private")
+    office.open().command(office.pat, "plan ada")
+    assert "not in that channel" in office.command(office.pat, f"adopt P1 in {theirs.id}").text
+    office.command(office.pat, f"adopt P1 in <#{office.eng.id}|eng>")
+    [plan] = plans_in(office.keystone.org(), "adopted")
+    assert plan.report_to == office.eng.id

@@ -22,7 +22,7 @@ def test_a_brief_stays_with_the_planner_until_shared(office, slack):
 def test_availability_plans_and_notes_do_not_reach_the_channel(office):
     office.open()
     for user, text in [
-        (office.pat, "leaving ada 2099-01-01"),
+        (office.pat, "leaving ada in 8 weeks"),
         (office.pat, "plan ada"),
         (office.pat, "plans"),
         (office.ann, "note the parser hides a zebra"),
@@ -38,7 +38,7 @@ def test_availability_plans_and_notes_do_not_reach_the_channel(office):
     assert "zebra" not in office.command(office.slack.add_user("bob"), "recall").text
     assert SHARE not in buttons(office.command(office.ann, "plans").whispers[0])
     seen = forged_share(office, office.ann, "list_plans")
-    assert (seen.posts, "Only a planner" in seen.text) == ([], True)
+    assert (seen.posts, office.trail()[-1].outcome) == ([], "refused")
 
 
 def test_one_setting_makes_answers_about_people_private(office):
