@@ -73,7 +73,7 @@ class Module:
 class Activity:
     people: dict[int, Person]
     modules: dict[int, Module]
-    usual_pace: float  # for each unit of knowledge
+    usual_pace: float  # for each unit of knowledge, after one half-life of even work
 
 
 def read_activity(graph: Graph, as_of: int, rules: Rules) -> Activity:
@@ -96,5 +96,5 @@ def read_activity(graph: Graph, as_of: int, rules: Rules) -> Activity:
         module = modules[row["node"]]
         module.recent = dict(zip(row["people"], row["work"], strict=True))
         module.months = dict(zip(row["people"], row["months"], strict=True))
-    # Twice what work at an even rate for ever would give, since most people joined lately.
-    return Activity(people, modules, 2 * PACE_HALF_LIFE / (rules.half_life_days * DAY))
+    usual_pace = 2 * PACE_HALF_LIFE / (rules.half_life_days * DAY)
+    return Activity(people, modules, usual_pace)

@@ -19,9 +19,9 @@ def is_solid(cover: Cover, here: Holding) -> bool:
 
 def reason_for(cover: Cover, here: Holding, there: Holding | None) -> str:
     """`there` is their holding of another module, if that counted for more than this one."""
-    if there is None:
+    if there is None or is_solid(cover, here):
         return _here(cover, here)
-    verb = f"holds {there.share:.0%} of" if there.share >= NOTABLE_SHARE else "has worked on"
+    verb = f"holds {there.share:.0%} of" if there.share >= NOTABLE_SHARE else "worked on"
     elsewhere = f"{verb} {there.module}{_relation(cover, there.module)}"
     if not here.share:
         return f"has not worked here, but {elsewhere}"
@@ -33,7 +33,8 @@ def _here(cover: Cover, here: Holding) -> str:
         often = "each" if cover.months == MONTHS else cover.months
         done = ", ".join(f"{verb} {n:,}" for verb, n in _counts(here))
         return f"worked here in {often} of the last {MONTHS} months ({done} in all)"
-    return f"{_changes(here)} here, most recently in {here.last:%b %Y}"
+    when = "in" if here.authored + here.reviewed == 1 else "the last in"
+    return f"{_changes(here)} here, {when} {here.last:%b %Y}"
 
 
 def _relation(cover: Cover, other: str) -> str:
