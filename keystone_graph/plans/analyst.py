@@ -94,7 +94,7 @@ def _reading(view: View, gaps: Sequence[_Gap]) -> list[list[Evidence]]:
     """The weightiest PRs of those whose knowledge is at stake, else of the largest holders."""
     rows = [row for gap in gaps for row in gap.rows]
     if unread := {gap.module.id: gap.without for gap in gaps if not gap.rows}:
-        known = knowers(view, unread)
+        known = knowers(view, list(unread))
         rows += sorted(known, key=lambda row: row["person"] not in unread[row["module"]])
     best = [[row for row in rows if row["module"] == gap.module.id][:2] for gap in gaps]
     cited: dict[str, dict[str, Evidence]] = {gap.module.id: {} for gap in gaps}

@@ -3,6 +3,7 @@
 from keystone_graph.catalog.context import OPERATOR, Caller
 from keystone_graph.errors import KeystoneError, Refused
 from keystone_graph.plans.model import Plan, Task, TaskState
+from keystone_graph.plans.planner import CANDIDATES_EACH
 from keystone_graph.plans.progress import named_today
 from keystone_graph.plans.reviewer import staffing_faults
 from keystone_graph.plans.store import change_plan, find_task, move_task, no_such
@@ -11,7 +12,6 @@ from keystone_graph.ranking.candidates import Candidate, candidates_for
 from keystone_graph.view import View
 
 FRESH_DAYS = 7
-SWAP_CHOICES = 10
 
 
 def adopt(view: View, plan: Plan, report_to: str | None, tell_successors: bool) -> bool:
@@ -70,9 +70,11 @@ def may_take(view: View, plan: Plan, task: Task, person: str) -> bool:
 def alternatives(view: View, plan: Plan, task: Task) -> list[Candidate]:
     """Who else could take a task, the best placed first."""
     modules = [one.id for one in view.directory.follow_module(task.module, task.apart)][:1]
-    found = candidates_for(view, modules, _involved(view, plan, task), SWAP_CHOICES)
-    load = workload(view, plan)
-    return [one for module in modules for one in found[module] if load.room(one.person) > 0]
+    leavers = [one.id for one in map(view.directory.follow_person, plan.leavers) if one]
+    found = candidates_for(view, modules, leavers, CANDIDATES_EACH)
+    load, involved = workload(view, plan), _involved(view, plan, task)
+    placed = (one for module in modules for one in found[module])
+    return [one for one in placed if one.person not in involved and load.room(one.person) > 0]
 
 
 def _involved(view: View, plan: Plan, task: Task) -> set[str]:

@@ -106,9 +106,10 @@ AMEND = Query(
     + """MATCH (p:Decision {id: $plan, revision: $revision})
     SET r.plan = p.id, p.covers = $covers, p.revision = $revision + 1
     WITH p, d MATCH (old:Task {module: $was})-[:IMPLEMENTS]->(p)
-    SET old.module = $module, old.apart = $apart
-    WITH p, d, old WHERE old.number IN $replaced
-    DETACH DELETE old
+    WITH p, d, collect(old) AS tasks
+    FOREACH (task IN tasks | SET task.module = $module, task.apart = $apart)
+    WITH p, d, [task IN tasks WHERE task.number IN $replaced] AS replaced
+    UNWIND replaced AS old DETACH DELETE old
     WITH DISTINCT p, d MATCH (t:Task)-[drafted:IMPLEMENTS]->(d)
     DELETE drafted
     CREATE (t)-[:IMPLEMENTS]->(p)

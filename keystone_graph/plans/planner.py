@@ -69,8 +69,7 @@ class _Planner:
         self._view, self._brief, self._load = view, brief, load
         self._forecasts, self._limits = forecasts, limits
         self._free = [module for module in forecasts if module not in load.modules]
-        # Each module may have a main holder of its own to pass over.
-        found = candidates_for(view, self._free, brief.leavers, CANDIDATES_EACH + 1)
+        found = candidates_for(view, self._free, brief.leavers, CANDIDATES_EACH)
         self._candidates = {
             module: [one for one in found[module] if self._may_take(one)] for module in self._free
         }

@@ -55,6 +55,8 @@ class Pairing(Model):
     module: str
     """As it is called today. `modules` has its parts, if it has split."""
     modules: list[str]
+    planned_as: str | None = None
+    """Its name in the plan, if it has since moved or become part of a larger module."""
     successor: Named
     mentor: Named | None
     write: int
@@ -201,6 +203,7 @@ def _judge(
         task=task.id,
         module=modules[0] if len(modules) == 1 else task.module,
         modules=modules,
+        planned_as=task.module if len(modules) == 1 and modules != [task.module] else None,
         successor=successor,
         mentor=named_today(view, task.mentor) if task.mentor else None,
         write=task.write,

@@ -36,7 +36,7 @@ def build_plan(card: Card, data: PlanSheet) -> None:
     # Paging and sharing read the plan; they must not make or adopt it again.
     card.asked = card.shareable = call("show_plan", plan=data.plan)
     who = listing([one.name for one in data.people], 2) or data.area
-    card.headline(f"Plan for {who}: {_outcome(data)} by {spell_day(data.due)}")
+    card.headline(f"Plan for {who}: {_outcome(data)}")
     if data.note:
         card.say(data.note)
     card.aside(join(_standing(data)))
@@ -54,19 +54,16 @@ def build_plan(card: Card, data: PlanSheet) -> None:
 
 
 def _outcome(data: PlanSheet) -> str:
-    reach = Counter[str](module.reach for module in data.modules)
-    words = {
-        "full": f"back at {data.aim:.0%}",
-        "partial": "improved",
-        "quiet": "walked through",
-        "nobody": "not covered",
-        "elsewhere": "in another plan",
-    }
-    counts = [(number, text) for kind, text in words.items() if (number := reach.get(kind))]
-    return ", ".join(
-        f"{number if at else count(number, 'module')} {text}"
-        for at, (number, text) in enumerate(counts)
-    )
+    reach, total = Counter(module.reach for module in data.modules), len(data.modules)
+    aim, by = f"back at {data.aim:.0%}", f"by {spell_day(data.due)}"
+    if reach["full"]:
+        partial = f", {reach['partial']} part of the way" if reach["partial"] else ""
+        return f"{reach['full']} of {count(total, 'module')} {aim} {by}{partial}"
+    if reach["partial"]:
+        return f"a gain in {reach['partial']} of {count(total, 'module')} {by}, none {aim}"
+    if reach["quiet"]:
+        return f"{count(reach['quiet'], 'walkthrough')} {by}, no module {aim}"
+    return f"no task can be given for its {count(total, 'module')}"
 
 
 def _standing(data: PlanSheet) -> list[object]:
@@ -103,7 +100,7 @@ def _limits(module: ModulePlan, data: PlanSheet) -> list[str]:
     parts, aim = [], f"{data.aim:.0%}"
     if module.reach == "partial":
         when = f"around {spell_day(module.aim_on)}" if module.aim_on else "not within ten years"
-        parts.append(f"The most that {_pace(module.pace)} allow; {aim} comes {when}")
+        parts.append(f"All that its pace allows ({_pace(module.pace)}); {aim} comes {when}")
     elif module.reach == "quiet":
         parts.append("Too quiet to learn from new PRs; a walkthrough is not verifiable from PRs")
     elif module.reach == "nobody":
@@ -139,10 +136,13 @@ def _add_decisions(card: Card, data: PlanSheet) -> None:
         )
     if live := tasks and data.state in ("proposed", "adopted"):
         label = "Adopt, report to a channel" if data.state == "proposed" else "Report to a channel"
+        row = len(card.blocks)
         card.picker(label, adopt, "channel")
         # The end of a path says more than its start.
         choices = [(f"{one.successor.name[:30]}, {one.module[-42:]}", one.task) for one in tasks]
         card.picker("Swap a successor", call("swap_successor"), "task", choices)
+        if len(card.blocks) == row + 2:  # side by side
+            card.blocks[row]["elements"] += card.blocks.pop()["elements"]
     subjects = [(one.person, one.name) for one in data.people[:3]] or [(data.area or "", "")]
     card.buttons(
         Button("Drafts", call("draft_actions", plan=data.plan)) if live else None,

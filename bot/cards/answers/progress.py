@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
+from datetime import date
 from functools import partial
 
 from bot.cards.card import Card, File
@@ -26,8 +27,8 @@ from keystone_graph.plans.shifts import Shift
 from keystone_graph.text import count
 from keystone_graph.tools.changes import Changes
 
-PAIRINGS_PER_PAGE = 8
-LISTED_SHIFTS = 6
+ENTRIES_PER_PAGE = 10
+SHIFTS_PER_BLOCK = 8
 CITED_PRS = 4
 
 # In the order in which they call for attention.
@@ -51,16 +52,20 @@ def build_changes(card: Card, data: Changes) -> None:
         news = f"{count(len(data.riskier), 'module')} riskier, {len(data.recovered)} recovered"
         moved = data.riskier or data.recovered
         card.headline(f"Since {spell_day(data.since)}: {news if moved else 'no change in risk'}")
-    entries = [(plan, one) for plan in data.plans for one in by_urgency(plan.pairings)]
+    since = f" since {spell_day(data.since)}" if pairings else ""
+    entries: list[tuple[SharedPlan | None, Markup]] = [
+        (plan, pairing_lines(one)) for plan in data.plans for one in by_urgency(plan.pairings)
+    ]
+    for title, shifts in (("Riskier", data.riskier), ("Recovered", data.recovered)):
+        entries += [
+            (None, shift_lines(title + since, shifts[at : at + SHIFTS_PER_BLOCK]))
+            for at in range(0, len(shifts), SHIFTS_PER_BLOCK)
+        ]
     shown = None
-    for plan, pairing in card.page(entries, PAIRINGS_PER_PAGE):
-        if plan is not shown:
+    for plan, entry in card.page(entries, ENTRIES_PER_PAGE):
+        if plan and plan is not shown:
             card.aside(_dates(shown := plan))
-        card.say(pairing_lines(pairing))
-    if card.show.page == 1:
-        since = f" since {spell_day(data.since)}" if pairings else ""
-        add_shifts(card, f"Riskier{since}", data.riskier)
-        add_shifts(card, f"Recovered{since}", data.recovered)
+        card.say(entry)
     _add_pictures(card, data.plans)
 
 
@@ -70,7 +75,7 @@ def build_shared_plan(card: Card, data: SharedPlan) -> None:
     news = verdict_count(data.pairings) if under_way else count(len(data.pairings), "pairing")
     card.headline(f"Knowledge-sharing plan {data.plan}: {news}")
     card.aside(_dates(data))
-    for pairing in card.page(by_urgency(data.pairings), PAIRINGS_PER_PAGE):
+    for pairing in card.page(by_urgency(data.pairings), ENTRIES_PER_PAGE):
         card.say(
             pairing_lines(pairing) if under_way else lines(code(pairing.module), duty(pairing))
         )
@@ -79,8 +84,17 @@ def build_shared_plan(card: Card, data: SharedPlan) -> None:
 
 def verdict_count(pairings: Sequence[Pairing]) -> str:
     """ "2 done, 1 stalled"."""
-    counts = Counter("covered" if one.covered_by else one.status for one in pairings)
-    order = ("done", "covered", "on track", "behind", "stalled", "not started", "removed")
+    counts = Counter(map(_tallied, pairings))
+    order = (
+        "done",
+        "done late",
+        "covered",
+        "on track",
+        "behind",
+        "stalled",
+        "not started",
+        "removed",
+    )
     words = [f"{counts[verdict]} {verdict}" for verdict in order if counts[verdict]]
     if counts["unverifiable"]:
         words.append(count(counts["unverifiable"], "walkthrough"))
@@ -111,10 +125,11 @@ def verdict_words(pairing: Pairing) -> str:
 
 def pairing_lines(pairing: Pairing) -> Markup:
     head = fmt(
-        "*{}*  {}  {}{}",
+        "*{}*  {}  {}{}{}",
         verdict_words(pairing),
         code(pairing.module),
         pairing.successor.name,
+        fmt(" (planned as {})", code(pairing.planned_as)) if pairing.planned_as else "",
         Markup(" (declined)" if pairing.answer == "declined" else ""),
     )
     if pairing.status == "removed":
@@ -133,11 +148,8 @@ def pairing_lines(pairing: Pairing) -> Markup:
     return lines(head, join(measure), _explanation(pairing))
 
 
-def add_shifts(card: Card, title: str, shifts: Sequence[Shift]) -> None:
-    if shifts:
-        rest = len(shifts) - LISTED_SHIFTS
-        listed = map(shift_line, shifts[:LISTED_SHIFTS])
-        card.say(lines(fmt("*{}*", title), *listed, rest > 0 and f"and {rest} more"))
+def shift_lines(title: str, shifts: Sequence[Shift]) -> Markup:
+    return lines(fmt("*{}*", title), *map(shift_line, shifts))
 
 
 def shift_line(shift: Shift) -> Markup:
@@ -156,12 +168,26 @@ def progress_picture(plan: SharedPlan) -> File:
         Series(
             f"{one.successor.name}, {one.module}",
             "covered" if one.covered_by else one.status,
-            [*((point.day, point.progress) for point in one.points), (plan.today, one.progress)],
+            _stairs(one, plan.today),
         )
         for one in _measured(plan)
     ]
     title = f"Knowledge-sharing plan {plan.plan}"
     return as_file(draw_progress(title, plan.start, plan.due, plan.today, series))
+
+
+def _stairs(pairing: Pairing, today: date) -> list[tuple[date, float]]:
+    """Knowledge comes on the day of a merge, not little by little before it."""
+    corners, level = [], 0.0
+    for point in pairing.points:
+        corners += [(point.day, level), (point.day, level := point.progress)]
+    return [*corners, (today, level)]
+
+
+def _tallied(pairing: Pairing) -> str:
+    if pairing.done_on and pairing.done_on > pairing.due:
+        return "done late"
+    return "covered" if pairing.covered_by else pairing.status
 
 
 def _measured(plan: SharedPlan) -> list[Pairing]:

@@ -1,0 +1,124 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from keystone_graph.catalog.calls import catalog
+from keystone_graph.catalog.context import OPERATOR, Caller, Role
+from keystone_graph.errors import KeystoneError, Refused
+from keystone_graph.plans.store import read_plan
+from keystone_graph.rules import OrgSettings
+from tests.support.team import OTHERS, member, tasks_of
+
+
+def outsider(sheet, module):
+    inside = {task.successor.person for task in tasks_of(sheet, module)}
+    return next(person for person in OTHERS if person not in inside)
+
+
+def test_no_model_can_decide():
+    decisions = ("adopt_plan", "discard_plan", "swap_successor", "accept_task", "decline_task")
+    assert not any(catalog()[name].for_models for name in decisions)
+
+
+def test_clicks_at_once_adopt_once_and_states_only_move_forward(team):
+    team.propose()
+    planners = [Caller(f"U{n}", Role.PLANNER) for n in range(4)]
+    with ThreadPoolExecutor(4) as pool:
+        sheets = list(pool.map(lambda who: team.ask("adopt_plan", who, plan="p1"), planners))
+    (winner,) = (who for who, sheet in zip(planners, sheets, strict=True) if not sheet.note)
+    assert {sheet.report_to for sheet in sheets} == {winner.id}
+
+    moved = team.ask("adopt_plan", plan="P1", channel="<#C0ENG|eng>", tell=True)
+    assert (moved.report_to, moved.tell_successors) == ("C0ENG", True)
+    with pytest.raises(KeystoneError, match="no channel id"):
+        team.ask("adopt_plan", plan="P1", channel="#eng")
+    assert team.ask("discard_plan", plan="P1").message.startswith("Closed")
+    assert team.ask("discard_plan", plan="P1").message == "P1 was closed already."
+
+    assert team.propose().plan == "P2"
+    team.ask("discard_plan", plan="P2")
+    for tool, args in ("adopt_plan", {"plan": "P2"}), ("swap_successor", {"task": "P2.1"}):
+        with pytest.raises(KeystoneError, match="P2 was discarded"):
+            team.ask(tool, **args)
+    assert team.ask("adopt_plan", OPERATOR, plan=team.propose().plan).report_to is None
+
+
+def test_a_proposal_that_has_gone_stale_is_not_adopted(team):
+    team.org.settings = OrgSettings(rules={"max_open_tasks": 1})
+    whole, part = team.propose(), team.propose(module="api")
+    team.ask("adopt_plan", plan=part.plan)
+    with pytest.raises(KeystoneError, match="has changed since its review"):
+        team.ask("adopt_plan", plan=whole.plan)
+    team.ask("discard_plan", plan=part.plan)
+    team.go_to(8)
+    with pytest.raises(KeystoneError, match="Too much time"):
+        team.ask("adopt_plan", plan=whole.plan)
+
+
+def test_a_swap_is_reviewed_again_and_an_old_card_cannot_adopt_it(team):
+    sheet = team.propose()
+    (old, partner), new = tasks_of(sheet, "engine"), outsider(sheet, "engine")
+    assert new in [one.person for one in team.ask("swap_successor", task=old.task).candidates]
+    swapped = team.ask("swap_successor", task=old.task, person=new)
+    pair = tasks_of(swapped, "engine")
+    assert [one.successor.person for one in pair] == [partner.successor.person, new]
+    assert (pair[0].task, len(pair[1].reading)) == (partner.task, 3)
+    assert tasks_of(swapped, "api") == tasks_of(sheet, "api")
+    steps = team.ask("show_plan", plan="P1", steps=True).steps
+    assert [step.role for step in steps[5:]] == ["Analyst", *["Planner", "Reviewer"] * 2]
+
+    twice = team.ask("swap_successor", task=old.task, person=new)
+    assert (twice.revision, tasks_of(twice)) == (2, tasks_of(swapped))
+    assert team.ask("adopt_plan", plan="P1", revision=1).state == "proposed"
+    assert team.ask("adopt_plan", plan="P1", revision=2).state == "adopted"
+
+
+def test_a_refused_swap_reads_the_same_whatever_the_reason(team):
+    team.org.settings = OrgSettings(rules={"max_open_tasks": 1})
+    sheet = team.propose()
+    task, person = tasks_of(sheet, "api")[0].task, outsider(sheet, "api")
+    full = team.ask("swap_successor", task=task, person=person)
+    team.ask("set_availability", person=person, state="leaving", day="2026-01-01")
+    assert team.ask("swap_successor", task=task, person=person) == full
+    assert full.refused.person == person
+    assert team.ask("swap_successor", task=task, person="ada").refused.person == "ada"
+    assert read_plan(team.org, "P1").revision == 1
+
+
+def test_only_its_successor_answers_a_task_and_a_declined_one_can_be_swapped(team):
+    sheet = team.propose()
+    task, partner = tasks_of(sheet, "engine")
+    holder = member(task.successor.person)
+    with pytest.raises(KeystoneError, match="no task"):
+        team.ask("accept_task", holder, task=task.task)
+    team.ask("adopt_plan", plan="P1")
+    for other in (member(partner.successor.person), Caller("U0ROOT", Role.ADMIN)):
+        with pytest.raises(Refused):
+            team.ask("decline_task", other, task=task.task)
+    for tool in ("accept_task", "accept_task", "decline_task", "decline_task"):
+        team.ask(tool, holder, task=task.task)
+    with pytest.raises(KeystoneError, match="it was declined"):
+        team.ask("accept_task", holder, task=task.task)
+    assert team.ask("list_plans").plans[0].declined == 1
+
+    team.repo.move("eve", "engine", "motor", days=-30)
+    team.go_to(50)
+    team.sync()
+    swapped = team.ask("swap_successor", task=task.task, person=outsider(sheet, "engine"))
+    kept, fresh = tasks_of(swapped, "motor")
+    assert (kept.task, kept.start, kept.write) == (partner.task, partner.start, partner.write)
+    assert ((fresh.start - sheet.start).days, fresh.due) == (50, sheet.due)
+    assert fresh.write + fresh.review == 2  # half of the 4 PRs that 40 days bring
+
+
+def test_availability(team):
+    task = tasks_of(team.adopted())[0]
+    person = task.successor.person
+    assert task.task in team.ask("set_availability", person=person, state="away").tasks
+    past = team.ask("set_availability", person=person, state="leaving", day="2025-06-01")
+    assert past.state == "gone"
+    assert team.ask("set_availability", person=person, state="gone").day == past.day
+    with pytest.raises(KeystoneError, match="has passed"):
+        team.ask("set_availability", person=person, state="away", day="yesterday")
+    with pytest.raises(Refused):
+        team.ask("set_availability", member(person), person=person, state="back")
