@@ -3,7 +3,6 @@
 from collections.abc import Collection, Container, Iterable, Iterator, Mapping
 
 ROOT = "."
-_MOST_MOVES = 20
 
 
 def module_id(repo: str, folder: str) -> str:
@@ -37,9 +36,11 @@ def folders_of(files: Iterable[str]) -> Collection[str]:
 
 def follow_folder(folder: str, moves: Mapping[str, str], existing: Container[str]) -> str:
     """Where a folder is now, after any moves of itself or of a folder above it."""
-    for _ in range(_MOST_MOVES):
-        moved = next((up for up in ancestors(folder) if up in moves), None)
-        if folder in existing or moved is None:
+    followed = set()  # a folder can move away and back, or into itself
+    while folder not in existing:
+        moved = next((up for up in ancestors(folder) if up in moves and up not in followed), None)
+        if moved is None:
             break
+        followed.add(moved)
         folder = (moves[moved] + folder[len(moved) :]).lstrip("/")
     return folder

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
+from functools import cache
 
 from keystone_graph.build.facts import Dependency, Facts, ModuleFact, Touch
 from keystone_graph.build.modules import Modules
@@ -29,14 +30,9 @@ class Layout:
         for folder, files in sorted(self._modules.files.items()):
             self._positions[folder] = len(facts.modules)
             facts.modules.append(ModuleFact(repo, folder, self._modules.kind(folder), files))
-        self._known: dict[str, int | None] = {}
+        self.module_of = cache(lambda path: self._positions.get(self._modules.of(path)))
         self._add_owners(facts, source.tree.codeowners or "")
         facts.documents += [(repo, one, self._subjects(one)) for one in source.contents.documents]
-
-    def module_of(self, path: str) -> int | None:
-        if path not in self._known:
-            self._known[path] = self._positions.get(self._modules.of(path))
-        return self._known[path]
 
     def touches(self, paths: Collection[str]) -> list[Touch]:
         files: dict[int, int] = {}

@@ -48,19 +48,18 @@ _MERGE_SUBJECTS = [
     )
 ]
 _SQUASH_SUBJECT = re.compile(rf"\(#{_N}\)$")
+# These begin with a newline, since a search skips to a literal far faster than it tries ^.
 _TRAILER = re.compile(
-    r"^[ \t]*(co[- ]authored[- ]by|reviewed[- ]by|ack(?:ed)?[- ]by|approved[- ]by|reviewers"
+    r"\n[ \t]*(co[- ]authored[- ]by|reviewed[- ]by|ack(?:ed)?[- ]by|approved[- ]by|reviewers"
     r"|pr-url|url|pull[- ]request(?: resolved)?|reviewed-on):[ \t]*(\S.*)",
-    re.IGNORECASE | re.MULTILINE,
+    re.IGNORECASE,
 )
-_PEOPLE_LIST = re.compile(
-    r"^(Authors|Approvers):[ \t]*\n((?:[ \t]*[-*] .*\n?)+)", re.IGNORECASE | re.MULTILINE
-)
+_PEOPLE_LIST = re.compile(r"\n(Authors|Approvers):[ \t]*((?:\n[ \t]*[-*] .*)+)", re.IGNORECASE)
 _ACK_HEADING = re.compile(r"^ACKs for (?:top )?commit.*$", re.MULTILINE)
 _ACK_LOGIN = re.compile(rf"^ {{1,3}}({_LOGIN}):", re.MULTILINE)
-_MERGE_REQUEST = re.compile(rf"^See merge request \S*!{_N}", re.MULTILINE)
+_MERGE_REQUEST = re.compile(rf"\nSee merge request \S*!{_N}")
 _CLOSES = re.compile(rf"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? #{_N}\b", re.IGNORECASE)
-_CLOSING_TRAILER = re.compile(rf"^Closes:? #{_N}\b", re.IGNORECASE | re.MULTILINE)
+_CLOSING_TRAILER = re.compile(rf"\nCloses:? #{_N}\b", re.IGNORECASE)
 _HOST = r"https?://[\w.:-]+"
 _PR_URL = re.compile(
     rf"{_HOST}/[\w./+~%-]+/(?:pulls?|pull-requests|merge_requests)/{_N}\b", re.ASCII
@@ -73,7 +72,7 @@ _NOBODY = {"", "none", "n/a", "nobody", "tbd", "ghost", "unknown"}
 
 def parse_message(text: str) -> Message:
     subject, _, body = text.replace("\r\n", "\n").strip().partition("\n")
-    subject = subject[:MAX_LINE].strip()
+    subject, body = subject[:MAX_LINE].strip(), f"\n{body}"
     message = Message(subject)
     _read_subject(message, subject, body)
     if ":" in body:
@@ -163,7 +162,7 @@ def _read_lists(message: Message, body: str) -> None:
 def _read_number_from_body(message: Message, subject: str, body: str) -> None:
     if found := _MERGE_REQUEST.search(body):
         message.number, message.sigil = int(found["number"]), "!"
-        if subject.startswith("Merge branch") and _first_line(body) != found[0]:
+        if subject.startswith("Merge branch") and _first_line(body) != found[0].strip():
             message.title = _first_line(body)
     # `Closes #N` usually names an issue. Among review trailers, the last one names the PR.
     elif message.reviewers and (numbers := _CLOSING_TRAILER.findall(body)):

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cache, partial
 
 from keystone_graph.history.commits import Commit
 from keystone_graph.paths import ancestors, folder_of, folders_of, follow_folder
@@ -11,34 +12,29 @@ class Trail:
     def __init__(self, commits: Sequence[Commit], present: Collection[str]) -> None:
         """`commits` has parents before children; `present` is the files at the last of them."""
         self._present = present
-        self._folders = folders_of(present)
         self._renamed: dict[str, str] = {}
         self._edited: dict[str, Sequence[str]] = {}
-        self._settled: dict[str, str] = {}
+        self.today = cache(self._today)
         # Backwards, so that a path which was used again later is not mistaken for the old file.
         renamed = self._renamed
         for commit in reversed(commits):
             self._edited[commit.sha] = [renamed.get(path, path) for path in commit.edited]
             if commit.moves:
                 renamed.update([(old, renamed.get(new, new)) for old, new in commit.moves])
-        self.folder_moves = _folder_moves(commits, self._folders)
+        self.folder_moves = _folder_moves(commits, folders := folders_of(present))
+        self._follow = cache(partial(follow_folder, moves=self.folder_moves, existing=folders))
 
     def edited_by(self, commit: Commit) -> Iterator[str]:
         return map(self.today, self._edited[commit.sha])
 
-    def today(self, path: str) -> str:
+    def _today(self, path: str) -> str:
         """The file's present path. For a deleted file, where it would lie."""
-        if path in self._present:
-            return path
-        if path not in self._settled:
-            # A branch can edit a file under its old name after the trunk has moved it.
-            moved = self._renamed.get(path, path)
-            if moved not in self._present:
-                folder, _, name = moved.rpartition("/")
-                folder = follow_folder(folder, self.folder_moves, self._folders)
-                moved = f"{folder}/{name}" if folder else name
-            self._settled[path] = moved
-        return self._settled[path]
+        # A branch can edit a file under its old name after the trunk has moved it.
+        moved = path if path in self._present else self._renamed.get(path, path)
+        if moved in self._present:
+            return moved
+        folder, _, name = moved.rpartition("/")
+        return f"{self._follow(folder)}/{name}".lstrip("/")
 
 
 def _folder_moves(commits: Sequence[Commit], existing: Collection[str]) -> Mapping[str, str]:
