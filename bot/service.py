@@ -66,5 +66,5 @@ def _checked(name: str) -> str:
         return TypeAdapter[str](OrgName).validate_python(name)
     except ValidationError:
         raise KeystoneError(
-            "An organisation's name has up to 63 letters, digits, - _ and . Choose another."
+            "An organisation's name has up to 63 letters, digits, dots, - and _. Choose another."
         ) from None

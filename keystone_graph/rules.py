@@ -34,8 +34,8 @@ def _as_list(given: Any) -> Any:
 
 def _org_name(given: Any) -> Any:
     name = given.strip().lower() if isinstance(given, str) else given
-    if not isinstance(name, str) or not re.fullmatch(r"[a-z0-9][a-z0-9_.-]{0,62}", name):
-        raise ValueError("an organisation's name has up to 63 letters, digits, - _ and .")
+    if not isinstance(name, str) or not re.fullmatch(r"[a-z0-9][a-z0-9_.-]{0,62}(?<!\.)", name):
+        raise ValueError("an organisation's name has up to 63 letters, digits, dots, - and _")
     return name
 
 
