@@ -137,6 +137,8 @@ class _Outbox:
             return
         (pairing,) = (one for one in progress_of(self.view, plan).pairings if one.task == task.id)
         successor = pairing.successor
+        if not pairing.is_open:
+            queue.skip(self.org, delivery, None)
         if not pairing.is_open or successor.person in self.view.marks:
             return
 

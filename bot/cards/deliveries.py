@@ -25,8 +25,8 @@ def build_invitation(org: str, pairing: Pairing, mentor: str | None) -> Message:
         reading = (fmt("{} {}", link(pr.url, pr.id), pr.title) for pr in pairing.reading[:5])
         card.say(lines(Markup("*Read first*"), *reading))
     card.buttons(
-        Button("Accept", call("answer_task", task=pairing.task, answer="accept"), style="primary"),
-        Button("Decline", call("answer_task", task=pairing.task, answer="decline")),
+        Button("Accept", call("accept_task", task=pairing.task), style="primary"),
+        Button("Decline", call("decline_task", task=pairing.task)),
     )
     card.aside("Progress is read from merged PRs, so there is nothing to report. It rates nobody.")
     return card.message()

@@ -71,7 +71,7 @@ def settle(org: Org, claimed: Delivery) -> bool:
     return _advance(org, claimed, **_SETTLED) is not None
 
 
-def skip(org: Org, delivery: Delivery, next_due: int) -> None:
+def skip(org: Org, delivery: Delivery, next_due: int | None) -> None:
     _advance(org, delivery, **_SETTLED, due=next_due)
 
 

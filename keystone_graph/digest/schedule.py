@@ -1,7 +1,7 @@
 """When a digest is due, and the ways in which people say so."""
 
 import re
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import cache
 from typing import Self
 from zoneinfo import ZoneInfo, available_timezones
@@ -31,15 +31,15 @@ class Schedule(Model):
         """A time that the clocks repeat counts once; one that they skip comes an hour later."""
         from apscheduler.triggers.cron import CronTrigger
 
-        trigger = CronTrigger(
-            day_of_week=_CRON_DAYS[self.day],
-            hour=self.hour,
-            minute=self.minute,
-            timezone=ZoneInfo(self.timezone),
-        )
-        due = trigger.get_next_fire_time(None, datetime.fromtimestamp(int(moment) + 1, UTC))
-        at = int(due.timestamp())
-        return self.next_after(at) if self.local(at).fold else at
+        # The trigger runs on the wall clock's face, as if that were UTC. Given the zone itself,
+        # it fires twice in a repeated hour, and misses a week where midnight is skipped.
+        days, zone = _CRON_DAYS[self.day], ZoneInfo(self.timezone)
+        trigger = CronTrigger(day_of_week=days, hour=self.hour, minute=self.minute, timezone=UTC)
+        face = self.local(moment).replace(tzinfo=UTC) - timedelta(days=1)
+        while True:
+            face = trigger.get_next_fire_time(None, face + timedelta(minutes=1))
+            if (due := int(face.replace(tzinfo=zone, fold=0).timestamp())) > moment:
+                return due
 
     def local(self, moment: float) -> datetime:
         return datetime.fromtimestamp(moment, ZoneInfo(self.timezone))

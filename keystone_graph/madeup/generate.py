@@ -18,6 +18,8 @@ from keystone_graph.madeup.work import Merged, Workshop
 
 SEED = 1
 _BRANCH = "refs/heads/main"
+# Otherwise glibc hands zlib's buffers back after every object, which doubles git's time.
+_KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(64 << 20)}
 
 
 def generate(
@@ -44,7 +46,9 @@ def merge(folder: Path, prs: Iterable[Merged]) -> None:
     for repo, merged in by_repo.items():
         git = Git(folder / repo)
         earlier = int(git.ask("rev-list", "--count", _BRANCH) or 0)
-        git.run("fast-import", "--quiet", stdin=b"".join(_stream(merged, earlier)))
+        git.run(
+            "fast-import", "--quiet", stdin=b"".join(_stream(merged, earlier)), env=_KEEP_MEMORY
+        )
 
 
 def _create(path: Path) -> Path:

@@ -1,5 +1,6 @@
 """Makes up who merged what, and when."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import accumulate
@@ -55,6 +56,7 @@ class Workshop:
         self._company, self._end, self._random = company, end, random
         self._areas = list(company.areas.values())
         self._busy = list(accumulate(area.busy for area in self._areas))
+        self._homes = {login: area for area in self._areas for login in area.crew}
         self._teams: dict[str, dict[str, float]] = {repo: {} for repo in company.repos}
         for area in self._areas:
             self._teams[area.repo].update(dict.fromkeys(area.crew, 1))
@@ -63,7 +65,8 @@ class Workshop:
         """Exactly `prs` PRs: each module's first, the moves, each leaver's last, and the rest."""
         start = self._end - days * DAY
         opening = [*self._beginnings(start), *self._moves(days), *self._farewells(days)][:prs]
-        return [*opening, *self.everyday(prs - len(opening), start + 1, self._end)]
+        rest = list(self.everyday(prs - len(opening), start + 1, self._end))
+        return [*opening, *self._with_everyone(rest, days)]
 
     def everyday(
         self, prs: int, start: int, end: int, apart: Collection[tuple[str, str]] = ()
@@ -126,10 +129,25 @@ class Workshop:
                 yield Merged(area.repo, at, title, self._anyone(area, at), move=(old, area.folder))
 
     def _farewells(self, days: int) -> Iterator[Merged]:
-        areas = {login: area for area in self._areas for login in area.crew}
-        for login, person in self._company.people.items():
+        for person in self._company.people.values():
             if 0 < person.left < days:
-                yield self.change([areas[login]], self._end - int(person.left * DAY), person, ())
+                yield self._alone(person, person.left)
+
+    def _with_everyone(self, prs: list[Merged], days: int) -> list[Merged]:
+        """Whoever stays, and was passed over by chance, takes the place of a spare PR."""
+        parts = Counter(one.login for pr in prs for one in (pr.author, *pr.reviewers))
+        people = self._company.people.values()
+        unseen = [one for one in people if one.login not in parts and one.left < 0]
+        for at, pr in enumerate(prs):
+            logins = [one.login for one in (pr.author, *pr.reviewers)]
+            if unseen and all(parts[login] > 1 for login in logins):
+                parts.subtract(logins)
+                person = unseen.pop()
+                prs[at] = self._alone(person, min(person.joined, days - 0.5))
+        return prs
+
+    def _alone(self, person: Person, age: float) -> Merged:
+        return self.change([self._homes[person.login]], self._end - int(age * DAY), person, ())
 
     def _bump(self, repo: str, at: int) -> Merged:
         version = f"1.{self._random.randrange(40)}.{self._random.randrange(10)}"

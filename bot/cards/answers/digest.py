@@ -66,11 +66,13 @@ def build_digest(card: Card, data: Digest) -> None:
 @card_for
 def build_digest_status(card: Card, data: DigestStatus) -> None:
     card.shareable = None
+    here = {"channel": card.asked.args.get("channel") if card.asked else None}
+    asked_there = bool(data.here and not here["channel"])
     for one in card.page(data.running, 10):
-        card.say(_subscription_lines(one))
+        card.say(_subscription_lines(one, asked_there))
     if not data.running:
-        card.say("No digest goes there yet." if data.here else "No digest goes anywhere yet.")
-    here = {"channel": card.asked.args.get("channel")} if card.asked else {}
+        where = "comes here" if asked_there else "goes there" if data.here else "goes anywhere"
+        card.say(f"No digest {where} yet.")
     buttons = [Button("Preview", call("preview_digest", **here))]
     if data.here and data.running:
         buttons.append(Button("Stop", call("stop_digest", **here), confirm="Stop this digest?"))
@@ -146,10 +148,11 @@ def _lesson_line(lesson: Lesson) -> Markup:
     return fmt("{} {} · {}", link(lesson.pr.url, lesson.pr.id), lesson.pr.title, readers)
 
 
-def _subscription_lines(one: Subscribed) -> Markup:
+def _subscription_lines(one: Subscribed, asked_there: bool) -> Markup:
     subscription, due = one.subscription, one.next_post
+    where = "comes here" if asked_there else fmt("goes to {}", place(subscription.to))
     return lines(
-        fmt("*The digest goes to {} {}.*", place(subscription.to), subscription.schedule),
+        fmt("*The digest {} {}.*", where, subscription.schedule),
         join(
             [
                 due and f"Next: {due:%a} {spell_day(due.date())}, {due:%H:%M}",
