@@ -126,8 +126,7 @@ def _add_wall(card: Card, wall: Wall) -> None:
         by_repo[split_module_id(tile.module)[0]].append(tile)
     if not by_repo:
         return
-    # The sort is stable, so otherwise the repository with the weightiest module comes first.
-    repos = sorted(by_repo, key=lambda repo: -sum(map(_newly_broken, by_repo[repo])))
+    repos = sorted(by_repo, key=lambda repo: _trouble(by_repo[repo]), reverse=True)
     for repo in repos[:MOST_REPOS]:
         card.say(_repo_row(repo, by_repo[repo]))
     tally = Tally(**Counter(str(_status(tile)) for tile in wall.tiles))
@@ -157,6 +156,11 @@ def _repo_row(repo: str, tiles: Sequence[Tile]) -> Markup:
         join([fmt("*{}*", repo), newly and f"{newly:,} worse", ", ".join(words) or "all healthy"]),
         drawn + (f" +{rest:,}" if rest > 0 else ""),
     )
+
+
+def _trouble(tiles: Sequence[Tile]) -> list[int]:
+    tally = Counter(map(_status, tiles))
+    return [sum(map(_newly_broken, tiles)), tally["orphaned"], tally["fragile"], tally["single"]]
 
 
 def _status(tile: Tile) -> Status:

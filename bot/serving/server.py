@@ -3,8 +3,9 @@
 import logging
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
+from bot.assistant import Assistant, Request
 from bot.service import Keystone
 from bot.serving.http import EVENTS_PATH, listen_on, serving_http
 from bot.serving.schedule import Schedule
@@ -12,6 +13,7 @@ from bot.serving.socket_mode import SocketConnection
 from bot.settings import Environment, reveal
 from bot.slack.app import SlackApp
 from bot.slack.workspace import Workspace
+from keystone_graph.catalog.context import Context
 from keystone_graph.errors import KeystoneError
 
 log = logging.getLogger(__name__)
@@ -32,6 +34,7 @@ def serving(keystone: Keystone, host: str, port: int, *, http: bool = False) -> 
     with ExitStack() as parts:  # they stop in the opposite order
         listener = parts.enter_context(listen_on(host, port))
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        _warm_up(keystone)
         connection = SocketConnection(app.bolt, app_token) if app_token else None
         if connection:
             checks["slack"] = connection.is_open
@@ -46,6 +49,14 @@ def serving(keystone: Keystone, host: str, port: int, *, http: bool = False) -> 
         log.info("Serving %s by %s", workspace.identity["team"], how, extra={"address": address})
         yield address
         log.info("Stopping, once the replies in flight are sent")
+
+
+def _warm_up(keystone: Keystone) -> None:
+    """Otherwise the first askers all load the tools and the router at once, and acks suffer."""
+    assistant = Assistant(keystone, use_models=False)
+    for name in keystone.org_names():
+        with suppress(KeystoneError):
+            assistant.answer(Request(Context(keystone.org(name))), "how are we doing overall?")
 
 
 def _app_token(env: Environment, http: bool) -> str | None:

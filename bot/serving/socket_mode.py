@@ -22,7 +22,7 @@ class SocketConnection:
             logger=logging.getLogger("slack_sdk.socket_mode"),
             ping_interval=PING_SECONDS,
             receive_buffer_size=65_536,
-            concurrency=32,
+            concurrency=8,
         ).client
         self._client.on_message_listeners.append(self._watch_for_the_end)
 

@@ -15,6 +15,10 @@ class Workers:
     def __init__(self, name: str, threads: int, most_waiting: int) -> None:
         self._pool = ThreadPoolExecutor(threads, name)
         self._room = threading.BoundedSemaphore(threads + most_waiting)
+        # The pool would start each thread inside an ack, which in a burst takes seconds.
+        all_started = threading.Barrier(threads)
+        for _ in range(threads):
+            self._pool.submit(all_started.wait)
 
     def start(self, work: Callable[[], T]) -> Future[T] | None:
         """None if too much is waiting, or the workers are stopping."""

@@ -1,6 +1,7 @@
 """What Slack sends to an app when somebody does something."""
 
 import time
+import uuid
 
 from tests.support.slack_workspace import APP, BOT_USER, TEAM, Workspace
 
@@ -49,7 +50,7 @@ class Payloads(Workspace):
             "type": "event_callback",
             "api_app_id": APP,
             "team_id": TEAM,
-            "event_id": self.new_id("Ev"),
+            "event_id": f"Ev{uuid.uuid4().hex}",
             "event_time": int(time.time()),
             "event": event,
             "authorizations": [{"team_id": TEAM, "user_id": BOT_USER, "is_bot": True}],
@@ -116,7 +117,7 @@ class Payloads(Workspace):
         } | ({} if private else {"message": message})  # Slack keeps no copy of a private reply
 
     def _trigger(self):
-        id = self.new_id("trigger.")
+        id = uuid.uuid4().hex
         self.triggers[id] = time.monotonic()
         return id
 

@@ -147,6 +147,14 @@ def test_one_replica_syncs_what_is_due_and_never_a_pinned_organisation(
     replicas[0].run_due()
     assert synced == []
     clock.now = 4e9  # the child process has the real clock
+    stopped = Syncs(first, lambda: synced.append(True))
+    running = threading.Thread(target=stopped.run_due)
+    running.start()
+    while running.is_alive() and not stopped._child:
+        running.join(0.001)
+    stopped.stop()  # which hands its turn on
+    running.join()
+    assert (synced, read_stamp(live.facts).changes) == ([], 1)
     for replica in replicas:
         replica.run_due()
     assert len(synced) == 1
