@@ -15,6 +15,7 @@ from keystone_graph.text import count
 from keystone_graph.view import View
 
 CANDIDATES_EACH = 10
+WORTH_SHARING = 4  # PRs
 
 # What the assignment weighs. Any module's first successor goes before any module's second.
 FIRST_SEAT, SECOND_SEAT = 1_000_000, 10_000
@@ -113,7 +114,7 @@ class _Planner:
         return min(forecast.needed(team) or MOST_PRS, self._limits.get(module, MOST_PRS))
 
     def _teams(self) -> dict[str, list[str]]:
-        """A module gets two where one would write over a PR a week, or end as its main holder."""
+        """Assigns again for as long as that leaves a successor alone as a main holder."""
         heaviest = max((self._forecasts[one].module.weight for one in self._free), default=0) or 1
         weights = {one: self._forecasts[one].module.weight / heaviest for one in self._free}
         alone = {module: self._prs(module, [_NEWCOMER]) for module in self._free}
@@ -123,7 +124,7 @@ class _Planner:
             for rank, one in enumerate(self._candidates[module])
         }
         loads = self._loads({person for _, person in costs})
-        pairs = {module for module in self._free if alone[module] > max(1, self._brief.days / 7)}
+        pairs = {module for module in self._free if self._wants_two(module, alone[module])}
         while True:
             seats = {
                 module: [round(seat * (1 + weight)) for seat in (FIRST_SEAT, SECOND_SEAT)][
@@ -142,6 +143,14 @@ class _Planner:
             if lone <= pairs:
                 return teams
             pairs |= lone
+
+    def _wants_two(self, module: str, prs: int) -> bool:
+        """For over a PR a week; or short of the aim, as two gain more by reviewing each other."""
+        forecast = self._forecasts[module]
+        short = forecast.outlook([_NEWCOMER], prs).retained < self._view.rules.fragile_below
+        return prs > max(1, self._brief.days / 7) or (
+            short and forecast.reviews_count and prs >= WORTH_SHARING
+        )
 
     def _cost(self, candidate: Candidate, rank: int, weight: float, prs: int) -> int:
         best = self._candidates[candidate.module][0].fit

@@ -12,7 +12,7 @@ from keystone_graph.days import parse_day
 from keystone_graph.errors import KeystoneError, Refused
 from keystone_graph.plans.journal import Step, steps_of
 from keystone_graph.plans.model import PlanState
-from keystone_graph.plans.presentation import PlanSheet, sheet_of
+from keystone_graph.plans.presentation import Assignment, PlanSheet, sheet_of
 from keystone_graph.plans.progress import (
     Pairing,
     SharedPlan,
@@ -75,6 +75,7 @@ class ShowPlanArgs(Args):
 class PlanSteps(Data):
     plan: str
     steps: list[Step]
+    tasks: list[Assignment]
 
 
 @tool("plans {plan}", Form("plans {plan} steps", {"steps": True}), private=True)
@@ -82,9 +83,11 @@ def show_plan(context: Context, args: ShowPlanArgs) -> PlanSheet | PlanSteps | S
     """One plan, or its review step by step. A successor sees their own tasks."""
     plan = read_plan(context.org, args.plan)
     if plan and context.audience is Audience.PRIVATE and may_see(context.caller, plan):
-        if args.steps:
-            return PlanSteps(plan=plan.id, steps=steps_of(context.org, plan))
-        return sheet_of(context.view, plan)
+        sheet = sheet_of(context.view, plan)
+        if not args.steps:
+            return sheet
+        tasks = [task for module in sheet.modules for task in module.tasks]
+        return PlanSteps(plan=plan.id, steps=steps_of(context.org, plan), tasks=tasks)
     if shared := plan and shown_to(context, plan):
         return shared
     raise no_such("plan", args.plan)

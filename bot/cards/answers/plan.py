@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from bot.cards.answers.progress import duty, pairing_lines, verdict_words
+from bot.cards.answers.progress import duty, pairing_lines, verdict_words, workload_words
 from bot.cards.card import Button, Card, call
 from bot.cards.deliveries import place
 from bot.cards.markup import (
@@ -27,6 +27,7 @@ from keystone_graph.tools.plans import PlanLine, PlanList, PlanSteps
 MODULES_PER_PAGE = 5
 STEPS_PER_PAGE = 10
 LISTED_OBJECTIONS = 8
+REASONS_PER_BLOCK = 8
 PLANS_PER_PAGE = 8
 LISTED_TASKS = 8
 
@@ -60,7 +61,8 @@ def _outcome(data: PlanSheet) -> str:
         partial = f", {reach['partial']} part of the way" if reach["partial"] else ""
         return f"{reach['full']} of {count(total, 'module')} {aim} {by}{partial}"
     if reach["partial"]:
-        return f"a gain in {reach['partial']} of {count(total, 'module')} {by}, none {aim}"
+        some = f"{reach['partial']} of " if reach["partial"] < total else ""
+        return f"a gain in {some}{count(total, 'module')} {by}, still short of {data.aim:.0%}"
     if reach["quiet"]:
         return f"{count(reach['quiet'], 'walkthrough')} {by}, no module {aim}"
     return f"no task can be given for its {count(total, 'module')}"
@@ -86,13 +88,17 @@ def _before_and_after(module: ModulePlan) -> Markup:
     change = fmt("{} {} → {} *{}*", before, percent(module.before), after, percent(module.after))
     if module.reach not in ("full", "partial"):
         change = fmt("{} stays at *{}*", before, percent(module.before))
-    return lines(code(module.module), fmt("{} {} retained", bar(module.after), change))
+    mentors = sorted({task.mentor.name for task in module.tasks if task.mentor})
+    pairing = mentors and f"pairing with {listing(mentors)}"
+    figures = fmt("{} {} retained", bar(module.after), change)
+    return lines(code(module.module), join([figures, pairing]))
 
 
 def _task_line(task: Assignment, data: PlanSheet) -> Markup:
     under_way = data.state in ("adopted", "closed")
     answer = task.answer != "assigned" and fmt("*{}*", task.answer)
-    return join([fmt("• {}", duty(task)), under_way and verdict_words(task), answer, task.task])
+    work = fmt("• *{}*: {}", task.successor.name, workload_words(task))
+    return join([work, under_way and verdict_words(task), answer, task.task])
 
 
 def _limits(module: ModulePlan, data: PlanSheet) -> list[str]:
@@ -153,7 +159,7 @@ def _add_decisions(card: Card, data: PlanSheet) -> None:
             )
             for subject, name in subjects
         ),
-        Button("The review", call("show_plan", plan=data.plan, steps=True)),
+        Button("How and why", call("show_plan", plan=data.plan, steps=True)),
     )
 
 
@@ -166,6 +172,13 @@ def build_steps(card: Card, data: PlanSteps) -> None:
         listed = [fmt("{} {}", code(one.module), one.text) for one in step.objections]
         rest = len(listed) - LISTED_OBJECTIONS
         card.aside(lines(*listed[:LISTED_OBJECTIONS], rest > 0 and f"and {rest} more"))
+    reasons = [
+        fmt("*{}* for {}: {}", task.successor.name, code(task.module), task.reason)
+        for task in (data.tasks if card.show.page == 1 else ())
+    ]
+    for at in range(0, len(reasons), REASONS_PER_BLOCK):
+        title = None if at else Markup("*Why these successors*")
+        card.say(lines(title, *reasons[at : at + REASONS_PER_BLOCK]))
     card.buttons(Button("The plan", call("show_plan", plan=data.plan)))
 
 

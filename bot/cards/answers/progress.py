@@ -24,6 +24,7 @@ from bot.cards.registry import card_for
 from keystone_graph.days import spell_day
 from keystone_graph.plans.progress import Pairing, SharedPlan, Verdict
 from keystone_graph.plans.shifts import Shift
+from keystone_graph.risk import BROKEN
 from keystone_graph.text import count
 from keystone_graph.tools.changes import Changes
 
@@ -153,12 +154,13 @@ def shift_lines(title: str, shifts: Sequence[Shift]) -> Markup:
 
 
 def shift_line(shift: Shift) -> Markup:
-    was = "new"
-    if shift.status_before and shift.retained_before is not None:
-        words = STATUS_WORDS[shift.status_before].partition(" ")[2].lower()
-        was = f"was {words}, {percent(shift.retained_before)}"
-    status, retained = STATUS_WORDS[shift.status], percent(shift.retained)
-    return fmt("{}  {}  {} retained ({})", status, code(shift.module), retained, was)
+    """What is retained is given only where it is what changed the status."""
+    before, figure = shift.status_before, None
+    was = f"was {STATUS_WORDS[before].partition(' ')[2].lower()}" if before else "new"
+    if shift.status in BROKEN or before in BROKEN:
+        ends = (one for one in (shift.retained_before, shift.retained) if one is not None)
+        figure = f"{' → '.join(map(percent, ends))} retained"
+    return fmt("{}  {}  {}", STATUS_WORDS[shift.status], code(shift.module), join([was, figure]))
 
 
 def progress_picture(plan: SharedPlan) -> File:

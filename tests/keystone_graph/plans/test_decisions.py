@@ -108,7 +108,7 @@ def test_only_its_successor_answers_a_task_and_a_declined_one_can_be_swapped(tea
     kept, fresh = tasks_of(swapped, "motor")
     assert (kept.task, kept.start, kept.write) == (partner.task, partner.start, partner.write)
     assert ((fresh.start - sheet.start).days, fresh.due) == (50, sheet.due)
-    assert fresh.write + fresh.review == 2  # half of the 4 PRs that 40 days bring
+    assert fresh.write + fresh.review == 1  # its half of the 3 PRs that 40 days now bring
 
 
 def test_availability(team):
