@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from keystone_graph.catalog.results import Evidence, Holding, Model
 from keystone_graph.knowledge import evidence_of
+from keystone_graph.paths import is_code
 from keystone_graph.ranking.candidates import Candidate
 from keystone_graph.risk import Status
 from keystone_graph.rules import DAY
@@ -89,7 +90,7 @@ def questions_for(handover: Handover, login: str | None) -> list[str]:
     if handover.open_prs:
         first = handover.open_prs[0]
         questions.append(f"Who finishes {first.id} (“{first.title}”), and what is left to do?")
-    if files := handover.sole_files:
+    if files := list(filter(is_code, handover.sole_files)):
         names = " and ".join(path.rpartition("/")[2] for path in files[:2])
         questions.append(
             f"Nobody else has written in {names}. What would surprise the next person there?"

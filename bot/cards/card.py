@@ -60,7 +60,7 @@ class Card:
     def headline(self, text: str) -> None:
         """The answer, in the first line."""
         self.title = text
-        self.blocks.append({"type": "header", "text": _label(text, 150)})
+        self.blocks.append({"type": "header", "text": plain_label(text, 150)})
 
     def say(self, text: str, button: Button | None = None) -> None:
         markup = plain(text, MAX_TEXT)
@@ -121,13 +121,13 @@ class Card:
     ) -> None:
         """Calls `then` with the choice as its `fill` argument. With no choices, picks a channel."""
         action_id = ACTION_PREFIX + Press(org=self.org, calls=[then], fill=fill).packed()
-        element: Block = {"action_id": action_id, "placeholder": _label(label, 150)}
+        element: Block = {"action_id": action_id, "placeholder": plain_label(label, 150)}
         if choices is None:
             kinds = {"include": ["public", "private"], "exclude_external_shared_channels": True}
             element |= {"type": "conversations_select", "filter": kinds}
         else:
             options = [
-                {"text": _label(text, 75), "value": value}
+                {"text": plain_label(text, 75), "value": value}
                 for text, value in choices
                 if len(value) <= 150
             ]
@@ -149,7 +149,7 @@ class Card:
             return None
         element: Block = {
             "type": "button",
-            "text": _label(button.label, 75),
+            "text": plain_label(button.label, 75),
             "action_id": f"{ACTION_PREFIX}{position}",
             "value": value,
         }
@@ -157,10 +157,10 @@ class Card:
             element["style"] = button.style
         if button.confirm:
             element["confirm"] = {
-                "title": _label(button.label, 100),
-                "text": _label(button.confirm, 300),
-                "confirm": _label("Yes", 30),
-                "deny": _label("Cancel", 30),
+                "title": plain_label(button.label, 100),
+                "text": plain_label(button.confirm, 300),
+                "confirm": plain_label("Yes", 30),
+                "deny": plain_label("Cancel", 30),
             }
         return element
 
@@ -169,6 +169,6 @@ def _mrkdwn(markup: Markup, limit: int = MAX_TEXT) -> Block:
     return {"type": "mrkdwn", "text": str(clip(markup, limit)), "verbatim": True}
 
 
-def _label(text: str, limit: int) -> Block:
+def plain_label(text: str, limit: int) -> Block:
     shown = one_line(text, limit).replace("<", "‹").replace(">", "›")
     return {"type": "plain_text", "text": shown or "…", "emoji": False}

@@ -8,10 +8,10 @@ from pydantic import Field, ValidationError
 
 from bot.cards.answers.survey import tally_line
 from bot.cards.card import Block, Card
-from bot.cards.card import _label as label
+from bot.cards.card import plain_label as label
 from bot.cards.markup import STATUS_WORDS, Markup, fmt, join, lines, listing
 from bot.cards.registry import builders
-from bot.cards.render import _caveats as caveats
+from bot.cards.render import caveats as caveats
 from keystone_graph.catalog.results import Model, Named, Result
 from keystone_graph.paths import split_module_id
 from keystone_graph.risk import BROKEN, Status

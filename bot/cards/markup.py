@@ -111,7 +111,13 @@ def listing(words: Sequence[str], most: int = 3) -> str:
 
 
 def cite(evidence: Iterable[Evidence]) -> Markup:
-    return join((link(one.url, one.id) for one in evidence), " ")
+    """Names a repository once for a run of its PRs: "shop#12 #15"."""
+    links, previous = [], None
+    for one in evidence:
+        repo, sigil, number = one.id.rpartition("#")
+        links.append(link(one.url, sigil + number if repo == previous else one.id))
+        previous = repo
+    return join(links, " ")
 
 
 def work_of(holding: Holding) -> str:

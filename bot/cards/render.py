@@ -44,7 +44,7 @@ def render(
     if offer_share and again:
         share = Button("Share in channel", again[0], show, share=True, also=again[1:])
         _add_button(frame, share)
-    frame.aside(join([*_caveats(basis), byline]))
+    frame.aside(join([*caveats(basis), byline]))
     return frame.message()
 
 
@@ -76,7 +76,7 @@ def _add_button(frame: Card, button: Button) -> None:
         last["elements"].append(element | {"action_id": f"{element['action_id']}:share"})
 
 
-def _caveats(basis: Basis) -> list[str]:
+def caveats(basis: Basis) -> list[str]:
     parts: list[str] = [f"As of {spell_day(basis.as_of)}"]
     if basis.org != "default":
         parts.append(basis.org)

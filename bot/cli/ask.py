@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from bot.assistant import Assistant, Request
+from bot.audit import record_reply
 from bot.cli.options import JsonOption, OrgOption, open_keystone
 from bot.cli.terminal import print_message, save_files
 from keystone_graph.catalog.context import Context
@@ -28,7 +29,9 @@ def ask(
     if as_json and blocks:
         raise KeystoneError("Give --json or --blocks, not both.")
     with open_keystone() as keystone:
-        reply = Assistant(keystone).answer(Request(Context(keystone.org(org))), " ".join(text))
+        request = Request(Context(keystone.org(org)))
+        reply = Assistant(keystone).answer(request, " ".join(text))
+        record_reply(keystone, request, "ask", reply)
     if as_json:
         print(json.dumps(reply.as_json(), indent=2))
     elif blocks:

@@ -5,6 +5,7 @@ import uuid
 from pathlib import Path
 
 from bot.assistant import Assistant, Request
+from bot.audit import record_reply
 from bot.cards.press import Press
 from bot.cli.ask import OutOption
 from bot.cli.options import OrgOption, open_keystone
@@ -32,6 +33,7 @@ def chat(org: OrgOption = None, out: OutOption = Path()) -> None:
                 reply = (
                     assistant.press(request, press) if press else assistant.answer(request, text)
                 )
+                record_reply(keystone, request, "press" if press else "ask", reply)
                 presses = print_message(reply.message, numbered=True)
                 buttons = {str(number): one for number, one in enumerate(presses, 1)}
                 save_files(reply.message, out)

@@ -13,7 +13,6 @@ from rich.text import Text
 from bot.cards.card import Block, Message
 from bot.cards.press import ACTION_PREFIX, Press
 from bot.slash import spell
-from keystone_graph.catalog.calls import catalog
 from keystone_graph.errors import KeystoneError
 from keystone_graph.files import write_atomically
 from keystone_graph.text import printable
@@ -53,8 +52,6 @@ def print_message(message: Message, numbered: bool = False) -> list[Press]:
             block.get("elements", []) if block["type"] == "actions" else [block.get("accessory")]
         )
         for control in filter(None, controls):
-            if not all(c.tool in catalog() for c in _press_of(control).calls):  # TEMPORARY
-                continue
             console.print(_control(control, presses, numbered))
     # A terminal makes the labels clickable; a pipe or a file needs the addresses.
     if not sys.stdout.isatty():

@@ -1,6 +1,5 @@
 """Joins the histories of an organisation's repositories into one set of facts."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 
@@ -10,10 +9,10 @@ from keystone_graph.build.identity import Identity, identify
 from keystone_graph.build.layout import Layout, add_dependencies
 from keystone_graph.errors import KeystoneError
 from keystone_graph.history.message import Signature
+from keystone_graph.paths import is_code
 from keystone_graph.rules import OrgSettings
 
 _SEVERAL = -1
-_NOT_CODE = re.compile(r"test|LICENSE|VERSION|/\.[^/]*$|\.(?:md|rst|txt)$")
 
 
 class _People:
@@ -105,9 +104,7 @@ def _sole_authors(changes: Iterable[ChangeFact], present: Collection[str]) -> li
                 if author.setdefault(path, writer) != writer:
                     author[path] = _SEVERAL
     alone = [(path, at) for path, at in author.items() if at != _SEVERAL and path in present]
-    return sorted(
-        alone, key=lambda item: (bool(_NOT_CODE.search(item[0])), -edits[item[0]], item[0])
-    )
+    return sorted(alone, key=lambda item: (not is_code(item[0]), -edits[item[0]], item[0]))
 
 
 def _add_github_state(facts: Facts, repo: int, layout: Layout, people: _People) -> None:

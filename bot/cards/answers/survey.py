@@ -35,7 +35,12 @@ def tally_line(tally: Tally) -> Markup:
 def risk_lines(risk: Risk) -> Markup:
     holder = risk.holder
     return lines(
-        fmt("*{}*  {}", STATUS_WORDS[risk.status], code(risk.module)),
+        fmt(
+            "*{}*  {} · {}",
+            STATUS_WORDS[risk.status],
+            code(risk.module),
+            count(risk.recent_changes, "recent change"),
+        ),
         join(
             [
                 fmt("{} {} retained", bar(risk.retained), percent(risk.retained)),
@@ -43,7 +48,6 @@ def risk_lines(risk: Risk) -> Markup:
                 and fmt(
                     "{} holds {} {}", holder.name, percent(holder.share), cite(holder.evidence[:1])
                 ),
-                count(risk.recent_changes, "recent change"),
                 risk.undocumented and "nothing written",
             ]
         ),
