@@ -94,7 +94,7 @@ class Assistant:
             return None
         reply = self._run(request, [command.call], show=command.show)
         data = reply.results[0].data
-        if isinstance(data, UnknownEntity) and not data.ambiguous and " " in data.asked:
+        if isinstance(data, UnknownEntity) and not data.ambiguous and len(text.split()) > 2:
             # "who won the game" only happens to begin like a slash form.
             reading = self._read(request, scrub(text))[0]
             if reading.verdict in ("run", "rating", "off_subject") and reading.calls != [

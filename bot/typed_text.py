@@ -22,7 +22,7 @@ def as_typed(text: str, person_of: Callable[[str], str | None]) -> str:
         if target[0] == "@":
             return _mentioned(person_of(target[1:]), label)
         if target[0] == "#":
-            return f"#{label or target[1:]}"
+            return piece[0]  # the tools that take a channel need its id
         if target[0] == "!":
             return (label or target[1:]).lstrip("@")
         # Slack makes a link of anything like an address: main.py comes as http://main.py.

@@ -8,7 +8,7 @@ from bot.conversations import Turn, people_in, values_in
 from bot.router.groups import COUNTS, largest_holders, place_of
 from bot.router.mentions import PUNCTUATION, Word, masks_of
 from bot.router.plans import plan_meant
-from bot.router.vocabulary import DAY, MODULE, NUMBER, PERSON, REPO, stem, vocabulary
+from bot.router.vocabulary import DAY, MODULE, NUMBER, PERSON, REPO, UNKNOWN, stem, vocabulary
 from keystone_graph.catalog.context import SELF, Audience, Context
 from keystone_graph.catalog.results import Call
 from keystone_graph.catalog.tool import Slot, Tool
@@ -112,6 +112,8 @@ class Filler:
                 return self._day()
             case Slot.TOPIC if tool.name == "recall":
                 return next(iter(self._people(tool, needed=False)), None) or self._topic(needed)
+            case Slot.TOPIC if name == "when":
+                return " ".join(self._named(DAY))
             case Slot.TOPIC:
                 return self._topic(needed)
             case _:
@@ -197,6 +199,8 @@ class Filler:
 
     def _topic(self, needed: bool) -> str | None:
         """A module where one is named, unless it is only a word of a longer subject."""
+        if quoted := next((word.values[0] for word in self._words if word.mask == UNKNOWN), None):
+            return quoted
         runs = self._runs()
         if modules := [word.text for word in self._words if word.mask == MODULE]:
             place = place_of(self._context, self._words)
@@ -209,6 +213,10 @@ class Filler:
         points_back = _POINTS_BACK.search(self._line) and not self._named(REPO)
         if points_back and not re.search(r"(?:the|about|on) \w", self._line.partition(" ")[2]):
             runs = [] if self._earlier else runs
+        if self._named(REPO) and not re.search(
+            r"(?:in|within|inside) (?:the )?\{r\}|\{r\} (?!\{d)\S", self._line
+        ):
+            runs = []  # in "the brains behind kvikio" the repository is the subject
         if runs:
             return max(reversed(runs), key=lambda run: len(run.split()))
         if repos := self._named(REPO):
@@ -225,7 +233,7 @@ class Filler:
         runs: list[list[Word]] = [[]]
         for at, word in enumerate(self._words):
             if word.mask[0] == "{":
-                belongs = modules and word.mask == MODULE
+                belongs = word.mask == UNKNOWN or (modules and word.mask == MODULE)
             else:
                 belongs = not (
                     word.mask in PUNCTUATION
@@ -244,8 +252,8 @@ class Filler:
             " ".join(word.text for word in run)
             for run in runs
             if any(
-                not self._known.is_asking_word(word.mask)
-                and not word.mask.isdigit()
+                (not self._known.is_asking_word(word.mask)
+                and not word.mask.isdigit())
                 or word.mask == MODULE
                 for word in run
             )
@@ -284,7 +292,7 @@ class Filler:
         ):
             return [str(place_of(self._context, self._words))]
         if len(ends) < count and (
-            self._earlier and not self._runs(modules=False) or _POINTS_BACK.search(self._line)
+            (self._earlier and not self._runs(modules=False)) or _POINTS_BACK.search(self._line)
         ):
             ends = [
                 *filter(None, self._people_before(listed=False) or [self._place_before()]),

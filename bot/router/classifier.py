@@ -30,12 +30,12 @@ from keystone_graph.catalog.calls import catalog
 from keystone_graph.catalog.tool import Slot, Tool
 from keystone_graph.files import load_cache, save_cache
 
-Weights = dict[str, dict[str, float]]  # by feature, then by intent
+Weights = dict[str, list[float]]  # by feature, one for each intent
 
-EPOCHS = 6
-RATE = 0.22
-DROPOUT = 0.2
-NEGLIGIBLE = 0.02  # smaller errors are not learnt from, which keeps the weights sparse
+EPOCHS = 4
+RATE = 0.25
+WORD_DROPOUT, GIST_DROPOUT = 0.4, 0.15  # so that the gist carries wording never seen
+NEGLIGIBLE = 0.02  # smaller errors are not learnt from, which keeps training quick
 SPELLINGS_EACH = 8
 
 _MASKS = (PERSON, MODULE, REPO, DAY, NUMBER)
@@ -47,10 +47,11 @@ _COURTESY = re.compile(
 )
 _SLOT_MASKS = {
     **dict.fromkeys((Slot.PERSON, Slot.PEOPLE, Slot.EITHER), PERSON),
-    **{Slot.MODULE: MODULE, Slot.REPO: REPO, Slot.DAY: DAY, Slot.WORD: NUMBER},
+    Slot.MODULE: MODULE, Slot.REPO: REPO, Slot.DAY: DAY, Slot.WORD: NUMBER,
 }
 # People also ask about what the graph does not hold, and say "it" for a module.
 _STAND_INS = {PERSON: (UNKNOWN,), MODULE: (REPO, REPO, UNKNOWN, "it")}
+_CHATTER = ("we", "i", "in", "to", "of", "for", "that", "really", "so", "is", "just", UNKNOWN)
 
 _training = threading.Lock()
 _trained: dict[tuple[str, ...], "Classifier"] = {}
@@ -63,30 +64,40 @@ class Classifier:
 
     def rank(self, words: Sequence[str]) -> list[tuple[str, float]]:
         """Every intent with its probability, the likeliest first."""
-        return sorted(self._chances(_features(words)).items(), key=lambda item: -item[1])
+        rows = [self.weights[one] for one in _features(words) if one in self.weights]
+        return sorted(zip(self._intents, self._chances(rows), strict=True), key=lambda one: -one[1])
 
     def learn(self, examples: list[tuple[str, list[str]]], chance: random.Random) -> None:
-        rows = [(intent, _features(words)) for intent, words in examples]
+        size = len(self._intents)
+        lessons = [
+            (
+                self._intents.index(intent),
+                [
+                    (
+                        self.weights.setdefault(one, [0.0] * size),
+                        GIST_DROPOUT if one[0] == "=" else WORD_DROPOUT,
+                    )
+                    for one in _features(words)
+                ],
+            )
+            for intent, words in examples
+        ]
         for epoch in range(EPOCHS):
-            chance.shuffle(rows)
-            for intent, features in rows:
-                kept = [feature for feature in features if chance.random() > DROPOUT]
-                for other, probability in self._chances(kept).items():
-                    if abs(error := (other == intent) - probability) > NEGLIGIBLE:
+            chance.shuffle(lessons)
+            for right, rows in lessons:
+                kept = [row for row, dropout in rows if chance.random() > dropout]
+                for intent, probability in enumerate(self._chances(kept)):
+                    if abs(error := (intent == right) - probability) > NEGLIGIBLE:
                         step = error * RATE / (1 + epoch / 2)
-                        for feature in kept:
-                            row = self.weights.setdefault(feature, {})
-                            row[other] = row.get(other, 0) + step
+                        for row in kept:
+                            row[intent] += step
 
-    def _chances(self, features: Sequence[str]) -> dict[str, float]:
-        scores = dict.fromkeys(self._intents, 0.0)
-        for feature in features:
-            for intent, weight in self.weights.get(feature, {}).items():
-                scores[intent] += weight
-        top = max(scores.values())
-        odds = {intent: math.exp(score - top) for intent, score in scores.items()}
-        total = sum(odds.values())
-        return {intent: one / total for intent, one in odds.items()}
+    def _chances(self, rows: Sequence[list[float]]) -> list[float]:
+        scores = list(map(sum, zip([0.0] * len(self._intents), *rows, strict=True)))
+        top = max(scores)
+        odds = [math.exp(score - top) for score in scores]
+        total = sum(odds)
+        return [one / total for one in odds]
 
 
 def classifier(home: Path) -> Classifier:
@@ -163,6 +174,8 @@ def _varied(words: list[str], intent: str, chance: random.Random) -> list[str]:
         words[at] = UNKNOWN
     else:
         words.insert(at + 1, UNKNOWN)
+        if chance.random() < 0.5:
+            words.insert(chance.randrange(len(words) + 1), chance.choice(_CHATTER))
     return words
 
 
@@ -194,8 +207,8 @@ def _features(sentence: Sequence[str]) -> list[str]:
         *(f"={a}>{b}" for a, b in itertools.pairwise(["^", *gist, "$"])),
         *(f"={a}&{b}" for a, b in itertools.combinations(ideas[:12], 2)),
         *(f"={idea}/{shape}" for idea in ideas),
-        f"shape {shape}",
+        f"=shape {shape}",
     ]
     if not set(ideas) - {*_MASKS, *_QUESTION_WORDS}:
-        features.append(f"no concept {bool(shape)} {len(stems) > 4}")
+        features.append(f"=no concept {bool(shape)} {len(stems) > 4}")
     return list(dict.fromkeys(features))

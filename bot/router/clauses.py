@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from bot.router.mentions import PUNCTUATION, Word, masks_of
 
 MOST_QUESTIONS = 4
+LEAST_SCENE = 4  # words
 
 _JOINERS = ("and", "also", "then", "plus", "so", "but", "or", "please", "oh", "ok", "finally")
 _ASKS = re.compile(
@@ -15,9 +16,8 @@ _ASKS = re.compile(
     r"|show|give|list|tell|find|make|create|build|start|draft|write|prepare|generate|put|draw|run"
     r"|suggest|recommend|mark|flag|note|remember|remind|recall|plan|brief|check|map|help|pull"
     r"|i (?:need|want)|let s|(?:an?|the|our|its) (?:\w+ )?(?:overview|map|list|brief|plan|blast"
-    r"|bus|keystones|successors?|risks?))(?: |$)"
+    r"|bus|keystones|successors?|risks?|riskiest|key|fragile|orphaned))(?: |$)"
 )
-_SUPPOSES = re.compile(r"(?:if|when|suppose|supposing|say|imagine|assume|assuming|what if)\b")
 
 
 def questions_in(words: Sequence[Word]) -> list[list[Word]]:
@@ -35,12 +35,18 @@ def questions_in(words: Sequence[Word]) -> list[list[Word]]:
     return questions[:MOST_QUESTIONS]
 
 
+def without_scene(words: Sequence[Word]) -> list[Word]:
+    """The question alone, with the names from the statements around it. Empty if there are none."""
+    clauses = _clauses(words)
+    asking = [word for clause in clauses if asks(clause) for word in clause]
+    scene = [word for clause in clauses if not asks(clause) for word in clause]
+    if not asking or len(masks_of(scene)) < LEAST_SCENE or "if" in masks_of(scene):
+        return []
+    return [word for word in scene if word.values] + asking
+
+
 def asks(words: Sequence[Word]) -> bool:
     return bool(_ASKS.match(" ".join(masks_of(_bare(words)))))
-
-
-def supposes(words: Sequence[Word]) -> bool:
-    return bool(_SUPPOSES.match(" ".join(masks_of(_bare(words)))))
 
 
 def _bare(words: Sequence[Word]) -> list[Word]:
@@ -57,7 +63,8 @@ def _clauses(words: Sequence[Word]) -> list[list[Word]]:
     clauses: list[list[Word]] = [[]]
     for at, word in enumerate(words):
         may_cut = word.mask in PUNCTUATION or word.mask in ("and", "also", "then", "plus", "so")
-        if may_cut and _bare(clauses[-1]) and asks(words[at + 1 : at + 8]):
+        in_a_list = any(one.mask == "between" for one in clauses[-1]) and word.mask == "and"
+        if may_cut and not in_a_list and _bare(clauses[-1]) and asks(words[at + 1 : at + 8]):
             clauses.append([])
         clauses[-1].append(word)
         if word.mask in ("?", ";", ".", "!") and _bare(clauses[-1]):

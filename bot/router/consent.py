@@ -12,7 +12,7 @@ _OPENING = (
 _NOTING = (
     r"(?:(?:make|take|add|save|leave|write|record|log|store|keep) (?:a |this |the following )?"
     r"(?:quick )?(?:note|finding|lesson)(?: of this)?|(?:jot|write|note) (?:this |that |it )?down"
-    r"|note to self|lessons? learn(?:ed|t)|for (?:the record|future reference)|(?:keep|bear) in mind"
+    r"|note to self|(?:fyi )?for later(?=:)|lessons? learn(?:ed|t)|for (?:the record|future reference)|(?:keep|bear) in mind"
     r"|(?:do not|don'?t) forget|note|remember|record|log|save|store|finding)"
 )
 _NOTE = re.compile(
@@ -40,11 +40,11 @@ _PLANNING = re.compile(
     r"|^(?:an? )?(?:succession|transition|handover) (?:plan|review)"
 )
 _MARKING = re.compile(
-    r"\b(?:mark|flag|set|record|put|clear|remove|cancel|undo|update|change|note|log|register)\b"
+    r"\b(?:mark|flag|set|record|put|take|clear|remove|cancel|undo|update|change|note|log|register)\b"
 )
 _DOUBT = re.compile(
     r"\?|\b(?:if|might|may(?= (?:be|leave|quit))|maybe|could|would|suppose|say|imagine|assume"
-    r"|thinking|considering|rumou?r|heard|think|probably|perhaps|what|who|how|which|whether)\b"
+    r"|pretend|hypothetical(?:ly)?|scenario|simulate|gone tomorrow|thinking|considering|rumou?r|heard|think|probably|perhaps|what|who|how|which|whether)\b"
 )
 _WONDERS = re.compile(r"^(?:who|what|why|when|how|did|has|have|is|was|should|do (?:we|i))\b")
 

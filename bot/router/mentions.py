@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bot.router.names import key_of, names_in
-from bot.router.vocabulary import DAY, MODULE, NUMBER, PERSON, REPO, stem, vocabulary
+from bot.router.vocabulary import DAY, MODULE, NUMBER, PERSON, REPO, UNKNOWN, stem, vocabulary
 from keystone_graph.catalog.context import Context
 from keystone_graph.text import fold
 
@@ -15,6 +15,7 @@ LONGEST_DAY = 6
 PUNCTUATION = frozenset("?!.;,:—–-")
 
 _TOKEN = re.compile(
+    r'"[^"]{1,80}"|'
     r"`[^`]+`|https?://\S*[\w/]|[@#]?\.?\w+(?:(?:[-./:#+]+|'(?=\w{3}))\w+)*(?:/|\+\+)?|[?!.;,:—–&-]"
 )
 _PATH = re.compile(r"`.+`|\.\w.*|.*\w[/:]\.?\w.*|.+/|[\w-]+\.[a-z]{1,5}")
@@ -72,8 +73,8 @@ class _Scanner:
         self._names = names_in(context.directory)
         self._typed = [part for token in _TOKEN.findall(text) for part in self._parts(token)]
         del self._typed[MOST_WORDS:]
-        self._folded = [fold(token).replace("&", "and") for token in self._typed]
-        line = " ".join(self._folded)
+        self._folded = [fold(token).replace("&", "and") or "-" for token in self._typed]
+        line = " ".join(word.replace(" ", "_") for word in self._folded)
         self._selves = {line.count(" ", 0, found.start()) for found in _SELF.finditer(line)}
 
     def scan(self) -> list[Word]:
@@ -87,8 +88,11 @@ class _Scanner:
 
     def _parts(self, token: str) -> list[str]:
         """ "bus-factor" is two words; "dask-cuda" is one name."""
-        parts, key = re.split(r"[-/]", token), key_of(token)
+        parts, key = re.split(r"[-/]", token), key_of(token.strip('"'))
         is_name = key in self._names.whole or key in self._names.repos or key in self._names.folders
+        if token[0] == '"':
+            is_plain = is_name or self._names.people(key) or _PATH.fullmatch(token[1:-1])
+            return [token[1:-1].strip() or token] if is_plain else [token]
         if len(parts) > 1 and not is_name:
             is_prose = all(self._known.is_known(part.lower()) for part in parts)
             if is_prose and ("/" not in token or token.lower() == "and/or"):
@@ -104,6 +108,8 @@ class _Scanner:
 
     def _named(self, at: int) -> tuple[int, Word] | None:
         names, typed, word = self._names, self._typed[at], self._folded[at]
+        if typed[0] == '"':
+            return 1, Word(typed[1:-1], UNKNOWN, (typed[1:-1],))
         if _NUMBER.fullmatch(word) or (
             word.isdigit() and self._at(at - 1) in ("pr", "request", "plan")
         ):
@@ -141,8 +147,10 @@ class _Scanner:
         return length, self._person_word(text, key)
 
     def _person_word(self, text: str, key: str, guessed: bool = False) -> Word:
-        """A name that fits several stays a name, so that the tool asks which."""
+        """A name that fits several active people stays a name, so that the tool asks which."""
         found = self._names.people(key)
+        if len(found) > 1 and len(active := found & self._names.active) == 1:
+            found, guessed = active, True
         value = min(found) if len(found) == 1 else key.title() if guessed else text
         return Word(text, PERSON, (value,), guessed)
 

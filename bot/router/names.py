@@ -25,6 +25,7 @@ class Names:
                     self.first[parts[0]].add(person.id)
                     for part in parts[1:]:
                         self.other[part].add(person.id)
+        self.active = {person.id for person in directory.people.values() if person.active}
         self.repos = {key_of(name): name for name in directory.repos}
         self.folders = {
             key_of(last): last

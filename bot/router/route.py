@@ -1,5 +1,6 @@
 """From a message to the calls that answer it."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
@@ -7,8 +8,9 @@ from typing import Literal
 from bot.conversations import Turn
 from bot.router.arguments import Filler
 from bot.router.classifier import classifier
-from bot.router.clauses import asks, questions_in
+from bot.router.clauses import asks, questions_in, without_scene
 from bot.router.consent import asks_to_write, dictated
+from bot.router.fit import fit
 from bot.router.groups import UnclearPlace, with_groups
 from bot.router.mentions import Word, masks_of, read_words
 from bot.router.vocabulary import AGAIN, HELP, MODULE, OFF_SUBJECT, PERSON, RATING, REPO
@@ -16,7 +18,7 @@ from keystone_graph.catalog.calls import catalog
 from keystone_graph.catalog.context import Context
 from keystone_graph.catalog.results import Call
 
-SURE = 0.4  # the least share of the probability on which to answer rather than ask
+SURE = 0.33  # the least share of the probability on which to answer rather than ask
 PLAUSIBLE = 0.04
 WORTH_ASKING_BACK = 0.6
 READINGS_WEIGHED = 6
@@ -107,40 +109,34 @@ def _read_each(
 
 def _read(context: Context, text: str, words: list[Word], earlier: Sequence[Turn]) -> Reading:
     """The likeliest intent that the words can fill."""
-    ranked = classifier(context.org.home).rank(masks_of(words))
     filler = Filler(context, words, earlier)
     options: list[Reading] = []
     lacking = 0.0
-    for intent, chance in ranked[:READINGS_WEIGHED]:
-        if options and chance < PLAUSIBLE:
-            break
+    for intent, chance in _ranked(context, words)[:READINGS_WEIGHED]:
         tool = catalog().get(intent)
-        if intent in (HELP, RATING, OFF_SUBJECT):
-            options.append(Reading(_VERDICTS[intent], confidence=chance))
-        elif (
-            tool
-            and tool.writes
-            and intent != "succession_review"
-            and not asks_to_write(tool, text)
-            and tool.for_models
-        ):
-            lacking += chance
-        elif (
-            calls := _again(filler, words, earlier)
-            if intent == AGAIN
-            else _calls(filler, intent, words)
+        if intent in _VERDICTS:
+            option = Reading(_VERDICTS[intent], confidence=chance)
+        elif intent in _NEVER_GUESSED and tool and not asks_to_write(tool, text):
+            option = None
+        elif calls := (
+            _again(filler, words, earlier) if intent == AGAIN else _calls(filler, intent, words)
         ):
             private = any(turn.private for turn in filler.leaned_on)
-            options.append(Reading("run", calls, chance, follows_private=private))
+            option = Reading("run", calls, chance, follows_private=private)
         elif tool and chance > WORTH_ASKING_BACK and not _subjects(words):
             return Reading("incomplete", [Call(tool=intent)], chance)
         else:
-            lacking += chance
+            option = None
+        if option:
+            option.confidence *= fit(words, intent, option.calls, text)
+            options.append(option)
+        lacking += chance - (option.confidence if option else 0)
     if not options:
         return Reading("off_subject", confidence=0)
+    options.sort(key=lambda one: -one.confidence)
     best = options[0]
     alike = (one for one in options if (one.verdict, one.calls) == (best.verdict, best.calls))
-    best.confidence = sum(one.confidence for one in alike) / max(1 - lacking, 0.05)
+    best.confidence = sum(one.confidence for one in alike) / max(1 - lacking, PLAUSIBLE)
     if best.confidence >= SURE or (best.verdict != "run" and not _subjects(words)):
         return best
     choices = {one.calls[0].model_dump_json(): one.calls[0] for one in options if one.calls}
@@ -152,6 +148,19 @@ def _read(context: Context, text: str, words: list[Word], earlier: Sequence[Turn
     )
 
 
+def _ranked(context: Context, words: list[Word]) -> list[tuple[str, float]]:
+    """Scene-setting can drown a short question, so the question also has a vote of its own."""
+    model = classifier(context.org.home)
+    whole = model.rank(masks_of(words))
+    if not (bare := without_scene(words)):
+        return whole
+    alone = dict(model.rank(masks_of(bare)))
+    both = {intent: math.sqrt(chance * alone[intent]) for intent, chance in whole}
+    total = sum(both.values())
+    return sorted(((intent, one / total) for intent, one in both.items()), key=lambda one: -one[1])
+
+
+_NEVER_GUESSED = ("note_finding", "set_availability")
 _VERDICTS: dict[str, Verdict] = {HELP: "help", RATING: "rating", OFF_SUBJECT: "off_subject"}
 
 

@@ -1,0 +1,41 @@
+from bot.agent.grounding import ungrounded
+from bot.cards.markup import percent
+from keystone_graph.catalog.context import Context
+from tests.support.asking import result
+
+
+def test_a_lead_may_say_only_what_the_results_hold(world):
+    found = result(world, "who_knows", topic="billing")
+    ben, dee = (percent(one.share) for one in found.data.people)
+    true = [
+        f"Ben Okafor holds {ben} of shop:billing, and Dee Rivera holds {dee}.",
+        "Two people know billing. Ben wrote 8 changes, and Dee's part is reviews.",
+        f"The billing module rests on @ben, as of 30 June 2025. See {found.sources[0].url}.",
+        f"Most of it is in {found.sources[0].id}.",
+    ]
+    false = [
+        f"Dee Rivera holds {ben}.",
+        "Ben holds 12%.",
+        "Ben holds ninety percent.",
+        "Ben wrote 41 changes.",
+        "Seven people know it.",
+        "Ben Rivera holds most.",
+        "Zebedee holds most.",
+        "It is held by Zebedee.",
+        "Ada could help.",
+        "Ask ada about it.",
+        "Ben also knows shop:parser.",
+        "Ben also knows the parser.",
+        "Ben knows the payments module.",
+        "Ben leaves on 3 March.",
+        "See shop#999.",
+        "See https://github.com/acme/shop/pull/999.",
+        "See evil.example.com for more.",
+        "Hello <!channel>",
+        "It is fine. " * 80,
+    ]
+    directory = Context(world).directory
+    assert {lead: ungrounded(lead, [found], directory) for lead in true} == {
+        lead: [] for lead in true
+    }
+    assert [lead for lead in false if not ungrounded(lead, [found], directory)] == []

@@ -1,0 +1,22 @@
+"""Short ways to talk to the assistant."""
+
+import json
+
+from bot.assistant import Assistant, Request
+from keystone_graph.catalog.context import Audience, Caller, Context, Role
+
+PAT = Caller("UPAT", Role.PLANNER, "dee")
+ASH = Caller("UASH", Role.ASKER)
+
+
+def talk(keystone, text, caller=PAT, audience=Audience.PRIVATE, thread=None, people=None):
+    context = Context(keystone.org("acme"), caller, audience)
+    return Assistant(keystone).answer(Request(context, thread, person_of=(people or {}).get), text)
+
+
+def made(reply):
+    return [(result.tool, result.args) for result in reply.results]
+
+
+def shown(reply):
+    return json.dumps(reply.message.blocks, ensure_ascii=False)
