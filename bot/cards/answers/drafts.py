@@ -50,7 +50,7 @@ def _add_repo(card: Card, plan: str, drafts: RepoDrafts) -> None:
     hidden = len(drafts.issues) - LISTED_ISSUES
     card.say(
         lines(
-            fmt("*{}*", drafts.repo),
+            fmt("*{}*: {}", drafts.repo, count(len(drafts.issues), "issue")),
             *map(_issue_line, drafts.issues[:LISTED_ISSUES]),
             hidden > 0 and f"and {count(hidden, 'more issue')} in the file",
         ),
@@ -69,8 +69,8 @@ def _add_repo(card: Card, plan: str, drafts: RepoDrafts) -> None:
 def _issue_line(issue: IssueDraft) -> Markup:
     return join(
         [
-            fmt("Issue for {} on {}", issue.successor.name, code(issue.module)),
-            issue.reading and fmt("read first {}", cite(issue.reading[:2])),
+            fmt("• {} on {}", issue.successor.name, code(issue.module)),
+            issue.reading and fmt("reads {}", cite(issue.reading[:1])),
             issue.url and link(issue.url, "opened"),
         ]
     )
