@@ -14,6 +14,7 @@ from keystone_graph.errors import DatabaseDown, KeystoneError
 from keystone_graph.store.database import Database
 
 LEASE_SECONDS = 30
+RETRY_SECONDS = 0.5
 _IF_HELD = "if redis.call('GET', KEYS[1]) == ARGV[1] then return redis.call({}) else return 0 end"
 _RENEW = _IF_HELD.format(f"'EXPIRE', KEYS[1], {LEASE_SECONDS}")
 _RELEASE = _IF_HELD.format("'DEL', KEYS[1]")
@@ -27,10 +28,11 @@ class Lease:
     def __init__(self, database: Database, name: str) -> None:
         self._database = database
         self._key = f"ks:lease:{name}"
-        self._holder = f"{_machine()} {os.getpid()} {uuid.uuid4().hex}"
+        self._holder = ""
 
     @contextmanager
     def held(self, wait_seconds: float = 0, busy: str = "Busy; try again.") -> Iterator["Lease"]:
+        self._holder = f"{_machine()} {os.getpid()} {uuid.uuid4().hex}"
         deadline = time.monotonic() + wait_seconds
         while not self._take():
             if time.monotonic() >= deadline:
@@ -42,8 +44,10 @@ class Lease:
             yield self
         finally:
             released.set()
-            with suppress(DatabaseDown):  # it then runs out by itself
-                self._database.command("EVAL", _RELEASE, 1, self._key, self._holder)
+            try:
+                self._release(self._holder)
+            except DatabaseDown:
+                self._release_later(self._holder)
 
     def renew(self) -> bool:
         """False if the lease ran out, in which case someone else may hold it by now."""
@@ -52,13 +56,34 @@ class Lease:
     def is_free(self) -> bool:
         holder = self._database.command("GET", self._key)
         if holder and _has_died(holder):
-            self._database.command("EVAL", _RELEASE, 1, self._key, holder)
+            self._release(holder)
             return True
         return not holder
 
     def _take(self) -> bool:
         claim = ("SET", self._key, self._holder, "NX", "EX", LEASE_SECONDS)
-        return self.is_free() and bool(self._database.command(*claim))
+        if not self.is_free():
+            return False
+        try:
+            return bool(self._database.command(*claim))
+        except DatabaseDown:
+            self._release_later(self._holder)  # perhaps only the answer was lost
+            raise
+
+    def _release(self, holder: str) -> None:
+        self._database.command("EVAL", _RELEASE, 1, self._key, holder)
+
+    def _release_later(self, holder: str) -> None:
+        """A database that comes back still has the lease, and everyone would wait it out."""
+
+        def keep_trying() -> None:
+            deadline = time.monotonic() + LEASE_SECONDS
+            while time.monotonic() < deadline:
+                time.sleep(RETRY_SECONDS)
+                with suppress(DatabaseDown):
+                    return self._release(holder)
+
+        threading.Thread(target=keep_trying, daemon=True).start()
 
     def _keep_alive(self, released: threading.Event) -> None:
         while not released.wait(LEASE_SECONDS / 6):

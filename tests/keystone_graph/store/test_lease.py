@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from bench.servers import eventually
+from bench.servers import OutsideServer, eventually
 from keystone_graph.store.lease import Busy, Lease
 from keystone_graph.store.query import Query
 from keystone_graph.store.scratch import scratch_graph, sweep
@@ -49,6 +49,15 @@ def test_a_holder_renews_and_one_whose_lease_ran_out_cannot_free_the_next(keysto
         assert not lease.renew()
     with pytest.raises(Busy, match="In use"), Lease(database, "job").held(0.06, "In use"):
         pass
+
+
+def test_a_lease_that_ended_during_an_outage_is_freed_after_it(make_keystone, tmp_path):
+    with OutsideServer(tmp_path) as server:
+        lease = Lease(make_keystone(falkordb_url=server.url).database, "job")
+        with lease.held():
+            server.kill()
+        server.start()
+        eventually(lease.is_free, 20)  # left alone, it would last 30 s
 
 
 def test_what_a_killed_process_held_is_freed_and_swept(keystone, server):
