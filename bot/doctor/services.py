@@ -85,9 +85,8 @@ def _try_model(endpoint: Endpoint, prefix: str, setting: str) -> Finding:
             f"The server has no {model}.", f"Correct agent.{setting}, or {prefix}_BASE_URL."
         )
     except anthropic.APIStatusError as error:
-        return fault(
-            f"{model} failed: {error.message[:200]}", "Check the account's credit and limits."
-        )
+        said = error.message.replace(key, "[secret]")[:200]
+        return fault(f"{model} failed: {said}", "Check the account's credit and limits.")
     except anthropic.APIError:
         return fault(f"{model} cannot be reached.", f"Check the network and {prefix}_BASE_URL.")
     return ok(f"{model} answers.")

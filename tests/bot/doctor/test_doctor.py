@@ -7,6 +7,7 @@ import yaml
 from bench.servers import OutsideServer, free_port
 from bot import audit
 from bot.slack.scopes import BOT_SCOPES
+from tests.support.anthropic import FakeAnthropic, Fault, says
 from tests.support.asking import sync_repos
 from tests.support.github import FakeGitHub
 from tests.support.slack import FakeSlack
@@ -122,3 +123,14 @@ def test_github_credentials(doctor):
         assert seen == "ok: The credentials can see acme/shop."
         assert hidden.startswith("fault: GitHub has no acme/typo")
         assert "rejected the credentials" in doctor("github", GITHUB_TOKEN="wrong")[0]
+
+
+def test_each_model_is_tried_with_its_own_key(doctor):
+    with FakeAnthropic("first-key") as primary, FakeAnthropic("second-key") as backup:
+        primary.script, backup.script = [says("ok"), Fault(404)], [says("ok")]
+        env = {"ANTHROPIC_BASE_URL": primary.url, "KEYSTONE_BACKUP_BASE_URL": backup.url}
+        keys = {"ANTHROPIC_API_KEY": primary.key, "KEYSTONE_BACKUP_API_KEY": backup.key}
+        assert [line[:2] for line in doctor("model", **env, **keys)] == ["ok", "ok"]
+        unknown, refused = doctor("model", KEYSTONE_BACKUP_API_KEY="hunter2")
+    assert "Correct agent.model" in unknown
+    assert refused.startswith("fault: KEYSTONE_BACKUP_API_KEY was refused. Set it")

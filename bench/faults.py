@@ -1,0 +1,174 @@
+"""Breaks things under load, and checks that no acknowledged note or plan is lost.
+
+    python -m bench.faults [SCENARIO ...]
+
+Everything runs on loopback in a temporary folder. The full disk needs Linux.
+"""
+
+import argparse
+import os
+import resource
+import shutil
+import signal
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from bench.rig import Rig, rigged
+from bench.servers import OutsideServer
+from bench.traffic import Traffic
+from keystone_graph.errors import DatabaseDown
+
+ROUNDS = 3
+OUTAGE_SECONDS = 3
+LARGEST_SMALL_DISK = 500_000_000
+MUST_BE_ZERO = ("lost", "doubled", "audit breaks")
+
+# A fault strikes, and returns once its cause is over. It never restarts what should heal itself.
+Fault = Callable[[], None]
+
+
+def _server_id(rig: Rig) -> int:
+    with rig.open_keystone() as keystone:
+        return int(keystone.database.command("INFO")["process_id"])
+
+
+@contextmanager
+def embedded_killed(folder: Path) -> Iterator[tuple[Rig, Fault]]:
+    with rigged(folder) as rig:
+        yield rig, lambda: os.kill(_server_id(rig), signal.SIGKILL)
+
+
+@contextmanager
+def server_killed(folder: Path) -> Iterator[tuple[Rig, Fault]]:
+    def strike() -> None:
+        server.kill()
+        time.sleep(OUTAGE_SECONDS)
+        server.start()
+
+    with (
+        OutsideServer(folder / "server") as server,
+        rigged(folder, {"FALKORDB_URL": server.url}, replicas=2) as rig,
+    ):
+        yield rig, strike
+
+
+@contextmanager
+def replica_killed(folder: Path) -> Iterator[tuple[Rig, Fault]]:
+    """In the end one is left, and carries on alone."""
+    with (
+        OutsideServer(folder / "server") as server,
+        rigged(folder, {"FALKORDB_URL": server.url}, replicas=ROUNDS + 1) as rig,
+    ):
+        yield rig, lambda: rig.replicas.pop().kill()
+
+
+@contextmanager
+def slack_failing(folder: Path) -> Iterator[tuple[Rig, Fault]]:
+    def strike() -> None:
+        for status in (429, 500):
+            for method in ("response_url", "users.info", "conversations.info"):
+                rig.slack.fail(method, status, times=12, retry_after=1)
+        time.sleep(2 * OUTAGE_SECONDS)
+        rig.slack.recover()
+
+    with rigged(folder) as rig:
+        yield rig, strike
+
+
+@contextmanager
+def socket_dropped(folder: Path) -> Iterator[tuple[Rig, Fault]]:
+    with rigged(folder) as rig:
+        yield rig, rig.slack.socket.drop
+
+
+@contextmanager
+def disk_full(folder: Path) -> Iterator[tuple[Rig, Fault]]:
+    """A limit on the size of files, set to where the database's log ends, stands in for it."""
+
+    def limit(processes: list[int], size: int) -> None:
+        for process in processes:
+            with suppress(ProcessLookupError):
+                resource.prlimit(process, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
+
+    def strike() -> None:
+        bot = rig.replicas[0].process.pid  # a server that it starts inherits its limit
+        log = max(rig.home.glob("db/*/*.incr.aof"), key=lambda path: path.stat().st_mtime)
+        limit([bot, _server_id(rig)], log.stat().st_size + 100)
+        time.sleep(OUTAGE_SECONDS)
+        limit([bot], resource.RLIM_INFINITY)
+        with suppress(DatabaseDown):
+            limit([_server_id(rig)], resource.RLIM_INFINITY)
+
+    with rigged(folder) as rig:
+        yield rig, strike
+
+
+@contextmanager
+def disk_really_full(folder: Path, disk: Path) -> Iterator[tuple[Rig, Fault]]:
+    def strike() -> None:
+        with suppress(OSError), (rig.home / "filler").open("wb", buffering=0) as filler:
+            for _ in range(LARGEST_SMALL_DISK // 4096):
+                filler.write(bytes(4096))
+        time.sleep(OUTAGE_SECONDS)
+        (rig.home / "filler").unlink()
+
+    with tempfile.TemporaryDirectory(dir=disk) as home, rigged(folder, home=Path(home)) as rig:
+        yield rig, strike
+
+
+SCENARIOS = {
+    one.__name__: one
+    for one in (
+        *(embedded_killed, server_killed, replica_killed),
+        *(slack_failing, socket_dropped, disk_full),
+    )
+}
+
+
+def run(name: str, folder: Path, disk: Path | None = None) -> dict[str, float]:
+    real = disk_really_full(folder, disk) if disk and name == "disk_full" else None
+    with real or SCENARIOS[name](folder) as (rig, strike):
+        recoveries = []
+        with Traffic(rig) as traffic:
+            traffic.wait_until_working()
+            for _ in range(ROUNDS):
+                time.sleep(1)
+                strike()
+                recoveries.append(traffic.wait_until_working())
+        return {**traffic.account(), "slowest recovery, s": round(max(recoveries), 1)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m bench.faults", description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="SCENARIO", help=", ".join(SCENARIOS))
+    parser.add_argument("--small-disk", type=Path, help="a tmpfs that disk_full may really fill")
+    options = parser.parse_args()
+    if unknown := set(options.names) - SCENARIOS.keys():
+        parser.error(f"no such scenario: {', '.join(sorted(unknown))}")
+    disk = options.small_disk
+    if disk and not (disk.is_dir() and shutil.disk_usage(disk).total <= LARGEST_SMALL_DISK):
+        parser.error("--small-disk must be a file system of its own, of at most 500 MB")
+
+    failed = False
+    for name in options.names or SCENARIOS:
+        folder = Path(tempfile.mkdtemp(prefix="keystone-faults-"))
+        try:
+            figures = run(name, folder, disk)
+        except TimeoutError:
+            figures = {}
+        said = ", ".join(f"{label} {value}" for label, value in figures.items())
+        if figures and not any(figures[label] for label in MUST_BE_ZERO):
+            print(f"{name}: passed. {said}", flush=True)
+            shutil.rmtree(folder)
+        else:
+            print(f"{name}: FAILED. {said or 'It did not recover'}. See {folder}", flush=True)
+            failed = True
+    sys.exit(failed)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,136 @@
+"""Many askers at once against one real `keystone serve`.
+
+    python -m bench.load [--requests N]
+
+Two runs: a rush, in which every question goes to a slow model, and a long one for memory, in
+which the model answers at once. Slack and the model are stand-ins on loopback.
+"""
+
+import argparse
+import itertools
+import math
+import os
+import shutil
+import sys
+import tempfile
+import time
+from collections import deque
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from bench.rig import Rig, rigged, stand_in
+from bot import audit
+
+ASKERS = 50
+MODEL_SECONDS = 5.0
+RUSH_QUESTIONS = 200
+ACK_SECONDS = 3.0
+PATIENCE_SECONDS = 90
+MOST_GROWTH = 0.05  # of memory, from the first fifth of the long run to its end
+IN_WORDS = "where are we most exposed right now?"
+MIXED = ("risk", "keystones", "overview", "who payments", IN_WORDS)
+
+
+@dataclass
+class Run:
+    payloads: list[dict[str, Any]] = field(default_factory=list)
+    acks: list[float] = field(default_factory=list)  # infinite where none came
+    answers: list[float] = field(default_factory=list)
+    memory: dict[int, float] = field(default_factory=dict)  # MB, by the number of requests
+
+
+def percentile(values: Sequence[float], part: float) -> float:
+    """By nearest rank."""
+    return sorted(values)[math.ceil(part * len(values)) - 1]
+
+
+def ask_all(rig: Rig, texts: Sequence[str], requests: int) -> Run:
+    """Each asker waits for an answer, then asks again: by command and by mention in turn."""
+    slack, run, numbers = rig.slack, Run(), itertools.count(1)
+
+    def keep_asking(asker: int) -> None:
+        user, channel = slack.add_user(f"asker{asker}"), slack.add_channel(f"team{asker}")
+        while (number := next(numbers)) <= requests:
+            way = slack.command if number % 2 else slack.mention
+            run.payloads.append(payload := way(user, channel, texts[number % len(texts)]))
+            start = time.monotonic()
+            run.acks.append(rig.send(payload, patience=PATIENCE_SECONDS) or math.inf)
+            if number % 20 == 0:  # Slack sends an event again when it misses an ack
+                run.acks.append(rig.send(payload, 1, PATIENCE_SECONDS) or math.inf)
+            if not slack.replies_to(payload, PATIENCE_SECONDS):
+                return
+            run.answers.append(time.monotonic() - start)
+            del channel.messages[:-10]
+            if number % (requests // 10) == 0:
+                run.memory[number] = rig.replicas[0].resident_mb()
+
+    with ThreadPoolExecutor(ASKERS) as pool:
+        list(pool.map(keep_asking, range(ASKERS)))
+    time.sleep(2)  # for any second answer
+    return run
+
+
+def measure(title: str, rig: Rig, texts: Sequence[str], requests: int) -> tuple[Run, bool]:
+    with rig.open_keystone() as keystone:
+        earlier = keystone.database.command("LLEN", audit.TRAIL)
+        start = time.monotonic()
+        run = ask_all(rig, texts, requests)
+        seconds = time.monotonic() - start
+        lines = list(audit.read_lines(keystone.database))
+        whole = audit.verify(lines, keystone.settings) == audit.Verdict(len(lines))
+    # An error message is a reply too; the audit trail says which were answers.
+    entries = filter(None, map(audit.entry_of, lines[earlier:]))
+    answered = [entry for entry in entries if entry.outcome == "answered"]
+    by_model = sum(entry.tokens > 0 for entry in answered)
+    for_model = sum(texts[number % len(texts)] == IN_WORDS for number in range(requests))
+    once = sum(len(rig.slack.replies_to(payload)) == 1 for payload in run.payloads)
+    print(f"{title}: {requests:,} questions from {ASKERS} askers in {seconds:.0f} s")
+    print(f"  one reply each  {once:,}; answered {len(answered):,}, {by_model:,} by the model")
+    for name, values in (("ack", run.acks), ("answer", run.answers or [math.inf])):
+        middle, high, most = (percentile(values, part) for part in (0.5, 0.99, 1))
+        print(f"  {name:<15} p50 {middle:.3f} s, p99 {high:.3f} s, slowest {most:.3f} s")
+    print(f"  audit trail     {'whole' if whole else 'BROKEN'}", flush=True)
+    complete = once == len(answered) == requests and by_model == for_model
+    return run, whole and complete and max(run.acks) < ACK_SECONDS
+
+
+def benchmark(folder: Path, requests: int) -> bool:
+    anthropic, delay = stand_in("anthropic"), MODEL_SECONDS
+
+    def reply(request: dict[str, Any]) -> Any:
+        time.sleep(delay)
+        if "tool_result" in str(request["messages"][-1]):
+            return anthropic.says("These are the modules at risk.")
+        return anthropic.calls(anthropic.use("risk_scan"))
+
+    with anthropic.FakeAnthropic("made-up-model-key") as model:
+        model.script, model.requests = [reply], deque(maxlen=1)
+        env = {"ANTHROPIC_API_KEY": model.key, "ANTHROPIC_BASE_URL": model.url}
+        with rigged(folder, env) as rig:
+            title = f"Rush, {MODEL_SECONDS:.0f} s for each of a question's two model calls"
+            _, rush_passed = measure(title, rig, [IN_WORDS], RUSH_QUESTIONS)
+            delay = 0
+            run, long_passed = measure("Long run", rig, MIXED, requests)
+    sizes = [size for _, size in sorted(run.memory.items())]
+    print(f"  memory, MB      {' '.join(f'{size:.0f}' for size in sizes)} (at each tenth)")
+    return rush_passed and long_passed and sizes[-1] <= sizes[1] * (1 + MOST_GROWTH)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m bench.load", description=__doc__)
+    parser.add_argument("--requests", type=int, default=10_000, help="in the long run")
+    requests = parser.parse_args().requests
+    if not 100 <= requests <= 100_000 or requests % 10:
+        parser.error("--requests takes a multiple of 10 from 100 to 100000")
+    print(f"{os.cpu_count()} cores, load average {os.getloadavg()[0]:.1f} at the start")
+    folder = Path(tempfile.mkdtemp(prefix="keystone-load-"))
+    if not benchmark(folder, requests):
+        sys.exit(f"A target was missed. The log is in {folder}.")
+    shutil.rmtree(folder)
+
+
+if __name__ == "__main__":
+    main()
