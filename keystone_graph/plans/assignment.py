@@ -1,6 +1,7 @@
 """Gives modules their successors all at once, as a flow of least cost."""
 
-from collections import defaultdict, deque
+import math
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 _Node = tuple[str, str, int]
@@ -42,12 +43,12 @@ def assign(
 
 def _gainful_path(arcs: Mapping[_Node, Mapping[_Node, int]]) -> dict[_Node, _Node] | None:
     """The cheapest way from source to sink, by Bellman-Ford, if it costs less than nothing."""
-    distance, came_from, waiting = {_SOURCE: 0}, {}, deque([_SOURCE])
-    while waiting:
-        node = waiting.popleft()
-        for neighbour, cost in arcs[node].items():
-            if neighbour not in distance or distance[node] + cost < distance[neighbour]:
-                distance[neighbour], came_from[neighbour] = distance[node] + cost, node
-                if neighbour not in waiting:
-                    waiting.append(neighbour)
+    distance, came_from, improved = {_SOURCE: 0}, {}, {_SOURCE: 0}
+    while improved:
+        frontier, improved = improved, {}
+        for node, so_far in frontier.items():
+            for neighbour, cost in arcs[node].items():
+                if so_far + cost < distance.get(neighbour, math.inf):
+                    distance[neighbour] = improved[neighbour] = so_far + cost
+                    came_from[neighbour] = node
     return came_from if distance.get(_SINK, 0) < 0 else None

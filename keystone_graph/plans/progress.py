@@ -32,7 +32,8 @@ MERGED_SINCE = Query(
     "The changes to some modules after a moment, with who wrote and reviewed them.",
     """
     UNWIND $modules AS id
-    MATCH (m:Module {id: id})<-[t:TOUCHES]-(pr:PR) WHERE pr.at > $since
+    MATCH (m:Module {id: id})
+    WITH m MATCH (m)<-[t:TOUCHES]-(pr) WHERE pr.at > $since
     WITH m, t, pr MATCH (pr)<-[r:AUTHORED|REVIEWED]-(p:Person)
     RETURN m.id AS module, t.share AS share, pr.id AS id, pr.title AS title, pr.url AS url,
            pr.at AS at, collect([p.id, r.weight, type(r) = 'AUTHORED']) AS people
