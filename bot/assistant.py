@@ -149,9 +149,10 @@ class Assistant:
         byline = cards.byline(context, reading, because)
         match reading.verdict:
             case "run":
-                results = [self._call(context, call) for call in reading.calls]
-                reply = self._shown(request, "router", results, byline=byline)
-                return replace(reply, private=reply.private or reading.follows_private)
+                results, problem = self._run_each(context, reading.calls)
+                reply = self._shown(request, "router", results, lead=problem, byline=byline)
+                private = reply.private or reading.follows_private or bool(problem)
+                return replace(reply, private=private)
             case "help":
                 return Reply(
                     "answered", "router", build_help(context.org.name, context.caller.role)
@@ -164,6 +165,18 @@ class Assistant:
         message = cards.build_question(context, reading, byline)
         private = cards.offers_private(reading) or self._keystone.config.access.private_people
         return Reply(outcome, "router", message, private=private, offered=reading.calls)
+
+    def _run_each(self, context: Context, calls: Sequence[Call]) -> tuple[list[Result], str | None]:
+        """One part of a message that fails must not hide what another part has done."""
+        results, errors = [], []
+        for call in calls:
+            try:
+                results.append(self._call(context, call))
+            except KeystoneError as error:
+                errors.append(error)
+        if not results:
+            raise errors[0]
+        return results, f"Part of that was not done. {errors[0]}" if errors else None
 
     def _run(self, request: Request, calls: Sequence[Call], show: Show) -> Reply:
         results = [self._call(request.context, call) for call in calls]

@@ -21,7 +21,7 @@ logging.getLogger("anthropic").setLevel(logging.INFO)
 
 
 class ModelFailed(Exception):
-    """`rest` is how long to leave the model alone; `billed` whether the call may have cost tokens."""
+    """`rest` is how long to leave the model alone; `billed`, whether it may have cost tokens."""
 
     def __init__(self, reason: str, rest: float = 0, billed: bool = False) -> None:
         super().__init__(reason)

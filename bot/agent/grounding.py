@@ -30,8 +30,8 @@ _NUMBER_WORDS = {
     )
 }
 _UNCHECKABLE = re.compile(
-    r"(?i)\b(?:(?:thir|for|fif|six|seven|eigh|nine)ty|twenty[- ](?:one|two|three|four|five|six|seven"
-    r"|eight|nine)|hundreds?|thousands?|millions?|dozens?|twice|double|triple"
+    r"(?i)\b(?:(?:thir|for|fif|six|seven|eigh|nine)ty|twenty[- ](?:one|two|three|four|five|six"
+    r"|seven|eight|nine)|hundreds?|thousands?|millions?|dozens?|twice|double|triple"
     r"|(?:a|one|two|three)[- ](?:third|quarter|fifth|tenth)s?)\b|[<>*\[\]]"
 )
 _LINK = re.compile(r"\b(?:[a-z][a-z0-9+.-]*://|www\.)\S*[\w/]")
@@ -46,9 +46,10 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[A-Z]\.) +")
 _CONTAINER = re.compile(r"module|package|service|repository|repo|folder|library")
 # Words that may open a sentence, beside those that the router knows.
 _OPENERS = re.compile(
-    r"yes|however|together|overall|otherwise|meanwhile|several|few|fewer|almost|nearly|little|knowledge"
-    r"|retained|coverage|elsewhere|beyond|currently|neither|nor|start|consider|note|keystone|next"
-    r"|luckily|fortunately|unfortunately|largest|remaining|losing|pairing|given|based|prs?|ci|i"
+    r"yes|however|together|overall|otherwise|meanwhile|several|few|fewer|almost|nearly|little"
+    r"|knowledge|retained|coverage|elsewhere|beyond|currently|neither|nor|start|consider|note"
+    r"|keystone|next|luckily|fortunately|unfortunately|largest|remaining"
+    r"|losing|pairing|given|based|prs?|ci|i"
 )
 
 

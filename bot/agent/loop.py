@@ -122,7 +122,7 @@ class _Question:
                     if not self._toolbox.wrote:
                         reason = refusal.input.get("reason")
                         self._answer.declined = str(reason) if reason in REASONS else REASONS[0]
-                    return None
+                    return
                 outcomes = [(use.id, *self._toolbox.use(use.name, dict(use.input))) for use in uses]
                 results = [
                     {"type": "tool_result", "tool_use_id": id_, "content": text, "is_error": failed}
@@ -133,7 +133,8 @@ class _Question:
                     {"role": "user", "content": results},
                 ]
             else:
-                return self._finish(reply)
+                self._finish(reply)
+                return
         if not self._toolbox.results:
             raise ModelFailed("ran out of steps")
 

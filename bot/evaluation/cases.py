@@ -76,7 +76,8 @@ def _case(place: str, line: str) -> Case:
         tool = catalog().get(expected.tool)
         if tool is None:
             raise KeystoneError(
-                f"{place}: there is no tool called {expected.tool[:50]}. Use one of: {', '.join(catalog())}."
+                f"{place}: there is no tool called {expected.tool[:50]}. "
+                f"Use one of: {', '.join(catalog())}."
             )
         if unknown := expected.args.keys() - tool.args.model_fields.keys():
             raise KeystoneError(

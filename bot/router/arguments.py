@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from bot.conversations import Turn, people_in, values_in
-from bot.router.groups import COUNTS, largest_holders, place_of
-from bot.router.mentions import PUNCTUATION, Word, masks_of
-from bot.router.plans import plan_meant
+from bot.router import details
+from bot.router.groups import largest_holders, place_of
+from bot.router.mentions import PUNCTUATION, Word, masks_of, values_of
 from bot.router.vocabulary import DAY, MODULE, NUMBER, PERSON, REPO, UNKNOWN, stem, vocabulary
 from keystone_graph.catalog.context import SELF, Audience, Context
 from keystone_graph.catalog.results import Call
@@ -18,7 +18,7 @@ from keystone_graph.topics import matching_changes
 
 _POINTS_BACK = re.compile(r"\b(?:it|its|that|this|those|these|there|same)\b")
 _ADDS = re.compile(r"\b(?:too|also|as well|add|plus)\b")
-_HOW_MANY = re.compile(rf"\b(?:top|worst|first|the|me|name|suggest) ({'|'.join(COUNTS)})\b(?! one)")
+_OF_A_PLAN = re.compile(r"\b(?:plan|handover|transition|progress|track)\b")
 
 
 class Filler:
@@ -96,9 +96,10 @@ class Filler:
         return Call(tool=tool.name, args=args)
 
     def _value(self, tool: Tool, name: str, needed: bool) -> object:
-        by_name = {"since": self._since, "plan": self._plan, "pr": self._pr, "state": self._state}
-        if read := (by_name | dict.fromkeys(("limit", "each"), self._count)).get(name):
-            return read()
+        if name in ("since", "plan"):
+            return self._plan_or_day(name)
+        if read := details.BY_NAME.get(name):
+            return read(self._words)
         match tool.slot(name):
             case Slot.PEOPLE:
                 return self._people(tool, needed)
@@ -109,19 +110,31 @@ class Filler:
             case Slot.REPO:
                 return next(iter(self._named(REPO)), None)
             case Slot.DAY:
-                return self._day()
+                return details.last_day(self._words)
             case Slot.TOPIC if tool.name == "recall":
                 return next(iter(self._people(tool, needed=False)), None) or self._topic(needed)
-            case Slot.TOPIC if name == "when":
-                return " ".join(self._named(DAY))
             case Slot.TOPIC:
                 return self._topic(needed)
             case _:
                 return next(iter(self._named(NUMBER)), None) if needed else None
 
     def _named(self, mask: str) -> list[str]:
-        values = (value for word in self._words if word.mask == mask for value in word.values)
-        return list(dict.fromkeys(values))
+        return values_of(self._words, mask)
+
+    def _plan_or_day(self, name: str) -> str | None:
+        people = self._named(PERSON)
+        if name == "since" and (moment := details.since(self._words)):
+            return moment
+        if plan := details.plan_named(self._words):
+            return plan
+        # What changed is no private answer, and picking a plan by its leaver tells who that is.
+        would_tell = people and self._context.audience is not Audience.PRIVATE
+        if name == "since" and (would_tell or not _OF_A_PLAN.search(self._line)):
+            return None
+        if not people and (turn := next((one for one in self._earlier[::-1] if one.plan), None)):
+            self.leaned_on.append(turn)
+            return turn.plan
+        return details.newest_plan(self._context, people) if people or name == "plan" else None
 
     def _people(self, tool: Tool, needed: bool) -> list[str]:
         people = [self._among_those_before(one) for one in self._named(PERSON)]
@@ -135,9 +148,8 @@ class Filler:
         joins = re.search(r"\{p\} and \{p\}", self._line) and has_pronoun and len(people) == 1
         if people and not (joins or (tool.name == "what_if_leaves" and _ADDS.search(self._line))):
             return people
-        if people or has_pronoun:
-            if found := list(dict.fromkeys([*self._people_before(), *people])):
-                return found
+        if (people or has_pronoun) and (found := [*self._people_before(), *people]):
+            return list(dict.fromkeys(found))
         if not needed:
             return []
         if tool.name == "successors" and (place := self._module(needed=False)):
@@ -252,8 +264,7 @@ class Filler:
             " ".join(word.text for word in run)
             for run in runs
             if any(
-                (not self._known.is_asking_word(word.mask)
-                and not word.mask.isdigit())
+                (not self._known.is_asking_word(word.mask) and not word.mask.isdigit())
                 or word.mask == MODULE
                 for word in run
             )
@@ -264,9 +275,7 @@ class Filler:
         concepts = set(self._known.concepts_at(masks, at))
         if concepts & {"knows", "risk", "people", "modules", "safe", "leave", "succeed"}:
             return True
-        return not (within and not concepts) and not (
-            at and masks[at - 1] in ("the", "our", "about", "knows")
-        )
+        return not within and not (at and masks[at - 1] in ("the", "our", "about", "knows"))
 
     def _ends(self, count: int) -> list[str]:
         """People and modules in the order of the sentence, the thread making up any lack."""
@@ -302,51 +311,3 @@ class Filler:
 
     def _typed(self) -> str:
         return " ".join(word.text.lower() for word in self._words if word.mask not in PUNCTUATION)
-
-    def _day(self) -> str | None:
-        """Of "from 1 May until 9 May", the end."""
-        days = self._named(DAY)
-        return days[-1] if days else "today" if re.search(r"\btoday\b", self._line) else None
-
-    def _since(self) -> str | None:
-        if days := self._named(DAY):
-            return re.sub(r"(?i)^this ", "past ", days[0])
-        if "digest" in self._line:
-            return "digest"
-        # Picking a plan by its leaver would tell a channel who is leaving.
-        about_a_plan = re.search(r"\b(?:plan|handover|progress|track)\b", self._line)
-        may_pick = self._context.audience is Audience.PRIVATE or not self._named(PERSON)
-        return self._plan() if about_a_plan and may_pick else None
-
-    def _plan(self) -> str | None:
-        if named := self._named(NUMBER) or re.findall(r"\bplan (\w*\d\w*)", self._typed()):
-            return named[0].lstrip("#")
-        people = self._named(PERSON)
-        if not people and (turn := next((one for one in self._earlier[::-1] if one.plan), None)):
-            self.leaned_on.append(turn)
-            return turn.plan
-        return plan_meant(self._context, people)
-
-    def _pr(self) -> str | None:
-        numbers = self._named(NUMBER) or re.findall(r"\b\d{2,}\b", self._line)
-        repos = self._named(REPO)
-        if numbers and repos and numbers[0].lstrip("#").isdigit():
-            return f"{repos[0]}#{numbers[0].lstrip('#')}"
-        return next(iter(numbers), None)
-
-    def _state(self) -> str | None:
-        concepts = self._known.concepts_in(self._line.split())
-        if "back" in concepts or re.search(
-            r"\b(?:clear|remove|cancel|undo|unmark|not leaving|available|active|back(?! (?:on )?\{d\}))\b",
-            self._line,
-        ):
-            return "back"
-        if "away" in concepts or re.search(r"\b(?:out|off|unavailable|until|till)\b", self._line):
-            return "away"
-        if re.search(r"\b(?:gone|left|departed|no longer|has quit|was \{d\})", self._line):
-            return "gone"
-        return "leaving" if "leave" in concepts or self._named(DAY) else None
-
-    def _count(self) -> int | None:
-        found = _HOW_MANY.search(self._line)
-        return COUNTS[found[1]] if found and 1 < COUNTS[found[1]] <= 10 else None

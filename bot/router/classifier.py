@@ -47,11 +47,17 @@ _COURTESY = re.compile(
 )
 _SLOT_MASKS = {
     **dict.fromkeys((Slot.PERSON, Slot.PEOPLE, Slot.EITHER), PERSON),
-    Slot.MODULE: MODULE, Slot.REPO: REPO, Slot.DAY: DAY, Slot.WORD: NUMBER,
+    Slot.MODULE: MODULE,
+    Slot.REPO: REPO,
+    Slot.DAY: DAY,
+    Slot.WORD: NUMBER,
 }
 # People also ask about what the graph does not hold, and say "it" for a module.
 _STAND_INS = {PERSON: (UNKNOWN,), MODULE: (REPO, REPO, UNKNOWN, "it")}
 _CHATTER = ("we", "i", "in", "to", "of", "for", "that", "really", "so", "is", "just", UNKNOWN)
+# Words of the asking that also turn up in topics, as in "the memory pool".
+_IN_TOPICS = ("memory", "map", "path", "link", "import", "build", "log", "search", "key", "store")
+_TAKE_ANY_TOPIC = ("who_knows", "find_modules")
 
 _training = threading.Lock()
 _trained: dict[tuple[str, ...], "Classifier"] = {}
@@ -165,6 +171,9 @@ def _examples(
 def _varied(words: list[str], intent: str, chance: random.Random) -> list[str]:
     """The sentence as it might come: with a word never seen, or a stand-in for a name."""
     words, at = list(words), chance.randrange(len(words))
+    if intent in _TAKE_ANY_TOPIC and UNKNOWN in words and chance.random() < 0.7:
+        words.insert(words.index(UNKNOWN) + chance.randrange(2), chance.choice(_IN_TOPICS))
+        return words
     if masked := [spot for spot, word in enumerate(words) if word in _STAND_INS]:
         spot = chance.choice(masked)
         if chance.random() < 0.5:

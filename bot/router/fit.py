@@ -13,13 +13,26 @@ from keystone_graph.catalog.tool import Slot
 POOR = 0.25
 
 _NAMING = (Slot.PERSON, Slot.PEOPLE, Slot.EITHER, Slot.MODULE)
+_OF_A_LOSS = {
+    "leave",
+    "away",
+    "harm",
+    "impact",
+    "risk",
+    "depend",
+    "lone",
+    "key",
+    "knows",
+    "busfactor",
+}
 
 
 def fit(words: Sequence[Word], intent: str, calls: Sequence[Call], text: str) -> float:
     """A factor of at most 1 on the reading's probability."""
     known = vocabulary()
     named = {word.mask for word in words if word.values and word.values != ("me",)}
-    is_elsewhere = "elsewhere" in known.concepts_in(masks_of(words))
+    concepts = known.concepts_in(masks_of(words))
+    is_elsewhere = "elsewhere" in concepts and not concepts & {"plans", "overview", "busfactor"}
     if intent in (OFF_SUBJECT, HELP):
         return POOR if named & {PERSON, MODULE, REPO} and not is_elsewhere else 1
     if not calls:
@@ -36,6 +49,8 @@ def fit(words: Sequence[Word], intent: str, calls: Sequence[Call], text: str) ->
         and not slots & {Slot.MODULE, Slot.EITHER, Slot.TOPIC, Slot.PEOPLE, Slot.DAY},
         tool.writes and tool.for_models and not asks_to_write(tool, text),
         is_elsewhere and not named,
+        # Any sentence with a name in it looks a little like a what-if.
+        tool.name == "what_if_leaves" and not concepts & _OF_A_LOSS and "if" not in masks_of(words),
         not named
         and Slot.TOPIC not in slots
         and any(

@@ -67,6 +67,12 @@ def masks_of(words: Sequence[Word]) -> list[str]:
     return [word.mask for word in words if word.mask not in PUNCTUATION]
 
 
+def values_of(words: Sequence[Word], mask: str) -> list[str]:
+    return list(
+        dict.fromkeys(value for word in words if word.mask == mask for value in word.values)
+    )
+
+
 class _Scanner:
     def __init__(self, context: Context, text: str) -> None:
         self._known = vocabulary()
@@ -123,6 +129,8 @@ class _Scanner:
             if key in names.repos and (length > 1 or self._may_be_module(at)):
                 return length, Word(text, REPO, (names.repos[key],))
             is_folder = key in names.folders and (length > 1 or self._may_be_module(at))
+            if is_folder and names.folders[key][0] == "." and text[0] != ".":
+                is_folder = not self._known.is_known(key)  # "GitHub" is not .github
             is_person = names.people(key) and (length > 1 or self._may_be_person(at, key))
             if is_person and not (is_folder and not self._looks_like_a_name(at)):
                 return self._person(at, length, text, key)

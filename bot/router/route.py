@@ -1,5 +1,6 @@
 """From a message to the calls that answer it."""
 
+import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -182,9 +183,7 @@ _ONE_MODULE = ("who_knows", "module_risk", "blast_radius")
 
 def _each_module(words: list[Word]) -> list[list[Word]]:
     places = [at for at, word in enumerate(words) if word.mask in (MODULE, REPO)]
-    between = [
-        {word.mask for word in words[a + 1 : b]} for a, b in zip(places, places[1:], strict=False)
-    ]
+    between = [{word.mask for word in words[a + 1 : b]} for a, b in itertools.pairwise(places)]
     if between and all(
         one & {"and", "or", ","} and one <= {"and", "or", ",", "the"} for one in between
     ):

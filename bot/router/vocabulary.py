@@ -72,7 +72,7 @@ class Vocabulary:
         return stem(word) in self._known
 
     def concepts_at(self, words: Sequence[str], at: int) -> Iterable[str]:
-        found = set(self._concepts.get(words[at]) or self._by_stem.get(stem(words[at]), ()))
+        found = set(self._concepts.get(words[at]) or self._by_stem.get(stem(words[at])) or [])
         for end in range(at + 2, min(at + LONGEST_PHRASE, len(words)) + 1):
             found |= self._concepts.get("_".join(words[at:end]), set())
         return sorted(found)

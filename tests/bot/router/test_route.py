@@ -13,7 +13,7 @@ from keystone_graph.catalog.calls import catalog
 from keystone_graph.catalog.context import Context
 from tests.support.asking import sync_repos
 from tests.support.repos import Repo
-from tests.support.talking import PAT, made, shown, talk
+from tests.support.talking import ASH, PAT, made, shown, talk
 
 
 def test_described_people_are_the_largest_active_holders(keystone, world):
@@ -63,6 +63,8 @@ def test_nothing_is_written_unless_the_message_asks(keystone, world):
         "do you remember that Ada knows billing?",
         "Ada is leaving on 31 March, what breaks?",
         "Ben is not leaving on 31 March",
+        "Take Ben off the away list",
+        "is Ben away until Friday",
     ):
         written = [one for one in made(talk(keystone, text)) if catalog()[one[0]].writes]
         assert [one for one in written if one[1].get("state") != "back"] == [], text
@@ -79,6 +81,12 @@ def test_a_write_about_a_misspelt_name_waits_for_its_button(keystone, world):
     assert button["text"]["text"] == "Mark Ada Lovelace as gone"
     Assistant(keystone).press(Request(Context(world, PAT)), Press.from_action(button))
     assert Context(world).view.gone == {"ada"}
+
+
+def test_a_part_that_is_refused_does_not_hide_the_rest(keystone, world):
+    reply = talk(keystone, "who knows billing? and write a handover brief for Ada", ASH)
+    assert (made(reply), reply.private) == ([("who_knows", {"topic": "billing"})], True)
+    assert "That is for planners" in shown(reply)
 
 
 def test_when_unsure_the_readings_are_buttons(keystone, world, monkeypatch):
@@ -117,7 +125,7 @@ def test_a_slash_form_loads_neither_router_nor_model(world):
     script = (
         "import sys; from bot.cli.app import main\n"
         "try: main(['ask', 'overview'])\n"
-        "finally: print([name for name in sys.modules if name.startswith(('anthropic', 'bot.router'))])"
+        "finally: print([n for n in sys.modules if n.startswith(('anthropic', 'bot.router'))])"
     )
     done = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
