@@ -2,6 +2,7 @@
 
 import json
 import statistics
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -35,7 +36,11 @@ def eval(
     cases = [case for path in files for case in read_cases(path)]
     with open_keystone() as keystone:
         report = evaluate(keystone, keystone.org(org), cases, router)
-    print(report.model_dump_json(indent=2) if as_json else printable("\n".join(_lines(report))))
+    if as_json:
+        print(json.dumps(report.model_dump(mode="json"), indent=2))
+        return
+    encoding = sys.stdout.encoding or "utf-8"
+    print(printable("\n".join(_lines(report))).encode(encoding, "replace").decode(encoding))
 
 
 def _lines(report: "Report") -> "Iterator[str]":

@@ -211,8 +211,8 @@ class Filler:
 
     def _topic(self, needed: bool) -> str | None:
         """A module where one is named, unless it is only a word of a longer subject."""
-        if quoted := next((word.values[0] for word in self._words if word.mask == UNKNOWN), None):
-            return quoted
+        if quoted := self._named(UNKNOWN):
+            return quoted[0]
         runs = self._runs()
         if modules := [word.text for word in self._words if word.mask == MODULE]:
             place = place_of(self._context, self._words)

@@ -9,8 +9,10 @@ MOST_QUESTIONS = 4
 LEAST_SCENE = 4  # words
 
 _JOINERS = ("and", "also", "then", "plus", "so", "but", "or", "please", "oh", "ok", "finally")
+_FRAGMENTS = ("who", "what", "which", "where", "how", "why", "help", "anything", "anyone")
 _ASKS = re.compile(
-    r"(?:who|whos|whose|what|whats|which|where|how|why|any(?:one|thing)?"
+    r"(?:who|whos|whose|what|whats|which|where|how|why|whether"
+    r"|overview|keystones|successors|risk scan|bus factor|blast radius|any(?:one|thing)?"
     r"|(?:is|are|do|does|did|can|could|should|would|will|has|have) "
     r"(?:\{.\}|we|i|you|there|it|that|the|any\w*|someone|our)"
     r"|show|give|list|tell|find|make|create|build|start|draft|write|prepare|generate|put|draw|run"
@@ -24,7 +26,7 @@ def questions_in(words: Sequence[Word]) -> list[list[Word]]:
     questions: list[list[Word]] = []
     waiting: list[Word] = []
     for clause in _clauses(words):
-        if asks(clause) and len(masks_of(_bare(clause))) > 1:
+        if asks(clause) and masks_of(_bare(clause))[-1] not in _FRAGMENTS:
             questions.append(waiting + (_bare(clause) if questions or waiting else clause))
             waiting = []
         else:

@@ -40,6 +40,8 @@ _PRONOUNS = re.compile(r"he|she|him|his|her|hers|they|them|their|theirs")
 _BEFORE_A_NAME = re.compile(r"if|lose|lost|losing|without|replace|succeed|between|whatif|suppose")
 _AFTER_A_NAME = re.compile(r"s|leaves|left|leaving|quits?|resign(?:s|ed)|goes|retires|departs")
 _BEFORE_A_MODULE = re.compile(r"the|our|knows?|owns?|maintains?|understands?|on|of|for|in|is|about")
+_BEFORE_A_TOPIC = re.compile(r"(?:knows?|owns?|understands?|maintains?|built|wrote) (?:the|our)")
+_GROUPINGS = re.compile(r"first|second|top|risk\w*|\w*fragile|orphaned|bus|key\w*|state|people")
 _SELF = re.compile(
     r"(?<=\b(?:for|out|ace|eed|rom|een|and|ark|ose|ost) )me\b(?! (?:a|an|the|who|what)\b)"
     r"|\b(?:me|i)(?= and )|\bmyself\b"
@@ -193,11 +195,12 @@ class _Scanner:
         ):
             return True
         concepts = set(self._known.concepts_at(self._folded, at))
+        ends_a_list = self._at(at - 1) in ("and", "or", "to") and self._at(at + 1) in ("", "?", ".")
         return (
             word not in self._known.function
             and stem(word) not in self._known.containers
             and not concepts & _NEVER_A_MODULE
-            and bool(_BEFORE_A_MODULE.fullmatch(self._at(at - 1)))
+            and (ends_a_list or bool(_BEFORE_A_MODULE.fullmatch(self._at(at - 1))))
         )
 
     def _day(self, at: int) -> tuple[int, Word] | None:
@@ -238,6 +241,10 @@ class _Scanner:
             return 1, Word(typed, PERSON, ("me",))
         if _PRONOUNS.fullmatch(word):
             return 1, Word(typed, PERSON)
+        is_object = _BEFORE_A_TOPIC.fullmatch(f"{self._at(at - 2)} {self._at(at - 1)}")
+        is_generic = word in self._known.function or stem(word) in self._known.containers
+        if is_object and not is_generic and not _GROUPINGS.fullmatch(word):
+            return 1, Word(typed, UNKNOWN)  # in "who knows the review tool", no review is asked for
         if self._is_stranger(at):
             length = 2 if self._at(at + 1).isalpha() and self._is_capitalised(at + 1) else 1
             name = " ".join(self._typed[at : at + length])

@@ -3,21 +3,23 @@
 import itertools
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Literal
 
-from bot.conversations import Turn
+from bot.conversations import Turn, people_in, turn_of
 from bot.router.arguments import Filler
 from bot.router.classifier import classifier
 from bot.router.clauses import asks, questions_in, without_scene
 from bot.router.consent import asks_to_write, dictated
 from bot.router.fit import fit
 from bot.router.groups import UnclearPlace, with_groups
-from bot.router.mentions import Word, masks_of, read_words
+from bot.router.mentions import Word, masks_of, read_words, values_of
 from bot.router.vocabulary import AGAIN, HELP, MODULE, OFF_SUBJECT, PERSON, RATING, REPO
-from keystone_graph.catalog.calls import catalog
+from keystone_graph.catalog.calls import call_tool, catalog
 from keystone_graph.catalog.context import Context
 from keystone_graph.catalog.results import Call
+from keystone_graph.errors import KeystoneError
 
 SURE = 0.33  # the least share of the probability on which to answer rather than ask
 PLAUSIBLE = 0.04
@@ -26,6 +28,10 @@ READINGS_WEIGHED = 6
 MOST_CHOICES = 3
 
 Verdict = Literal["run", "confirm", "unsure", "incomplete", "help", "rating", "off_subject"]
+_NEVER_GUESSED = ("note_finding", "set_availability")
+_VERDICTS: dict[str, Verdict] = {HELP: "help", RATING: "rating", OFF_SUBJECT: "off_subject"}
+_ONE_MODULE = ("who_knows", "module_risk", "blast_radius")
+_POINTING = {PERSON, "it", "those", "these", "that", "one"}
 # What to try where the likeliest tool lacks its subject: "what is our bus factor?"
 _WITHOUT_A_SUBJECT = {"module_risk": "risk_scan", "show_plan": "list_plans"}
 
@@ -73,8 +79,13 @@ def _route(context: Context, text: str, earlier: Sequence[Turn]) -> Reading:
     used = {str(value) for call in reading.calls for value in _flat(call)}
     reading.guesses = [word for word in words if word.guessed and used & set(word.values)]
     tools = [catalog()[call.tool] for call in reading.calls]
+    # "Ada is away and Ben is leaving" has two states, which one question cannot tell apart.
+    marks_several = sum(tool.name == "set_availability" for tool in tools) > 1
     if reading.verdict == "run" and any(
-        tool.writes and (reading.guesses or not tool.for_models or not asks_to_write(tool, text))
+        tool.writes
+        and (
+            reading.guesses or marks_several or not tool.for_models or not asks_to_write(tool, text)
+        )
         for tool in tools
     ):
         reading.verdict = "confirm"
@@ -90,10 +101,13 @@ def _read_each(
         later = [word for question in questions[at + 1 :] for word in question]
         if not _subjects(words) and "if" in masks_of(later):
             words = words + later[[word.mask for word in later].index("if") :]
+        if at:
+            with suppress(UnclearPlace):
+                words = with_groups(context, words, turns)
         reading = _read(context, text, words, turns)
         readings.append(reading)
         if reading.verdict == "run":
-            turns.append(Turn(calls=reading.calls))
+            turns.append(_as_turn(context, reading.calls, later))
     if rating := next((one for one in readings if one.verdict == "rating"), None):
         return rating
     sure = [one for one in readings if one.verdict == "run"]
@@ -106,6 +120,16 @@ def _read_each(
         min(one.confidence for one in sure),
         follows_private=any(one.follows_private for one in sure),
     )
+
+
+def _as_turn(context: Context, calls: list[Call], later: list[Word]) -> Turn:
+    """In "who owns billing, and what if they leave?" only the first answer says who "they" are."""
+    tools = [catalog()[call.tool] for call in calls]
+    points_back = not _subjects(later) and _POINTING & set(masks_of(later))
+    if points_back and not people_in(calls) and not any(one.writes or one.private for one in tools):
+        with suppress(KeystoneError):  # it is raised again when the call is made for its card
+            return turn_of(context, "", [call_tool(context, call) for call in calls], private=False)
+    return Turn(calls=calls)
 
 
 def _read(context: Context, text: str, words: list[Word], earlier: Sequence[Turn]) -> Reading:
@@ -161,10 +185,6 @@ def _ranked(context: Context, words: list[Word]) -> list[tuple[str, float]]:
     return sorted(((intent, one / total) for intent, one in both.items()), key=lambda one: -one[1])
 
 
-_NEVER_GUESSED = ("note_finding", "set_availability")
-_VERDICTS: dict[str, Verdict] = {HELP: "help", RATING: "rating", OFF_SUBJECT: "off_subject"}
-
-
 def _calls(filler: Filler, intent: str, words: list[Word]) -> list[Call]:
     """One call, or one for each module in "who knows the parser and billing?"."""
     tools = catalog()
@@ -175,10 +195,10 @@ def _calls(filler: Filler, intent: str, words: list[Word]) -> list[Call]:
     call = filler.call(tools[intent])
     if call is None and (wider := tools.get(_WITHOUT_A_SUBJECT.get(intent, ""))):
         call = filler.call(wider)
+    if call and intent == "set_availability":
+        people = values_of(words, PERSON) or [call.args["person"]]
+        return [Call(tool=intent, args=call.args | {"person": person}) for person in people]
     return [call] if call else []
-
-
-_ONE_MODULE = ("who_knows", "module_risk", "blast_radius")
 
 
 def _each_module(words: list[Word]) -> list[list[Word]]:
