@@ -74,10 +74,8 @@ class Filler:
             args[name] = people[0]
         elif people and tool.name == "recall":
             args["topic"] = people[0]
-        elif (days := self._named(DAY)) and (
-            name := slots.get(Slot.DAY) or "since"
-        ) in tool.args.model_fields:
-            args[name] = days[0]
+        elif (days := self._named(DAY)) and Slot.DAY in slots:
+            args[slots[Slot.DAY]] = days[0]
         elif (
             place
             and not self._named(MODULE)
@@ -303,10 +301,10 @@ class Filler:
         if len(ends) < count and (
             (self._earlier and not self._runs(modules=False)) or _POINTS_BACK.search(self._line)
         ):
-            ends = [
-                *filter(None, self._people_before(listed=False) or [self._place_before()]),
-                *ends,
-            ]
+            if before := self._people_before(listed=False):
+                ends = before + ends
+            elif earlier_place := self._place_before():
+                ends = [earlier_place, *ends]
         return list(dict.fromkeys([*ends, *self._runs(modules=False)]))
 
     def _typed(self) -> str:

@@ -57,6 +57,7 @@ _STAND_INS = {PERSON: (UNKNOWN,), MODULE: (REPO, REPO, UNKNOWN, "it")}
 _CHATTER = ("we", "i", "in", "to", "of", "for", "that", "really", "so", "is", "just", UNKNOWN)
 # Words of the asking that also turn up in topics, as in "the memory pool".
 _IN_TOPICS = ("memory", "map", "path", "link", "import", "build", "log", "search", "key", "store")
+_TAKE_A_REPO = ("path_between", "blast_radius", "handover_brief", "who_knows", "module_risk")
 _TAKE_ANY_TOPIC = ("who_knows", "find_modules")
 
 _training = threading.Lock()
@@ -164,6 +165,8 @@ def _examples(
         for template in lines:
             for words in spellings(template, SPELLINGS_EACH, chance):
                 yield intent, words
+                if MODULE in words and intent in _TAKE_A_REPO and chance.random() < 0.4:
+                    yield intent, [REPO if word == MODULE else word for word in words]
                 if chance.random() < 0.5 and intent != AGAIN:
                     yield intent, _varied(words, intent, chance)
 

@@ -49,6 +49,7 @@ def fit(words: Sequence[Word], intent: str, calls: Sequence[Call], text: str) ->
         and not slots & {Slot.MODULE, Slot.EITHER, Slot.TOPIC, Slot.PEOPLE, Slot.DAY},
         tool.writes and tool.for_models and not asks_to_write(tool, text),
         is_elsewhere and not named,
+        not (named or concepts) and not all(map(known.is_asking_word, _plain(words))),
         # Any sentence with a name in it looks a little like a what-if.
         tool.name == "what_if_leaves" and not concepts & _OF_A_LOSS and "if" not in masks_of(words),
         not named
@@ -60,3 +61,7 @@ def fit(words: Sequence[Word], intent: str, calls: Sequence[Call], text: str) ->
         ),
     ]
     return POOR ** sum(flaws)
+
+
+def _plain(words: Sequence[Word]) -> list[str]:
+    return [mask for mask in masks_of(words) if mask[0] != "{"]

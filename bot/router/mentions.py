@@ -16,7 +16,7 @@ PUNCTUATION = frozenset("?!.;,:—–-")
 
 _TOKEN = re.compile(
     r'"[^"]{1,80}"|'
-    r"`[^`]+`|https?://\S*[\w/]|[@#]?\.?\w+(?:(?:[-./:#+]+|'(?=\w{3}))\w+)*(?:/|\+\+)?|[?!.;,:—–&-]"
+    r"`[^`]+`|https?://\S*[\w/]|[@#]?\.?\w+(?:(?:[-./:#+]+|'(?=\w{3}))\w+)*(?:/|\+\+)?|[?!.;,:—–&+-]"
 )
 _PATH = re.compile(r"`.+`|\.\w.*|.*\w[/:]\.?\w.*|.+/|[\w-]+\.[a-z]{1,5}")
 _NUMBER = re.compile(r"(?:[\w./-]*#\d+|https?://\S+/pull/\d+\S*|(?:p|plan)-?\d[\w-]*)")
@@ -81,7 +81,7 @@ class _Scanner:
         self._names = names_in(context.directory)
         self._typed = [part for token in _TOKEN.findall(text) for part in self._parts(token)]
         del self._typed[MOST_WORDS:]
-        self._folded = [fold(token).replace("&", "and") or "-" for token in self._typed]
+        self._folded = ["and" if token in "&+" else fold(token) or "-" for token in self._typed]
         line = " ".join(word.replace(" ", "_") for word in self._folded)
         self._selves = {line.count(" ", 0, found.start()) for found in _SELF.finditer(line)}
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Literal
 
-from bot.conversations import Turn, people_in, turn_of
+from bot.conversations import Turn, turn_of
 from bot.router.arguments import Filler
 from bot.router.classifier import classifier
 from bot.router.clauses import asks, questions_in, without_scene
@@ -31,6 +31,7 @@ Verdict = Literal["run", "confirm", "unsure", "incomplete", "help", "rating", "o
 _NEVER_GUESSED = ("note_finding", "set_availability")
 _VERDICTS: dict[str, Verdict] = {HELP: "help", RATING: "rating", OFF_SUBJECT: "off_subject"}
 _ONE_MODULE = ("who_knows", "module_risk", "blast_radius")
+_LISTING = ("who_knows", "keystones", "risk_scan", "module_risk", "find_modules")
 _POINTING = {PERSON, "it", "those", "these", "that", "one"}
 # What to try where the likeliest tool lacks its subject: "what is our bus factor?"
 _WITHOUT_A_SUBJECT = {"module_risk": "risk_scan", "show_plan": "list_plans"}
@@ -126,7 +127,7 @@ def _as_turn(context: Context, calls: list[Call], later: list[Word]) -> Turn:
     """In "who owns billing, and what if they leave?" only the first answer says who "they" are."""
     tools = [catalog()[call.tool] for call in calls]
     points_back = not _subjects(later) and _POINTING & set(masks_of(later))
-    if points_back and not people_in(calls) and not any(one.writes or one.private for one in tools):
+    if points_back and all(tool.name in _LISTING for tool in tools):
         with suppress(KeystoneError):  # it is raised again when the call is made for its card
             return turn_of(context, "", [call_tool(context, call) for call in calls], private=False)
     return Turn(calls=calls)
