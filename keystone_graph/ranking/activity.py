@@ -13,12 +13,17 @@ PACE_HALF_LIFE = 30.0 * DAY
 
 PEOPLE = Query(
     "ranking_people",
-    "The active people, and how much each has done lately.",
+    "The people who can be ranked.",
+    "MATCH (p:Person {active: true}) RETURN id(p) AS node, p.id AS id, p.last AS last",
+)
+PACES = Query(
+    "ranking_paces",
+    "How much each person has done lately.",
     """
-    MATCH (p:Person {active: true})
-    OPTIONAL MATCH (p)-[r:AUTHORED|REVIEWED]->(pr:PR) WHERE pr.at > $since AND pr.at <= $as_of
-    RETURN id(p) AS node, p.id AS id, p.last AS last,
-           sum(r.weight * 0.5 ^ (($as_of - pr.at) / $half_life)) AS pace
+    MATCH (pr:PR) WHERE pr.at > $since AND pr.at <= $as_of
+    WITH pr, 0.5 ^ (($as_of - pr.at) / $half_life) AS decay
+    MATCH (pr)<-[r:AUTHORED|REVIEWED]-(p)
+    RETURN id(p) AS node, sum(r.weight * decay) AS pace
     """,
 )
 MODULES = Query(
@@ -79,9 +84,12 @@ class Activity:
 def read_activity(graph: Graph, as_of: int, rules: Rules) -> Activity:
     """Needs the KNOWS and CO_CHANGES edges."""
     year = {"as_of": as_of, "since": as_of - round(MONTHS * MONTH)}
+    paces = {
+        row["node"]: row["pace"] for row in graph.read(PACES, **year, half_life=PACE_HALF_LIFE)
+    }
     people = {
-        row["node"]: Person(row["id"], max(0, as_of - row["last"]) / DAY, row["pace"])
-        for row in graph.read(PEOPLE, **year, half_life=PACE_HALF_LIFE)
+        row["node"]: Person(row["id"], max(0, as_of - row["last"]) / DAY, paces.get(row["node"], 0))
+        for row in graph.read(PEOPLE)
     }
     modules = {
         row["node"]: Module(

@@ -48,6 +48,7 @@ class Survey:
         for done in self._done.values():
             done.sort(reverse=True)
         self._work = {node: sum(module.recent.values()) for node, module in modules.items()}
+        self._scales = {node: self._scales_of(node) for node in modules}
         self._in_folder = {place: self._recent(nodes) for place, nodes in folders.items()}
         self._folder_work = {place: sum(work.values()) for place, work in self._in_folder.items()}
         self._folder_busiest = {place: _most(work) for place, work in self._in_folder.items()}
@@ -92,7 +93,7 @@ class Survey:
     def via(self, person: int, node: int, tie: Tie) -> int:
         """The other module that gives someone the most of a tie which they have to this one."""
         if tie == "co_changing":
-            scales = self._scales(node)
+            scales = self._scales[node]
             return max(scales, key=lambda at: scales[at] * self._modules[at].recent.get(person, 0))
         alike = slice(2 if tie == "beside" else 1)
         place = self._places[node][alike]
@@ -100,7 +101,7 @@ class Survey:
             at for _, at in self._done[person] if at != node and self._places[at][alike] == place
         )
 
-    def _scales(self, node: int) -> dict[int, float]:
+    def _scales_of(self, node: int) -> dict[int, float]:
         """What a unit of work counts in each module that changes with this one."""
         near = self._modules[node].near
         total = sum(near.values()) or 1
@@ -109,7 +110,7 @@ class Survey:
     def _co_changing(self, node: int) -> _Work:
         """Each person's part of the recent work in the modules that change with this one."""
         parts: _Work = defaultdict(float)
-        for other, scale in self._scales(node).items():
+        for other, scale in self._scales[node].items():
             for person, work in self._modules[other].recent.items():
                 parts[person] += work * scale
         return parts
