@@ -81,7 +81,8 @@ class Lease:
             while time.monotonic() < deadline:
                 time.sleep(RETRY_SECONDS)
                 with suppress(DatabaseDown):
-                    return self._release(holder)
+                    self._release(holder)
+                    return
 
         threading.Thread(target=keep_trying, daemon=True).start()
 
