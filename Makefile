@@ -28,7 +28,7 @@ conformance: install
 	npm install --silent --no-save --no-package-lock --prefix .cache/schema @octokit/graphql-schema@16.0.0
 	$(BIN)/python -m tests.conformance .cache/schema/node_modules/@octokit/graphql-schema/schema.graphql
 
-# CLONES="path ..." measures real clones too.
+# CLONES="path ..." measures real clones instead.
 bench: install
 	$(BIN)/python -m bench $(CLONES)
 

@@ -10,6 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 from bot.settings import Settings, reveal
 from keystone_graph.errors import KeystoneError
 from keystone_graph.org import Org, synced_orgs
+from keystone_graph.plans.review import sweep_dead_reviews
 from keystone_graph.rules import OrgName, OrgSettings
 from keystone_graph.sources.locate import settle
 from keystone_graph.store.database import Database
@@ -27,6 +28,7 @@ class Keystone:
             settings.home, reveal(settings.env.falkordb_url), self.config.limits.query_seconds
         )
         sweep(self.database)
+        sweep_dead_reviews(self.database)
 
     def org_names(self) -> list[str]:
         return sorted({*self.config.orgs, *synced_orgs(self.database)})

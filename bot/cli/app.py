@@ -1,7 +1,6 @@
 """The `keystone` command. Each command is the function of its name in the module of its name."""
 
 import importlib
-import importlib.util
 import io
 import os
 import sys
@@ -31,8 +30,7 @@ def build_app(names: Sequence[str] = COMMANDS) -> typer.Typer:
         """If this person leaves, what breaks, and who steps in?"""
 
     for name in names:
-        if importlib.util.find_spec(f"bot.cli.{name}"):
-            app.command(name)(getattr(importlib.import_module(f"bot.cli.{name}"), name))
+        app.command(name)(getattr(importlib.import_module(f"bot.cli.{name}"), name))
     return app
 
 

@@ -22,6 +22,7 @@ from bot.pictures.canvas import (
 )
 from bot.pictures.lettering import HEADING, SMALL, SMALL_BOLD, tidy
 from bot.pictures.picture import Picture
+from keystone_graph.days import spell_day
 from keystone_graph.text import count
 
 _MOST_SERIES = 10
@@ -68,8 +69,8 @@ def draw_progress(
     """Draws the first ten tasks, and says how many more there are."""
     calendar = _Calendar(start, deadline, today)
     gone = _clamp((today - start).days / max(1, (deadline - start).days))
-    subtitle = f"{_day(start)} {start.year} to {_day(deadline)} {deadline.year}. "
-    subtitle += f"On {_day(today)}, {gone:.0%} of the time has passed."
+    subtitle = f"{spell_day(start)} to {spell_day(deadline)}. "
+    subtitle += f"On {spell_day(today)}, {gone:.0%} of the time has passed."
     if not series:
         return Canvas(title, subtitle, 0, "No tasks to draw.").finish("progress", "No tasks.")
     shown = series[:_MOST_SERIES]
@@ -100,10 +101,6 @@ def _clamp(value: float) -> float:
     return min(1.0, max(0.0, value))
 
 
-def _day(day: date) -> str:
-    return f"{day.day} {day:%b}"
-
-
 def _status(series: Series) -> str:
     return tidy(series.status).replace("_", " ")
 
@@ -126,8 +123,8 @@ def _draw_frame(canvas: Canvas, plot: Box, calendar: _Calendar) -> None:
     canvas.text((plot.x + 4, plot.y + 9), "target", SMALL, MUTED)
     canvas.line([(plot.x, plot.bottom), goal, (plot.right, plot.y)], MUTED, 1.2, _PACE_DASHES)
     canvas.line([(now, plot.y), (now, plot.bottom + 3)], MUTED)
-    canvas.text((plot.x, plot.bottom + 12), _day(calendar.start), SMALL, MUTED)
-    canvas.text((plot.right, plot.bottom + 12), _day(calendar.end), SMALL, MUTED, "r")
+    canvas.text((plot.x, plot.bottom + 12), spell_day(calendar.start), SMALL, MUTED)
+    canvas.text((plot.right, plot.bottom + 12), spell_day(calendar.end), SMALL, MUTED, "r")
 
 
 def _draw_task(canvas: Canvas, plot: Box, calendar: _Calendar, series: Series) -> None:

@@ -32,8 +32,8 @@ from keystone_graph.files import load_cache, save_cache
 
 Weights = dict[str, list[float]]  # by feature, one for each intent
 
-EPOCHS = 4
-RATE = 0.25
+EPOCHS = 6
+RATE = 0.18
 WORD_DROPOUT, GIST_DROPOUT = 0.4, 0.15  # so that the gist carries wording never seen
 NEGLIGIBLE = 0.02  # smaller errors are not learnt from, which keeps training quick
 SPELLINGS_EACH = 8

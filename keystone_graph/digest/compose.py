@@ -30,7 +30,9 @@ RECENT_LESSONS = Query(
     "Each module's change since a moment that teaches most, and which its learners had no part in.",
     """
     UNWIND $modules AS wanted
-    MATCH (m:Module {id: wanted[0]})<-[t:TOUCHES]-(pr:PR) WHERE pr.at > $since
+    MATCH (m:Module {id: wanted[0]})
+    WITH wanted, m MATCH (m)<-[t:TOUCHES]-(pr:PR)
+    WITH wanted, m, t, pr WHERE pr.at > $since
     WITH wanted, m, t, pr MATCH (pr)<-[:AUTHORED|REVIEWED]-(p:Person)
     WITH m, t, pr, sum(CASE WHEN p.id IN wanted[1] THEN 1 ELSE 0 END) AS learners
     WHERE learners = 0

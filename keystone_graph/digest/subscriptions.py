@@ -106,15 +106,14 @@ def subscribe(org: Org, subscription: Subscription, plan: Plan | None = None) ->
 def subscribe_plans(org: Org, plans: Iterable[Plan]) -> None:
     """Adopting a plan subscribes the place that it reports to."""
     known = _nodes(org)
-    zones = {node["subscriber"]: node["timezone"] for node in known.values() if "timezone" in node}
     for plan in plans:
         dropped = known.get(plan.report_to or "", {"dropped": []}).get("dropped")
         if plan.report_to and dropped is not None and plan.id not in dropped:
             subscription = Subscription(
                 to=plan.report_to,
-                subscriber=plan.author,
+                subscriber=plan.adopter or plan.author,
                 started=int(plan.adopted_at or org.clock()),
-                schedule=Schedule(timezone=zones.get(plan.author, "UTC")),
+                schedule=Schedule(timezone=plan.timezone),
                 for_plans=True,
             )
             subscribe(org, subscription, plan)

@@ -14,7 +14,7 @@ from keystone_graph.view import View
 FRESH_DAYS = 7
 
 
-def adopt(view: View, plan: Plan, report_to: str | None, tell_successors: bool) -> bool:
+def adopt(view: View, plan: Plan, by: Caller, report_to: str | None, tell_successors: bool) -> bool:
     """The caller is `deciding`."""
     again = f"Ask for the plan again: the review will bring {plan.id} up to date."
     if not plan.tasks:
@@ -28,6 +28,8 @@ def adopt(view: View, plan: Plan, report_to: str | None, tell_successors: bool) 
         plan,
         state="adopted",
         adopted_at=view.org.clock(),
+        adopter=by.id,
+        timezone=by.timezone,
         report_to=report_to,
         tell_successors=tell_successors,
     )

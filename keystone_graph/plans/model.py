@@ -95,6 +95,9 @@ class Plan(Model):
     """Modules that break too, beyond the most that one plan takes."""
     tasks: list[Task] = Field(default_factory=list)
     adopted_at: float | None = None
+    adopter: str | None = None
+    timezone: str = "UTC"
+    """The adopter's, in which its weekly progress goes out."""
     report_to: str | None = None
     """The Slack user or channel that gets its weekly progress."""
     tell_successors: bool = False

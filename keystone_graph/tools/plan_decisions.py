@@ -48,7 +48,7 @@ def adopt_plan(context: Context, args: AdoptArgs) -> PlanSheet:
         elif args.revision not in (None, plan.revision):
             note = "Not adopted: the plan has changed since that card. This is how it stands now."
         else:
-            decisions.adopt(view, plan, report_to, args.tell)
+            decisions.adopt(view, plan, context.caller, report_to, args.tell)
             note = None
         return sheet_of(view, find_plan(org, context.caller, plan.id), note)
 

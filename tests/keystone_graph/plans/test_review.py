@@ -210,7 +210,7 @@ def test_kill_9_during_a_review_leaves_no_half_plan_and_no_scratch_graph(team, m
     assert has_leftovers(team.org.memory)
     assert team.ask("list_plans").plans == []
 
-    review.sweep_dead_reviews(make_keystone().database)
+    make_keystone()
     assert not any("scratch" in name for name in database.graph_names())
     assert not any(labels(team.org).values())
     assert team.propose().plan == "P1"

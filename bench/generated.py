@@ -1,0 +1,140 @@
+"""Made-up organisations of a given size: syncs, every read tool, and the what-if beside a fork."""
+
+import random
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from bench.measure import (
+    ORG,
+    Run,
+    first_sync,
+    keystone,
+    median_seconds,
+    new_home,
+    p95,
+    report,
+    seconds_of,
+)
+from keystone_graph.catalog.calls import call_tool
+from keystone_graph.catalog.context import Context
+from keystone_graph.catalog.results import Call, Result
+from keystone_graph.madeup.company import Shape
+from keystone_graph.madeup.generate import generate
+from keystone_graph.org import Org
+from keystone_graph.risk import Standings
+from keystone_graph.rules import DAY, OrgSettings
+from keystone_graph.store.database import LONG_QUERY_SECONDS, Database
+from keystone_graph.store.query import Query
+from keystone_graph.tools.survey import Keystones
+from keystone_graph.view import View
+
+QUESTIONS_EACH = 40
+
+DELETE_PERSON = Query("delete_person", "", "MATCH (p:Person {id: $person}) DETACH DELETE p")
+RECOMPUTE = Query(
+    "recompute",
+    "What active people retain of every module, from the facts.",
+    """
+    MATCH (:Person {active: true})-[r:AUTHORED|REVIEWED]->(pr:PR)-[t:TOUCHES]->(m:Module)
+    WITH m, sum(r.weight * t.share * 0.5 ^ (($as_of - pr.at) / $half_life)) / m.total AS retained
+    WHERE retained < 0.5 RETURN m.id AS module, retained
+    """,
+)
+
+
+@dataclass(frozen=True)
+class Figures:
+    sync: Run
+    what_if: float
+
+
+def measure_shape(shape: Shape, scratch: Path, thorough: bool = False) -> Figures:
+    size = f"{shape.prs:,} PRs"
+    clones, home = generate(scratch / "repos", shape), new_home(scratch / "home")
+    sync = first_sync(home, clones)
+    with Database(home) as database:
+        org = Org(ORG, database, home)
+        stamp = View(org).stamp
+        report(
+            f"{size}: first sync ({stamp.people:,} people, {stamp.modules:,} modules)",
+            f"{sync.seconds:.1f} s, {sync.megabytes:.0f} MB",
+        )
+        again = keystone(home, "sync").seconds
+        report(
+            f"{size}: sync with nothing new",
+            f"{again:.2f} s",
+            f"{again / sync.seconds:.0%} of the first",
+        )
+        process = median_seconds(lambda: keystone(home, "ask", "overview"))
+        report(f"{size}: `keystone ask overview`, server running", f"{process:.2f} s")
+        what_if = _what_if_beside_a_fork(org, size)
+        if thorough:
+            (home / "keystone.toml").write_text(f"[orgs.{ORG}]\n")  # `impact` needs the imports
+            keystone(home, "sync")
+            _every_tool(Org(ORG, database, home, OrgSettings()), size)
+    return Figures(sync, what_if)
+
+
+def _ask(org: Org, tool: str, **args: object) -> Result:
+    return call_tool(Context(org), Call(tool=tool, args=args))
+
+
+def _keystones(org: Org) -> list[str]:
+    ranked = _ask(org, "keystones", limit=QUESTIONS_EACH).data
+    assert isinstance(ranked, Keystones)
+    return [one.person for one in ranked.people]
+
+
+def _what_if_beside_a_fork(org: Org, size: str) -> float:
+    person, database = _keystones(org)[0], org.database
+    ours = median_seconds(lambda: _ask(org, "what_if_leaves", people=[person]), 31)
+    # GRAPH.COPY can hang a server that keeps a log. This one is thrown away afterwards.
+    database.command("CONFIG SET", "appendonly", "no")
+    fork, as_of = database.graph("fork", LONG_QUERY_SECONDS), View(org).stamp.as_of
+
+    def by_forking() -> None:
+        database.command("GRAPH.COPY", org.facts.name, fork.name)
+        fork.write(DELETE_PERSON, person=person)
+        fork.read(RECOMPUTE, as_of=as_of, half_life=float(org.rules.half_life_days * DAY))
+        fork.delete()
+
+    theirs = median_seconds(by_forking, 3)
+    report(
+        f"{size}: what-if of the top keystone, with evidence",
+        f"{ours * 1000:.1f} ms",
+        f"{theirs / ours:.0f}× as fast as fork, delete and recompute ({theirs * 1000:.0f} ms)",
+    )
+    return ours
+
+
+def _every_tool(org: Org, size: str) -> None:
+    """In a running process, for keystones and modules drawn at random."""
+    rng, view, people = random.Random(1), View(org), _keystones(org)
+    modules = Standings(view).watched(view.directory.modules.values())
+    titles = [one.title for one in _ask(org, "keystones").sources]
+
+    def person() -> str:
+        return rng.choice(people)
+
+    def module() -> str:
+        return rng.choice(modules).id
+
+    questions: dict[str, Callable[[], dict[str, object]]] = {
+        **dict.fromkeys(("overview", "risk_scan", "keystones", "knowledge_map", "recall"), dict),
+        **dict.fromkeys(("changes_since", "suggest_reviewers", "list_plans"), dict),
+        "what_if_leaves": lambda: {"people": [person()]},
+        "successors": lambda: {"people": [person()]},
+        "who_knows": lambda: {"topic": module()},
+        "who_knows (topic)": lambda: {"topic": " ".join(rng.choice(titles).split()[-2:])},
+        "module_risk": lambda: {"module": module()},
+        "find_modules": lambda: {"text": module().rpartition("/")[2][-6:]},
+        "path_between": lambda: {"start": person(), "end": person()},
+        "blast_radius": lambda: {"module": module()},
+        "handover_brief": lambda: {"subject": person()},
+        "succession_review": lambda: {"people": [person()]},
+    }
+    for name, arguments in questions.items():
+        asks = [partial(_ask, org, name.split()[0], **arguments()) for _ in range(QUESTIONS_EACH)]
+        report(f"{size}: `{name}`, p95", f"{p95(map(seconds_of, asks)) * 1000:.0f} ms")
