@@ -7,7 +7,7 @@ from keystone_graph.sync import sync
 from keystone_graph.view import View
 
 ADDRESS_KEYS = Query(
-    "address_keys",
+    "addresses_of_person",
     "The fingerprints of one person's addresses.",
     "MATCH (p:Person {id: $person}) RETURN p.keys AS keys",
 )

@@ -17,7 +17,7 @@ from keystone_graph.lookup import match_areas, match_people
 from keystone_graph.topics import matching_changes
 
 _POINTS_BACK = re.compile(r"\b(?:it|its|that|this|those|these|there|same)\b")
-_ADDS = re.compile(r"\b(?:too|also|as well|add|plus)\b")
+_ADDS = re.compile(r"\b(?:too|also|as well|add|plus|follows?|joins?|with \{p\})(?!\w)")
 _OF_A_PLAN = re.compile(r"\b(?:plan|handover|transition|progress|track)\b")
 
 

@@ -24,6 +24,12 @@ _LABELS = {
     "handover_brief": "A handover brief on {subject}",
     "set_availability": "Mark {person} as {state}",
     "succession_review": "Make a plan for {people}",
+    "show_plan": "Show plan {plan}",
+    "adopt_plan": "Adopt plan {plan}",
+    "discard_plan": "Discard plan {plan}",
+    "swap_successor": "Give {task} to {person}",
+    "accept_task": "Accept task {task}",
+    "decline_task": "Decline task {task}",
 }
 
 
@@ -85,7 +91,8 @@ def _label(context: Context, offered: Call) -> str:
         for name, value in offered.args.items()
     }
     try:
-        return _LABELS[offered.tool].format(**args)
+        label = _LABELS[offered.tool].format(**args)
+        return f"{label}, and tell the successors" if "tell" in args else label
     except KeyError:
         return f"/keystone {spell(offered)}"
 

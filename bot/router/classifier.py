@@ -19,7 +19,9 @@ from bot.router.vocabulary import (
     MODULE,
     NUMBER,
     PERSON,
+    PLAN,
     REPO,
+    TASK,
     UNKNOWN,
     read_data,
     spellings,
@@ -38,7 +40,7 @@ WORD_DROPOUT, GIST_DROPOUT = 0.4, 0.15  # so that the gist carries wording never
 NEGLIGIBLE = 0.02  # smaller errors are not learnt from, which keeps training quick
 SPELLINGS_EACH = 8
 
-_MASKS = (PERSON, MODULE, REPO, DAY, NUMBER)
+_MASKS = (PERSON, MODULE, REPO, DAY, NUMBER, PLAN, TASK)
 _QUESTION_WORDS = ("who", "whose", "what", "which", "where", "how", "if", "since")
 _COURTESY = re.compile(
     r"^(?:(?:hey|hi|hello|ok|okay|so|um|hmm|please|pls|keystone|quick question|just curious|btw"

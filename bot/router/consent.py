@@ -20,7 +20,9 @@ _NOTE = re.compile(
     rf"(?:{_OPENING}|(?:[.?!;,]| and| also| then) +(?:also |please )?){_NOTING}\b"
     r"(?: this| the following)?(?: for (?:later|me|next time|the future)| somewhere| to memory)?"
     r"(?:[ :,—–-]+(?:that|saying)\b)?[ :,—–-]+"
-    r"(?!(?:what|when|who|how|anything|if|whether|me|in|into|to)\b)(?P<text>\S.*)",
+    r"(?!(?:what|when|who|how|anything|if|whether|me|in|into|to)\b)"
+    r"(?!(?<=note )(?:[a-z]\d+|[0-9a-f]{10}) (?:visible|public|shared|is|should|can)\b)"  # an id
+    r"(?P<text>\S.*)",
     re.IGNORECASE | re.DOTALL,
 )
 _NOTE_AFTER = re.compile(

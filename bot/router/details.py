@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from bot.router.groups import COUNTS
 from bot.router.mentions import Word, masks_of, values_of
-from bot.router.vocabulary import DAY, NUMBER, vocabulary
+from bot.router.vocabulary import DAY, NUMBER, PLAN, TASK, vocabulary
 from keystone_graph.catalog.context import Context
 from keystone_graph.lookup import match_people
 from keystone_graph.plans.store import may_see, plans_in
@@ -19,6 +19,8 @@ _IS_BACK = re.compile(
 )
 _IS_AWAY = re.compile(r"\b(?:out|off|unavailable|until|till)\b")
 _IS_GONE = re.compile(r"\b(?:gone|left|departed|no longer|anymore|has quit|has moved on|was \{d\})")
+_TELLS = re.compile(r"\b(?:tell|notify|inform|dm|message|let (?:\S+ ){1,2}know)\b")
+_WITHHOLDS = re.compile(r"\b(?:not|don t|without|no|nobody)\b")
 
 
 def last_day(words: Sequence[Word]) -> str | None:
@@ -34,8 +36,8 @@ def since(words: Sequence[Word]) -> str | None:
 
 
 def plan_named(words: Sequence[Word]) -> str | None:
-    numbers = (re.sub(r"\D", "", one) for one in values_of(words, NUMBER))
-    return next((f"P{number}" for number in numbers), None)
+    named = values_of(words, PLAN) or values_of(words, TASK)
+    return named[0].partition(".")[0] if named else None
 
 
 def newest_plan(context: Context, people: Sequence[str]) -> str | None:
@@ -52,6 +54,15 @@ def newest_plan(context: Context, people: Sequence[str]) -> str | None:
 def _pr(words: Sequence[Word]) -> str | None:
     numbers = values_of(words, NUMBER) or [one for one in masks_of(words) if one.isdigit()]
     return next((one.lstrip("#") for one in numbers), None)
+
+
+def _task(words: Sequence[Word]) -> str | None:
+    return next(iter(values_of(words, TASK)), None)
+
+
+def _tell(words: Sequence[Word]) -> bool:
+    line = " ".join(masks_of(words))
+    return bool(_TELLS.search(line)) and not _WITHHOLDS.search(line)
 
 
 def _state(words: Sequence[Word]) -> str | None:
@@ -73,6 +84,8 @@ def _count(words: Sequence[Word]) -> int | None:
 
 BY_NAME: Mapping[str, Callable[[Sequence[Word]], object]] = {
     "pr": _pr,
+    "task": _task,
+    "tell": _tell,
     "state": _state,
     "limit": _count,
     "each": _count,

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from bot.conversations import values_in
 from bot.router.consent import asks_to_write
 from bot.router.mentions import Word, masks_of
-from bot.router.vocabulary import HELP, MODULE, OFF_SUBJECT, PERSON, REPO, vocabulary
+from bot.router.vocabulary import HELP, MODULE, OFF_SUBJECT, PERSON, PLAN, REPO, TASK, vocabulary
 from keystone_graph.catalog.calls import catalog
 from keystone_graph.catalog.results import Call
 from keystone_graph.catalog.tool import Slot
@@ -34,7 +34,7 @@ def fit(words: Sequence[Word], intent: str, calls: Sequence[Call], text: str) ->
     concepts = known.concepts_in(masks_of(words))
     is_elsewhere = "elsewhere" in concepts and not concepts & {"plans", "overview", "busfactor"}
     if intent in (OFF_SUBJECT, HELP):
-        return POOR if named & {PERSON, MODULE, REPO} and not is_elsewhere else 1
+        return POOR if named & {PERSON, MODULE, REPO, PLAN, TASK} and not is_elsewhere else 1
     if not calls:
         return 1
     tool = catalog()[calls[0].tool]
@@ -47,6 +47,7 @@ def fit(words: Sequence[Word], intent: str, calls: Sequence[Call], text: str) ->
         and not slots & {Slot.PERSON, Slot.PEOPLE, Slot.EITHER, Slot.TOPIC, Slot.DAY},
         MODULE in named
         and not slots & {Slot.MODULE, Slot.EITHER, Slot.TOPIC, Slot.PEOPLE, Slot.DAY},
+        bool(named & {PLAN, TASK}) and not {"plan", "task", "since"} & calls[0].args.keys(),
         tool.writes and tool.for_models and not asks_to_write(tool, text),
         is_elsewhere and not named,
         not (named or concepts) and not all(map(known.is_asking_word, _plain(words))),

@@ -5,7 +5,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bot.router.names import key_of, names_in
-from bot.router.vocabulary import DAY, MODULE, NUMBER, PERSON, REPO, UNKNOWN, stem, vocabulary
+from bot.router.vocabulary import (
+    DAY,
+    MODULE,
+    NUMBER,
+    PERSON,
+    PLAN,
+    REPO,
+    TASK,
+    UNKNOWN,
+    stem,
+    vocabulary,
+)
 from keystone_graph.catalog.context import Context
 from keystone_graph.text import fold
 
@@ -19,7 +30,8 @@ _TOKEN = re.compile(
     r"`[^`]+`|https?://\S*[\w/]|[@#]?\.?\w+(?:(?:[-./:#+]+|'(?=\w{3}))\w+)*(?:/|\+\+)?|[?!.;,:—–&+-]"
 )
 _PATH = re.compile(r"`.+`|\.\w.*|.*\w[/:]\.?\w.*|.+/|[\w-]+\.[a-z]{1,5}")
-_NUMBER = re.compile(r"(?:[\w./-]*#\d+|https?://\S+/pull/\d+\S*|(?:p|plan)-?\d[\w-]*)")
+_PULL = re.compile(r"[\w./-]*#\d+|https?://\S+/pull/\d+\S*")
+_PLAN_OR_TASK = re.compile(r"(?P<prefix>p|plan)?-?(?P<number>\d{1,6}(?P<task>\.\d{1,3})?)")
 _MONTH = (
     r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
@@ -39,7 +51,9 @@ _PRONOUNS = re.compile(r"he|she|him|his|her|hers|they|them|their|theirs")
 # Around these, an ordinary word such as "mark" or "will" is somebody's name.
 _BEFORE_A_NAME = re.compile(r"if|lose|lost|losing|without|replace|succeed|between|whatif|suppose")
 _AFTER_A_NAME = re.compile(r"s|leaves|left|leaving|quits?|resign(?:s|ed)|goes|retires|departs")
-_BEFORE_A_MODULE = re.compile(r"the|our|knows?|owns?|maintains?|understands?|on|of|for|in|is|about")
+_BEFORE_A_MODULE = re.compile(
+    r"the|our|knows?|owns?|maintains?|understands?|inherits?|covers?|over|on|of|for|in|is|about"
+)
 _BEFORE_A_TOPIC = re.compile(r"(?:knows?|owns?|understands?|maintains?|built|wrote) (?:the|our)")
 _GROUPINGS = re.compile(r"first|second|top|risk\w*|\w*fragile|orphaned|bus|key\w*|state|people")
 _SELF = re.compile(
@@ -118,10 +132,8 @@ class _Scanner:
         names, typed, word = self._names, self._typed[at], self._folded[at]
         if typed[0] == '"':
             return 1, Word(typed[1:-1], UNKNOWN, (typed[1:-1],))
-        if _NUMBER.fullmatch(word) or (
-            word.isdigit() and self._at(at - 1) in ("pr", "request", "plan")
-        ):
-            return 1, Word(typed, NUMBER, (typed,))
+        if numbered := self._numbered(at):
+            return 1, numbered
         for length, text in self._spans(at, LONGEST_NAME + 1):
             key = key_of(text)
             if word in PUNCTUATION or text[-1] in PUNCTUATION:
@@ -144,6 +156,15 @@ class _Scanner:
             is_abbreviation = word in ("e.g", "i.e")
             return None if is_abbreviation else (1, Word(typed, MODULE, (typed.strip("`"),)))
         return None
+
+    def _numbered(self, at: int) -> Word | None:
+        typed, word, before = self._typed[at], self._folded[at], self._at(at - 1)
+        found = _PLAN_OR_TASK.fullmatch(word)
+        if found and (found["prefix"] or before in ("plan", "task")):
+            return Word(typed, TASK if found["task"] else PLAN, (f"P{found['number']}",))
+        is_pull = _PULL.fullmatch(word) or (word.isdigit() and before in ("pr", "request"))
+        is_note = before == "note" and word.isalnum() and not word.isalpha()
+        return Word(typed, NUMBER, (typed,)) if is_pull or is_note else None
 
     def _person(self, at: int, length: int, text: str, key: str) -> tuple[int, Word]:
         after = self._at(at + length)

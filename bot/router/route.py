@@ -15,7 +15,7 @@ from bot.router.consent import asks_to_write, dictated
 from bot.router.fit import fit
 from bot.router.groups import UnclearPlace, with_groups
 from bot.router.mentions import Word, masks_of, read_words, values_of
-from bot.router.vocabulary import AGAIN, HELP, MODULE, OFF_SUBJECT, PERSON, RATING, REPO
+from bot.router.vocabulary import AGAIN, HELP, MODULE, OFF_SUBJECT, PERSON, PLAN, RATING, REPO, TASK
 from keystone_graph.catalog.calls import call_tool, catalog
 from keystone_graph.catalog.context import Context
 from keystone_graph.catalog.results import Call
@@ -34,7 +34,11 @@ _ONE_MODULE = ("who_knows", "module_risk", "blast_radius")
 _LISTING = ("who_knows", "keystones", "risk_scan", "module_risk", "find_modules")
 _POINTING = {PERSON, "it", "those", "these", "that", "one"}
 # What to try where the likeliest tool lacks its subject: "what is our bus factor?"
-_WITHOUT_A_SUBJECT = {"module_risk": "risk_scan", "show_plan": "list_plans"}
+_WITHOUT_A_SUBJECT = {
+    "module_risk": "risk_scan",
+    **dict.fromkeys(("show_plan", "accept_task", "decline_task"), "list_plans"),
+    **dict.fromkeys(("share_note", "delete_note"), "recall"),  # its card has the buttons
+}
 
 
 @dataclass
@@ -226,7 +230,7 @@ def _again(filler: Filler, words: list[Word], earlier: Sequence[Turn]) -> list[C
 
 
 def _subjects(words: Sequence[Word]) -> bool:
-    return any(word.mask in (PERSON, MODULE, REPO) and word.values for word in words)
+    return any(word.mask in (PERSON, MODULE, REPO, PLAN, TASK) and word.values for word in words)
 
 
 def _flat(call: Call) -> list[object]:

@@ -9,6 +9,7 @@ from functools import cache, lru_cache
 from importlib.resources import files
 
 PERSON, MODULE, REPO, DAY, NUMBER, UNKNOWN = "{p}", "{m}", "{r}", "{d}", "{n}", "{t}"
+PLAN, TASK = "{l}", "{k}"
 AGAIN, HELP, RATING, OFF_SUBJECT = "again", "help", "rating", "off_subject"
 DECLINED = (RATING, OFF_SUBJECT)
 LONGEST_PHRASE = 3
@@ -62,14 +63,17 @@ class Vocabulary:
             self._by_stem[stem(phrase)] |= concepts
         self._asking = frozenset(map(stem, on_subject)) | self.containers
         self._known = self._asking | frozenset(map(stem, elsewhere))
+        # "Sam" and "Tim" are the stems of "same" and "time", but no forms of them.
+        listed = on_subject | elsewhere
+        self._bare_stems = {word[:-1] for word in listed if word.endswith("e")} - listed
         self._spelled = sorted(word for word in on_subject if len(word) > 2)
 
     def is_asking_word(self, word: str) -> bool:
         """Whether questions are put with this word, so that it is unlikely to be their subject."""
-        return stem(word) in self._asking
+        return stem(word) in self._asking and word not in self._bare_stems
 
     def is_known(self, word: str) -> bool:
-        return stem(word) in self._known
+        return stem(word) in self._known and word not in self._bare_stems
 
     def concepts_at(self, words: Sequence[str], at: int) -> Iterable[str]:
         found = set(self._concepts.get(words[at]) or self._by_stem.get(stem(words[at])) or [])

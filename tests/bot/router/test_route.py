@@ -131,3 +131,28 @@ def test_a_slash_form_loads_neither_router_nor_model(world):
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     )
     assert done.stdout.endswith("[]\n")
+
+
+def test_decisions_in_plain_words_wait_for_a_button(keystone, world):
+    for text, tool, args in [
+        (
+            "P2 looks good, go ahead and tell the successors",
+            "adopt_plan",
+            {"plan": "P2", "tell": True},
+        ),
+        ("approve plan 2, but don't tell anyone yet", "adopt_plan", {"plan": "P2"}),
+        ("please scrap p3", "discard_plan", {"plan": "P3"}),
+        ("hand P1.2 to Ben instead", "swap_successor", {"task": "P1.2", "person": "ben"}),
+        ("I'm happy to take task P1.2", "accept_task", {"task": "P1.2"}),
+        ("I can't take P1.2, sorry", "decline_task", {"task": "P1.2"}),
+    ]:
+        reply = talk(keystone, text)
+        assert (reply.outcome, reply.private) == ("needs_confirmation", True), text
+        assert [(one.tool, one.args) for one in reply.offered] == [(tool, args)]
+    assert made(talk(keystone, "delete my note about the parser"))[0][0] == "recall"
+
+
+def test_a_name_that_is_the_stem_of_a_word(keystone, world):
+    assert made(talk(keystone, "sam gets hit by a bus")) == [
+        ("what_if_leaves", {"people": ["sam"]})
+    ]
