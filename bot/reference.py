@@ -122,11 +122,15 @@ def _default(field: FieldInfo) -> str:
 
 def _queries() -> Iterator[str]:
     yield from ("# Queries", "Every Cypher statement that Keystone runs. Values are parameters.")
-    for query in sorted(set(_declared_queries()), key=lambda query: query.name):
+    for query in declared_queries():
         yield from (f"## {query.name}", query.purpose, f"```cypher\n{query.cypher}\n```")
 
 
-def _declared_queries() -> Iterator[Query]:
+def declared_queries() -> list[Query]:
+    return sorted(set(_queries_in_modules()), key=lambda query: query.name)
+
+
+def _queries_in_modules() -> Iterator[Query]:
     for package in (keystone_graph, bot):
         for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
             if module.name.endswith("__main__"):

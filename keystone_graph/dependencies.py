@@ -11,7 +11,7 @@ DEPENDENT_COUNTS = Query(
     "How many code modules import each of some modules directly.",
     """
     UNWIND $modules AS id
-    MATCH (m:Module {id: id})<-[:DEPENDS_ON]-(user:Module {kind: 'code'})
+    MATCH (m:Module {id: id}) WITH m MATCH (m)<-[:DEPENDS_ON]-(user) WHERE user.kind = 'code'
     RETURN m.id AS module, count(user) AS dependents
     """,
 )
@@ -20,7 +20,7 @@ IMPORTERS = Query(
     "The code modules that import some modules, the heaviest use first.",
     """
     UNWIND $modules AS id
-    MATCH (m:Module {id: id})<-[d:DEPENDS_ON]-(user:Module {kind: 'code'})
+    MATCH (m:Module {id: id}) WITH m MATCH (m)<-[d:DEPENDS_ON]-(user) WHERE user.kind = 'code'
     RETURN user.id AS module, m.id AS imports, d.n AS n, d.file AS file, d.line AS line
     ORDER BY n DESC, module, imports
     """,

@@ -1,5 +1,6 @@
 """The `keystone` command. Each command is the function of its name in the module of its name."""
 
+import gc
 import importlib
 import io
 import os
@@ -15,6 +16,8 @@ COMMANDS = (
     *("demo", "sync", "ask", "chat", "serve", "mcp", "doctor", "digest"),
     *("erase", "audit", "backup", "restore", "backtest", "eval"),
 )
+# Python's default of 700 spends a sixth of the start looking for cycles among fresh imports.
+YOUNG_OBJECTS = 100_000
 
 
 def build_app(names: Sequence[str] = COMMANDS) -> typer.Typer:
@@ -39,6 +42,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # not every terminal can show every name
+    gc.set_threshold(YOUNG_OBJECTS)
     # Loading only the command that was asked for keeps the start quick.
     asked = [name for name in COMMANDS if [name] == arguments[:1]]
     try:

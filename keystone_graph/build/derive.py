@@ -13,7 +13,9 @@ LISTED_HOLDERS = 12
 NEIGHBOURS = 8
 WIDEST_CO_CHANGE = 10  # a change to more modules says little about any two of them
 CO_KNOWS_SHARE = 0.05
-BROKER_SAMPLE = 128
+# Each round and each sample costs a pass over the whole graph's size, PRs included.
+CLUSTER_ROUNDS = 3
+BROKER_SAMPLE = 32
 
 KNOWS = Query(
     "derive_knows",
@@ -22,7 +24,7 @@ KNOWS = Query(
     MATCH (m:Module)<-[t:TOUCHES]-(pr:PR)
     WITH m, pr, pr.at AS at, t.share * 0.5 ^ (($as_of - pr.at) / $half_life) AS part
     ORDER BY part DESC
-    MATCH (pr)<-[r:AUTHORED|REVIEWED]-(p:Person)
+    MATCH (pr)<-[r:AUTHORED|REVIEWED]-(p)
     WITH m, p, sum(r.weight * part) AS score, max(at) AS last, count(pr) AS changes,
          collect(CASE type(r) WHEN 'AUTHORED' THEN id(pr) END) AS wrote,
          collect(CASE type(r) WHEN 'REVIEWED' THEN id(pr) END)[0..3] AS read
@@ -69,8 +71,8 @@ CO_CHANGES = Query(
     "derive_co_changes",
     "For each module, those that most often change with it.",
     """
-    MATCH (pr:PR)-[:TOUCHES]->(m:Module)
-    WHERE m.kind <> 'root'
+    MATCH (m:Module) WHERE m.kind <> 'root'
+    WITH m MATCH (m)<-[:TOUCHES]-(pr)
     WITH pr, collect(m) AS modules WHERE size(modules) > 1 AND size(modules) <= $widest
     WITH modules, 0.5 ^ (($as_of - pr.at) / $half_life) / (size(modules) - 1) AS part
     UNWIND modules AS a UNWIND modules AS b
@@ -112,9 +114,22 @@ CLUSTERS = Query(
     "derive_clusters",
     "Groups of modules that change together.",
     """
-    CALL algo.labelPropagation({nodeLabels: ['Module'], relationshipTypes: ['CO_CHANGES']})
+    CALL algo.labelPropagation({nodeLabels: ['Module'], relationshipTypes: ['CO_CHANGES'],
+                                maxIterations: $rounds})
     YIELD node, communityId
     SET node.cluster = communityId
+    """,
+)
+JOIN_CLUSTERS = Query(
+    "join_clusters",
+    "Propagation makes close pairs swap labels for ever. A cluster tied more to another joins it.",
+    """
+    MATCH (a:Module)-[c:CO_CHANGES]->(b)
+    WITH a.cluster AS own, b.cluster AS other, sum(c.weight) AS weight, collect(a) AS members
+    ORDER BY weight DESC, other
+    WITH own, collect(other)[0] AS nearest, collect(members) AS groups WHERE nearest < own
+    UNWIND groups AS members UNWIND members AS m
+    SET m.cluster = nearest
     """,
 )
 BROKERS = Query(
@@ -135,6 +150,7 @@ EDGE_COUNTS = Query(
 INDEXES = (
     Query("index_people", "Finds a person by id.", "CREATE INDEX FOR (p:Person) ON (p.id)"),
     Query("index_modules", "Finds a module by id.", "CREATE INDEX FOR (m:Module) ON (m.id)"),
+    Query("index_times", "Finds the changes of a period.", "CREATE INDEX FOR (pr:PR) ON (pr.at)"),
     Query(
         "index_topics",
         "Finds changes by the words of their titles and paths.",
@@ -176,7 +192,8 @@ def derive(graph: Graph, as_of: int, rules: Rules) -> None:
     edges = graph.read(EDGE_COUNTS)[0]["counts"]
     graph.write(IMPORTANCE)
     if edges.get("CO_CHANGES"):
-        graph.write(CLUSTERS)
+        graph.write(CLUSTERS, rounds=CLUSTER_ROUNDS)
+        graph.write(JOIN_CLUSTERS)
     if edges.get("CO_KNOWS"):
         graph.write(BROKERS, sample=BROKER_SAMPLE)
 

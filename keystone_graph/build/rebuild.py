@@ -21,6 +21,7 @@ from keystone_graph.github.cache import load_snapshot
 from keystone_graph.github.records import Snapshot
 from keystone_graph.memory.erasure import erased_keys
 from keystone_graph.org import Org
+from keystone_graph.ranking.model import shipped_weights
 from keystone_graph.rules import DAY
 from keystone_graph.sources.contents import load_contents
 from keystone_graph.sources.reading import Reading
@@ -31,6 +32,7 @@ def digest_inputs(org: Org, readings: Mapping[str, Reading]) -> str:
     """Equal digests mean equal graphs, so there is nothing to build."""
     inputs = (
         version("keystone-bot"),
+        shipped_weights(),
         org.settings.model_dump(mode="json"),
         sorted(erased_keys(org)),
         org.fingerprinter()(""),  # changes when a restore brings another salt

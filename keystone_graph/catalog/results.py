@@ -10,7 +10,7 @@ Outcome = Literal["answered", "from_memory", "not_in_graph", "unknown_entity"]
 
 
 class Model(BaseModel):
-    model_config = ConfigDict(defer_build=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(defer_build=True)
 
 
 class Data(Model):

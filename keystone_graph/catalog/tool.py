@@ -27,7 +27,12 @@ class Slot(Enum):
 
 
 class Args(Model):
-    model_config = ConfigDict(extra="forbid", str_strip_whitespace=True, str_max_length=2000)
+    model_config = ConfigDict(
+        extra="forbid",
+        use_attribute_docstrings=True,
+        str_strip_whitespace=True,
+        str_max_length=2000,
+    )
 
 
 People = Annotated[

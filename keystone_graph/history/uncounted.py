@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 
 from pathspec import GitIgnoreSpec
 from pathspec.patterns.gitignore import GitIgnorePatternError
@@ -10,21 +11,20 @@ from keystone_graph.errors import KeystoneError
 from keystone_graph.paths import folder_of
 
 _LOCK_FILE = re.compile(
-    r"(?:^|/)(?:[^/]*[.-]lock(?:\.json|\.ya?ml|b|file)?|go\.(?:work\.)?sum|npm-shrinkwrap\.json"
-    r"|Package\.resolved|\.terraform\.lock\.hcl)$"
+    r".*[.-]lock(?:\.json|\.ya?ml|b|file)?|go\.(?:work\.)?sum|npm-shrinkwrap\.json"
+    r"|Package\.resolved|\.terraform\.lock\.hcl"
 )
-_BY_DEFAULT = {
-    "linguist-vendored": re.compile(
-        r"(?:^|/)(?:_?vendor(?:ed|s)?|(?:third|3rd)[-_]?party|node_modules|bower_components"
-        r"|Pods|\.yarn)/",
-        re.IGNORECASE,
-    ),
-    "linguist-generated": re.compile(
-        r"(?:^|/)(?:__generated__|generated|__snapshots__)/"
-        r"|(?:\.min\.(?:js|css)|\.(?:js|css)\.map|\.pb\.(?:go|cc|h)|_pb2(?:_grpc)?\.pyi?"
-        r"|[._]generated\.\w+)$"
-    ),
-}
+_GENERATED_FILE = re.compile(
+    r".*(?:\.min\.(?:js|css)|\.(?:js|css)\.map|\.pb\.(?:go|cc|h)|_pb2(?:_grpc)?\.pyi?"
+    r"|[._]generated\.\w+)"
+)
+_VENDORED_FOLDER = re.compile(
+    r"(?:^|/)(?:_?vendor(?:ed|s)?|(?:third|3rd)[-_]?party|node_modules|bower_components"
+    r"|Pods|\.yarn)(?:/|$)",
+    re.IGNORECASE,
+)
+_GENERATED_FOLDER = re.compile(r"(?:^|/)(?:__generated__|generated|__snapshots__)(?:/|$)")
+_VENDORED, _GENERATED = "linguist-vendored", "linguist-generated"
 _ATTRIBUTE_LINE = re.compile(r'\s*(?:"([^"]+)"|([^\s#]\S*))\s+(.*)')
 _GLOB_PART = re.compile(r"\*\*/|/\*\*|\*|\?|\[[^\]\[\\]+\]|\\.|.")
 
@@ -36,22 +36,28 @@ class Uncounted:
             self._ignored = GitIgnoreSpec.from_lines(ignore)
         except GitIgnorePatternError as error:
             raise KeystoneError(f"Mend `ignore` in keystone.toml: {error}") from None
-        self._marks: dict[str, list[tuple[re.Pattern[str], bool]]] = {
-            key: [] for key in _BY_DEFAULT
-        }
+        self._ignores = len(self._ignored) > 0
+        self._marks: dict[str, list[tuple[re.Pattern[str], bool]]] = {_VENDORED: [], _GENERATED: []}
         # A deeper file, and a later line, overrule.
         for path in sorted(attribute_files, key=lambda path: path.count("/")):
             for line in attribute_files[path].splitlines():
                 self._read_line(folder_of(path), line)
 
     def __contains__(self, path: str) -> bool:
-        if _LOCK_FILE.search(path) or (len(self._ignored) and self._ignored.match_file(path)):
+        folder, _, name = path.rpartition("/")
+        is_lock, named_generated = _by_name(name)
+        if is_lock or (self._ignores and self._ignored.match_file(path)):
             return True
-        for attribute, marks in self._marks.items():
-            said = next((on for pattern, on in marks if pattern.fullmatch(path)), None)
-            if _BY_DEFAULT[attribute].search(path) if said is None else said:
-                return True
-        return False
+        vendored, generated = _by_folder(folder)
+        return self._marked(_VENDORED, path, vendored) or self._marked(
+            _GENERATED, path, generated or named_generated
+        )
+
+    def _marked(self, attribute: str, path: str, default: bool) -> bool:
+        for pattern, on in self._marks[attribute]:
+            if pattern.fullmatch(path):
+                return on
+        return default
 
     def _read_line(self, folder: str, line: str) -> None:
         if not (entry := _ATTRIBUTE_LINE.match(line)):
@@ -62,6 +68,17 @@ class Uncounted:
                 self._marks[attribute].insert(
                     0, (pattern, word[0] not in "-!" and value != "false")
                 )
+
+
+# Names and folders repeat far more often than paths.
+@lru_cache(maxsize=65_536)
+def _by_name(name: str) -> tuple[bool, bool]:
+    return bool(_LOCK_FILE.fullmatch(name)), bool(_GENERATED_FILE.fullmatch(name))
+
+
+@lru_cache(maxsize=65_536)
+def _by_folder(folder: str) -> tuple[bool, bool]:
+    return bool(_VENDORED_FOLDER.search(folder)), bool(_GENERATED_FOLDER.search(folder))
 
 
 def _compile(folder: str, glob: str) -> re.Pattern[str] | None:

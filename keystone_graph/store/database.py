@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -12,6 +12,7 @@ from falkordb import FalkorDB
 
 from keystone_graph.errors import DatabaseDown
 from keystone_graph.store.address import not_an_address, parse_address
+from keystone_graph.store.durability import ALWAYS_LOGGED, rewrite_log
 from keystone_graph.store.failures import explain
 from keystone_graph.store.query import Query
 
@@ -139,7 +140,8 @@ class Graph:
     def read(self, query: Query, /, **params: object) -> list[Row]:
         """A graph that does not exist yet has no rows."""
         try:
-            rows = self._run("ro_query", query, params)
+            with self.database.connected(self._patient) as client:
+                rows = self._rows(client.select_graph(self.name).ro_query, query.cypher, params)
         except redis.ResponseError as error:
             if "empty key" in str(error):
                 return []
@@ -150,7 +152,14 @@ class Graph:
 
     def write(self, query: Query, /, **params: object) -> list[Row]:
         """One query is atomic, so each change to memory is a single one."""
-        return self._run("query", query, params)
+        cypher = query.cypher if query.is_index else ALWAYS_LOGGED + query.cypher
+        with self.database.connected(self._patient) as client:
+            try:
+                return self._rows(client.select_graph(self.name).query, cypher, params)
+            except redis.ResponseError:
+                if not query.is_index:
+                    rewrite_log(client.connection.execute_command)
+                raise
 
     def exists(self) -> bool:
         return bool(self.database.command("EXISTS", self.name))
@@ -158,10 +167,10 @@ class Graph:
     def delete(self) -> None:
         self.database.command("DEL", self.name, patient=True)
 
-    def _run(self, method: str, query: Query, params: Mapping[str, object]) -> list[Row]:
-        with self.database.connected(self._patient) as client:
-            run = getattr(client.select_graph(self.name), method)
-            result = run(query.cypher, _sendable(params) or None, timeout=self._timeout_ms)
+    def _rows(
+        self, run: Callable[..., Any], cypher: str, params: Mapping[str, object]
+    ) -> list[Row]:
+        result = run(cypher, _sendable(params) or None, timeout=self._timeout_ms)
         columns = [name for _, name in result.header or ()]
         return [dict(zip(columns, row, strict=True)) for row in result.result_set or ()]
 

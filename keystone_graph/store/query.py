@@ -12,3 +12,7 @@ class Query:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "cypher", cleandoc(self.cypher))
+
+    @property
+    def is_index(self) -> bool:
+        return self.cypher.startswith(("CREATE INDEX", "CREATE FULLTEXT INDEX"))

@@ -19,7 +19,8 @@ CLUSTER_HOLDERS = Query(
     "The active people who know most of each of some groups of modules.",
     """
     UNWIND range(0, size($groups) - 1) AS group UNWIND $groups[group] AS id
-    MATCH (:Module {id: id})<-[k:KNOWS]-(p:Person {active: true}) WHERE NOT p.id IN $gone
+    MATCH (m:Module {id: id})
+    WITH group, m MATCH (m)<-[k:KNOWS]-(p) WHERE p.active AND NOT p.id IN $gone
     WITH group, p.id AS person, sum(k.score) AS score ORDER BY score DESC, person
     RETURN group, collect([person, score])[0..10] AS holders
     """,

@@ -7,7 +7,7 @@ from typing import Literal
 import msgspec
 
 from keystone_graph.history.git import Git
-from keystone_graph.written.statements import Statement, extract
+from keystone_graph.written.model import Statement
 
 MAX_DOCUMENTS = 2000
 MAX_MENTIONS = 40
@@ -56,6 +56,8 @@ def _kind_of(path: str) -> Kind | None:
 
 
 def _statements(path: str, text: str) -> list[Statement]:
+    from keystone_graph.written.statements import extract
+
     suffix = path.lower().rpartition(".")[2]
     return extract(
         text, "markdown" if suffix in ("md", "markdown") else "rst" if suffix == "rst" else "plain"

@@ -14,8 +14,8 @@ from keystone_graph.directory import Module
 from keystone_graph.history.addresses import file_address, line_address
 from keystone_graph.memory.notes import visible_notes
 from keystone_graph.store.query import Query
+from keystone_graph.written.model import Statement
 from keystone_graph.written.sources import Writing, WrittenSource
-from keystone_graph.written.statements import Statement, extract, strongest
 
 log = logging.getLogger(__name__)
 
@@ -65,6 +65,8 @@ class _Notes:
     name = "notes"
 
     def read(self, context: Context, modules: Sequence[Module]) -> Iterator[Writing]:
+        from keystone_graph.written.statements import extract
+
         wanted = {module.id for module in modules}
         for note in visible_notes(context):
             if about := [module for module in note.modules if module in wanted]:
@@ -101,6 +103,8 @@ def owners_line(context: Context, module: Module) -> Place | None:
 
 
 def _sorted_statements(writings: Sequence[Writing]) -> list[Written]:
+    from keystone_graph.written.statements import strongest
+
     pairs = [(writing, statement) for writing in writings for statement in writing.statements]
     found = [
         Written(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
 
 from keystone_graph.directory import Module
-from keystone_graph.written.statements import Statement
+from keystone_graph.written.model import Statement
 
 if TYPE_CHECKING:
     from keystone_graph.catalog.context import Context

@@ -3,12 +3,12 @@
 import re
 import textwrap
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import islice
-from typing import Literal, TypeVar
+from typing import TypeVar
 
 from keystone_graph.text import count, printable, scrub
 from keystone_graph.written import statements_wording as wording
+from keystone_graph.written.model import Statement
 from keystone_graph.written.statements_markup import Format
 from keystone_graph.written.statements_outline import (
     Block,
@@ -18,7 +18,6 @@ from keystone_graph.written.statements_outline import (
     Paragraph,
     outline,
 )
-from keystone_graph.written.statements_wording import Strength
 
 T = TypeVar("T")
 
@@ -35,17 +34,6 @@ _PROGRAM = re.compile(
 _CHORE = re.compile(r"(?:cd|ls|cat|echo|mkdir|git clone)\b(?!.*(?:&&|\|))")
 _STEPS_AHEAD = re.compile(r"\b(?:steps|procedure|checklist|runbook)\b", re.IGNORECASE)
 _REASONS_AHEAD = re.compile(r"(?:rationale|motivation|decision(?: outcome)?$|why\b)", re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class Statement:
-    """A procedure has its title and each step on a line; so have the commands of one block."""
-
-    kind: Literal["rule", "reason", "procedure", "command"]
-    text: str
-    line: int
-    strength: Strength | None = None
-    negated: bool = False
 
 
 def extract(text: str, format: Format) -> list[Statement]:

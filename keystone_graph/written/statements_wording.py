@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-Strength = Literal["must", "should", "may"]
+from keystone_graph.written.model import Strength
 
 
 class Force(NamedTuple):

@@ -1,14 +1,17 @@
 import os
+import random
 import shutil
 import signal
 import stat
 import subprocess
 import sys
 import threading
+from contextlib import suppress
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+import redis
 
 from bench.servers import eventually
 from keystone_graph.errors import DatabaseDown
@@ -155,3 +158,37 @@ def test_a_home_that_is_a_file_is_refused(tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(DatabaseDown, match="Set KEYSTONE_HOME"):
         Database(tmp_path / "file")
+
+
+WRITES = (
+    "CREATE (:L{n} {{p{n}: {n}}})-[:T{n} {{e{n}: 1}}]->(:Note {{n: {n}}})",
+    "MATCH (note:Note) SET note.s{n} = note.n",
+    "MATCH (note:Note) WITH note ORDER BY note.n LIMIT 1 DETACH DELETE note",
+    "MATCH ()-[edge]->() SET edge.s{n} = {n}",
+    # These change nothing, yet teach the server a name.
+    "MATCH (none:Missing) CREATE (:L{n} {{p{n}: 1}})",
+    "MATCH (none:Missing) MERGE (:L{n} {{p{n}: 1}})",
+    "MATCH (note:Note) SET note.p{n} = null",
+    # This one fails after it has written.
+    "CREATE (:L{n} {{p{n}: 1}})-[:T{n}]->(:Note) WITH 1 AS one RETURN one / 0",
+)
+EVERYTHING = Query(
+    "everything",
+    "",
+    "MATCH (a) OPTIONAL MATCH (a)-[e]->(b) "
+    "RETURN id(a), labels(a), properties(a), type(e), properties(e), id(b) ORDER BY id(a), id(b)",
+)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_idle_and_failed_writes_leave_the_log_true(tmp_path, seed):
+    chance = random.Random(seed)
+    with Database(tmp_path) as database:
+        graph = database.graph("g")
+        for n, cypher in enumerate([*chance.sample(WRITES * 3, len(WRITES) * 3), *WRITES[:2]]):
+            with suppress(redis.ResponseError):
+                graph.write(Query("write", "", cypher.format(n=n)))
+        before = graph.read(EVERYTHING)
+        kill_server(database, tmp_path)
+        assert len(before) > 2
+        assert graph.read(EVERYTHING) == before

@@ -3,7 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from keystone_graph.text import scrub
-from keystone_graph.written.statements import MOST_STATEMENTS, Statement, extract, strongest
+from keystone_graph.written.model import Statement
+from keystone_graph.written.statements import MOST_STATEMENTS, extract, strongest
 
 
 def texts(text, format="markdown"):
