@@ -10,6 +10,7 @@ from bot.cards.help import build_help
 from bot.cards.press import Press, Show
 from bot.cards.render import render
 from bot.conversations import Turn
+from bot.discretion import is_discreet
 from bot.service import Keystone
 from bot.typed_text import as_typed
 from keystone_graph.catalog.calls import call_tool
@@ -48,6 +49,7 @@ class Reply:
     message: Message
     results: Sequence[Result] = ()
     private: bool = False  # for the asker alone, wherever it was asked
+    discreet: bool = False  # only a planner may share it
     usage: Usage = field(default_factory=Usage)
     offered: Sequence[Call] = ()  # what its buttons would run, where nothing was run
     grounded: bool | None = None  # whether the model's lead passed, if it wrote one
@@ -80,13 +82,13 @@ class Assistant:
         if text.lower() in ("", "help"):
             return Reply("answered", "command", build_help(context.org.name, context.caller.role))
         reply = self._command(request, text) or self._plain_words(request, scrub(text))
-        return self._remembered(request, scrub(text), reply)
+        return self._settled(request, scrub(text), reply)
 
     def press(self, request: Request, press: Press) -> Reply:
         if press.share:
             shared = replace(request.context, audience=Audience.SHARED)
             request = replace(request, context=shared, offer_share=False)
-        return self._remembered(request, "", self._run(request, press.calls, show=press.show))
+        return self._settled(request, "", self._run(request, press.calls, show=press.show))
 
     def _command(self, request: Request, text: str) -> Reply | None:
         command = slash.parse(text, request.context)
@@ -193,17 +195,14 @@ class Assistant:
     ) -> Reply:
         message = render(results, show, lead=lead, byline=byline, offer_share=request.offer_share)
         private = any(result.private for result in results)
-        reply = Reply(results[0].outcome, mode, message, results, private)
-        access = self._keystone.config.access
-        if access.private_people and request.context.audience is not Audience.SHARED:
-            from bot.slack.discretion import is_discreet
+        return Reply(results[0].outcome, mode, message, results, private)
 
-            # Settled here already, so that the thread remembers it as private.
-            return replace(reply, private=is_discreet(access, request.context, reply))
-        return reply
-
-    def _remembered(self, request: Request, question: str, reply: Reply) -> Reply:
-        context = request.context
+    def _settled(self, request: Request, question: str, reply: Reply) -> Reply:
+        """Decides who may see the reply, and keeps it in the thread accordingly."""
+        context, access = request.context, self._keystone.config.access
+        if reply.private or is_discreet(access, context, question, reply.results):
+            private = reply.private or context.audience is not Audience.SHARED
+            reply = replace(reply, private=private, discreet=True)
         if request.thread and reply.results:
             private = reply.private or context.audience is Audience.PRIVATE
             turn = conversations.turn_of(context, question, reply.results, private)

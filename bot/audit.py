@@ -99,6 +99,7 @@ def record(
     try:
         line = _append(keystone.database, entry, _sealing_key(keystone.settings))
     except KeystoneError as error:
+        entry.tools = [tool.partition("(")[0] for tool in entry.tools]  # a log must name no leaver
         log.error("Audit entry not stored: %s", error, extra={"entry": _json(entry)})
     else:
         log.info("Audit entry stored", extra={"number": entry.number, "hash": hash_of(line)})
@@ -112,7 +113,7 @@ def record_reply(keystone: "Keystone", request: "Request", action: str, reply: "
         action=action,
         org=context.org.name,
         channel=context.channel,
-        tools=[_described(result) for result in reply.results],
+        tools=[describe(result) for result in reply.results],
         usage=reply.usage,
         outcome=reply.outcome,
     )
@@ -215,7 +216,7 @@ def _no_key(path: Path, error: OSError) -> KeystoneError:
     )
 
 
-def _described(result: "Result") -> str:
+def describe(result: "Result") -> str:
     shown = {name: "…" if name in FREE_TEXT else value for name, value in result.args.items()}
     return f"{result.tool}({', '.join(f'{name}={value}' for name, value in shown.items())})"
 

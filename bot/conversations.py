@@ -81,10 +81,11 @@ def turn_of(context: Context, question: str, results: Sequence[Result], private:
         found = (row[field] for row in rows if isinstance(row.get(field), str))
         return list(dict.fromkeys(found))[:SUBJECTS_KEPT]
 
-    calls = [result.call for result in results]
+    # A note can be deleted for good, so no copy of its text may stay here.
+    calls = [result.call for result in results if not values_in([result.call], Slot.TEXT)]
     named = [match_people(context.directory, text) for text in people_in(calls)]
     return Turn(
-        question=question,
+        question=question if len(calls) == len(results) else "",
         calls=calls,
         people=list(dict.fromkeys(found[0].id for found in named if len(found) == 1)),
         listed_people=listed("person"),

@@ -3,7 +3,6 @@
 import hmac
 import ipaddress
 import logging
-import socket
 import uuid
 from importlib.metadata import version
 from typing import Any
@@ -29,7 +28,6 @@ from keystone_graph.catalog.tool import Tool
 from keystone_graph.errors import KeystoneError, Refused
 from keystone_graph.text import scrub
 
-ACTOR = "mcp"
 SHORTEST_TOKEN = 16
 MAX_REQUEST_BYTES = 100_000
 
@@ -39,17 +37,19 @@ log = logging.getLogger(__name__)
 def build_server(keystone: Keystone, org_name: str | None, *, http: bool) -> Server[Any]:
     settings, org = keystone.config.mcp, keystone.org(org_name)
     role = Role[(settings.http_role if http else settings.stdio_role).upper()]
+    # Two callers, so that what a planner keeps over stdio is not an HTTP client's own.
+    caller = Caller("mcp-http" if http else "mcp", role)
     may_write = settings.http_writes or not http
     tools = {tool.name: tool for tool in offered_to(role) if may_write or not tool.writes}
     listed = types.ListToolsResult(tools=[_described(tool) for tool in tools.values()])
 
     def run(call: Call) -> types.CallToolResult:
-        outcome = "failed"
+        outcome, done = "failed", call.tool
         try:
             if call.tool not in tools:
                 raise Refused(f"No tool called {call.tool[:50]} is offered here. List the tools.")
-            result = call_tool(Context(org, Caller(ACTOR, role)), call)
-            outcome = result.outcome
+            result = call_tool(Context(org, caller), call)
+            outcome, done = result.outcome, audit.describe(result)
             return types.CallToolResult(
                 content=[
                     types.TextContent(text=result.model_dump_json(exclude={"path", "sources"}))
@@ -72,10 +72,10 @@ def build_server(keystone: Keystone, org_name: str | None, *, http: bool) -> Ser
         finally:
             audit.record(
                 keystone,
-                actor=ACTOR,
+                actor=caller.id,
                 action="mcp",
                 org=org.name,
-                tools=[call.tool],
+                tools=[done],
                 outcome=outcome,
             )
 
@@ -133,16 +133,6 @@ def build_http_app(keystone: Keystone, org: str | None, host: str) -> ASGIApp:
         transport_security=security,
     )
     return _behind_token(app, token) if token else app
-
-
-def listen(host: str, port: int) -> socket.socket:
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    try:
-        return socket.create_server((host, port), family=family)
-    except OSError as error:
-        raise KeystoneError(
-            f"Cannot listen on {host}:{port} ({error.strerror}). Choose another --host or --port."
-        ) from None
 
 
 def _behind_token(app: ASGIApp, token: str) -> ASGIApp:

@@ -129,7 +129,7 @@ class _Outbox:
         delivery = waiting.get(key) or queue.expect(self.org, key, task.successor)
         letter = _Letter(
             "invitation",
-            plan.author,
+            plan.adopter or plan.author,
             f"The DM to {task.successor} about task {task.id}",
             "They can see the task with: /keystone plans",
         )

@@ -9,6 +9,10 @@ from keystone_graph.text import printable
 _PIECE = re.compile(
     r"<(?P<target>[@#!][\w^-]+|(?:https?://|mailto:|tel:)[^<>|\s]+)(?:\|(?P<label>[^<>]*))?>"
 )
+# In these forms a mention means that Slack user, and not a person in the history.
+_SLACK_USER = re.compile(
+    r"^\s*((?:link|unlink|digest|adopt)\b.* (?:for|to|in) )<@(\w+)(?:\|[^<>]*)?>", re.IGNORECASE
+)
 _ENTITY = re.compile(r"&(amp|lt|gt);")
 _ENTITIES = {"amp": "&", "lt": "<", "gt": ">"}
 _PLAIN = str.maketrans("“”„‘’\xa0\u202f", '"""\'\'  ', "\u200b")
@@ -29,7 +33,7 @@ def as_typed(text: str, person_of: Callable[[str], str | None]) -> str:
         is_automatic = label and re.sub(r"^\w+:(?://)?", "", target) == label
         return label if is_automatic else target.removeprefix("mailto:")
 
-    text = _PIECE.sub(unwrap, printable(text))
+    text = _PIECE.sub(unwrap, _SLACK_USER.sub(r"\1\2", printable(text)))
     return _ENTITY.sub(lambda found: _ENTITIES[found[1]], text).translate(_PLAIN).strip()
 
 

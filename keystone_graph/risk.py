@@ -29,6 +29,10 @@ def is_watched(module: Module, rules: Rules) -> bool:
     )
 
 
+def can_judge(modules: Iterable[Module], rules: Rules) -> bool:
+    return any(is_watched(module, rules) for module in modules)
+
+
 def status_of(retained: float, shares: list[float], rules: Rules) -> Status:
     """`shares` are those of the people who stay, largest first."""
     if round(retained, DIGITS) < rules.orphaned_below:

@@ -10,6 +10,7 @@ from bot.conversations import Turn, people_in, values_in
 from bot.router.consent import asks_to_write
 from bot.router.groups import UnclearPlace, with_groups
 from bot.router.mentions import read_words
+from bot.router.route import route
 from bot.router.vocabulary import PERSON
 from keystone_graph.catalog.context import SELF, Audience, Context
 from keystone_graph.catalog.results import Call, Result
@@ -78,10 +79,11 @@ class Toolbox:
             return said("repeated"), True
         if len(self._results) >= MOST_CALLS:
             return said("too_many"), True
-        if tool.writes and not self._was_asked_for(tool, call):
+        allowed = self._as_asked_for(tool, call) if tool.writes else call
+        if allowed is None:
             return said("not_asked_for"), True
         try:
-            result = self._results[key] = self._run(self._context, call)
+            result = self._results[key] = self._run(self._context, allowed)
         except DatabaseDown:
             raise
         except KeystoneError as error:
@@ -95,6 +97,20 @@ class Toolbox:
     def _mends(later: Result, failed: Result) -> bool:
         choices = [choice.id for choice in getattr(failed.data, "choices", [])]
         return any(json.dumps(choice) in json.dumps(later.args) for choice in choices)
+
+    def _as_asked_for(self, tool: Tool, call: Call) -> Call | None:
+        """A mark takes its state and day from the asker's words, as the router reads them."""
+        if not self._was_asked_for(tool, call):
+            return None
+        if tool.name != "set_availability":
+            return call
+        reading = route(self._context, self._question, self._turns)
+        marks = (one for one in reading.calls if reading.verdict == "run" and one.tool == tool.name)
+        wanted = self._mark(call)
+        return next((one for one in marks if self._mark(one) == wanted), None)
+
+    def _mark(self, call: Call) -> tuple[object, set[str]]:
+        return call.args.get("state"), self._ids(str(call.args.get("person")))
 
     def _was_asked_for(self, tool: Tool, call: Call) -> bool:
         """The change, its text and its people must all come from the asker, not from a result."""

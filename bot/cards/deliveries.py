@@ -1,10 +1,9 @@
 """Messages that nobody asked for just now: a successor's invitation, and word of a failed post."""
 
-import re
-
 from bot.cards.card import Button, Card, Message, call
 from bot.cards.markup import Markup, code, fmt, lines, link
 from keystone_graph.drafts.wording import assignment
+from keystone_graph.places import CHANNEL, id_in
 from keystone_graph.plans.progress import Pairing
 
 
@@ -35,13 +34,13 @@ def build_invitation(org: str, pairing: Pairing, mentor: str | None) -> Message:
 def build_warning(subject: str, to: str | None, what: str, advice: str) -> Message:
     card = Card("")
     card.title = f"{subject} {what}"
-    where = fmt(" for {}", place(to)) if to and to[0] in "CG" else ""
+    where = fmt(" for {}", place(to)) if to and id_in(to, CHANNEL) else ""
     card.say(lines(fmt("⚠️ *{}{} {}.*", subject, where, what), advice))
     return card.message()
 
 
 def place(to: str) -> Markup:
     """A channel by its name. A person is not mentioned, since that would ping them."""
-    if re.fullmatch(r"[CG][A-Z0-9_]+", to):
+    if id_in(to, CHANNEL) == to:
         return Markup(f"<#{to}>")
     return fmt("the DM of {}", code(to))

@@ -20,6 +20,7 @@ def mcp(
     import uvicorn
 
     from bot import mcp_server, telemetry
+    from bot.serving.listening import listen_on
 
     with open_keystone() as keystone:
         telemetry.configure(keystone.settings)
@@ -27,7 +28,7 @@ def mcp(
             mcp_server.serve_stdio(keystone, org)
             return
         app = mcp_server.build_http_app(keystone, org, host)
-        with mcp_server.listen(host, port) as listener:
+        with listen_on(host, port) as listener:
             shown = f"[{host}]" if ":" in host else host
             print(
                 f"Serving http://{shown}:{listener.getsockname()[1]}/mcp",

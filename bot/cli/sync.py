@@ -68,10 +68,14 @@ def sync(
         day = parse_day(as_of, today, past=True) if as_of else None
         if day and day > today:
             raise KeystoneError(f"--as-of {day} is in the future. Give today or an earlier day.")
-        report = syncing.sync(
-            keystone.org(org), given, as_of=day, forget=forget or (), progress=progress
-        )
+        synced, configured = keystone.org(org), keystone.config.orgs
+        report = syncing.sync(synced, given, as_of=day, forget=forget or (), progress=progress)
     print_summary(report)
+    if configured and not org and synced.name not in configured:
+        new_console().print(
+            f"This was the organisation “{synced.name}”, for which keystone.toml has no settings. "
+            f"Put them under [orgs.{synced.name}], or sync with --org {min(configured)}."
+        )
     if report.failures:
         kept = "Whatever could not be read keeps its last good data, if it has any."
         raise KeystoneError("\n".join([*report.failures, kept]))
@@ -119,6 +123,9 @@ def print_summary(report: syncing.SyncReport) -> None:
         console.print(f"Skipped {count(sum(stamp.skipped.values()), 'change')}:")
         for reason, changes in stamp.skipped.items():
             console.print(f"  {changes:>6,}  {reason}")
+    if stamp.bots:
+        bots = ", ".join(stamp.bots)
+        console.print(f"Taken for bots (`humans` in keystone.toml corrects that): {bots}")
     if stamp.dependencies or stamp.unparsed_files:
         console.print(
             f"Imports: {count(stamp.dependencies, 'dependency', 'dependencies')} between modules; "

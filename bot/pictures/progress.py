@@ -68,9 +68,7 @@ def draw_progress(
 ) -> Picture:
     """Draws the first ten tasks, and says how many more there are."""
     calendar = _Calendar(start, deadline, today)
-    gone = _clamp((today - start).days / max(1, (deadline - start).days))
-    subtitle = f"{spell_day(start)} to {spell_day(deadline)}. "
-    subtitle += f"On {spell_day(today)}, {gone:.0%} of the time has passed."
+    subtitle = f"From {spell_day(start)}, as it stands on {spell_day(today)}."
     if not series:
         return Canvas(title, subtitle, 0, "No tasks to draw.").finish("progress", "No tasks.")
     shown = series[:_MOST_SERIES]
@@ -109,7 +107,7 @@ def _draw_legend(canvas: Canvas) -> None:
     canvas.line([(0, 6), (24, 6)], INK, 2.4)
     canvas.text((30, 6), "progress", SMALL)
     canvas.line([(100, 6), (125, 6)], MUTED, 1.2, _PACE_DASHES)
-    canvas.text((131, 6), "pace that meets the deadline", SMALL)
+    canvas.text((131, 6), "pace that the plan calls for", SMALL)
     canvas.line([(308, -1), (308, 13)], MUTED)
     canvas.text((316, 6), "today", SMALL)
 
@@ -124,7 +122,8 @@ def _draw_frame(canvas: Canvas, plot: Box, calendar: _Calendar) -> None:
     canvas.line([(plot.x, plot.bottom), goal, (plot.right, plot.y)], MUTED, 1.2, _PACE_DASHES)
     canvas.line([(now, plot.y), (now, plot.bottom + 3)], MUTED)
     canvas.text((plot.x, plot.bottom + 12), spell_day(calendar.start), SMALL, MUTED)
-    canvas.text((plot.right, plot.bottom + 12), spell_day(calendar.end), SMALL, MUTED, "r")
+    end = "today" if calendar.today >= calendar.deadline else "planned end"  # it may be a last day
+    canvas.text((plot.right, plot.bottom + 12), end, SMALL, MUTED, "r")
 
 
 def _draw_task(canvas: Canvas, plot: Box, calendar: _Calendar, series: Series) -> None:

@@ -17,6 +17,7 @@ _IS_BACK = re.compile(
     r"\b(?:clear|remove|cancel|undo|unmark|off the \w+ list|available|active|back(?! (?:on )?\{d\})"
     r"|(?:not|isn t|no longer|won t be) (?:leaving|away|out|gone|on leave))\b"
 )
+_NOT_BACK = re.compile(r"(?:\bnot|n t) (?:be |yet |coming |come )?back\b")
 _IS_AWAY = re.compile(r"\b(?:out|off|unavailable|until|till)\b")
 _IS_GONE = re.compile(r"\b(?:gone|left|departed|no longer|anymore|has quit|has moved on|was \{d\})")
 _TELLS = re.compile(r"\b(?:tell|notify|inform|dm|message|let (?:\S+ ){1,2}know)\b")
@@ -68,6 +69,8 @@ def _tell(words: Sequence[Word]) -> bool:
 def _state(words: Sequence[Word]) -> str | None:
     masks = masks_of(words)
     line, concepts = " ".join(masks), vocabulary().concepts_in(masks)
+    if _NOT_BACK.search(line):
+        return "away" if DAY in masks else None
     if "back" in concepts or _IS_BACK.search(line):
         return "back"
     if "away" in concepts or _IS_AWAY.search(line):

@@ -63,7 +63,9 @@ def with_groups(context: Context, words: list[Word], earlier: Sequence[Turn]) ->
         ):
             start, end = _extent(found)
             if people := _described(context, found, words[start:end], earlier):
-                return _replaced(words, start, end, PERSON, people)
+                points_back = bool(earlier) and found.groupdict().get("place") == "it"
+                private = points_back and earlier[-1].private
+                return _replaced(words, start, end, PERSON, people, private)
     if earlier and (found := _LISTED.search(line)):
         last = earlier[-1]
         is_person = found["what"] != "module" and (about_people or "person" in found[0])
@@ -71,7 +73,8 @@ def with_groups(context: Context, words: list[Word], earlier: Sequence[Turn]) ->
         pool = others if is_person or not last.listed_modules else last.listed_modules
         first = _NTH.index(found["nth"]) if found["nth"] in _NTH else 0
         if chosen := pool[first : first + COUNTS.get(found["what"], 1)]:
-            return _replaced(words, *_extent(found), PERSON if pool is others else MODULE, chosen)
+            mask = PERSON if pool is others else MODULE
+            return _replaced(words, *_extent(found), mask, chosen, last.private)
     return words
 
 
@@ -127,6 +130,12 @@ def _extent(found: re.Match[str]) -> tuple[int, int]:
     return start, start + found[0].count(" ") + 1
 
 
-def _replaced(words: list[Word], start: int, end: int, mask: str, values: list[str]) -> list[Word]:
+def _replaced(
+    words: list[Word], start: int, end: int, mask: str, values: list[str], private: bool
+) -> list[Word]:
     text = " ".join(word.text for word in words[start:end])
-    return [*words[:start], Word(text, mask, tuple(values), guessed=True), *words[end:]]
+    return [
+        *words[:start],
+        Word(text, mask, tuple(values), guessed=True, private=private),
+        *words[end:],
+    ]

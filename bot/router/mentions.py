@@ -73,6 +73,7 @@ class Word:
     mask: str  # what the classifier sees: the folded word, or the kind of thing that it names
     values: tuple[str, ...] = ()  # what a tool is given; none for a pronoun
     guessed: bool = False  # a misspelling, read as the nearest name
+    private: bool = False  # taken from a private turn of the thread
 
 
 def read_words(context: Context, text: str) -> list[Word]:

@@ -86,11 +86,11 @@ def _route(context: Context, text: str, earlier: Sequence[Turn]) -> Reading:
     tools = [catalog()[call.tool] for call in reading.calls]
     # "Ada is away and Ben is leaving" has two states, which one question cannot tell apart.
     marks_several = sum(tool.name == "set_availability" for tool in tools) > 1
+    # "Ben is back on billing" must not make a leaver a successor again.
+    clears_a_mark = any(call.args.get("state") == "back" for call in reading.calls)
+    is_doubtful = bool(reading.guesses) or marks_several or clears_a_mark
     if reading.verdict == "run" and any(
-        tool.writes
-        and (
-            reading.guesses or marks_several or not tool.for_models or not asks_to_write(tool, text)
-        )
+        tool.writes and (is_doubtful or not tool.for_models or not asks_to_write(tool, text))
         for tool in tools
     ):
         reading.verdict = "confirm"
@@ -110,9 +110,11 @@ def _read_each(
             with suppress(UnclearPlace):
                 words = with_groups(context, words, turns)
         reading = _read(context, text, words, turns)
+        reading.follows_private |= any(word.private for word in words)
         readings.append(reading)
         if reading.verdict == "run":
-            turns.append(_as_turn(context, reading.calls, later))
+            turn = _as_turn(context, reading.calls, later)
+            turns.append(turn.model_copy(update={"private": reading.follows_private}))
     if rating := next((one for one in readings if one.verdict == "rating"), None):
         return rating
     sure = [one for one in readings if one.verdict == "run"]

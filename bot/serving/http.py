@@ -1,7 +1,6 @@
 """The HTTP server: health and readiness, and Slack's signed requests where those are used."""
 
 import asyncio
-import os
 import socket
 import threading
 from collections.abc import Callable, Iterator, Mapping
@@ -24,17 +23,6 @@ CHECK_SECONDS = 2
 CLOSE_SECONDS = 5
 
 Checks = Mapping[str, Callable[[], bool]]
-
-
-def listen_on(host: str, port: int) -> socket.socket:
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    try:
-        return socket.create_server((host, port), family=family, backlog=1024)
-    except OSError as error:
-        reason = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such host"
-        raise KeystoneError(
-            f"Cannot listen on {host}:{port} ({reason}). Choose another --host or --port."
-        ) from None
 
 
 @contextmanager

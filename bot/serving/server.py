@@ -7,7 +7,8 @@ from contextlib import ExitStack, contextmanager, suppress
 
 from bot.assistant import Assistant, Request
 from bot.service import Keystone
-from bot.serving.http import EVENTS_PATH, listen_on, serving_http
+from bot.serving.http import EVENTS_PATH, serving_http
+from bot.serving.listening import listen_on
 from bot.serving.schedule import Schedule
 from bot.serving.socket_mode import SocketConnection
 from bot.settings import Environment, reveal

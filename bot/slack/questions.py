@@ -5,19 +5,14 @@ from collections.abc import Callable
 
 from bot import audit
 from bot.assistant import Assistant, Reply
+from bot.cards.sharing import without_share_button
 from bot.service import Keystone
 from bot.slack.desk import Admitted, Desk
-from bot.slack.discretion import is_discreet, may_share, without_share_button
 from keystone_graph.catalog.calls import call_tool, catalog
 from keystone_graph.catalog.context import Audience, Context, Role
 from keystone_graph.catalog.results import Call, Result
 from keystone_graph.errors import Refused
-
-# In these forms a mention means that Slack user or channel, and not a name in the graph.
-_SLACK_PLACE = re.compile(
-    r"^((?:link|unlink|digest|adopt)\b.* (?:for|to|in) )<[@#](\w+)(?:\|[^<>]*)?>", re.IGNORECASE
-)
-_CHANNEL_ID = re.compile(r"\W*([CG][A-Z0-9]+)")
+from keystone_graph.places import CHANNEL, id_in
 
 
 class Questions:
@@ -25,7 +20,6 @@ class Questions:
         self, keystone: Keystone, desk: Desk, bot_user: str, after_write: Callable[[], None]
     ) -> None:
         self._keystone = keystone
-        self._access = keystone.config.access
         self._assistant = Assistant(keystone, run=self._call)
         self._replies = desk.replies
         self._gate = desk.gate
@@ -35,7 +29,7 @@ class Questions:
     def handle_text(self, admitted: Admitted) -> None:
         visit = admitted.visit
         with self._replies.working(visit):
-            text = _SLACK_PLACE.sub(r"\1\2", self._own_mention.sub("", visit.text).strip())
+            text = self._own_mention.sub("", visit.text)
             self._deliver(admitted, self._assistant.answer(admitted.request, text))
 
     def handle_press(self, admitted: Admitted) -> None:
@@ -45,7 +39,7 @@ class Questions:
         if not press.share or admitted.admission.alone:
             self._deliver(admitted, reply)
             return
-        if not may_share(self._access, request.context, reply):
+        if not _may_share(request.context, reply):
             raise Refused("That answer is private. Only a planner can share it.")
         audit.record_reply(self._keystone, request, "share", reply)
         self._replies.shared(
@@ -55,9 +49,9 @@ class Questions:
     def _call(self, context: Context, call: Call) -> Result:
         """A channel that is typed passes the check of one that is picked. An admin may name any,
         so as to stop a digest to a channel that is gone; every post is checked again anyway."""
-        named = _CHANNEL_ID.match(str(call.args.get("channel") or "").upper())
+        named = id_in(str(call.args.get("channel") or ""), CHANNEL)
         if named and context.caller.role < Role.ADMIN:
-            self._gate.admit_choice(context.caller.id, named[1], context.org.name)
+            self._gate.admit_choice(context.caller.id, named, context.org.name)
         return call_tool(context, call)
 
     def _deliver(self, admitted: Admitted, reply: Reply) -> None:
@@ -67,12 +61,16 @@ class Questions:
         try:
             if admitted.admission.alone:
                 self._replies.by_dm(visit, reply.message)
-            elif in_the_open and not is_discreet(self._access, context, reply):
+            elif in_the_open and not reply.private:
                 self._replies.in_thread(visit, without_share_button(reply.message))
-            elif may_share(self._access, context, reply):
+            elif _may_share(context, reply):
                 self._replies.privately(visit, reply.message)
             else:
                 self._replies.privately(visit, without_share_button(reply.message))
         finally:
             if any(catalog()[result.tool].writes for result in reply.results):
                 self._after_write()
+
+
+def _may_share(context: Context, reply: Reply) -> bool:
+    return context.caller.role >= Role.PLANNER or not reply.discreet

@@ -44,6 +44,7 @@ def assemble(
     people = _People(identify(changes, settings), is_erased)
     facts = Facts(as_of or max((change.at for change in changes), default=0), list(repos))
     facts.people = people.facts
+    facts.bots = sorted({one.name for one in people.identities.values() if one.bot} - {""})
     sole_files: dict[tuple[int, int], list[str]] = defaultdict(list)
     layouts = {}
     for at, repo in enumerate(repos):
@@ -88,7 +89,12 @@ def _credit(
         # An erased co-author's part goes to nobody.
         humans = {one for one in map(people.identities.get, change.authors) if one and not one.bot}
         return ChangeFact(repo, change, sorted(authors), 1 / (len(humans) or 1), reviewers, touches)
-    facts.skipped[change.skipped or ("by bots" if touches else "only in deleted folders")] += 1
+    if not touches:
+        facts.skipped[change.skipped or "only in deleted folders"] += 1
+    elif all(people.identities[one].bot for one in change.authors):
+        facts.skipped["by bots"] += 1
+    else:
+        facts.skipped["by erased people"] += 1
     return None
 
 

@@ -43,6 +43,7 @@ class Change:
     reviews: list[tuple[Signature, str]] = field(default_factory=list)  # with the review's state
     files: dict[str, None] = field(default_factory=dict)  # an ordered set of present paths
     moved: int = 0
+    added: int = 0
     closes: list[IssueRef] = field(default_factory=list)
     skipped: str | None = None  # why it earns nothing
 
@@ -126,6 +127,7 @@ def _add_work(change: Change, landing: Landing, trail: Trail, tree: Tree) -> Non
             change.authors += _authors(commit)
             change.files.update(dict.fromkeys(trail.edited_by(commit)))
             change.moved += len(commit.moves)
+            change.added += commit.added
         else:
             change.skipped = "listed in .git-blame-ignore-revs"
         if commit is not landing.commit:
@@ -177,6 +179,6 @@ def _why_skipped(change: Change, counted: Mapping[str, None], max_files: int) ->
         return change.skipped or "no files changed"
     if edited > max_files:
         return f"over {max_files} files"
-    if edited >= MASS_EDIT_FILES and _REFORMATTING.search(change.title):
+    if edited - change.added >= MASS_EDIT_FILES and _REFORMATTING.search(change.title):
         return "mass reformatting"
     return None if counted else "only lock files, vendored or generated paths"

@@ -75,6 +75,7 @@ class Facts:
     as_of: int
     repos: list[RepoInput]
     people: list[PersonFact] = field(default_factory=list)
+    bots: list[str] = field(default_factory=list)
     modules: list[ModuleFact] = field(default_factory=list)
     changes: list[ChangeFact] = field(default_factory=list)  # newest first
     open_pulls: list[OpenFact] = field(default_factory=list)

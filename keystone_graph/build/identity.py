@@ -206,7 +206,10 @@ class _Matcher:
         return handles | {_squash(one.email.partition("@")[0]) for one in group.signatures}
 
     def _identities(self) -> dict[Signature, Identity]:
-        found = {one: Identity("", "", None, True, [], []) for one in self._bots}
+        found = {
+            one: Identity("", scrub(self._logins[one] or one.name)[:MAX_NAME], None, True, [], [])
+            for one in self._bots
+        }
         taken = set()
         for group in sorted(self._distinct(self._groups), key=lambda group: not group.logins):
             identity = self._describe(group)

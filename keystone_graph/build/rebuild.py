@@ -27,6 +27,8 @@ from keystone_graph.sources.contents import load_contents
 from keystone_graph.sources.reading import Reading
 from keystone_graph.store.database import Graph
 
+LISTED_BOTS = 30
+
 
 def digest_inputs(org: Org, readings: Mapping[str, Reading]) -> str:
     """Equal digests mean equal graphs, so there is nothing to build."""
@@ -145,4 +147,5 @@ def _stamp(org: Org, facts: Facts, inputs: str, as_of: date | None) -> Stamp:
         unresolved_imports=facts.unresolved_imports,
         unparsed_files=facts.unparsed_files,
         skipped=dict(facts.skipped.most_common()),
+        bots=facts.bots[:LISTED_BOTS],
     )

@@ -44,6 +44,7 @@ class Stamp(BaseModel):
     unresolved_imports: int
     unparsed_files: int
     skipped: dict[str, int]
+    bots: list[str]  # the first few
 
 
 def read_stamp(graph: Graph) -> Stamp | None:

@@ -31,6 +31,7 @@ class Commit(msgspec.Struct, array_like=True, gc=False):
     at: int
     message: Message
     edited: tuple[str, ...]  # added and deleted files too, but not those that only moved
+    added: int
     deleted: tuple[str, ...]
     moves: tuple[tuple[str, str], ...]
 
@@ -97,6 +98,7 @@ def _parse(output: bytes, compared_content: bool) -> Iterator[Commit]:
             int(time) if time.isdigit() and len(time) < 18 else 0,
             parse_message(text),
             (*edited, *added, *deleted),
+            len(added),
             tuple(deleted),
             tuple(moves),
         )

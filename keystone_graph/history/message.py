@@ -51,7 +51,7 @@ _SQUASH_SUBJECT = re.compile(rf"\(#{_N}\)$")
 # These begin with a newline, since a search skips to a literal far faster than it tries ^.
 _TRAILER = re.compile(
     r"\n[ \t]*(co[- ]authored[- ]by|reviewed[- ]by|ack(?:ed)?[- ]by|approved[- ]by|reviewers"
-    r"|pr-url|url|pull[- ]request(?: resolved)?|reviewed-on):[ \t]*(\S.*)",
+    r"|pr-url|url|pull[- ]request(?: resolved)?|reviewed-on):[ \t]*(\S.*(?:(?<=,)\n[ \t]+\S.*)*)",
     re.IGNORECASE,
 )
 _PEOPLE_LIST = re.compile(r"\n(Authors|Approvers):[ \t]*((?:\n[ \t]*[-*] .*)+)", re.IGNORECASE)
@@ -67,6 +67,8 @@ _PR_URL = re.compile(
 _GERRIT_URL = re.compile(rf"{_HOST}/(?:[\w./+~%#-]*/)?{_N}\b", re.ASCII)
 _PROFILE = re.compile(rf"(?:(?P<name>.*?) ?\()?(?:{_HOST}/(?:apps/)?|@)(?P<login>{_LOGIN})/?\)?")
 _NAME_AND_ADDRESS = re.compile(r"([^<>]*)<([^<>]*)>")
+_NAME_OR_LOGIN = re.compile(rf"@{_LOGIN}|[A-Z][\w.'-]*(?: [A-Z][\w.'-]*){{1,3}}")
+_REMARK = re.compile(r"\([^()]*\)")
 _NOBODY = {"", "none", "n/a", "nobody", "tbd", "ghost", "unknown"}
 
 
@@ -90,13 +92,15 @@ def parse_message(text: str) -> Message:
 @lru_cache(maxsize=65_536)
 def parse_people(text: str) -> tuple[Signature, ...]:
     """Reads `A <a@x>, B <b@x>`, `Name (profile URL)`, `Name (@login)`, `login, login`, a name."""
-    text = printable(text[:MAX_LINE]).strip()
+    text = printable(text[:MAX_LINE].replace("\n", " ")).strip()
     if addressed := _NAME_AND_ADDRESS.findall(text):
-        return tuple(Signature(name.strip(' ,;"\t'), email.strip()) for name, email in addressed)
+        people = [Signature(name.strip(' ,;"\t'), email.strip()) for name, email in addressed]
+        rest = (part.strip() for part in text.rpartition(">")[2].split(",")[1:])
+        return (*people, *(_bare(part) for part in rest if _NAME_OR_LOGIN.fullmatch(part)))
     if profile := _PROFILE.fullmatch(text):
         app = "[bot]" if "/apps/" in text else ""
         return (Signature(name=(profile["name"] or "").strip(), login=profile["login"] + app),)
-    parts = (part.strip() for part in text.split(","))
+    parts = (part.strip() for part in _REMARK.sub("", text).split(","))
     return tuple(_bare(part) for part in parts if part.lower() not in _NOBODY and part[0] != "#")
 
 

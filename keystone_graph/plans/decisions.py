@@ -6,7 +6,7 @@ from keystone_graph.plans.model import Plan, Task, TaskState
 from keystone_graph.plans.planner import CANDIDATES_EACH
 from keystone_graph.plans.progress import named_today
 from keystone_graph.plans.reviewer import staffing_faults
-from keystone_graph.plans.store import change_plan, find_task, move_task, no_such
+from keystone_graph.plans.store import change_plan, find_task, may_see, move_task, no_such
 from keystone_graph.plans.workload import workload
 from keystone_graph.ranking.candidates import Candidate, candidates_for
 from keystone_graph.view import View
@@ -48,15 +48,16 @@ def require_live(plan: Plan) -> None:
 
 def answer(view: View, caller: Caller, task_id: str, state: TaskState) -> Task:
     """Only its successor answers a task. The terminal has no people, so it may speak for them."""
+    if caller != OPERATOR and caller.person is None:
+        raise Refused("Tell me first who you are: /keystone link YOUR-GITHUB-LOGIN")
     plan, task = find_task(view.org, task_id)
-    if plan.state not in ("adopted", "closed"):
-        raise no_such("task", task_id)
     asker = caller.person and named_today(view, caller.person).person
-    if caller != OPERATOR and asker != named_today(view, task.successor).person:
-        raise Refused(
-            "Only the person whose task it is can answer it. If that is you, tell me who you are "
-            "with: /keystone link YOUR-GITHUB-LOGIN"
-        )
+    is_theirs = asker == named_today(view, task.successor).person
+    knows_of_it = plan.tell_successors or may_see(caller, plan)
+    if plan.state not in ("adopted", "closed") or not (
+        caller == OPERATOR or (is_theirs and knows_of_it)
+    ):
+        raise no_such("task", task_id)
     if not move_task(view.org, task, state):
         plan, task = find_task(view.org, task_id)
         if plan.state == "closed" or task.state != state:

@@ -1,7 +1,8 @@
 """Judges each task from the PRs merged since it began.
 
 What comes out is a knowledge-sharing plan, fit for a successor, a digest or a channel: its types
-have no place for who is leaving, for a last day, or for what would be retained without anyone.
+have no place for who is leaving, or for what would be retained without anyone. The due date may be
+a last day, so it is for judging only: no card or JSON gives it.
 """
 
 from collections import Counter, defaultdict
@@ -10,6 +11,8 @@ from dataclasses import dataclass, field
 from datetime import date
 from itertools import accumulate
 from typing import Literal
+
+from pydantic import Field
 
 from keystone_graph.catalog.results import Data, Evidence, Model, Named
 from keystone_graph.days import day_of
@@ -64,7 +67,7 @@ class Pairing(Model):
     review: int
     reading: list[Evidence]
     start: date
-    due: date
+    due: date = Field(exclude=True)
     answer: TaskState
     status: Verdict
     """unverifiable: a walkthrough, which no PR can show. removed: the folder was deleted."""
@@ -97,7 +100,7 @@ class SharedPlan(Data):
     plan: str
     state: PlanState
     start: date
-    due: date
+    due: date = Field(exclude=True)
     today: date
     pairings: list[Pairing]
 

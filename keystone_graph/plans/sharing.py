@@ -7,12 +7,13 @@ from keystone_graph.plans.store import may_see
 
 
 def shown_to(context: Context, plan: Plan) -> SharedPlan | None:
-    """A channel sees a plan that reports there; a planner, all; a successor, their own tasks."""
+    """A channel sees a plan that reports there; a planner, all; a told successor, their tasks."""
     view, caller = context.view, context.caller
     reports_here = plan.state == "adopted" and context.channel and context.channel == plan.report_to
     if reports_here or (context.audience is not Audience.CHANNEL and may_see(caller, plan)):
         return progress_of(view, plan)
-    if context.audience is Audience.PRIVATE and caller.person and plan.state == "adopted":
+    is_told = plan.state == "adopted" and plan.tell_successors
+    if context.audience is Audience.PRIVATE and caller.person and is_told:
         own = narrowed(progress_of(view, plan), person=named_today(view, caller.person).person)
         return own if own.pairings else None
     return None

@@ -1,6 +1,5 @@
 """Subscribing to the digest, and looking at it now."""
 
-import re
 from datetime import datetime
 from typing import Annotated
 
@@ -20,10 +19,8 @@ from keystone_graph.digest.subscriptions import (
     subscriptions,
 )
 from keystone_graph.errors import KeystoneError, Refused
+from keystone_graph.places import CHANNEL, USER, id_in
 from keystone_graph.plans.store import plans_in
-
-# An id as it is, or as Slack sends a #channel or an @person.
-_PLACE = re.compile(r"(?:<[#@])?([CGUW][A-Z0-9_]{1,30})(?:(?:\|[^<>]*)?>)?")
 
 
 class PlaceArgs(Args):
@@ -144,14 +141,14 @@ def _status(context: Context, to: str | None, changed: bool = False) -> DigestSt
 def _place(context: Context, named: str | None) -> str | None:
     """A DM goes by its person's id, as a plan's progress does."""
     caller = context.caller
-    in_slack = bool(_PLACE.fullmatch(caller.id))
+    in_slack = bool(id_in(caller.id, USER))
     here = caller.id if in_slack and (context.channel or "").startswith("D") else context.channel
     if named is None:
         return here
     if named.lower() == "me" and in_slack:
         place = caller.id
-    elif found := _PLACE.fullmatch(named):
-        place = found[1]
+    elif found := id_in(named, CHANNEL + USER):
+        place = found
     else:
         raise KeystoneError(
             "Name the channel by its id, such as C0123456789 (it is under the channel's details), "

@@ -1,6 +1,5 @@
 """Says which person in the history a Slack user is."""
 
-import re
 from typing import Annotated
 
 from keystone_graph.catalog.context import Context, Role
@@ -8,8 +7,8 @@ from keystone_graph.catalog.results import Done
 from keystone_graph.catalog.tool import Args, Form, Slot, tool
 from keystone_graph.errors import KeystoneError, Refused
 from keystone_graph.memory.links import choose_link, link_of, link_to
+from keystone_graph.places import USER, id_in
 
-_USER = re.compile(r"(?:<@)?([UW][A-Z0-9]{2,20})(?:\|[^<>]*)?>?")
 _IN_SETTINGS = "That link is in the settings, under slack.people. Change it there."
 _HOW = {
     "settings": "by the settings",
@@ -64,11 +63,11 @@ def link_person(context: Context, args: LinkArgs) -> Done:
 
 
 def _user(context: Context, args: LinkArgs) -> str:
-    found = _USER.fullmatch((args.user or context.caller.id).upper())
-    if not found or not any(char.isdigit() for char in found[1]):
+    user = id_in(args.user or context.caller.id, USER)
+    if user is None:
         raise KeystoneError(
             "Name the Slack user by the member ID in their profile: link PERSON for U012AB3CD"
         )
-    if found[1] != context.caller.id and context.caller.role < Role.ADMIN:
+    if user != context.caller.id and context.caller.role < Role.ADMIN:
         raise Refused("Only an admin can see or change someone else's link.")
-    return found[1]
+    return user

@@ -1,19 +1,17 @@
 """A person's own decisions about a plan. No model can make them."""
 
-import re
 from typing import Annotated
 
-from keystone_graph.catalog.context import OPERATOR, SELF, Context, Role
+from keystone_graph.catalog.context import SELF, Context, Role
 from keystone_graph.catalog.results import Data, Done, Named
 from keystone_graph.catalog.tool import Args, Slot, tool
 from keystone_graph.errors import KeystoneError
+from keystone_graph.places import CHANNEL, USER, id_in
 from keystone_graph.plans import decisions, review
 from keystone_graph.plans.presentation import PlanSheet, sheet_of
 from keystone_graph.plans.progress import named_today
 from keystone_graph.plans.store import change_plan, find_plan, find_task
 from keystone_graph.ranking.candidates import Candidate
-
-_CHANNEL = re.compile(r"(?:<#)?([CG][A-Z0-9]{1,20})(?:(?:\|[^>]*)?>)?")
 
 
 class PlanArgs(Args):
@@ -131,9 +129,9 @@ def decline_task(context: Context, args: TaskArgs) -> Done:
 
 def _destination(context: Context, channel: str | None) -> str | None:
     if channel is None or channel.lower() in SELF:
-        return None if context.caller.id in (OPERATOR.id, "mcp") else context.caller.id
-    if found := _CHANNEL.fullmatch(channel):
-        return found[1]
+        return id_in(context.caller.id, USER)
+    if found := id_in(channel, CHANNEL):
+        return found
     raise KeystoneError(
         f"{channel[:40]} is no channel id. Pick the channel on the plan's card, "
         "or give its id, such as C0123ABCD."

@@ -122,7 +122,7 @@ def list_plans(context: Context, args: Args) -> PlanList:
     plans = plans_in(context.org, "proposed", "adopted")[::-1]
     for plan in sorted(plans, key=lambda plan: plan.author != caller.id):
         shared = progress_of(view, plan)
-        if me and plan.state == "adopted":
+        if me and plan.state == "adopted" and (plan.tell_successors or may_see(caller, plan)):
             listed.tasks += narrowed(shared, person=me).pairings
         if may_see(caller, plan):
             listed.plans.append(

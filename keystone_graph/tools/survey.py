@@ -8,7 +8,15 @@ from keystone_graph.catalog.tool import Args, Limit, RepoFilter, tool
 from keystone_graph.directory import Module
 from keystone_graph.knowledge import holdings, known_pairs, named
 from keystone_graph.owners import absent_owners
-from keystone_graph.risk import BROKEN, Standings, Status, holds_enough, is_undocumented, status_of
+from keystone_graph.risk import (
+    BROKEN,
+    Standings,
+    Status,
+    can_judge,
+    holds_enough,
+    is_undocumented,
+    status_of,
+)
 from keystone_graph.view import View
 
 MODULES_EACH = 3
@@ -103,6 +111,8 @@ class Keystones(Data):
     repo: str | None
     people: list[Keystone]
     total: int
+    can_judge: bool
+    """False if no module has enough history, so that an empty list is no all-clear."""
 
 
 class KeystonesArgs(Args):
@@ -116,8 +126,8 @@ def keystones(context: Context, args: KeystonesArgs) -> Keystones:
 
     This shows how work is spread. It does not rate anyone.
     """
-    view = context.view
-    ranked = _rank_keystones(view, context.modules_in(args.repo))
+    view, modules = context.view, context.modules_in(args.repo)
+    ranked = _rank_keystones(view, modules)
     listed = ranked[: args.limit]
     pairs = [
         (person, module) for person, stakes in listed for _, module, _ in stakes[:MODULES_EACH]
@@ -133,7 +143,12 @@ def keystones(context: Context, args: KeystonesArgs) -> Keystones:
         )
         for person, stakes in listed
     ]
-    return Keystones(repo=context.repo(args.repo), people=people, total=len(ranked))
+    return Keystones(
+        repo=context.repo(args.repo),
+        people=people,
+        total=len(ranked),
+        can_judge=can_judge(modules, view.rules),
+    )
 
 
 class Overview(Data):

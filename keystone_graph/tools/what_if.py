@@ -13,7 +13,7 @@ from keystone_graph.departures import losses
 from keystone_graph.dependencies import dependent_counts
 from keystone_graph.knowledge import holdings, named
 from keystone_graph.ranking.candidates import Candidate, candidates_for
-from keystone_graph.risk import Status
+from keystone_graph.risk import Status, can_judge
 
 SUCCESSORS_EACH = 3
 MODULES_OF_AN_AREA = 20
@@ -53,6 +53,8 @@ class WhatIf(Data):
     one_holder_left: list[LoneHolder]
     held: int
     """Modules of which they hold enough to matter, whether or not those break."""
+    can_judge: bool
+    """False if no module has enough history, so that an empty list is no all-clear."""
 
 
 @tool("whatif {people} [in {repo}]")
@@ -94,6 +96,7 @@ def what_if_leaves(context: Context, args: WhatIfArgs) -> WhatIf:
             if loss.after.status == "single"
         ],
         held=len(lost),
+        can_judge=can_judge(context.modules_in(args.repo), view.rules),
     )
 
 

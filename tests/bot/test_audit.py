@@ -64,8 +64,9 @@ def test_an_entry_that_cannot_be_stored_is_logged(keystone, monkeypatch, caplog)
         raise DatabaseDown("It is down.")
 
     monkeypatch.setattr(keystone.database, "command", down)
-    add(keystone)
-    assert json.loads(caplog.records[-1].entry)["actor"] == "U1"
+    audit.record(keystone, actor="U1", action="ask", org="acme", tools=["mark(person=ada)"])
+    entry = json.loads(caplog.records[-1].entry)
+    assert (entry["actor"], entry["tools"]) == ("U1", ["mark"])
 
 
 def test_a_reply_is_listed_with_its_tools_and_model_but_not_the_note(keystone, world, cli, clock):

@@ -46,3 +46,17 @@ def test_turns_are_few_and_go_with_age_or_erasure(make_keystone, world, clock):
     assert turns(keystone) == []
     talk(make_keystone({"limits": {"conversation_days": 0}}), "whatif ben", thread="t")
     assert turns(keystone) == []
+
+
+def test_pointing_at_someone_in_a_private_answer_is_private(keystone, world):
+    for question in ("what if that person leaves?", "who could cover for the first one?"):
+        talk(keystone, "brief parser", PAT, CHANNEL, question)
+        reply = talk(keystone, question, PAT, CHANNEL, question)
+        assert (reply.outcome, reply.private) == ("answered", True)
+
+
+def test_a_thread_keeps_no_copy_of_a_note(keystone, world):
+    for text in ("note zebras cross here", "how risky is billing? Also remember that zebras bite"):
+        assert "note_finding" in dict(made(talk(keystone, text, thread="t")))
+    assert len(turns(keystone)) == 2
+    assert "zebra" not in str(turns(keystone))

@@ -11,10 +11,12 @@ from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
 from bot import audit
-from bot.mcp_server import build_http_app, listen
+from bot.mcp_server import build_http_app
+from bot.serving.listening import listen_on
 from keystone_graph.catalog.calls import catalog
 from keystone_graph.catalog.tool import Slot
 from keystone_graph.errors import KeystoneError
+from keystone_graph.plans.store import plans_in
 
 TOKEN = "a-long-enough-secret"
 BY_SLOT = {Slot.PEOPLE: ["ada"], Slot.MODULE: "parser", Slot.TOPIC: "parser", Slot.TEXT: "A note"}
@@ -51,7 +53,7 @@ async def call_every_tool(transport):
 def serving(keystone):
     app = build_http_app(keystone, "acme", "127.0.0.1")
     server = uvicorn.Server(uvicorn.Config(app, log_config=None))
-    with listen("127.0.0.1", 0) as listener:
+    with listen_on("127.0.0.1", 0) as listener:
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
         try:
@@ -66,9 +68,17 @@ def test_every_tool_over_stdio_is_audited(keystone, world):
         command=sys.executable, args=["-m", "bot", "mcp"], env=dict(os.environ)
     )
     made = anyio.run(call_every_tool, command)
-    assert [audit.entry_of(line).actor for line in audit.read_lines(keystone.database)] == [
-        "mcp"
-    ] * made
+    entries = [audit.entry_of(line) for line in audit.read_lines(keystone.database)]
+    assert [entry.actor for entry in entries] == ["mcp"] * made
+    assert any("person=" in entry.tools[0] for entry in entries)
+
+    async def look(url):
+        async with Client(url) as client:
+            return (await client.call_tool("list_plans", {})).structured_content["data"]["plans"]
+
+    assert plans_in(world, "proposed")
+    with serving(keystone) as url:
+        assert anyio.run(look, url) == []  # what was made over stdio is not an HTTP client's own
 
 
 def test_every_tool_over_http_with_a_token(make_keystone, world):

@@ -211,7 +211,7 @@ def build_plan_list(card: Card, data: PlanList) -> None:
     mine = sorted(data.tasks, key=lambda task: not task.is_open)[:LISTED_TASKS]
     for task in mine if card.show.page == 1 else ():
         card.say(pairing_lines(task))
-        card.aside(join([task.task, duty(task), f"by {spell_day(task.due)}"]))
+        card.aside(join([task.task, duty(task)]))
         if task.is_open:
             accept, decline = (
                 Button(word.title(), call(f"{word}_task", task=task.task))

@@ -131,7 +131,7 @@ def pairing_lines(pairing: Pairing) -> Markup:
         code(pairing.module),
         pairing.successor.name,
         fmt(" (planned as {})", code(pairing.planned_as)) if pairing.planned_as else "",
-        Markup(" (declined)" if pairing.answer == "declined" else ""),
+        Markup(" (to be reassigned)" if pairing.answer == "declined" else ""),
     )
     if pairing.status == "removed":
         return head
@@ -211,13 +211,12 @@ def _plan_names(plans: Sequence[SharedPlan]) -> str:
 def _dates(plan: SharedPlan) -> Markup:
     state = plan.state != "adopted" and plan.state
     late = any(one.overdue and one.is_open for one in plan.pairings) and "past its date"
-    return join([plan.plan, f"{spell_day(plan.start)} to {spell_day(plan.due)}", state or late])
+    return join([plan.plan, f"since {spell_day(plan.start)}", state or late])
 
 
 def _explanation(pairing: Pairing) -> str | None:
     if pairing.done_on:
-        late = (pairing.done_on - pairing.due).days
-        after = f", {count(late, 'day')} after its date" if late > 0 else ""
+        after = ", later than planned" if pairing.done_on > pairing.due else ""
         return f"Reached on {spell_day(pairing.done_on)}{after}."
     if other := pairing.covered_by:
         work = count(other.prs, "PR")

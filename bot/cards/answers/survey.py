@@ -3,7 +3,7 @@
 from collections import Counter
 
 from bot.cards import drawings
-from bot.cards.answers.what_if import breakage_count
+from bot.cards.answers.what_if import NOTHING_WATCHED, breakage_count
 from bot.cards.card import Button, Card, call
 from bot.cards.markup import (
     STATUS_WORDS,
@@ -22,8 +22,6 @@ from keystone_graph.risk import BROKEN
 from keystone_graph.text import count
 from keystone_graph.tools.survey import Keystone, Keystones, Overview, Risk, RiskScan, Tally
 from keystone_graph.tools.wall import Wall
-
-NOTHING_WATCHED = "No code or CI module has enough changes to judge yet"
 
 
 def tally_line(tally: Tally) -> Markup:
@@ -82,11 +80,11 @@ def _risk_headline(tally: Tally) -> str:
 def build_overview(card: Card, data: Overview) -> None:
     card.headline(_risk_headline(data.tally))
     card.say(tally_line(data.tally))
-    if data.risks:
+    if risks := [one for one in data.risks if one.status != "healthy"]:
         card.say(
             lines(
                 Markup("*Most pressing*"),
-                *(fmt("{}  {}", STATUS_WORDS[one.status], code(one.module)) for one in data.risks),
+                *(fmt("{}  {}", STATUS_WORDS[one.status], code(one.module)) for one in risks),
             )
         )
     if data.keystones:
@@ -137,7 +135,8 @@ def build_risk_scan(card: Card, data: RiskScan) -> None:
 def build_keystones(card: Card, data: Keystones) -> None:
     where = f" in {data.repo}" if data.repo else ""
     if not data.people:
-        card.headline(f"No one person's leaving would break a module{where}")
+        safe = "No one person's leaving would break a module"
+        card.headline(f"{safe if data.can_judge else NOTHING_WATCHED}{where}")
         return
     card.headline(f"The most{where} rests on {listing([one.name for one in data.people[:3]])}")
     for keystone in card.page(data.people, 5):

@@ -23,6 +23,7 @@ from keystone_graph.text import count
 from keystone_graph.tools.what_if import Breakage, Successors, WhatIf
 
 MODULES_PER_PAGE = 4
+NOTHING_WATCHED = "No code or CI module has enough changes to judge yet"
 NOBODY = "Nobody active has worked on it or near it."
 
 
@@ -31,6 +32,10 @@ def build_what_if(card: Card, data: WhatIf) -> None:
     who, ids = listing([one.name for one in data.people], 2), [one.person for one in data.people]
     repo = card.asked and card.asked.args.get("repo")
     outcome = breakage_count([one.status for one in data.modules])
+    if not data.can_judge:
+        card.headline(NOTHING_WATCHED)
+        card.say(fmt("So I cannot say what would break without {}. Ask who knows a module.", who))
+        return
     if data.inactive_since:
         card.headline(f"Already without {who}: {outcome or 'nothing broke'}")
         card.aside(f"No change written or reviewed since {spell_day(data.inactive_since)}.")

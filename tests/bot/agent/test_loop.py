@@ -223,3 +223,15 @@ def test_eval_scores_the_model(with_model, primary, cli, monkeypatch, tmp_path):
     assert "Model: claude-" in output
     assert "Right tools: 1 of 1" in output
     assert "Grounded leads: 0 of 1" in output
+
+
+def test_a_model_marks_only_what_the_message_says(with_model, primary, world):
+    def mark(text, **args):
+        primary.script = [calls(use("set_availability", **args)), says("Done.")]
+        talk(with_model(), text)
+        return [(row["state"], row["day"]) for row in world.memory.read(AVAILABILITY)]
+
+    away = "please mark Ada as away until 30 December"
+    assert mark("Show me the modules that Cy is active in", person="cy", state="gone") == []
+    for wrong in ({"state": "gone"}, {"state": "away", "day": "1 August"}):
+        assert mark(away, person="ada", **wrong) == [("away", "2025-12-30")]

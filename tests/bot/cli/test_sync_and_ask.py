@@ -3,6 +3,7 @@ import json
 from pathlib import Path
 
 from tests.support.block_kit import check_blocks
+from tests.support.repos import Repo
 from tests.support.world import HOSTILE_TITLE
 
 
@@ -70,3 +71,13 @@ def test_erase(world, cli):
     shown = cli("ask", "who app", "--json")[1]
     assert "sam1" not in shown
     assert "sam2" in shown
+
+
+def test_a_tiny_history_is_no_all_clear_and_unused_settings_are_named(cli, tmp_path):
+    repo = Repo(tmp_path / "tiny")
+    repo.pr("al", ["x/f"])
+    assert "[orgs.default]" not in cli("sync", repo.path)[1]
+    for question in ("whatif al", "keystones"):
+        assert "enough changes to judge" in cli("ask", question)[1]
+    Path("keystone.toml").write_text("[orgs.acme.aliases]\nal = ['Albert']\n")
+    assert "[orgs.default]" in cli("sync")[1]

@@ -77,7 +77,7 @@ def test_progress_stops_at_today_and_never_rounds_up_to_done():
     points = [(START + timedelta(40), 1.0), (START + timedelta(20), 0.999)]
     series = [Series("Ada on ledger", "on_track", points)]
     picture = draw_progress("Plan", START, START + timedelta(90), START + timedelta(30), series)
-    assert "33% of the time" in picture.alt
+    assert "31 Jul 2025" in picture.alt
     assert "Ada on ledger: on track, 99%" in picture.alt
     assert area(picture, BLUE) > 1000
 

@@ -156,3 +156,11 @@ def test_a_name_that_is_the_stem_of_a_word(keystone, world):
     assert made(talk(keystone, "sam gets hit by a bus")) == [
         ("what_if_leaves", {"people": ["sam"]})
     ]
+
+
+def test_a_mark_is_never_cleared_by_a_remark(keystone, world):
+    talk(keystone, "leaving ben 31 August")
+    for text in ("Ben is not back yet", "Ben isn't back", "Ben is back on billing"):
+        talk(keystone, text)
+    assert "ben" in Context(world).view.marks
+    assert talk(keystone, "Ben is back from leave").offered[0].args["state"] == "back"

@@ -84,10 +84,10 @@ def place(slack, kind, user):
 
 @pytest.fixture
 def reads(monkeypatch):
-    """The names of the queries run on any graph."""
-    names, run = [], Graph._run
-    monkeypatch.setattr(Graph, "_run", lambda *args: names.append(args[2].name) or run(*args))
-    return names
+    """The queries run on any graph."""
+    queries, run = [], Graph._rows
+    monkeypatch.setattr(Graph, "_rows", lambda *args: queries.append(args[2]) or run(*args))
+    return queries
 
 
 def test_nothing_is_read_or_posted_unless_person_and_place_both_pass(office, slack, reads):

@@ -43,6 +43,7 @@ def test_availability_plans_and_notes_do_not_reach_the_channel(office):
 
 def test_one_setting_makes_answers_about_people_private(office):
     about_people = ["whatif ada", "successors ada", "path ada parser", "whatif adda", "keystones"]
+    about_people += ["recall ada", "is Ada the only one who knows the parser?"]
     others = ["risk", "who parser", "path billing parser"]
     office.open()
     assert all(office.mention(office.pat, text).posts for text in about_people)

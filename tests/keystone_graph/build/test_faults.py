@@ -186,10 +186,17 @@ def test_agents_are_never_credited(org, repo, agent):
 
 
 def test_people_who_only_sound_like_bots(org, repo):
-    for author in ("talbot", "Claude Monet <cm@x.io>", "Devin Booker <db@x.io>"):
+    logins = ("talbot", "travis", "Jan Visser <jan-bot@users.noreply.github.com>", "deploy-bot")
+    for author in (*logins, "Claude Aimard <ca@x.io>", "Devin Aiken <da@x.io>"):
         repo.commit(author, ["x/f"])
+    assert sync_repos(org, repo).stamp.bots == ["deploy-bot"]
+    assert people(org) == {"talbot", "travis", "jan-bot", "Claude Aimard", "Devin Aiken"}
+
+
+def test_new_files_are_no_reformatting_whatever_the_title(org, repo):
+    repo.pr("al", [f"x/f{n}" for n in range(22)], "Add export with formatting options")
     sync_repos(org, repo)
-    assert people(org) == {"talbot", "Claude Monet", "Devin Booker"}
+    assert shares(org, "x") == {"al": 1}
 
 
 def test_no_review_credit_for_an_author_or_a_second_review(org, repo):

@@ -78,3 +78,16 @@ def test_any_text_gives_a_printable_title_and_a_link_that_fits(text):
     assert "\n" not in message.title
     assert "\0" not in message.title
     assert message.url is None or message.url.endswith(str(message.number))
+
+
+@pytest.mark.parametrize(
+    "trailer",
+    [
+        "Reviewers: Bob Ray <b@x.io>,\n    Cy Young <c@x.io>",
+        "Reviewed-by: Bob Ray <b@x.io>, Cy Young, for the driver",
+        "Reviewed-by: Bob Ray (infra, on call), Cy Young",
+    ],
+)
+def test_reviewers_as_people_list_them(trailer):
+    message = parse_message(f"Title\n\n{trailer}\n")
+    assert [one.name for one in message.reviewers] == ["Bob Ray", "Cy Young"]

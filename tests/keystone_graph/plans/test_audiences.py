@@ -15,7 +15,9 @@ from keystone_graph.errors import KeystoneError, Refused
 from tests.support.block_kit import check_blocks, pings
 from tests.support.team import PAT, member, tasks_of
 
-TELLING = re.compile(r"leav|last.day|without|succession|retained|gone|away", re.IGNORECASE)
+TELLING = re.compile(
+    r"leav|last.day|without|succession|retained|gone|away|31 Aug|08-31", re.IGNORECASE
+)
 
 FORMS = {
     "plan ada": ("succession_review", {"people": ["ada"]}),
@@ -67,6 +69,10 @@ def test_a_plan_is_private_and_others_see_a_knowledge_sharing_plan(team):
     with pytest.raises(KeystoneError, match="no plan P1"):
         team.ask("show_plan", holder, plan="P1")
     team.ask("adopt_plan", plan="P1", channel="C0ENG")
+    assert run(team, "list_plans", holder).data.tasks == []
+    with pytest.raises(KeystoneError, match="no task"):
+        team.ask("decline_task", holder, task=tasks_of(asked.data)[0].task)
+    team.ask("adopt_plan", plan="P1", tell=True)
 
     share = presses(render([asked], offer_share=True))["Share in channel"].calls[0]
     seen = [

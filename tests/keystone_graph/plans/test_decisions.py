@@ -91,10 +91,12 @@ def test_only_its_successor_answers_a_task_and_a_declined_one_can_be_swapped(tea
     holder = member(task.successor.person)
     with pytest.raises(KeystoneError, match="no task"):
         team.ask("accept_task", holder, task=task.task)
-    team.ask("adopt_plan", plan="P1")
-    for other in (member(partner.successor.person), Caller("U0ROOT", Role.ADMIN)):
-        with pytest.raises(Refused):
-            team.ask("decline_task", other, task=task.task)
+    team.ask("adopt_plan", plan="P1", tell=True)
+    for id_ in (task.task, "P7.1"):  # neither answer tells whether there is such a plan
+        with pytest.raises(KeystoneError, match="You have no task"):
+            team.ask("decline_task", member(partner.successor.person), task=id_)
+        with pytest.raises(Refused, match="link"):
+            team.ask("decline_task", Caller("U0ROOT", Role.ADMIN), task=id_)
     for tool in ("accept_task", "accept_task", "decline_task", "decline_task"):
         team.ask(tool, holder, task=task.task)
     with pytest.raises(KeystoneError, match="it was declined"):

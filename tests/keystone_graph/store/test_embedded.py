@@ -43,9 +43,18 @@ def is_unheld(lock):
         return keeper.try_lock(file.fileno())
 
 
+def is_running(process):
+    with suppress(ProcessLookupError):
+        os.kill(process, 0)
+        return True
+    return False
+
+
 def kill_server(database, home):
-    os.kill(database.command("INFO")["process_id"], signal.SIGKILL)
-    eventually(lambda: is_unheld(home / "db/server.lock"))
+    """Waits until it is wholly gone: its sockets can outlive its lock by a moment."""
+    server = database.command("INFO")["process_id"]
+    os.kill(server, signal.SIGKILL)
+    eventually(lambda: is_unheld(home / "db/server.lock") and not is_running(server))
 
 
 def test_processes_share_one_server_which_stops_after_the_last_is_killed(tmp_path):
