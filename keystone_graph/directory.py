@@ -182,6 +182,10 @@ class Directory:
         best = min((row["rank"] for row in rows), default=0)
         return [self.modules[row["id"]] for row in rows if row["rank"] == best]
 
+    def with_paths_containing(self, parts: Iterable[str]) -> list[Module]:
+        needles = [{"text": part.lower(), "rank": 0} for part in parts]
+        return [self.modules[row["id"]] for row in self._facts.read(HOLDING, needles=needles)]
+
     def follow_person(self, stored: str) -> Person | None:
         """The person whom memory stored under this id, also after aliases were merged."""
         found = self.people_by_name.get(fold(stored), [])

@@ -37,12 +37,12 @@ def mentions_in(directory: Directory, text: str) -> Mentions:
         for module in directory.modules.values()
         if module.kind == "code"
     }
+    repos = {name.lower() for name in directory.repos}  # too wide to be what a note is about
     modules: dict[str, Module] = {}
     for word in dict.fromkeys(others):
         is_path = "/" in word or ":" in word or re.search(r"\w\.\w{1,4}$", word)
-        if (is_path or word.lower() in folder_names) and len(
-            found := match_areas(directory, word)
-        ) == 1:
+        is_folder = word.lower() in folder_names and word.lower() not in repos
+        if (is_path or is_folder) and len(found := match_areas(directory, word)) == 1:
             modules.update({module.id: module for module in found[0].modules})
     return Mentions(list(people.values()), list(modules.values())[:MOST_MODULES])
 

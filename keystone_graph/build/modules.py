@@ -17,9 +17,9 @@ TINY_SHARE = 0.001  # among many subfolders, one with less of the work stays wit
 _KINDS: dict[Kind, re.Pattern[str]] = {
     "ci": re.compile(r"(?:\.?ci|\.github|\.gitlab|\.circleci|\.buildkite|\.azure[\w-]*)(?:/|$)"),
     "tests": re.compile(
-        r"(?:.*/)?(?:tests?|__tests__|specs?|test[-_]?(?:suite|data)|e2e|fixtures|bench(?:es|marks?)?)(?:/|$)"
+        r"(?:.*/)?(?:tests?|testing|__tests__|specs?|test[-_]?(?:suite|data)|e2e|fixtures|bench(?:es|marks?)?)(?:/|$)"
     ),
-    "docs": re.compile(r"(?:.*/)?(?:docs?|documentation|examples?|notebooks|man|doxygen)(?:/|$)"),
+    "docs": re.compile(r"(?:.*/)?(?:docs?|documentation|examples?|notebooks|man|doxygen|img)(?:/|$)"),
 }
 _SOURCE_FILE = re.compile(
     r"[^/]+\.(?:py|go|rs|[jt]sx?|java|kt|c|cc|cpp|h|hpp|cu|rb|php|cs|swift|tf)"

@@ -56,8 +56,9 @@ def candidates_for(
 def _candidate(module: str, cover: Cover, cited: Holding, there: Holding | None) -> Candidate:
     nothing_here = {"module": module, "share": 0, "authored": 0, "reviewed": 0, "last": None}
     here = cited if cited.module == module else cited.model_copy(update=nothing_here)
+    newest_first = sorted(here.evidence, key=lambda change: change.day, reverse=True)
     return Candidate(
-        **vars(here),
+        **vars(here) | {"evidence": newest_first},
         fit=cover.fit,
         basis="solid" if is_solid(cover, here) else "thin",
         reason=reason_for(cover, here, there),

@@ -38,11 +38,16 @@ def find_modules(context: Context, args: FindArgs) -> Found:
     """Finds modules by a part of their name, or by a file in them."""
     view, words = context.view, words_of(args.text)
     holding = {one.id for area in match_areas(view.directory, args.text) for one in area.modules}
+    within = context.modules_in(args.repo)
     found = [
         module
-        for module in context.modules_in(args.repo)
+        for module in within
         if module.id in holding or (words and all(word in module.id.lower() for word in words))
     ]
+    if not found and words:
+        spellings = {joint.join(words) for joint in ("_", "-", "")}  # "cuda stream": cuda_stream.h
+        holding = {one.id for one in view.directory.with_paths_containing(spellings)}
+        found = [module for module in within if module.id in holding]
     if not found:
         raise Unknown("module", args.text, near_modules(view.directory, args.text))
     found.sort(key=lambda module: (-module.weight, module.id))

@@ -56,6 +56,8 @@ def recall(context: Context, args: RecallArgs) -> Recalled | Nothing:
     if not found:
         about = f" about “{topic}”" if topic else ""
         return Nothing(reason=f"No notes{about} can be shown here. Keep one: /keystone note TEXT")
+    if topic and topic in context.directory.people:
+        topic = context.directory.name_of(topic)
     return Recalled(topic=topic, notes=found[: args.limit], total=len(found))
 
 

@@ -126,3 +126,9 @@ def test_an_answer_never_mixes_two_builds(world, tmp_path, monkeypatch):
 
     monkeypatch.setattr(calls, "_run", sync_meanwhile)
     assert "other" in ask(world, "overview").repos
+
+
+def test_find_falls_back_on_words_in_file_names(world):
+    assert [one.module for one in ask(world, "find_modules", text="invoice 3").modules] == [
+        "shop:billing"
+    ]
