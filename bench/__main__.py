@@ -1,5 +1,6 @@
 """`python -m bench [CLONE…]` measures made-up histories, or the clones that it is given."""
 
+import gc
 import os
 import platform
 import sys
@@ -10,6 +11,7 @@ from pathlib import Path
 from bench.clones import measure_clone
 from bench.generated import measure_shape
 from bench.measure import report
+from bot.cli.app import YOUNG_OBJECTS
 from keystone_graph.madeup.company import Shape
 
 SMALL = Shape(repos=5, people=60, modules=120, prs=3_700, days=1500)
@@ -17,6 +19,7 @@ LARGE = Shape(repos=30, people=2_000, modules=3_000, prs=100_000, days=2500)
 
 
 def main(clones: list[Path]) -> None:
+    gc.set_threshold(YOUNG_OBJECTS)  # as in every `keystone` process
     print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}\n")
     print("| Figure | Measured | Beside |\n|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:

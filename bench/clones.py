@@ -1,39 +1,40 @@
 """Real clones: a first sync beside `git log`, and beside truckfactor if that is on the PATH."""
 
 import shutil
-import statistics
 from pathlib import Path
+from statistics import median
 
-from bench.measure import first_sync, keystone, median_seconds, new_home, report, run
+from bench.measure import first_sync, keystone, new_home, report, run
 from keystone_graph.history.clones import default_head, open_clone
 
-RUNS = 3
+RUNS = 5
 TRUCKFACTOR_LIMIT_SECONDS = 1.0  # of `git log`; on a larger history it takes many minutes
 
 
 def measure_clone(clone: Path, scratch: Path) -> None:
+    """The contenders take turns, so that a machine whose speed drifts treats them alike."""
     head = default_head(open_clone(clone), None)
-    log = median_seconds(
-        lambda: run(["git", "-C", clone, "log", "--name-status", head, "--"]), RUNS
-    )
-    syncs, answers = [], []
+    truckfactor = (clone / ".git").exists() and shutil.which("truckfactor")  # not on a bare one
+    logs, syncs, answers, theirs = [], [], [], []
     for attempt in range(RUNS):
+        logs.append(run(["git", "-C", clone, "log", "--name-status", head, "--"]).seconds)
+        if truckfactor and logs[0] < TRUCKFACTOR_LIMIT_SECONDS:
+            theirs.append(run([truckfactor, clone]).seconds)
         home = new_home(scratch / f"run{attempt}")
         syncs.append(first_sync(home, [clone]))
         answers.append(syncs[-1].seconds + keystone(home, "ask", "keystones").seconds)
-    seconds = statistics.median(one.seconds for one in syncs)
-    memory = max(one.megabytes for one in syncs)
+    seconds, log = median(one.seconds for one in syncs), median(logs)
     report(
         f"{clone.name}: first sync",
-        f"{seconds:.1f} s, {memory:.0f} MB",
+        f"{seconds:.1f} s, {max(one.megabytes for one in syncs):.0f} MB",
         f"{seconds / log:.1f}× `git log --name-status` ({log:.2f} s)",
     )
     parsing = keystone(new_home(scratch / "imports", imports=True), "sync", clone).seconds
     report(f"{clone.name}: first sync with imports", f"{parsing:.1f} s", "one run")
-    if log < TRUCKFACTOR_LIMIT_SECONDS and (tool := shutil.which("truckfactor")):
-        theirs, ours = median_seconds(lambda: run([tool, clone]), RUNS), statistics.median(answers)
+    if theirs:
+        ours, other = median(answers), median(theirs)
         report(
             f"{clone.name}: first sync and answer",
             f"{ours:.1f} s",
-            f"{theirs / ours:.1f}× as fast as truckfactor ({theirs:.1f} s)",
+            f"{other / ours:.1f}× as fast as truckfactor ({other:.1f} s)",
         )

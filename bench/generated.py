@@ -9,6 +9,7 @@ from pathlib import Path
 from bench.measure import (
     ORG,
     Run,
+    await_stop,
     first_sync,
     keystone,
     median_seconds,
@@ -17,6 +18,7 @@ from bench.measure import (
     report,
     seconds_of,
 )
+from bot.router.route import route
 from keystone_graph.catalog.calls import call_tool
 from keystone_graph.catalog.context import Context
 from keystone_graph.catalog.results import Call, Result
@@ -31,6 +33,13 @@ from keystone_graph.tools.survey import Keystones
 from keystone_graph.view import View
 
 QUESTIONS_EACH = 40
+WORDINGS = (
+    "how exposed are we if {person} goes, and who would cover?",
+    "who undrestands {module} best?",
+    "what if the two people on {module} both quit?",
+    "which parts of the codebase have no backup?",
+    "could you book a table for lunch on Friday?",
+)
 
 DELETE_PERSON = Query("delete_person", "", "MATCH (p:Person {id: $person}) DETACH DELETE p")
 RECOMPUTE = Query(
@@ -54,6 +63,8 @@ def measure_shape(shape: Shape, scratch: Path, thorough: bool = False) -> Figure
     size = f"{shape.prs:,} PRs"
     clones, home = generate(scratch / "repos", shape), new_home(scratch / "home")
     sync = first_sync(home, clones)
+    await_stop(home)
+    cold = keystone(home, "ask", "overview").seconds
     with Database(home) as database:
         org = Org(ORG, database, home)
         stamp = View(org).stamp
@@ -68,7 +79,11 @@ def measure_shape(shape: Shape, scratch: Path, thorough: bool = False) -> Figure
             f"{again / sync.seconds:.0%} of the first",
         )
         process = median_seconds(lambda: keystone(home, "ask", "overview"))
-        report(f"{size}: `keystone ask overview`, server running", f"{process:.2f} s")
+        report(
+            f"{size}: `keystone ask overview`, whole process",
+            f"{process:.2f} s",
+            f"{cold:.2f} s if the embedded server has to start",
+        )
         what_if = _what_if_beside_a_fork(org, size)
         if thorough:
             (home / "keystone.toml").write_text(f"[orgs.{ORG}]\n")  # `impact` needs the imports
@@ -138,3 +153,11 @@ def _every_tool(org: Org, size: str) -> None:
     for name, arguments in questions.items():
         asks = [partial(_ask, org, name.split()[0], **arguments()) for _ in range(QUESTIONS_EACH)]
         report(f"{size}: `{name}`, p95", f"{p95(map(seconds_of, asks)) * 1000:.0f} ms")
+
+    route(Context(org), "hello")  # trains the classifier, once for each data folder
+    texts = [
+        wording.format(person=view.directory.name_of(person()), module=module())
+        for wording in WORDINGS * (QUESTIONS_EACH // len(WORDINGS))
+    ]
+    times = (seconds_of(partial(route, Context(org), text)) for text in texts)
+    report(f"{size}: the router reads a question, p95", f"{p95(times) * 1000:.0f} ms")

@@ -1,5 +1,6 @@
 """Stopwatches for functions and for whole `keystone` processes."""
 
+import fcntl
 import os
 import re
 import statistics
@@ -75,6 +76,12 @@ def first_sync(home: Path, clones: Sequence[Path]) -> Run:
     peak = status.exists() and re.search(r"VmHWM:\s*(\d+)", status.read_text())
     server = int(peak[1]) / 1024 if peak else info["used_memory_rss"] / 2**20
     return Run(client.seconds, client.megabytes + server)
+
+
+def await_stop(home: Path) -> None:
+    """The embedded server ends a few seconds after its last client."""
+    with (home / "db" / "server.lock").open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
 
 
 def report(figure: str, value: str, baseline: str = "") -> None:

@@ -1,11 +1,11 @@
 """The arithmetic of risk: what is retained, what breaks, and the bus factor."""
 
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
 from itertools import accumulate
-from typing import Literal
+from typing import Literal, NamedTuple
+from weakref import WeakKeyDictionary
 
-from keystone_graph.directory import Module
+from keystone_graph.directory import Directory, Module
 from keystone_graph.knowledge import known_by, shares_by_module
 from keystone_graph.rules import Rules
 from keystone_graph.view import View
@@ -16,11 +16,14 @@ BROKEN: tuple[Status, ...] = ("orphaned", "fragile")
 DIGITS = 9  # so that a sum which is exactly on a threshold does not land a hair below it
 
 
-@dataclass(frozen=True)
-class Standing:
+class Standing(NamedTuple):
     retained: float
     status: Status
     holders: list[tuple[str, float]]  # the largest active holders who stay
+
+
+# What no mark touches holds until the next build.
+_unmarked: WeakKeyDictionary[Directory, dict[Rules, dict[str, Standing]]] = WeakKeyDictionary()
 
 
 def is_watched(module: Module, rules: Rules) -> bool:
@@ -57,12 +60,17 @@ class Standings:
     def __init__(self, view: View) -> None:
         self._view = view
         self._gone = shares_by_module(known_by(view, view.gone))
+        self._known = _unmarked.setdefault(view.directory, {}).setdefault(view.rules, {})
 
     def watched(self, modules: Iterable[Module]) -> list[Module]:
         return [module for module in modules if is_watched(module, self._view.rules)]
 
     def today(self, module: Module) -> Standing:
-        return self._without(module, self._gone.get(module.id, {}))
+        if module.id in self._gone:
+            return self._without(module, self._gone[module.id])
+        if module.id not in self._known:
+            self._known[module.id] = self._without(module, {})
+        return self._known[module.id]
 
     def after(self, module: Module, leavers: Mapping[str, float]) -> Standing:
         """`leavers` gives each one's share of this module."""

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
+from keystone_graph.build.derive import create_indexes
 from keystone_graph.build.rebuild import build_into, collector_paused, digest_inputs
 from keystone_graph.build.stamp import RepoStamp, Stamp, read_stamp, write_stamp
 from keystone_graph.errors import DatabaseDown, KeystoneError
@@ -177,6 +178,7 @@ class _Sync:
                 staging, self.org, readings, self.as_of, lambda step: self.progress(step, 0, 0)
             )
             write_stamp(staging, stamp := self._dated(built))
+            create_indexes(staging)  # last, since filling them holds up any write
             if not self.still_leased():
                 raise KeystoneError("Another sync took over, so this one changed nothing.")
             remember_sources(self.org, added)

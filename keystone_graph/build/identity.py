@@ -169,6 +169,7 @@ class _Matcher:
                 groups = self._distinct(one for one in change.authors if one in self._groups)
                 writers[change.fork_owner].update(groups if len(groups) == 1 else ())
         reviewers = self._bare_handles()
+        holders = {fold(self._logins[one]): one for one in self._groups}
         for owner, counts in sorted(writers.items(), key=lambda item: (-item[1].total(), item[0])):
             if not counts or counts.most_common(1)[0][1] < 0.7 * counts.total():
                 continue
@@ -176,13 +177,11 @@ class _Matcher:
             if reviewer := reviewers.get(_squash(owner)):
                 self._join([writer, reviewer])
             elif _squash(owner) in self._likely_handles(self._groups[writer]):
-                self._adopt_login(writer, owner)
+                self._adopt_login(writer, owner, holders)
 
-    def _adopt_login(self, writer: Signature, login: str) -> None:
-        group = self._groups[writer]
-        if not group.logins:
-            holders = [one for one in self._groups if fold(self._logins[one]) == fold(login)]
-            self._join([writer, *holders])
+    def _adopt_login(self, writer: Signature, login: str, holders: dict[str, Signature]) -> None:
+        if not self._groups[writer].logins:
+            self._join([writer, holders.setdefault(fold(login), writer)])
             self._logins[writer] = login
             self._groups[writer].logins.add(fold(login))
 

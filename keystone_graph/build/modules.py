@@ -19,7 +19,9 @@ _KINDS: dict[Kind, re.Pattern[str]] = {
     "tests": re.compile(
         r"(?:.*/)?(?:tests?|testing|__tests__|specs?|test[-_]?(?:suite|data)|e2e|fixtures|bench(?:es|marks?)?)(?:/|$)"
     ),
-    "docs": re.compile(r"(?:.*/)?(?:docs?|documentation|examples?|notebooks|man|doxygen|img)(?:/|$)"),
+    "docs": re.compile(
+        r"(?:.*/)?(?:docs?|documentation|examples?|notebooks|man|doxygen|img)(?:/|$)"
+    ),
 }
 _SOURCE_FILE = re.compile(
     r"[^/]+\.(?:py|go|rs|[jt]sx?|java|kt|c|cc|cpp|h|hpp|cu|rb|php|cs|swift|tf)"

@@ -11,7 +11,7 @@ import msgspec
 
 from keystone_graph.build.assemble import assemble
 from keystone_graph.build.changes import read_history
-from keystone_graph.build.derive import create_indexes, derive
+from keystone_graph.build.derive import derive
 from keystone_graph.build.facts import Facts, RepoInput
 from keystone_graph.build.identity import Identity
 from keystone_graph.build.load import load
@@ -70,7 +70,6 @@ def build_into(
     del repos, facts  # the server needs the memory next
     announce("Deriving knowledge")
     derive(graph, stamp.as_of, org.rules)
-    create_indexes(graph)
     return stamp
 
 

@@ -43,8 +43,8 @@ AT_WORK_BETWEEN = Query(
     "Who wrote or reviewed between two moments.",
     """
     MATCH (pr:PR) WHERE pr.at >= $start AND pr.at <= $end
-    WITH pr MATCH (pr)<-[:AUTHORED|REVIEWED]-(p:Person)
-    RETURN DISTINCT p.id AS person
+    WITH pr MATCH (pr)<-[:AUTHORED|REVIEWED]-(p)
+    WITH DISTINCT p RETURN collect(p.id) AS people
     """,
 )
 
@@ -70,7 +70,8 @@ def shifts_since(
     """A new risk in someone's modules dates their going, so that shows only with `departures`."""
     past, standings = _Past(view, since, departures), Standings(view)
     shifts = Shifts(riskier=[], recovered=[])
-    modules = (one for one in view.directory.modules.values() if repo in (None, one.repo))
+    moved = (view.directory.modules[id_] for id_ in past.differing)
+    modules = (one for one in moved if repo in (None, one.repo))
     for module in sorted(standings.watched(modules), key=lambda one: (-one.weight, one.id)):
         now = standings.today(module)
         status, retained = past.standing(module) or (None, None)
@@ -103,6 +104,12 @@ class _Past:
         people = view.directory.people.values()
         flipped = [one.id for one in people if one.active != (one.id in self._active)]
         self._flipped = shares_by_module(known_by(view, flipped))
+        # Any other module stood then as it stands now.
+        self.differing = {
+            *self._gained,
+            *self._flipped,
+            *shares_by_module(known_by(view, view.gone)),
+        }
 
     def standing(self, module: Module) -> tuple[Status, float] | None:
         rules, people = self._view.rules, self._view.directory.people
@@ -128,7 +135,7 @@ class _Past:
 def _active_at(view: View, since: float, departures: bool) -> Collection[str]:
     end = min(since, view.stamp.as_of)
     start = end - view.rules.active_days * DAY
-    active = {row["person"] for row in view.facts.read(AT_WORK_BETWEEN, start=start, end=end)}
+    active = set(view.facts.read(AT_WORK_BETWEEN, start=start, end=end)[0]["people"])
     # A person's last change may be one that earned nothing, and so is not in the graph.
     active |= {one.id for one in view.directory.people.values() if start <= one.last <= end}
     left = {person: departures and view.marks[person].day for person in view.gone}

@@ -20,15 +20,14 @@ class Contents(msgspec.Struct):
 
 
 def read_contents(git: Git, tree: Tree, ignore: Sequence[str], imports: bool, folder: Path) -> None:
-    from keystone_graph.imports.scan import scan
-
     uncounted = tree.uncounted(ignore)
     files = {path: blob for path, blob in tree.files.items() if path not in uncounted}
     earlier = load_contents(folder).documents
-    contents = Contents(
-        scan(git, files, folder / "imports") if imports else None,
-        read_documents(git, files, earlier),
-    )
+    contents = Contents(None, read_documents(git, files, earlier))
+    if imports:
+        from keystone_graph.imports.scan import scan
+
+        contents.imports = scan(git, files, folder / "imports")
     save_cache(folder / "contents", CONTENTS_FORMAT, contents)
 
 

@@ -1,6 +1,7 @@
 """Brings the reading of one repository up to date, reading only what is new."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,7 +15,7 @@ from keystone_graph.history.clones import default_head, fetch_clone, open_clone,
 from keystone_graph.history.commits import read_commits
 from keystone_graph.history.git import Git
 from keystone_graph.history.landings import tip_at
-from keystone_graph.history.tree import read_tree
+from keystone_graph.history.tree import Tree, read_tree
 from keystone_graph.org import Org
 from keystone_graph.sources.contents import read_contents
 from keystone_graph.sources.locate import Place, github_name, name_of, site_of
@@ -97,11 +98,21 @@ def _with_history(
         imports,
     ):
         return earlier
-    commits = read_commits(git, head, earlier.commits() if earlier else {}, advance)
-    tip = tip_at(commits, head, end_of(as_of), int(org.clock())) if as_of else head
-    tree = read_tree(git, tip) if tip else None
-    if tree:
-        read_contents(git, tree, ignore, imports, folder)
+
+    def read_files(tip: str | None) -> Tree | None:
+        tree = read_tree(git, tip) if tip else None
+        if tree:
+            read_contents(git, tree, ignore, imports, folder)
+        return tree
+
+    known = earlier.commits() if earlier else {}
+    if as_of:
+        commits = read_commits(git, head, known, advance)
+        tree = read_files(tip_at(commits, head, end_of(as_of), int(org.clock())))
+    else:
+        with ThreadPoolExecutor(1) as beside:
+            files = beside.submit(read_files, head)  # while git lists the commits
+            commits, tree = read_commits(git, head, known, advance), files.result()
     return Reading(
         "", None, None, None, head, as_of, ignore, imports, pack(list(commits.values())), pack(tree)
     )

@@ -190,11 +190,10 @@ def _rank_keystones(
     for module in standings.watched(modules):
         today = standings.today(module)
         for person, share in today.holders:
-            if not holds_enough([share], view.rules):
-                break
             status = status_of(today.retained - share, [], view.rules)
-            if status in BROKEN:
-                score = share * module.weight * (2 if status == "orphaned" else 1)
-                stakes[person].append((score, module.id, status))
+            if status not in BROKEN or not holds_enough([share], view.rules):
+                break  # nor would any smaller holder break it
+            score = share * module.weight * (2 if status == "orphaned" else 1)
+            stakes[person].append((score, module.id, status))
     ranked = [(person, sorted(own, reverse=True)) for person, own in stakes.items()]
     return sorted(ranked, key=lambda item: (-sum(stake[0] for stake in item[1]), item[0]))
