@@ -14,6 +14,7 @@ from pydantic.fields import FieldInfo
 import bot
 import keystone_graph
 from bot.cli.app import build_app
+from bot.descriptions import descriptions_of
 from bot.settings import Config, Environment
 from bot.slash import usage
 from keystone_graph.catalog.calls import catalog
@@ -108,9 +109,8 @@ def _settings() -> Iterator[str]:
 
 def _fields(model: type[BaseModel], upper: bool = False) -> str:
     rows = (
-        (f"`{name.upper() if upper else name}`", _default(field), field.description)
-        for name, field in model.model_fields.items()
-        if field.description
+        (f"`{name.upper() if upper else name}`", _default(model.model_fields[name]), meaning)
+        for name, meaning in descriptions_of(model).items()
     )
     return _table(("Name", "Default", "Meaning"), rows)
 

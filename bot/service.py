@@ -10,7 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 from bot.settings import Settings, reveal
 from keystone_graph.errors import KeystoneError
 from keystone_graph.org import Org, synced_orgs
-from keystone_graph.plans.review import sweep_dead_reviews
+from keystone_graph.plans.turns import sweep_dead_reviews
 from keystone_graph.rules import OrgName, OrgSettings
 from keystone_graph.sources.locate import settle
 from keystone_graph.store.database import Database

@@ -29,7 +29,6 @@ class Slot(Enum):
 class Args(Model):
     model_config = ConfigDict(
         extra="forbid",
-        use_attribute_docstrings=True,
         str_strip_whitespace=True,
         str_max_length=2000,
     )

@@ -1,11 +1,8 @@
 """Which paths earn no knowledge: lock files, and vendored and generated code."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
-
-from pathspec import GitIgnoreSpec
-from pathspec.patterns.gitignore import GitIgnorePatternError
 
 from keystone_graph.errors import KeystoneError
 from keystone_graph.paths import folder_of
@@ -30,13 +27,9 @@ _GLOB_PART = re.compile(r"\*\*/|/\*\*|\*|\?|\[[^\]\[\\]+\]|\\.|.")
 
 
 class Uncounted:
-    def __init__(self, attribute_files: Mapping[str, str], ignore: Iterable[str] = ()) -> None:
+    def __init__(self, attribute_files: Mapping[str, str], ignore: Sequence[str] = ()) -> None:
         """`attribute_files` holds the text of each .gitattributes by its path."""
-        try:
-            self._ignored = GitIgnoreSpec.from_lines(ignore)
-        except GitIgnorePatternError as error:
-            raise KeystoneError(f"Mend `ignore` in keystone.toml: {error}") from None
-        self._ignores = len(self._ignored) > 0
+        self._is_ignored = _matcher(ignore) if ignore else None
         self._marks: dict[str, list[tuple[re.Pattern[str], bool]]] = {_VENDORED: [], _GENERATED: []}
         # A deeper file, and a later line, overrule.
         for path in sorted(attribute_files, key=lambda path: path.count("/")):
@@ -46,7 +39,7 @@ class Uncounted:
     def __contains__(self, path: str) -> bool:
         folder, _, name = path.rpartition("/")
         is_lock, named_generated = _by_name(name)
-        if is_lock or (self._ignores and self._ignored.match_file(path)):
+        if is_lock or (self._is_ignored and self._is_ignored(path)):
             return True
         vendored, generated = _by_folder(folder)
         return self._marked(_VENDORED, path, vendored) or self._marked(
@@ -68,6 +61,16 @@ class Uncounted:
                 self._marks[attribute].insert(
                     0, (pattern, word[0] not in "-!" and value != "false")
                 )
+
+
+def _matcher(patterns: Sequence[str]) -> Callable[[str], bool]:
+    from pathspec import GitIgnoreSpec
+    from pathspec.patterns.gitignore import GitIgnorePatternError
+
+    try:
+        return GitIgnoreSpec.from_lines(patterns).match_file
+    except GitIgnorePatternError as error:
+        raise KeystoneError(f"Mend `ignore` in keystone.toml: {error}") from None
 
 
 # Names and folders repeat far more often than paths.

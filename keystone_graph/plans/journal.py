@@ -116,31 +116,6 @@ AMEND = Query(
     RETURN DISTINCT p.id AS id
     """,
 )
-LEFTOVERS = Query(
-    "review_leftovers",
-    "A draft, or a review that has published nothing, if there is any.",
-    """
-    MATCH (r:Run) WHERE r.review IS NOT NULL AND r.plan IS NULL RETURN r.review AS review
-    UNION MATCH (d:Decision {state: 'draft'}) RETURN d.review AS review
-    """,
-)
-SWEEP_DRAFTS = Query(
-    "sweep_drafts",
-    "Deletes the drafts that were sent back or never reviewed.",
-    """
-    MATCH (d:Decision {state: 'draft'}) OPTIONAL MATCH (t:Task)-[:IMPLEMENTS]->(d)
-    DETACH DELETE t, d
-    """,
-)
-SWEEP_RUNS = Query(
-    "sweep_reviews",
-    "Deletes the reviews that published nothing.",
-    """
-    MATCH (r:Run) WHERE r.review IS NOT NULL AND r.plan IS NULL
-    OPTIONAL MATCH (r)-[:HAS_STEP]->(s:Step) OPTIONAL MATCH (s)-[:PRODUCED]->(f:Finding)
-    DETACH DELETE f, s, r
-    """,
-)
 
 
 class Swap(Model):
@@ -289,16 +264,6 @@ class Journal:
 def steps_of(org: Org, plan: Plan) -> list[Step]:
     """Those of its review, then of each swap."""
     return _steps(org.memory, review=None, plan=plan.id)
-
-
-def has_leftovers(memory: Graph) -> bool:
-    return bool(memory.read(LEFTOVERS))
-
-
-def sweep_reviews(memory: Graph) -> None:
-    """Only for the holder of the plans' lease, since a review in progress looks the same."""
-    memory.write(SWEEP_DRAFTS)
-    memory.write(SWEEP_RUNS)
 
 
 def _steps(memory: Graph, **which: str | None) -> list[Step]:

@@ -8,39 +8,19 @@ from datetime import date, timedelta
 from keystone_graph.days import end_of, spell_day
 from keystone_graph.errors import DatabaseDown, KeystoneError
 from keystone_graph.lookup import Area
-from keystone_graph.org import MEMORY_PREFIX, Org
 from keystone_graph.plans.analyst import analyse
-from keystone_graph.plans.journal import Brief, Journal, Swap, has_leftovers, sweep_reviews
+from keystone_graph.plans.journal import Brief, Journal, Swap
 from keystone_graph.plans.model import Plan, Task
 from keystone_graph.plans.planner import draft_plan
 from keystone_graph.plans.progress import named_today
 from keystone_graph.plans.reviewer import review_draft
 from keystone_graph.plans.store import plans_in, read_plan
+from keystone_graph.plans.turns import deciding, sweep_reviews
 from keystone_graph.plans.workload import Workload, workload
-from keystone_graph.store.database import Database
-from keystone_graph.store.lease import Busy, Lease
 from keystone_graph.view import View
 
 MOST_ROUNDS = 3
 LONGEST_DAYS = 730
-WAIT_SECONDS = 20
-
-
-@contextmanager
-def deciding(org: Org) -> Iterator[None]:
-    """One review or decision at a time, so that two cannot both take someone's last free place."""
-    busy = "Another plan is being worked on. Try again in a moment."
-    with _lease(org.database, org.name).held(WAIT_SECONDS, busy):
-        yield
-
-
-def sweep_dead_reviews(database: Database) -> None:
-    """Deletes what a process that died in a review left in memory. None of it was visible."""
-    for name in database.graph_names():
-        memory = database.graph(name)
-        if name.startswith(MEMORY_PREFIX) and has_leftovers(memory):
-            with suppress(Busy), _lease(database, name.removeprefix(MEMORY_PREFIX)).held():
-                sweep_reviews(memory)
 
 
 def propose(
@@ -140,10 +120,6 @@ def _settled(view: View, journal: Journal, load: Workload) -> Journal:
 def _check_current(view: View) -> None:
     if view.is_outdated():
         raise KeystoneError("A sync brought new history during the review. Ask again.")
-
-
-def _lease(database: Database, org: str) -> Lease:
-    return Lease(database, f"plans:{org}")
 
 
 def _now(view: View) -> int:

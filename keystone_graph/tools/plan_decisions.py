@@ -11,6 +11,7 @@ from keystone_graph.plans import decisions, review
 from keystone_graph.plans.presentation import PlanSheet, sheet_of
 from keystone_graph.plans.progress import named_today
 from keystone_graph.plans.store import change_plan, find_plan, find_task
+from keystone_graph.plans.turns import deciding
 from keystone_graph.ranking.candidates import Candidate
 
 
@@ -32,7 +33,7 @@ def adopt_plan(context: Context, args: AdoptArgs) -> PlanSheet:
     """Adopts a plan and subscribes its weekly progress; --tell has the successors told by DM."""
     view, org = context.view, context.org
     report_to = _destination(context, args.channel)
-    with review.deciding(org):
+    with deciding(org):
         plan = find_plan(org, context.caller, args.plan)
         decisions.require_live(plan)
         if plan.state == "adopted":
@@ -54,7 +55,7 @@ def adopt_plan(context: Context, args: AdoptArgs) -> PlanSheet:
 @tool("discard {plan}", role=Role.PLANNER, writes=True, private=True, for_models=False)
 def discard_plan(context: Context, args: PlanArgs) -> Done:
     """Discards a proposed plan, or closes an adopted one."""
-    with review.deciding(context.org):
+    with deciding(context.org):
         plan = find_plan(context.org, context.caller, args.plan)
         if not decisions.discard(context.view, plan):
             return Done(message=f"{plan.id} was {plan.state} already.")
@@ -93,7 +94,7 @@ def swap_successor(context: Context, args: SwapArgs) -> PlanSheet | SwapChoices:
     """Gives a task to another successor, and has the module reviewed again."""
     view, org = context.view, context.org
     person = named_today(view, context.person(args.person).id) if args.person else None
-    with review.deciding(org):
+    with deciding(org):
         plan = find_plan(org, context.caller, args.task.partition(".")[0])
         decisions.require_live(plan)
         if all(task.id != args.task.upper() for task in plan.tasks):

@@ -9,7 +9,7 @@ import pytest
 from keystone_graph.errors import KeystoneError, Refused
 from keystone_graph.memory.erasure import record_erasure
 from keystone_graph.plans import review
-from keystone_graph.plans.journal import has_leftovers
+from keystone_graph.plans.turns import LEFTOVERS, sweep_dead_reviews
 from keystone_graph.rules import OrgSettings
 from keystone_graph.store.query import Query
 from tests.support.team import OTHERS, member, tasks_of
@@ -207,7 +207,7 @@ def test_kill_9_during_a_review_leaves_no_half_plan_and_no_scratch_graph(team, m
     assert subprocess.run([sys.executable, "-c", DIE_IN_THE_FORK]).returncode == -9
     database = team.org.database
     assert any("scratch" in name for name in database.graph_names())
-    assert has_leftovers(team.org.memory)
+    assert team.org.memory.read(LEFTOVERS)
     assert team.ask("list_plans").plans == []
 
     make_keystone()
@@ -221,6 +221,6 @@ def test_a_review_in_progress_is_not_swept(team, monkeypatch):
     monkeypatch.setattr(
         review,
         "review_draft",
-        lambda *given: review.sweep_dead_reviews(team.org.database) or honest(*given),
+        lambda *given: sweep_dead_reviews(team.org.database) or honest(*given),
     )
     assert team.propose().state == "proposed"
