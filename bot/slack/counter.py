@@ -1,7 +1,7 @@
 """Counts that all replicas share: how often an event came, and how much a user has asked."""
 
-import itertools
-from collections.abc import Iterator
+import threading
+from dataclasses import dataclass, field
 
 from bot.service import Keystone
 from bot.slack.recent import Recent
@@ -14,23 +14,31 @@ return count
 """
 
 
+@dataclass
+class _Local:
+    count: int = 0
+    turn: threading.Lock = field(default_factory=threading.Lock)
+
+
 class SharedCounter:
     def __init__(self, keystone: Keystone, name: str, seconds: int) -> None:
         self._database = keystone.database
         self._name = name
         self._seconds = seconds
-        self._here: Recent[Iterator[int]] = Recent(seconds, keystone.clock)
+        self._here: Recent[_Local] = Recent(seconds, keystone.clock)
 
     def add(self, key: str) -> int:
         """The count so far, which starts again `seconds` after its first.
 
         While the database takes no writes, as on a full disk, each replica counts for itself.
         """
-        here = next(self._here.get(key, lambda: itertools.count(1)))
-        try:
-            shared = self._database.command(
-                "EVAL", _COUNT, 1, f"ks:{self._name}:{key}", self._seconds
-            )
-        except DatabaseDown:
-            return here
-        return max(here, int(shared))
+        here = self._here.get(key, _Local)
+        with here.turn:  # else two at once can each be second in one count, and neither first
+            here.count += 1
+            try:
+                shared = self._database.command(
+                    "EVAL", _COUNT, 1, f"ks:{self._name}:{key}", self._seconds
+                )
+            except DatabaseDown:
+                return here.count
+            return max(here.count, int(shared))
