@@ -144,6 +144,7 @@ def _every_tool(org: Org, size: str) -> None:
         "who_knows": lambda: {"topic": module()},
         "who_knows (topic)": lambda: {"topic": " ".join(rng.choice(titles).split()[-2:])},
         "module_risk": lambda: {"module": module()},
+        "module_risk (repository)": lambda: {"module": rng.choice(modules).repo},
         "find_modules": lambda: {"text": module().rpartition("/")[2][-6:]},
         "path_between": lambda: {"start": person(), "end": person()},
         "blast_radius": lambda: {"module": module()},

@@ -22,7 +22,9 @@ def reason_for(cover: Cover, here: Holding, there: Holding | None) -> str:
     if there is None or is_solid(cover, here):
         return _here(cover, here)
     verb = f"holds {there.share:.0%} of" if there.share >= NOTABLE_SHARE else "worked on"
-    elsewhere = f"{verb} {there.module}{_relation(cover, there.module)}"
+    repo, folder = split_module_id(there.module)
+    place = there.module if folder else f"the top folder of {repo}"
+    elsewhere = f"{verb} {place}{_relation(cover, there.module)}"
     if not here.share:
         return f"has not worked here, but {elsewhere}"
     return f"{_changes(here)} here, and {elsewhere}"

@@ -1,6 +1,5 @@
 """Who knows a module, a folder or a topic, and how safe that is."""
 
-from collections import defaultdict
 from typing import Annotated
 
 from pydantic import Field
@@ -29,15 +28,26 @@ AREA_SIZE = Query(
     RETURN count(pr) AS changes, count(CASE WHEN pr.at >= $since THEN 1 END) AS recent
     """,
 )
+AREA_KNOWERS = Query(
+    "area_knowers",
+    "What each person knows of some modules together, with evidence from the one they know best.",
+    """
+    UNWIND $modules AS id MATCH (m:Module {id: id})<-[k:KNOWS]-(p)
+    WITH p, k ORDER BY k.score DESC, m.id
+    WITH p, sum(k.score) AS score, max(k.last) AS last, collect(k)[0] AS best
+    RETURN p.id AS person, score, last, best.wrote AS wrote, best.read AS read
+    ORDER BY score DESC, person
+    """,
+)
 AREA_COUNTS = Query(
     "area_counts",
     "How many changes to some modules each of some people wrote and reviewed.",
     """
-    UNWIND $people AS id MATCH (p:Person {id: id})-[r:AUTHORED|REVIEWED]->(pr:PR)
-    MATCH (pr)-[:TOUCHES]->(m:Module) WHERE m.id IN $modules
-    WITH DISTINCT p, type(r) AS part, pr
-    RETURN p.id AS person, count(CASE part WHEN 'AUTHORED' THEN 1 END) AS authored,
-           count(CASE part WHEN 'REVIEWED' THEN 1 END) AS reviewed
+    UNWIND $modules AS id MATCH (:Module {id: id})<-[:TOUCHES]-(pr)
+    WITH DISTINCT pr MATCH (pr)<-[r:AUTHORED|REVIEWED]-(p)
+    WITH p, count(r) AS changes, count(CASE type(r) WHEN 'AUTHORED' THEN 1 END) AS authored
+    WHERE p.id IN $people
+    RETURN p.id AS person, authored, changes - authored AS reviewed
     """,
 )
 
@@ -144,24 +154,13 @@ def module_risk(context: Context, args: ModuleRiskArgs) -> ModuleRisk | Nothing:
 
 
 def _summed(view: View, area: Area) -> list[Row]:
-    """One row a person, largest first. Its evidence is from the module that they know best."""
-    rows = knowers(view, [module.id for module in area.modules])
-    if len(area.modules) == 1:
-        return rows
+    """One row a person, largest first."""
+    ids = [module.id for module in area.modules]
+    if len(ids) == 1:
+        return knowers(view, ids)
+    rows = view.facts.read(AREA_KNOWERS, modules=ids)
     total = sum(row["score"] for row in rows)
-    by_person = defaultdict(list)
-    for row in rows:
-        by_person[row["person"]].append(row)
-    summed = [
-        {
-            **own[0],
-            "module": area.name,
-            "share": sum(row["score"] for row in own) / total,
-            "last": max(row["last"] for row in own),
-        }
-        for own in by_person.values()
-    ]
-    return sorted(summed, key=lambda row: (-row["share"], row["person"]))
+    return [row | {"module": area.name, "share": row["score"] / total} for row in rows]
 
 
 def _area_holdings(view: View, area: Area, rows: list[Row]) -> list[Holding]:
