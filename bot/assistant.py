@@ -16,6 +16,7 @@ from bot.typed_text import as_typed
 from keystone_graph.catalog.calls import call_tool
 from keystone_graph.catalog.context import Audience, Context
 from keystone_graph.catalog.results import Call, Result, UnknownEntity
+from keystone_graph.catalog.tool import Slot
 from keystone_graph.errors import KeystoneError
 from keystone_graph.text import scrub
 
@@ -94,9 +95,12 @@ class Assistant:
         command = slash.parse(text, request.context)
         if command is None:
             return None
-        reply = self._run(request, [command.call], show=command.show)
+        reply = self._run(request, slash.one_for_each(command.call, request.context), command.show)
         data = reply.results[0].data
-        if isinstance(data, UnknownEntity) and not data.ambiguous and len(text.split()) > 2:
+        is_unknown = isinstance(data, UnknownEntity) and not data.ambiguous
+        # In a list of people, an unknown one must be asked about, and not be read around.
+        is_a_list = len(conversations.values_in([command.call], Slot.PEOPLE)) > 1
+        if is_unknown and not is_a_list and len(text.split()) > 2:
             # "who won the game" only happens to begin like a slash form.
             reading = self._read(request, scrub(text))[0]
             if reading.verdict in ("run", "rating", "off_subject") and reading.calls != [

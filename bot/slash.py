@@ -15,6 +15,7 @@ from keystone_graph.errors import KeystoneError
 from keystone_graph.lookup import match_areas, match_people
 from keystone_graph.text import fold
 
+MOST_SUBJECTS = 4
 MOST_WORDS = 40
 LONGEST_NAME = 4
 
@@ -22,6 +23,7 @@ _QUOTES = str.maketrans("“”„", '"""')
 _TOKEN = re.compile(r'"([^"]+)"|(,|[^\s,]+)')
 _FLAG = re.compile(r"\s(?:--|—|–)([a-z][\w-]*)(?:[ =](\"[^\"]*\"|(?!--|—|–)\S+))?$")
 _ELEMENT = re.compile(r"\[([^\]]*)\]|(\S+)")
+_SUBJECTS = (Slot.MODULE, Slot.TOPIC, Slot.EITHER)
 _BETWEEN_PEOPLE = (",", "and", "&", "+")
 # With one of these in it, what follows the command word is a sentence and no name.
 _SENTENCE = re.compile(
@@ -86,6 +88,23 @@ def parse(text: str, context: Context) -> Command | None:
         return None
     *_, tool, args = min(readings, key=lambda reading: reading[:3])
     return Command(Call(tool=tool.name, args=args | _arguments_among(flags)), _show(flags))
+
+
+def one_for_each(call: Call, context: Context) -> list[Call]:
+    """`risk store and api` asks about both, though its tool takes one."""
+    tool, reader = catalog()[call.tool], _Reader("", context)
+    slots = {name: tool.slot(name) for name in call.args if name in tool.args.model_fields}
+    subjects = [name for name, slot in slots.items() if slot in _SUBJECTS]
+    if len(subjects) != 1 or tool.writes:
+        return [call]
+    name, slot = subjects[0], slots[subjects[0]]
+    text = str(call.args[name])
+    parts = list(dict.fromkeys(re.split(r",? and |, ?", text)))
+    if reader.fits(slot, text) or not all(reader.fits(slot, part) for part in parts):
+        return [call]
+    if len(parts) > MOST_SUBJECTS:
+        raise BadCall(f"Ask about {MOST_SUBJECTS} at a time, or fewer.")
+    return [Call(tool=call.tool, args=call.args | {name: part}) for part in parts]
 
 
 def _arguments_among(flags: dict[str, object]) -> dict[str, object]:
@@ -205,7 +224,7 @@ class _Reader:
         text = " ".join(token.text for token in tokens).replace(" ,", ",")
         if slot is Slot.WORD:
             return (0.5, text) if len(tokens) == 1 else None
-        if self._fits(slot, text):
+        if self.fits(slot, text):
             return 0, text
         if len(tokens) == 1 and tokens[0].quoted:
             return 1, text
@@ -214,7 +233,7 @@ class _Reader:
             return None
         return 0.5 if slot is Slot.TOPIC else 1 + len(tokens) / 10, text
 
-    def _fits(self, slot: Slot, text: str) -> bool:
+    def fits(self, slot: Slot, text: str) -> bool:
         if slot is Slot.REPO:
             return text.lower().rpartition("/")[2] in map(str.lower, self._context.directory.repos)
         if slot is Slot.DAY:

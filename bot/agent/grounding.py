@@ -13,12 +13,16 @@ from bot.router.names import key_of, names_in
 from bot.router.vocabulary import vocabulary
 from keystone_graph.catalog.results import Result
 from keystone_graph.directory import Directory
+from keystone_graph.risk import BROKEN
+from keystone_graph.rules import Rules
 from keystone_graph.text import fold
+from keystone_graph.view import View
 
 LONGEST_LEAD = 700
 
 # Written by outsiders, so a name or a figure in them is no fact of the graph.
 _FREE_TEXT = {"title", "text", "body", "quote", "asked", "subject", "topic"}
+_PARTS = ("authored", "wrote", "reviewed")
 _NUMBER_WORDS = {
     word: at
     for at, word in enumerate(
@@ -38,18 +42,37 @@ _LINK = re.compile(r"\b(?:[a-z][a-z0-9+.-]*://|www\.)\S*[\w/]")
 _MONTHS = "January February March April May June July August September October November December"
 _MONTH = "|".join(f"{name[:3]}(?:{name[3:]})?" for name in _MONTHS.split())
 _DATE = re.compile(
-    rf"\d{{4}}-\d\d-\d\d|(?:\d\d? )?\b(?:{_MONTH})\b(?: \d\d?\b(?![%.]\d?))?(?:,? \d{{4}})?"
+    # A month alone is a date only after a preposition: Jan and May are people too.
+    rf"\d{{4}}-\d\d-\d\d|(?:\d\d? |(?<=\b[Ii]n )|(?<=\b[Ss]ince )|\b(?=\w+,? \d))(?:{_MONTH})\b"
+    r"(?: \d\d?\b(?![%.]\d?))?(?:,? \d{4})?"
 )
-_PERCENT = re.compile(rf"(?i)(\d+(?:\.\d+)?|{'|'.join(_NUMBER_WORDS)}) ?(?:%|per ?cent\b)")
+_FIGURE = rf"(?<![\w#.,])(?P<figure>\d[\d,]*(?:\.\d+)?|{'|'.join(_NUMBER_WORDS)})"
+_PERCENT = re.compile(rf"(?i){_FIGURE} ?(?:%|per ?cent\b)")
+_THRESHOLD = re.compile(r"(?:below|under|above|over|short of|back (?:at|to)) $")
+_WORK = re.compile(rf"(?i)\b(?:wrote|authored|reviewed) {_FIGURE}\b")
+_BROKEN = re.compile(
+    rf"(?i){_FIGURE} (?:(?:modules?|more|of them|is|are|would|will|be|becomes?|ends?|up|left) )*"
+    r"(?P<status>orphaned or fragile|orphaned|fragile)"
+)
 _TOKEN = re.compile(r"[@#.]?\w+(?:[-./:#@,]+\w+)*/?")
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[A-Z]\.) +")
-_CONTAINER = re.compile(r"module|package|service|repository|repo|folder|library")
+_CONTAINER = re.compile(r"(?:module|package|service|repo|folder)s?|(?:repositor|librar)(?:y|ies)")
+_DESCRIBING = re.compile(
+    r"\w+ed|fragile|healthy|risky|busy|main|key|critical|remaining|same|other|single|whole|code"
+    r"|dependent|important|several|few|(?:larg|bigg|busi|riski|weighti|small|weak)est|load-bearing"
+)
+# In "Will could step in", the first word is somebody, unless it is one of these.
+_VERB = re.compile(r"could|would|can|will|should|might|holds|knows|wrote|reviewed")
+_SUBJECT = re.compile(
+    r"i|you|s?he|they|it|that|this|these|those|there|who|which|what|both|each|most|some|others|none"
+    r"|one|(?:no|some|any|every)(?:body|one|thing)|either|neither|knowledge|coverage|pairing"
+)
 # Words that may open a sentence, beside those that the router knows.
 _OPENERS = re.compile(
     r"yes|however|together|overall|otherwise|meanwhile|several|few|fewer|almost|nearly|little"
     r"|knowledge|retained|coverage|elsewhere|beyond|currently|neither|nor|start|consider|note"
     r"|keystone|next|luckily|fortunately|unfortunately|largest|remaining"
-    r"|losing|pairing|given|based|prs?|ci|i"
+    r"|losing|pairing|given|based|prs?|ci|i|s?he|his|her|they|their"
 )
 
 
@@ -58,6 +81,8 @@ class _Facts:
         self.texts: set[str] = set()
         self.counts: set[float] = {len(results)}
         self.shares: dict[str | None, set[float]] = defaultdict(set)  # by whose they are
+        self.work: dict[str | None, set[float]] = defaultdict(set)  # changes written or reviewed
+        self.broken: dict[str, set[float]] = defaultdict(set)  # numbers of modules, by status
         self.names: dict[str, str] = {}  # folded name to person
         self.days: set[date] = {result.basis.as_of for result in results}
         for result in results:
@@ -70,6 +95,9 @@ class _Facts:
             if isinstance(person := value.get("person"), str):
                 owner = person
                 self.names |= {fold(person): person, fold(str(value.get("name", person))): person}
+            self.work[owner] |= {value[key] for key in _PARTS if isinstance(value.get(key), int)}
+            if all(isinstance(value.get(status), int) for status in BROKEN):
+                self._count_broken(value["orphaned"], value["fragile"])
             for key, item in value.items():
                 if key not in _FREE_TEXT or (key == "subject" and value.get("modules")):
                     self._gather(item, owner)
@@ -77,6 +105,8 @@ class _Facts:
             self.counts.add(len(value))
             statuses = [item.get("status") for item in value if isinstance(item, dict)]
             self.counts |= {statuses.count(status) for status in statuses if status}
+            if any(statuses):
+                self._count_broken(statuses.count("orphaned"), statuses.count("fragile"))
             for item in value:
                 self._gather(item, owner)
         elif isinstance(value, date):
@@ -88,6 +118,23 @@ class _Facts:
             self.counts |= {round(value, 1), round(value, 2)}
         elif isinstance(value, int) and not isinstance(value, bool):
             self.counts.add(value)
+
+    def _count_broken(self, orphaned: int, fragile: int) -> None:
+        self.broken["orphaned"].add(orphaned)
+        self.broken["fragile"].add(fragile)
+        self.broken["orphaned or fragile"].add(orphaned + fragile)
+        self.counts.add(orphaned + fragile)
+
+    def owners_at(self, sentence: str, at: int) -> list[str | None]:
+        """Whose a figure can be: the last named before it, else the first after, else anyone."""
+        for words in (re.findall(r"\w\w+", fold(sentence[:at]))[::-1], fold(sentence[at:]).split()):
+            for word in words:
+                named = [
+                    one for name, one in self.names.items() if word.strip(".,") in name.split()
+                ]
+                if named:
+                    return [None, *named]
+        return [None, *self.names.values()]
 
     def has(self, phrase: str) -> bool:
         whole = re.compile(rf"(?<!\w){re.escape(fold(phrase).strip('@/'))}(?!\w)")
@@ -101,7 +148,7 @@ class _Facts:
         )
 
 
-def ungrounded(lead: str, results: Sequence[Result], directory: Directory) -> list[str]:
+def ungrounded(lead: str, results: Sequence[Result], view: View) -> list[str]:
     """The names, modules, figures and links in the lead that are in none of the results."""
     if len(lead) > LONGEST_LEAD:
         return ["its length"]
@@ -115,8 +162,11 @@ def ungrounded(lead: str, results: Sequence[Result], directory: Directory) -> li
             for day in _DATE.findall(sentence)
             if not _is_a_day(day, facts) and not facts.has(day)
         ]
-        faults += _false_shares(sentence, facts)
-        faults += _false_words(_PERCENT.sub(" ; ", _DATE.sub(" ; ", sentence)), facts, directory)
+        faults += _false_shares(sentence, facts, view.rules)
+        faults += _false_counts(sentence, facts)
+        faults += _false_words(
+            _PERCENT.sub(" ; ", _DATE.sub(" ; ", sentence)), facts, view.directory
+        )
     return faults
 
 
@@ -128,19 +178,32 @@ def _is_a_day(text: str, facts: _Facts) -> bool:
     )
 
 
-def _false_shares(sentence: str, facts: _Facts) -> Iterator[str]:
-    """A share that is somebody's may stand only in a sentence that names them, or nobody."""
-    said = set(re.findall(r"\w+", fold(sentence)))
-    named = {
-        person for name, person in facts.names.items() if said & set(re.findall(r"\w\w+", name))
-    }
-    owners = [None, *named] if named else list(facts.shares)
-    shares = [share for owner in owners for share in facts.shares.get(owner, ())]
-    true = {percent(share).strip("<%") for share in shares}
-    true |= {f"{share * 100:.{digits}f}" for share in shares for digits in (0, 1)}
-    for figure in _PERCENT.findall(sentence):
-        if str(_NUMBER_WORDS.get(figure.lower(), figure)) not in true:
-            yield f"{figure}%"
+def _false_shares(sentence: str, facts: _Facts, rules: Rules) -> Iterator[str]:
+    for found in _PERCENT.finditer(sentence):
+        owners = facts.owners_at(sentence, found.start())
+        shares = [share for owner in owners for share in facts.shares.get(owner, ())]
+        if _THRESHOLD.search(sentence[: found.start()]):
+            shares += [rules.orphaned_below, rules.fragile_below]
+        true = {percent(share).strip("<%") for share in shares}
+        true |= {f"{share * 100:.{digits}f}" for share in shares for digits in (0, 1)}
+        if str(_NUMBER_WORDS.get(found["figure"].lower(), found["figure"])) not in true:
+            yield found[0]
+
+
+def _false_counts(sentence: str, facts: _Facts) -> Iterator[str]:
+    """The counts that a manager acts on must be the right ones, not just any in the result."""
+    for found in _BROKEN.finditer(sentence):
+        if _value(found) not in facts.broken[found["status"].lower()]:
+            yield found[0]
+    for found in _WORK.finditer(sentence):
+        owners = facts.owners_at(sentence, found.start())
+        if not any(_value(found) in facts.work[owner] for owner in owners):
+            yield found[0]
+
+
+def _value(found: re.Match[str]) -> float:
+    figure = found["figure"].lower()
+    return _NUMBER_WORDS[figure] if figure in _NUMBER_WORDS else float(figure.replace(",", ""))
 
 
 def _false_words(sentence: str, facts: _Facts, directory: Directory) -> Iterator[str]:
@@ -152,6 +215,12 @@ def _false_words(sentence: str, facts: _Facts, directory: Directory) -> Iterator
         after = tokens[at + 1] if at + 1 < len(tokens) else None
         gap = sentence[token.end() : after.start()] if after else ""
         is_ordinary = known.is_known(word) or bool(_OPENERS.fullmatch(word))
+        following = after[0] if after and gap == " " else ""
+        if at == 0 and _VERB.fullmatch(following) and not _SUBJECT.fullmatch(word):
+            is_ordinary = False
+        is_called = _CONTAINER.fullmatch(following) and not (
+            word in known.function or _DESCRIBING.fullmatch(word)
+        )
         if re.fullmatch(r"\d[\d,]*(?:\.\d+)?", word):
             sound = float(word.replace(",", "")) in facts.counts
         elif word in _NUMBER_WORDS:
@@ -163,6 +232,8 @@ def _false_words(sentence: str, facts: _Facts, directory: Directory) -> Iterator
             if after and gap in (" ", ". ") and after[0][0].isupper():
                 continue
             typed, sound, name = " ".join(name), facts.has_name(name), []
+        elif is_called:
+            sound = facts.has(word)
         elif is_ordinary:
             # "Mark holds…" opens with an ordinary word, and with a name.
             sound = typed.islower() or not names.people(word) or facts.has(word)
@@ -174,13 +245,7 @@ def _false_words(sentence: str, facts: _Facts, directory: Directory) -> Iterator
                 or key in names.folders
                 or key in names.repos
             )
-            is_called = (
-                after
-                and gap == " "
-                and _CONTAINER.fullmatch(after[0])
-                and not word.endswith(("est", "ing"))
-            )
-            sound = not (is_named or is_called) or facts.has(word)
+            sound = not is_named or facts.has(word)
         if name and not facts.has_name(name):
             yield " ".join(name)
         name = []

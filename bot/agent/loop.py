@@ -149,7 +149,7 @@ class _Question:
             " ".join(block.text for block in reply.content if block.type == "text").split()
         )
         if lead and self._toolbox.seen:
-            faults = ungrounded(lead, self._toolbox.seen, self._context.directory)
+            faults = ungrounded(lead, self._toolbox.seen, self._context.view)
             self._answer.grounded = not faults
             self._answer.lead = None if faults else lead
             if faults:

@@ -107,7 +107,22 @@ class _Scanner:
             length, word = self._named(at) or self._day(at) or self._misspelt(at) or self._plain(at)
             words.append(word)
             at += length
-        return words
+        return [self._in_company(words, at) for at in range(len(words))]
+
+    def _in_company(self, words: Sequence[Word], at: int) -> Word:
+        """In "if ada and zed leave", zed is a person too, though the history lacks him."""
+        word = words[at]
+        if word.mask[0] == "{" or not word.mask[0].isalpha() or self._known.is_known(word.mask):
+            return word
+        for step in (-1, 1):
+            joint, other, beyond = (
+                words[near].mask if 0 <= near < len(words) else "?"
+                for near in (at + step, at + 2 * step, at - step)
+            )
+            stands_alone = beyond in PUNCTUATION or self._known.is_known(beyond)
+            if (joint, other) == ("and", PERSON) and stands_alone and beyond not in ("the", "our"):
+                return Word(word.text, PERSON, (word.text,))
+        return word
 
     def _parts(self, token: str) -> list[str]:
         """ "bus-factor" is two words; "dask-cuda" is one name."""

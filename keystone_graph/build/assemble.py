@@ -3,9 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 
-from keystone_graph.build.changes import Change, signature_of
+from keystone_graph.build.changes import Change
 from keystone_graph.build.facts import ChangeFact, Facts, OpenFact, PersonFact, RepoInput
 from keystone_graph.build.identity import Identity, identify
+from keystone_graph.build.joining import signature_of
 from keystone_graph.build.layout import Layout, add_dependencies
 from keystone_graph.errors import KeystoneError
 from keystone_graph.history.message import Signature

@@ -6,7 +6,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
-from keystone_graph.github.records import Account, IssueRef, Pull
+from keystone_graph.build.joining import (
+    claims,
+    drop_issue_numbers,
+    openers_by_address,
+    signature_of,
+)
+from keystone_graph.github.records import IssueRef, Pull
 from keystone_graph.history.addresses import commit_address, pr_address, repository_of
 from keystone_graph.history.commits import Commit
 from keystone_graph.history.landings import Landing, walk_history
@@ -15,11 +21,10 @@ from keystone_graph.history.message import MAX_TITLE, Signature
 from keystone_graph.history.moves import Trail
 from keystone_graph.history.tree import Tree
 from keystone_graph.rules import OrgSettings
-from keystone_graph.text import fold, printable, scrub
+from keystone_graph.text import fold, scrub
 
 MASS_EDIT_FILES = 20
 MASS_MOVE_FILES = 5
-REBASE_SECONDS = 60
 
 _REFORMATTING = re.compile(
     r"\b(?:re-?format\w*|(?:run|ran|apply|applied|use|with|enable|adopt|update|upgrade|bump) "
@@ -62,18 +67,20 @@ def read_history(
     settings: OrgSettings,
     now: int,
 ) -> History:
+    drop_issue_numbers(commits.values(), pulls)
     walk = walk_history(commits, tree.tip, now)
     trail = Trail(walk.commits, tree.files)
     sites = Counter(repository_of(one.commit.message.url or "") for one in walk.landings)
     own_sites = {None, site, next((one for one, _ in sites.most_common() if one), None)}
-    merged_as = _claims(walk.landings, pulls)
+    merged_as = claims(walk.landings, pulls)
 
     changes: dict[str, Change] = {}
     for landing in walk.landings:
         change = _begin(landing, site, own_sites, merged_as.get(landing.commit.sha))
         _add_work(changes.setdefault(change.key, change), landing, trail, tree)
+    openers = openers_by_address(pulls)
     for pull in pulls:
-        _add_pull(changes, pull, trail)
+        _add_pull(changes, pull, trail, openers)
 
     is_uncounted = cache(tree.uncounted(settings.ignore).__contains__)
     mailmap = Mailmap(tree.mailmap)
@@ -86,22 +93,6 @@ def read_history(
             change.authors = [proper(author) for author in change.authors]
             change.reviews = [(proper(reviewer), state) for reviewer, state in change.reviews]
     return History(list(changes.values()), trail.folder_moves)
-
-
-def _claims(landings: Sequence[Landing], pulls: Sequence[Pull]) -> dict[str, int]:
-    """The PR number of each commit, where GitHub knows better than the message."""
-    claims = {pull.merge_commit: pull.number for pull in pulls if pull.merge_commit}
-    files = {pull.number: frozenset(pull.files) for pull in pulls}
-    direct = {one.commit.sha: one.commit for one in landings if one.commit.message.number is None}
-    # A rebase leaves a run of unmarked commits, made in one moment; GitHub names only the last.
-    for last in [direct[sha] for sha in claims if sha in direct]:
-        number, commit = claims[last.sha], last
-        while commit.parents and (commit := direct.get(commit.parents[0], last)) is not last:
-            together = abs(commit.at - last.at) <= REBASE_SECONDS
-            if commit.sha in claims or not together or files[number].isdisjoint(commit.edited):
-                break
-            claims[commit.sha] = number
-    return claims
 
 
 def _begin(
@@ -145,7 +136,9 @@ def _authors(commit: Commit) -> list[Signature]:
     return [*(listed or [author]), *commit.message.co_authors]
 
 
-def _add_pull(changes: dict[str, Change], pull: Pull, trail: Trail) -> None:
+def _add_pull(
+    changes: dict[str, Change], pull: Pull, trail: Trail, openers: Mapping[str, str]
+) -> None:
     key = f"#{pull.number}"
     if key not in changes:
         files = dict.fromkeys(map(trail.today, pull.files))
@@ -155,20 +148,13 @@ def _add_pull(changes: dict[str, Change], pull: Pull, trail: Trail) -> None:
     change.title, change.url, change.at = scrub(pull.title)[:MAX_TITLE], pull.url, pull.merged_at
     change.closes = list(pull.closes)
     # GitHub ties each commit's address to a login, which makes these the same people as git's.
-    change.authors += map(signature_of, pull.authors)
+    change.authors += (signature_of(one, openers.get(one.email)) for one in pull.authors)
     states: dict[Signature, str] = defaultdict(str)
     for review in sorted(pull.reviews, key=lambda review: review.at):
         reviewer = signature_of(review.account)
         if review.state != "COMMENTED" or not states[reviewer]:
             states[reviewer] = review.state
     change.reviews = [*states.items(), *change.reviews]
-
-
-def signature_of(account: Account) -> Signature:
-    login = account.login or ""
-    if account.bot and not login.endswith("[bot]"):
-        login += "[bot]"
-    return Signature(printable(account.name).strip(), account.email, login)
 
 
 def _why_skipped(change: Change, counted: Mapping[str, None], max_files: int) -> str | None:

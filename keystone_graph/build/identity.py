@@ -100,6 +100,7 @@ class _Matcher:
         self._join_renamed_accounts()
         self._join_equal((address, one) for one in self._groups for address in _addresses(one))
         self._join_names({login for login, _ in logins})
+        self._join_shortened_names()
         self._join_fork_owners(changes)
         self._join_bare_handles()
         return self._identities()
@@ -144,6 +145,17 @@ class _Matcher:
             telling = {name for name in names if " " in name or name in logins or len(names) == 1}
             keyed += [(name, group.signatures[0]) for name in telling | group.logins]
         self._join_equal(pair for pair in keyed if not _PLACEHOLDER_NAME.fullmatch(pair[0]))
+
+    def _join_shortened_names(self) -> None:
+        """Peter Smith, with no login, is Peter John Smith if only one person is called so."""
+        longer = defaultdict(list)
+        for one in self._groups:
+            if len(words := fold(one.name).split()) > 2:
+                longer[f"{words[0]} {words[-1]}"].append(one)
+        for one in list(self._groups):
+            fitting = longer.get(fold(one.name), [])
+            if len(self._distinct(fitting)) == 1 and not self._groups[one].logins:
+                self._join([fitting[0], one])
 
     def _join_renamed_accounts(self) -> None:
         """A noreply address keeps its account number when the login changes."""

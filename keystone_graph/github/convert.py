@@ -86,13 +86,11 @@ def _commit_authors(pull: Json) -> Iterator[Account]:
 
 
 def _authors(pull: Json) -> tuple[Account, ...]:
-    found: dict[str, Account] = {}
-    for account in filter(None, (_actor(pull["author"]), *_commit_authors(pull))):
-        key = (account.login or account.email or account.name).casefold()
-        first = found.setdefault(key, account)
-        if not first.email:
-            found[key] = replace(first, email=account.email)
-    return tuple(found.values())
+    """Once for each address, since each is evidence of who made some commits."""
+    opener, writers = _actor(pull["author"]), list(dict.fromkeys(_commit_authors(pull)))
+    own = [one for one in writers if opener and one.login == opener.login]
+    first = own or filter(None, [opener])
+    return tuple(dict.fromkeys([*first, *writers]))
 
 
 def _reviews(pull: Json) -> tuple[Review, ...]:

@@ -10,6 +10,7 @@ from keystone_graph.text import printable, scrub
 
 MAX_TITLE = 200
 MAX_LINE = 1000
+MAX_NAME_WORDS = 4
 
 
 class Signature(NamedTuple):
@@ -100,7 +101,9 @@ def parse_people(text: str) -> tuple[Signature, ...]:
     if profile := _PROFILE.fullmatch(text):
         app = "[bot]" if "/apps/" in text else ""
         return (Signature(name=(profile["name"] or "").strip(), login=profile["login"] + app),)
-    parts = (part.strip() for part in _REMARK.sub("", text).split(","))
+    parts = [part.strip() for part in _REMARK.sub("", text).split(",")]
+    if any(len(part.split()) > MAX_NAME_WORDS for part in parts):
+        return ()  # a sentence addressed to the reviewers
     return tuple(_bare(part) for part in parts if part.lower() not in _NOBODY and part[0] != "#")
 
 

@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -71,7 +72,13 @@ def places_of(source: Source, github: "GitHubReader | None", listing: Path) -> l
     )
     if not found:
         raise KeystoneError(f"No repository of {owner} matches. Check the patterns and the token.")
-    save_cache(listing, _LISTING_FORMAT, [one.full_name for one in found if one.default_branch])
+    locations = {one.full_name: one.full_name for one in found if one.default_branch}
+    # A renamed repository stays where it was first read, so that memory keeps its modules.
+    for old in {place.location for place in last_listed(source, listing)} - locations.keys():
+        with suppress(KeystoneError):  # it was deleted
+            if (name := github.repository(old).full_name) in locations:
+                locations[name] = old
+    save_cache(listing, _LISTING_FORMAT, list(locations.values()))
     return last_listed(source, listing)
 
 

@@ -10,6 +10,7 @@ from keystone_graph.plans.second_reviews import Suggestion, open_pulls, pick_rev
 from keystone_graph.plans.sharing import shown_to
 from keystone_graph.plans.store import plans_in
 from keystone_graph.store.database import Row
+from keystone_graph.view import View
 
 _PULL = re.compile(r"(?:(?:.*/)?(?P<repo>[^/#]+)(?:#|/pull/)|#)?(?P<number>\d{1,9})(?:[/?#|>].*)?")
 
@@ -34,17 +35,27 @@ def suggest_reviewers(context: Context, args: ReviewersArgs) -> Reviewers | Noth
     view, repo = context.view, context.repo(args.repo)
     pulls = open_pulls(view)
     if not pulls:
-        return Nothing(
-            reason="Keystone knows of no open PRs. A git history holds none: set GITHUB_TOKEN "
-            "and sync the repositories by name, as in: keystone sync owner/repo"
-        )
+        return Nothing(reason=_why_none_is_open(view))
     pulls = [pull for pull in pulls if repo in (None, _repo_of(pull))]
     pulls = _matching(pulls, args.pr) if args.pr else [one for one in pulls if not one["draft"]]
     if args.pr and not pulls:
         return Nothing(reason=f"{args.pr[:100]} was not an open PR at the last sync.")
     shown = (shown_to(context, plan) for plan in plans_in(context.org, "adopted"))
     picks = pick_reviewers(view, pulls, list(filter(None, shown)), anywhere=bool(args.pr))
+    if args.pr and not picks.relevant:
+        return Nothing(reason=f"{pulls[0]['id']} touches no code or CI module that has a history.")
     return Reviewers(**vars(picks))
+
+
+def _why_none_is_open(view: View) -> str:
+    if view.stamp.pinned:
+        return "A graph built with --as-of has no open PRs. For today's, run: keystone sync"
+    if any(repo.github for repo in view.directory.repos.values()):
+        return "No PR was open at the last sync."
+    return (
+        "Keystone knows of no open PRs. A git history holds none: set GITHUB_TOKEN "
+        "and sync the repositories by name, as in: keystone sync owner/repo"
+    )
 
 
 def _repo_of(pull: Row) -> str:

@@ -11,6 +11,7 @@ from keystone_graph.sync import sync
 from keystone_graph.view import View
 from tests.support.asking import ask, result, shares
 from tests.support.github import FakeGitHub
+from tests.support.github_data import commit
 from tests.support.repos import END, Repo
 
 approx = pytest.approx
@@ -126,3 +127,39 @@ def test_the_brief_lists_open_prs_and_waiting_reviews(org, repo, github):
     assert [one.id for one in brief.modules[0].open_prs] == ["app#2"]
     assert [one.id for one in brief.pending_reviews] == ["app#3"]
     assert "Half done" in brief.modules[0].questions[0]
+
+
+def test_a_repository_renamed_under_a_whole_owner_keeps_its_modules(org, repo, github):
+    sync(org, [Source(location="acme/*")])
+    github.rename("acme/app", "acme/shop")
+    for _ in range(2):
+        assert not sync(org).failures
+        assert list(View(org).directory.modules) == ["app:x"]
+
+
+def test_an_issues_number_in_a_commit_does_not_replace_its_pr(org, repo, github):
+    repo.git("checkout", "-qb", "fix")
+    repo.commit("cy", ["y/a"], "Fix the crash (#77)")
+    repo.git("checkout", "-q", "main")
+    repo.git("merge", "--no-ff", "fix", "-m", "Merge pull request #2 from cy/fix")
+    merge = repo.git("rev-parse", "HEAD")
+    github.add_pull("acme/app", "cy", ["y/a"], reviews=["di"], merge_commit=merge)
+    assert sync_app(org).stamp.repos[0].prs == 2
+    assert shares(org, "y") == approx({"cy": 1 / 1.4, "di": 0.4 / 1.4})
+
+
+def test_every_address_of_a_login_is_that_person(org, repo, github):
+    opener = {"__typename": "User", "login": "jd42", "name": None}
+    linked = ["Jane Doe <jane@corp.example>", "jane <jane@home.example>"]
+    commits = [commit(one) for one in linked]
+    for one in commits:
+        one["authors"][0]["user"] = {"login": "jd42", "name": None}
+    sha = repo.commit(linked[0], ["y/a"], f"Both (#2)\n\nCo-authored-by: {linked[1]}")
+    github.add_pull("acme/app", opener, ["y/a"], merge_commit=sha, commits=commits)
+    unlinked = "J D <jd@laptop.example>"
+    for number in (3, 4):
+        sha = repo.commit(unlinked, ["y/a"], f"More (#{number})")
+        github.add_pull("acme/app", opener, ["y/a"], merge_commit=sha, commits=[commit(unlinked)])
+    sync_app(org)
+    assert shares(org, "y") == {"jd42": 1}
+    assert ask(org, "suggest_reviewers").reason == "No PR was open at the last sync."

@@ -164,3 +164,14 @@ def test_a_mark_is_never_cleared_by_a_remark(keystone, world):
         talk(keystone, text)
     assert "ben" in Context(world).view.marks
     assert talk(keystone, "Ben is back from leave").offered[0].args["state"] == "back"
+
+
+def test_nobody_in_a_list_is_dropped(keystone, world):
+    for text in ("whatif ada, zebedee", "whatif ada and zebedee", "what if zebedee and ada quit?"):
+        assert talk(keystone, text).results[0].data.asked == "zebedee", text
+    for text, tool in [
+        ("impact parser and billing", "blast_radius"),
+        ("who parser, billing", "who_knows"),
+    ]:
+        reply = talk(keystone, text)
+        assert (reply.mode, [one.tool for one in reply.results]) == ("command", [tool, tool])

@@ -253,3 +253,12 @@ def test_a_busy_folder_splits_unless_the_settings_name_it(make_keystone, repo):
     org = make_keystone({"orgs": {"acme": {"modules": ["app:lib"]}}}).org()
     sync_repos(org, repo)
     assert modules(org) == {"app:src/a", "app:src/b", "app:lib", "app:tests"}
+
+
+def test_a_name_without_its_middle_name_joins_only_where_one_fits(org, repo):
+    names = ("Pat Lee Roe", "Pat Roe", "Jo Ann Poe", "Jo Kim Poe", "Jo Poe")
+    for at, name in enumerate(names):
+        repo.commit(f"{name} <{at}@x.io>", ["x/f"])
+    sync_repos(org, repo)
+    assert len(people(org)) == 4
+    assert {"Jo Ann Poe", "Jo Kim Poe", "Jo Poe"} < people(org)

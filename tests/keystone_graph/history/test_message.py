@@ -91,3 +91,9 @@ def test_any_text_gives_a_printable_title_and_a_link_that_fits(text):
 def test_reviewers_as_people_list_them(trailer):
     message = parse_message(f"Title\n\n{trailer}\n")
     assert [one.name for one in message.reviewers] == ["Bob Ray", "Cy Young"]
+
+
+def test_a_sentence_to_the_reviewers_names_nobody():
+    assert (
+        parse_message("Title\n\nReviewers: If so, let me know and I will split it.").reviewers == ()
+    )
