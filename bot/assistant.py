@@ -18,7 +18,7 @@ from keystone_graph.catalog.context import Audience, Context
 from keystone_graph.catalog.results import Call, Result, UnknownEntity
 from keystone_graph.catalog.tool import Slot
 from keystone_graph.errors import KeystoneError
-from keystone_graph.text import scrub
+from keystone_graph.text import scrub, without_secrets
 
 if TYPE_CHECKING:
     from bot.router.route import Reading
@@ -82,7 +82,7 @@ class Assistant:
         text = as_typed(text, request.person_of)
         if text.lower() in ("", "help"):
             return Reply("answered", "command", build_help(context.org.name, context.caller.role))
-        reply = self._command(request, text) or self._plain_words(request, scrub(text))
+        reply = self._command(request, text) or self._plain_words(request, without_secrets(text))
         return self._settled(request, scrub(text), reply)
 
     def press(self, request: Request, press: Press) -> Reply:
@@ -119,7 +119,7 @@ class Assistant:
         if not models or (reading.verdict == "rating" and reading.confidence >= CERTAIN):
             reply = self._routed(request, reading)
         else:
-            reply = self._ask_models(request, text, reading, turns)
+            reply = self._ask_models(request, scrub(text), reading, turns)
         return replace(reply, private=True) if reading.follows_private else reply
 
     def _read(self, request: Request, text: str) -> tuple["Reading", list[Turn]]:

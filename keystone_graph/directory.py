@@ -40,7 +40,7 @@ REPOS = Query(
     """
     MATCH (r:Repo)
     RETURN r.name AS name, r.key AS key, r.site AS site, r.github AS github, r.tip AS tip,
-           r.codeowners AS codeowners, r.writers AS writers, r.moves AS moves
+           r.codeowners AS codeowners, r.writers AS writers, r.moves AS moves, r.former AS former
     """,
 )
 HOLDING = Query(
@@ -119,6 +119,7 @@ class Repo:
     codeowners: str | None  # the file's path
     writers: list[str] | None  # None where it is not known who may write
     moves: list[list[str]]
+    former: list[str]  # names that memory may still have for it
 
 
 class Directory:
@@ -191,16 +192,30 @@ class Directory:
         found = self.people_by_name.get(fold(stored), [])
         return self.people.get(stored) or (found[0] if len(found) == 1 else None)
 
+    def follow_repo(self, stored: str) -> str | None:
+        renamed = (repo.name for repo in self.repos.values() if stored in repo.former)
+        return stored if stored in self.repos else next(renamed, None)
+
+    def follow_area(self, stored: str) -> str:
+        """Today's name for a repository or folder that memory stored."""
+        name, folder = split_module_id(stored)
+        repo = self.follow_repo(name)
+        if repo is None or ":" not in stored:
+            return repo or stored
+        below = "/" * stored.endswith("/")
+        return module_id(repo, self.moved_to(repo, folder.rstrip("/"))) + below
+
     def follow_module(self, stored: str, apart: Iterable[str] = ()) -> list[Module]:
         """Today's modules for one that memory stored, after its folder moved, split or merged.
 
         `apart` is what `apart_from` gave when it was stored.
         """
-        repo, folder = split_module_id(stored)
-        if repo not in self.repos:
+        name, folder = split_module_id(stored)
+        repo = self.follow_repo(name)
+        if repo is None:
             return []
         if not folder:
-            return [self.modules[stored]] if stored in self.modules else []
+            return list(filter(None, [self.modules.get(module_id(repo, ""))]))
         folder = self.moved_to(repo, folder)
         others = [self.moved_to(repo, other) for other in apart]
         below = self.folders[repo].get(folder) or filter(None, [self.module_at(repo, folder)])

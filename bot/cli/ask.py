@@ -37,5 +37,5 @@ def ask(
     elif blocks:
         print(json.dumps({"text": reply.message.text, "blocks": reply.message.blocks}, indent=2))
     else:
-        print_message(reply.message)
+        print_message(reply.message, org=org)
         save_files(reply.message, out)

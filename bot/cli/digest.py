@@ -39,7 +39,7 @@ def digest(
             org=context.org.name, calls=[call("preview_digest", repo=repo, channel=channel)]
         )
         reply = Assistant(keystone).press(Request(context), preview)
-    print_message(reply.message)
+    print_message(reply.message, org=org)
     return None
 
 

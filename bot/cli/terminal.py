@@ -28,7 +28,7 @@ def new_console(stderr: bool = False) -> Console:
     return Console(stderr=stderr, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
-def print_message(message: Message, numbered: bool = False) -> list[Press]:
+def print_message(message: Message, numbered: bool = False, org: str | None = None) -> list[Press]:
     """Buttons are shown as the commands that they stand for, or numbered for `chat`."""
     console = new_console()
     links: dict[str, str] = {}
@@ -52,7 +52,7 @@ def print_message(message: Message, numbered: bool = False) -> list[Press]:
             block.get("elements", []) if block["type"] == "actions" else [block.get("accessory")]
         )
         for control in filter(None, controls):
-            console.print(_control(control, presses, numbered))
+            console.print(_control(control, presses, numbered, org))
     # A terminal makes the labels clickable; a pipe or a file needs the addresses.
     if not sys.stdout.isatty():
         for label, url in links.items():
@@ -103,7 +103,7 @@ def _press_of(control: Block) -> Press:
     )
 
 
-def _control(control: Block, presses: list[Press], numbered: bool) -> Text:
+def _control(control: Block, presses: list[Press], numbered: bool, org: str | None) -> Text:
     press = _press_of(control)
     label = (control.get("text") or control["placeholder"])["text"]
     if press.fill:
@@ -113,4 +113,5 @@ def _control(control: Block, presses: list[Press], numbered: bool) -> Text:
         presses.append(press)
         return Text(f"  [{len(presses)}] {label}", "green")
     command = shlex.quote(printable(spell(press.calls[0], press.show)))
+    command += f" --org {press.org}" if org else ""  # another organisation has a P1 too
     return Text.assemble((f"  [{label}] ", "green"), (f"keystone ask {command}", "dim"))

@@ -22,6 +22,7 @@ class RepoInput:
     history: History
     snapshot: Snapshot | None = None
     contents: Contents = field(default_factory=lambda: Contents(None, []))
+    former_names: tuple[str, ...] = ()
 
 
 @dataclass(slots=True)

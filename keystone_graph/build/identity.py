@@ -135,7 +135,11 @@ class _Matcher:
             said = {fold(word.strip().removeprefix("@")) for word in (chosen, *others)}
             if found := [one for one in self._groups if not said.isdisjoint(self._keys(one))]:
                 self._join(found, by_force=True)
-                self._groups[found[0]].chosen = chosen.strip().removeprefix("@")
+                group = self._groups[found[0]]
+                group.chosen = chosen.strip().removeprefix("@")
+                if chosen.strip().startswith("@") and not group.logins:
+                    self._logins[found[0]] = group.chosen
+                    group.logins.add(fold(group.chosen))
 
     def _join_names(self, logins: set[str]) -> None:
         """A first name alone joins nobody who also goes by another name: there are many Alexes."""

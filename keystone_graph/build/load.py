@@ -58,13 +58,14 @@ class _Loader:
         facts = self._facts
         first_repo = self._bulk.add_nodes(
             "Repo",
-            ("name", "key", "site", "github", "tip", "codeowners", "writers", "moves"),
+            ("name", "key", "site", "github", "tip", "codeowners", "writers", "moves", "former"),
             (
                 (
                     *(repo.name, repo.key, repo.site, repo.github, repo.tree.tip),
                     repo.tree.codeowners_path,
                     self._ids(facts.writers[at]) if at in facts.writers else None,
                     sorted(repo.history.folder_moves.items()),
+                    repo.former_names,
                 )
                 for at, repo in enumerate(facts.repos)
             ),

@@ -104,6 +104,7 @@ def _input(org: Org, key: str, reading: Reading, as_of: date | None) -> RepoInpu
         history,
         snapshot,
         load_contents(folder),
+        reading.former_names,
     )
 
 

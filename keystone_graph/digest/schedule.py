@@ -55,6 +55,8 @@ class Schedule(Model):
                     f"“{text[:60]}” says it twice. Give one day, one time and one time zone."
                 )
             changes |= said
+        if self.day not in _WEEK and {"weekly", "week"} & set(joined.split()):
+            changes.setdefault("day", _WEEK[0])
         return self.model_copy(update=changes)
 
 

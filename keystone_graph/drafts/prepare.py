@@ -138,7 +138,7 @@ class _Drafter:
         if not login or not OWNER.fullmatch(f"@{login}"):
             self._warn(
                 f"{successor.name} has no known GitHub login, so the patch leaves them out. "
-                "Give it under aliases in keystone.toml."
+                'Give it under aliases in keystone.toml: "@login" = ["Their Name"]'
             )
             return None
         if writers is not None and successor.person not in writers:

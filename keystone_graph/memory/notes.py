@@ -12,7 +12,7 @@ from keystone_graph.knowledge import named
 from keystone_graph.mentions import mentions_in
 from keystone_graph.store.database import Row
 from keystone_graph.store.query import Query
-from keystone_graph.text import scrub
+from keystone_graph.text import printable, without_secrets
 
 _NOTE = """
     RETURN n.id AS id, n.text AS text, n.author AS author, n.at AS at, n.shared AS shared,
@@ -59,7 +59,7 @@ class Note(Model):
 
 
 def add_note(context: Context, text: str) -> Note:
-    text = scrub(text)
+    text = without_secrets(printable(text))
     found = mentions_in(context.directory, text)
     apart = [
         f"{module.repo}:{folder}"

@@ -1,5 +1,7 @@
 """What people decide about a plan. Each function says whether it changed anything."""
 
+from datetime import date
+
 from keystone_graph.catalog.context import OPERATOR, Caller
 from keystone_graph.errors import KeystoneError, Refused
 from keystone_graph.plans.model import Plan, Task, TaskState
@@ -23,6 +25,11 @@ def adopt(view: View, plan: Plan, by: Caller, report_to: str | None, tell_succes
         raise KeystoneError(f"Too much time has gone by since its review. {again}")
     if any(staffing_faults(view, plan.tasks, workload(view))):
         raise KeystoneError(f"Who has room for its tasks has changed since its review. {again}")
+    if any(_goes_before(view, task.mentor, task.due) for task in plan.tasks if task.mentor):
+        raise KeystoneError(
+            "It pairs with someone who will have gone before it ends. Ask for the plan again, "
+            "with no date or with their last day."
+        )
     return change_plan(
         view.org,
         plan,
@@ -92,3 +99,10 @@ def _involved(view: View, plan: Plan, task: Task) -> set[str]:
         *(person for one in plan.tasks_in(task.module) for person in (one.successor, one.mentor)),
     ]
     return {named_today(view, person).person for person in people if person}
+
+
+def _goes_before(view: View, person: str, day: date) -> bool:
+    mark = view.marks.get(named_today(view, person).person)
+    if mark is None or mark.state == "away":
+        return False
+    return mark.state == "gone" or (mark.day is not None and mark.day < day)

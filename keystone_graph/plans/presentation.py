@@ -48,6 +48,10 @@ def sheet_of(view: View, plan: Plan, note: str | None = None) -> PlanSheet:
             Assignment(**vars(pairings[task.id]), reason=task.reason)
             for task in plan.tasks_in(cover.module)
         ]
+        if not tasks and cover.reach != "elsewhere":  # also when its successors were erased
+            cover = cover.model_copy(
+                update={"reach": "nobody", "after": cover.before, "lone": False}
+            )
         modules.append(
             ModulePlan(
                 **vars(cover) | {"module": tasks[0].module if tasks else cover.module},
@@ -57,7 +61,8 @@ def sheet_of(view: View, plan: Plan, note: str | None = None) -> PlanSheet:
             )
         )
     return PlanSheet(
-        **plan.model_dump(include=set(PlanSheet.model_fields)),
+        **plan.model_dump(include=set(PlanSheet.model_fields) - {"area"}),
+        area=plan.area and view.directory.follow_area(plan.area),
         plan=plan.id,
         people=[named_today(view, person) for person in plan.leavers],
         aim=view.rules.fragile_below,

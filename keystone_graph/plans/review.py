@@ -12,7 +12,7 @@ from keystone_graph.plans.analyst import analyse
 from keystone_graph.plans.journal import Brief, Journal, Swap
 from keystone_graph.plans.model import Plan, Task
 from keystone_graph.plans.planner import draft_plan
-from keystone_graph.plans.progress import named_today
+from keystone_graph.plans.progress import named_today, progress_of
 from keystone_graph.plans.reviewer import review_draft
 from keystone_graph.plans.store import plans_in, read_plan
 from keystone_graph.plans.turns import deciding, sweep_reviews
@@ -57,6 +57,10 @@ def swap(view: View, plan: Plan, task: Task, person: str) -> None:
     In a proposal, both of a module's tasks are worked out anew. In an adopted plan the other one
     goes on as it is.
     """
+    if any(
+        one.task == task.id and one.status == "done" for one in progress_of(view, plan).pairings
+    ):
+        raise KeystoneError(f"{task.id} is done, so there is nothing to swap.")
     modules = view.directory.follow_module(task.module, task.apart)
     if len(modules) != 1 or plan.due <= view.today:
         why = "Its module has split or gone" if len(modules) != 1 else "It is past its date"
@@ -147,6 +151,7 @@ def _basis(view: View, load: Workload, last_day: date | None) -> str:
 def _same_subject(view: View, brief: Brief) -> Plan | None:
     for plan in plans_in(view.org, "proposed", "adopted"):
         leavers = {named_today(view, person).person for person in plan.leavers}
-        if leavers == set(brief.leavers) and plan.area == brief.area:
+        area = plan.area and view.directory.follow_area(plan.area)
+        if leavers == set(brief.leavers) and area == brief.area:
             return plan
     return None

@@ -26,6 +26,7 @@ class Reading(msgspec.Struct):
     # Encoded, so that a sync which finds nothing new does not decode them.
     packed_commits: msgspec.Raw
     packed_tree: msgspec.Raw
+    former_names: tuple[str, ...] = ()
 
     def is_same_repository(self, other: "Reading") -> bool:
         if self.site and other.site:

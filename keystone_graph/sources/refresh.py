@@ -73,8 +73,14 @@ def refresh(
     )
     # Memory names modules by repository, so a repository that is renamed keeps its name here.
     name = earlier.name if earlier and not place.source.name and earlier.github else name
+    former = {*earlier.former_names, earlier.name} - {name} if earlier else set()
     reading = msgspec.structs.replace(
-        reading, name=name, site=site, github=hosted, github_revision=revision
+        reading,
+        name=name,
+        former_names=tuple(sorted(former)),
+        site=site,
+        github=hosted,
+        github_revision=revision,
     )
     if reading != earlier:
         save_reading(folder, reading)

@@ -76,6 +76,7 @@ def preview_digest(context: Context, args: PreviewArgs) -> Digest:
 
 @tool(
     "digest subscribe [on] [{when}] [in {repo}] [to {channel}]",
+    "digest subscribe to {channel} [on] {when} [in {repo}]",
     role=Role.PLANNER,
     writes=True,
     for_models=False,

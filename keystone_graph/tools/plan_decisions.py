@@ -5,6 +5,7 @@ from typing import Annotated
 from keystone_graph.catalog.context import SELF, Context, Role
 from keystone_graph.catalog.results import Data, Done, Named
 from keystone_graph.catalog.tool import Args, Slot, tool
+from keystone_graph.digest.subscriptions import subscribe_plans
 from keystone_graph.errors import KeystoneError
 from keystone_graph.places import CHANNEL, USER, id_in
 from keystone_graph.plans import decisions, review
@@ -49,7 +50,9 @@ def adopt_plan(context: Context, args: AdoptArgs) -> PlanSheet:
         else:
             decisions.adopt(view, plan, context.caller, report_to, args.tell)
             note = None
-        return sheet_of(view, find_plan(org, context.caller, plan.id), note)
+        plan = find_plan(org, context.caller, plan.id)
+        subscribe_plans(org, [plan] if plan.state == "adopted" else [])
+        return sheet_of(view, plan, note)
 
 
 @tool("discard {plan}", role=Role.PLANNER, writes=True, private=True, for_models=False)

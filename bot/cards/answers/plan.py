@@ -98,7 +98,9 @@ def _task_line(task: Assignment, data: PlanSheet) -> Markup:
     under_way = data.state in ("adopted", "closed")
     answer = task.answer != "assigned" and fmt("*{}*", task.answer)
     work = fmt("• *{}*: {}", task.successor.name, workload_words(task))
-    return join([work, under_way and verdict_words(task), answer, task.task])
+    return join(
+        [work, under_way and task.answer != "declined" and verdict_words(task), answer, task.task]
+    )
 
 
 def _limits(module: ModulePlan, data: PlanSheet) -> list[str]:
@@ -145,7 +147,11 @@ def _add_decisions(card: Card, data: PlanSheet) -> None:
         row = len(card.blocks)
         card.picker(label, adopt, "channel")
         # The end of a path says more than its start.
-        choices = [(f"{one.successor.name[:30]}, {one.module[-42:]}", one.task) for one in tasks]
+        choices = [
+            (f"{one.successor.name[:30]}, {one.module[-42:]}", one.task)
+            for one in tasks
+            if one.status != "done"
+        ]
         card.picker("Swap a successor", call("swap_successor"), "task", choices)
         if len(card.blocks) == row + 2:  # side by side
             card.blocks[row]["elements"] += card.blocks.pop()["elements"]

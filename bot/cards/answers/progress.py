@@ -94,6 +94,7 @@ def verdict_count(pairings: Sequence[Pairing]) -> str:
         "behind",
         "stalled",
         "not started",
+        "to be reassigned",
         "removed",
     )
     words = [f"{counts[verdict]} {verdict}" for verdict in order if counts[verdict]]
@@ -121,19 +122,20 @@ def workload_words(pairing: Pairing) -> str:
 
 
 def verdict_words(pairing: Pairing) -> str:
+    if _is_given_back(pairing):
+        return "🔁 To be reassigned"
     return "✅ Covered" if pairing.covered_by else VERDICT_WORDS[pairing.status]
 
 
 def pairing_lines(pairing: Pairing) -> Markup:
     head = fmt(
-        "*{}*  {}  {}{}{}",
+        "*{}*  {}  {}{}",
         verdict_words(pairing),
         code(pairing.module),
         pairing.successor.name,
         fmt(" (planned as {})", code(pairing.planned_as)) if pairing.planned_as else "",
-        Markup(" (to be reassigned)" if pairing.answer == "declined" else ""),
     )
-    if pairing.status == "removed":
+    if pairing.status == "removed" or _is_given_back(pairing):
         return head
     if pairing.status == "unverifiable":
         reading = pairing.reading and fmt("To read: {}", cite(pairing.reading))
@@ -186,7 +188,13 @@ def _stairs(pairing: Pairing, today: date) -> list[tuple[date, float]]:
     return [*corners, (today, level)]
 
 
+def _is_given_back(pairing: Pairing) -> bool:
+    return pairing.answer == "declined" and not (pairing.done_on or pairing.covered_by)
+
+
 def _tallied(pairing: Pairing) -> str:
+    if _is_given_back(pairing):
+        return "to be reassigned"
     if pairing.done_on and pairing.done_on > pairing.due:
         return "done late"
     return "covered" if pairing.covered_by else pairing.status

@@ -81,3 +81,12 @@ def test_a_tiny_history_is_no_all_clear_and_unused_settings_are_named(cli, tmp_p
         assert "enough changes to judge" in cli("ask", question)[1]
     Path("keystone.toml").write_text("[orgs.acme.aliases]\nal = ['Albert']\n")
     assert "[orgs.default]" in cli("sync")[1]
+
+
+def test_printed_commands_keep_the_organisation_and_notes_their_text(world, cli):
+    assert "keystone ask 'plan ada' --org acme" in cli("ask", "whatif ada", "--org", "acme")[1]
+    for start in ("note", "please remember that"):
+        assert (
+            "deploy@prod.acme.example"
+            in cli("ask", f"{start} we ssh to deploy@prod.acme.example")[1]
+        )

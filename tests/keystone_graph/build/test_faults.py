@@ -262,3 +262,10 @@ def test_a_name_without_its_middle_name_joins_only_where_one_fits(org, repo):
     sync_repos(org, repo)
     assert len(people(org)) == 4
     assert {"Jo Ann Poe", "Jo Kim Poe", "Jo Poe"} < people(org)
+
+
+def test_an_alias_with_an_at_sign_gives_a_login(make_keystone, repo):
+    org = make_keystone({"orgs": {"acme": {"aliases": {"@zq": ["Zed Quist"]}}}}).org("acme")
+    repo.commit("Zed Quist <z@corp.example>", ["x/f"])
+    sync_repos(org, repo)
+    assert View(org).directory.people["zq"].login == "zq"

@@ -57,3 +57,10 @@ def test_each_week_of_a_year_has_one_slot_on_its_day(day, hour, minute, zone):
     assert local[0].weekday() == DAYS.index(day)
     assert {b.date() - a.date() for a, b in pairwise(local)} == {timedelta(7)}
     assert sum((one.hour, one.minute) != (hour, minute) for one in local) <= 1
+
+
+def test_weekly_ends_a_daily_schedule_and_keeps_a_chosen_day():
+    assert [Schedule(day=day).changed("weekly").day for day in ("day", "friday")] == [
+        "monday",
+        "friday",
+    ]

@@ -2,11 +2,16 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from bot.cards.render import render
 from keystone_graph.catalog.calls import catalog
 from keystone_graph.catalog.context import OPERATOR, Caller, Role
+from keystone_graph.erasing import erase_person
 from keystone_graph.errors import KeystoneError, Refused
 from keystone_graph.plans.store import read_plan
-from keystone_graph.rules import OrgSettings
+from keystone_graph.rules import OrgSettings, Source
+from keystone_graph.sync import sync
+from keystone_graph.view import View
+from tests.support.asking import result
 from tests.support.team import OTHERS, member, tasks_of
 
 
@@ -124,3 +129,41 @@ def test_availability(team):
         team.ask("set_availability", person=person, state="away", day="yesterday")
     with pytest.raises(Refused):
         team.ask("set_availability", member(person), person=person, state="back")
+
+
+def test_a_plan_whose_mentor_now_goes_sooner_is_not_adopted(team):
+    team.propose()
+    team.ask("set_availability", person="ada", state="leaving", day="31 July")
+    with pytest.raises(KeystoneError, match="gone before it ends"):
+        team.ask("adopt_plan", plan="P1")
+    assert team.adopted().state == "adopted"
+    assert team.ask("digest_status", channel="me").running
+
+
+def test_a_done_task_is_not_swapped_and_a_declined_one_does_not_stall(team):
+    done, declined = tasks_of(team.adopted(), "engine")
+    team.ask("decline_task", OPERATOR, task=declined.task)
+    team.merge(done.successor.person, "engine", 5, times=done.write + done.review)
+    team.go_to(40)
+    team.sync()
+    with pytest.raises(KeystoneError, match="is done"):
+        team.ask("swap_successor", task=done.task, person=outsider(team.propose(), "engine"))
+    assert "1 to be reassigned" in render([result(team.org, "changes_since", since="P1")]).text
+
+
+def test_a_plan_follows_a_renamed_repository_and_a_moved_folder(team):
+    team.adopted(people=[], module="engine")
+    team.repo.move("eve", "engine", "motor", days=-1)
+    team.go_to(2)
+    sync(team.org, [Source(location=str(team.repo.path), name="car")])
+    again = team.propose(people=[], module="motor")
+    assert (again.plan, again.area) == ("P1", "car:motor")
+    assert {task.status for task in tasks_of(again)} == {"not started"}
+
+
+def test_a_module_whose_successors_are_erased_has_no_forecast(team):
+    for task in tasks_of(team.adopted(), "engine"):
+        view = View(team.org)
+        erase_person(view, view.directory.people[task.successor.person])
+    (engine,) = [one for one in team.ask("show_plan", plan="P1").modules if "engine" in one.module]
+    assert (engine.reach, engine.after) == ("nobody", engine.before)
