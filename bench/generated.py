@@ -26,7 +26,7 @@ from keystone_graph.madeup.company import Shape
 from keystone_graph.madeup.generate import generate
 from keystone_graph.org import Org
 from keystone_graph.risk import Standings
-from keystone_graph.rules import DAY, OrgSettings
+from keystone_graph.rules import OrgSettings
 from keystone_graph.store.database import LONG_QUERY_SECONDS, Database
 from keystone_graph.store.query import Query
 from keystone_graph.tools.survey import Keystones
@@ -112,7 +112,7 @@ def _what_if_beside_a_fork(org: Org, size: str) -> float:
     def by_forking() -> None:
         database.command("GRAPH.COPY", org.facts.name, fork.name)
         fork.write(DELETE_PERSON, person=person)
-        fork.read(RECOMPUTE, as_of=as_of, half_life=float(org.rules.half_life_days * DAY))
+        fork.read(RECOMPUTE, as_of=as_of, half_life=org.rules.half_life)
         fork.delete()
 
     theirs = median_seconds(by_forking, 3)

@@ -27,6 +27,7 @@ from keystone_graph.digest.subscriptions import (
 from keystone_graph.drafts.prepare import mentor_of
 from keystone_graph.errors import DatabaseDown, KeystoneError
 from keystone_graph.org import Org, synced_orgs
+from keystone_graph.places import USER, id_in
 from keystone_graph.plans.model import Plan, Task
 from keystone_graph.plans.progress import progress_of
 from keystone_graph.plans.store import plans_in
@@ -193,7 +194,7 @@ class _Outbox:
 
     def _warn(self, letter: _Letter, to: str | None, what: str, advice: str) -> bool:
         """The operator and MCP clients have no DM; the log and `digest` tell them."""
-        if not letter.owner.startswith(("U", "W")):
+        if not id_in(letter.owner, USER):
             log.warning("%s %s. %s", letter.subject, what, advice)
             return True
         try:

@@ -7,7 +7,6 @@ from keystone_graph.knowledge import evidence_of
 from keystone_graph.paths import is_code
 from keystone_graph.ranking.candidates import Candidate
 from keystone_graph.risk import Status
-from keystone_graph.rules import DAY
 from keystone_graph.store.query import Query
 from keystone_graph.text import count
 from keystone_graph.view import View
@@ -77,7 +76,7 @@ def reading_lists(view: View, pairs: Sequence[tuple[str, str]]) -> dict[str, lis
         READING_LIST,
         pairs=pairs,
         as_of=view.stamp.as_of,
-        half_life=float(view.rules.half_life_days * DAY),
+        half_life=view.rules.half_life,
         usual=USUAL_FILES,
         limit=READ_FIRST,
     )

@@ -73,6 +73,11 @@ class Rules(Section):
     stale_hours: float = Field(48, gt=0)
     """Cards warn of a repository that has not been read for this long."""
 
+    @property
+    def half_life(self) -> float:
+        """In seconds."""
+        return float(self.half_life_days * DAY)
+
     @model_validator(mode="after")
     def _ordered(self) -> Self:
         if self.orphaned_below > self.fragile_below:

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from keystone_graph.build.derive import await_indexes
 from keystone_graph.catalog.results import Evidence
 from keystone_graph.knowledge import EVIDENCE_EACH, evidence_of
-from keystone_graph.rules import DAY
 from keystone_graph.store.database import Row
 from keystone_graph.store.query import Query
 from keystone_graph.view import View
@@ -61,7 +60,7 @@ def knowers_of_topic(view: View, text: str, repo: str | None) -> Topic | None:
     changes = matching_changes(view, text, repo)
     people: dict[str, Row] = defaultdict(lambda: {"score": 0.0, "last": 0, "wrote": [], "read": []})
     for change in changes:
-        decay = 0.5 ** ((view.stamp.as_of - change["at"]) / DAY / view.rules.half_life_days)
+        decay = 0.5 ** ((view.stamp.as_of - change["at"]) / view.rules.half_life)
         for person, weight, authored in change["people"]:
             row = people[person]
             row["score"] += weight * decay

@@ -88,7 +88,6 @@ class _Facts:
         for result in results:
             self._gather(result.data.model_dump(), None)
             self.texts |= {fold(result.basis.org), *(one.url or "" for one in result.sources)}
-        self.words = {word for text in self.texts for word in re.findall(r"\w+", text)}
 
     def _gather(self, value: object, owner: str | None) -> None:
         if isinstance(value, dict):

@@ -20,7 +20,7 @@ def mcp(
     import uvicorn
 
     from bot import mcp_server, telemetry
-    from bot.serving.listening import listen_on
+    from bot.serving.listening import address_of, listen_on
 
     with open_keystone() as keystone:
         telemetry.configure(keystone.settings)
@@ -29,10 +29,5 @@ def mcp(
             return
         app = mcp_server.build_http_app(keystone, org, host)
         with listen_on(host, port) as listener:
-            shown = f"[{host}]" if ":" in host else host
-            print(
-                f"Serving http://{shown}:{listener.getsockname()[1]}/mcp",
-                file=sys.stderr,
-                flush=True,
-            )
+            print(f"Serving {address_of(listener, host)}/mcp", file=sys.stderr, flush=True)
             uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False)).run([listener])

@@ -11,7 +11,7 @@ from rich.style import Style
 from rich.text import Text
 
 from bot.cards.card import Block, Message
-from bot.cards.press import ACTION_PREFIX, Press
+from bot.cards.press import Press
 from bot.slash import spell
 from keystone_graph.errors import KeystoneError
 from keystone_graph.files import write_atomically
@@ -97,14 +97,8 @@ def _literal(escaped: str) -> str:
     return printable(html.unescape(escaped)).replace("ˋ", "`")
 
 
-def _press_of(control: Block) -> Press:
-    return Press.model_validate_json(
-        control.get("value") or control["action_id"].removeprefix(ACTION_PREFIX)
-    )
-
-
 def _control(control: Block, presses: list[Press], numbered: bool, org: str | None) -> Text:
-    press = _press_of(control)
+    press = Press.from_action(control)
     label = (control.get("text") or control["placeholder"])["text"]
     if press.fill:
         values = [option["value"] for option in control.get("options", [])]

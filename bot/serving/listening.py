@@ -15,3 +15,8 @@ def listen_on(host: str, port: int) -> socket.socket:
         raise KeystoneError(
             f"Cannot listen on {host}:{port} ({reason}). Choose another --host or --port."
         ) from None
+
+
+def address_of(listener: socket.socket, host: str) -> str:
+    shown = f"[{host}]" if ":" in host else host
+    return f"http://{shown}:{listener.getsockname()[1]}"

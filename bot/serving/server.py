@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from bot.assistant import Assistant, Request
 from bot.service import Keystone
 from bot.serving.http import EVENTS_PATH, serving_http
-from bot.serving.listening import listen_on
+from bot.serving.listening import address_of, listen_on
 from bot.serving.schedule import Schedule
 from bot.serving.socket_mode import SocketConnection
 from bot.settings import Environment, reveal
@@ -34,7 +34,7 @@ def serving(keystone: Keystone, host: str, port: int, *, http: bool = False) -> 
     }
     with ExitStack() as parts:  # they stop in the opposite order
         listener = parts.enter_context(listen_on(host, port))
-        address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        address = address_of(listener, host)
         _warm_up(keystone)
         connection = SocketConnection(app.bolt, app_token) if app_token else None
         if connection:

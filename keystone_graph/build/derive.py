@@ -166,7 +166,7 @@ UNFINISHED_INDEXES = Query(
 
 def derive_knowledge(graph: Graph, as_of: int, rules: Rules) -> None:
     """KNOWS edges and what each module's active people hold. A plan's fork needs no more."""
-    graph.write(KNOWS, as_of=as_of, half_life=float(rules.half_life_days * DAY))
+    graph.write(KNOWS, as_of=as_of, half_life=rules.half_life)
     graph.write(SHARES)
     graph.write(HOLDERS, listed=max(LISTED_HOLDERS, math.ceil(1 / rules.leaver_share)))
 
@@ -175,16 +175,17 @@ def derive_co_changes(graph: Graph, as_of: int, rules: Rules) -> None:
     graph.write(
         CO_CHANGES,
         as_of=as_of,
-        half_life=float(rules.half_life_days * DAY),
+        half_life=rules.half_life,
         widest=WIDEST_CO_CHANGE,
         neighbours=NEIGHBOURS,
     )
 
 
 def derive(graph: Graph, as_of: int, rules: Rules) -> None:
-    half_life = float(rules.half_life_days * DAY)
     derive_knowledge(graph, as_of, rules)
-    graph.write(ACTIVITY, as_of=as_of, half_life=half_life, recently=as_of - rules.pace_days * DAY)
+    graph.write(
+        ACTIVITY, as_of=as_of, half_life=rules.half_life, recently=as_of - rules.pace_days * DAY
+    )
     derive_co_changes(graph, as_of, rules)
     graph.write(CO_KNOWS, least=CO_KNOWS_SHARE)
     derive_cover(graph, as_of, rules)

@@ -7,7 +7,8 @@ from functools import cache
 
 from keystone_graph.imports.model import Facts, File, Import, Language, Scan
 from keystone_graph.imports.parsing import Grammar, line_of, text_of
-from keystone_graph.imports.paths import base_of, closest, folder_of, folders_above, join
+from keystone_graph.imports.paths import base_of, closest, folders_above, join
+from keystone_graph.paths import folder_of
 
 _INCLUDES = Grammar(
     "tree_sitter_cpp", "(preproc_include path: [(string_literal) (system_lib_string)] @path)"

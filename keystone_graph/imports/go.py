@@ -10,10 +10,10 @@ from keystone_graph.imports.paths import (
     base_of,
     closest,
     files_ending,
-    folder_of,
     folders_above,
     join,
 )
+from keystone_graph.paths import folder_of
 
 _IMPORTS = Grammar("tree_sitter_go", "(import_spec path: (_) @path)")
 _MODULE = re.compile(r'^[ \t]*module[ \t]+"?([^\s"]+)', re.MULTILINE)

@@ -16,10 +16,10 @@ from keystone_graph.imports.paths import (
     closest,
     files_ending,
     first_file,
-    folder_of,
     folders_above,
     join,
 )
+from keystone_graph.paths import folder_of
 
 T = TypeVar("T")
 

@@ -4,10 +4,7 @@ import posixpath
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from keystone_graph.imports.model import Facts, File, Scan
-
-
-def folder_of(path: str) -> str:
-    return path.rpartition("/")[0]
+from keystone_graph.paths import folder_of
 
 
 def base_of(path: str) -> str:

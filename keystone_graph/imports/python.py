@@ -13,10 +13,10 @@ from keystone_graph.imports.paths import (
     closest,
     files_ending,
     first_file,
-    folder_of,
     folders_above,
     join,
 )
+from keystone_graph.paths import folder_of
 
 _IMPORTS = Grammar("tree_sitter_python", "[(import_statement) (import_from_statement)] @import")
 _SETUP = Grammar(

@@ -13,10 +13,10 @@ from keystone_graph.imports.paths import (
     closest,
     files_ending,
     first_file,
-    folder_of,
     folders_above,
     join,
 )
+from keystone_graph.paths import folder_of
 
 if TYPE_CHECKING:
     from tree_sitter import Node

@@ -8,7 +8,13 @@ from keystone_graph.plans.model import Plan, Task, TaskState
 from keystone_graph.plans.planner import CANDIDATES_EACH
 from keystone_graph.plans.progress import named_today
 from keystone_graph.plans.reviewer import staffing_faults
-from keystone_graph.plans.store import change_plan, find_task, may_see, move_task, no_such
+from keystone_graph.plans.store import (
+    change_plan,
+    find_task,
+    knows_own_tasks,
+    move_task,
+    no_such,
+)
 from keystone_graph.plans.workload import workload
 from keystone_graph.ranking.candidates import Candidate, candidates_for
 from keystone_graph.view import View
@@ -60,9 +66,8 @@ def answer(view: View, caller: Caller, task_id: str, state: TaskState) -> Task:
     plan, task = find_task(view.org, task_id)
     asker = caller.person and named_today(view, caller.person).person
     is_theirs = asker == named_today(view, task.successor).person
-    knows_of_it = plan.tell_successors or may_see(caller, plan)
     if plan.state not in ("adopted", "closed") or not (
-        caller == OPERATOR or (is_theirs and knows_of_it)
+        caller == OPERATOR or (is_theirs and knows_own_tasks(caller, plan))
     ):
         raise no_such("task", task_id)
     if not move_task(view.org, task, state):
@@ -90,12 +95,7 @@ def alternatives(view: View, plan: Plan, task: Task) -> list[Candidate]:
 def _involved(view: View, plan: Plan, task: Task) -> set[str]:
     people = [
         *plan.leavers,
-        *(
-            person
-            for cover in plan.covers
-            if cover.module == task.module
-            for person in cover.without
-        ),
+        *plan.without_in(task.module),
         *(person for one in plan.tasks_in(task.module) for person in (one.successor, one.mentor)),
     ]
     return {named_today(view, person).person for person in people if person}

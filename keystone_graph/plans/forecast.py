@@ -12,7 +12,7 @@ from keystone_graph.days import end_of
 from keystone_graph.directory import Module
 from keystone_graph.plans.journal import Brief, Exposure
 from keystone_graph.risk import DIGITS, status_of
-from keystone_graph.rules import DAY, Rules
+from keystone_graph.rules import Rules
 from keystone_graph.view import View
 
 MOST_PRS = 9_999
@@ -163,4 +163,4 @@ class Forecast:
 
     def _boost(self, moment: int) -> float:
         """Work to come counts for more than today's, which will have decayed by then."""
-        return math.pow(2, (moment - self.as_of) / (self.rules.half_life_days * DAY))
+        return math.pow(2, (moment - self.as_of) / self.rules.half_life)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from keystone_graph.build.derive import derive_knowledge
 from keystone_graph.plans.forecast import Batch
-from keystone_graph.rules import DAY
 from keystone_graph.store.bulk import BulkLoader
 from keystone_graph.store.database import Graph
 from keystone_graph.store.query import Query
@@ -67,9 +66,7 @@ def try_out(view: View, trials: Mapping[str, Trial], merged: int, due: int) -> d
     if not trials:
         return {}
     as_of, rules = view.stamp.as_of, view.rules
-    rows = view.facts.read(
-        HISTORY, modules=list(trials), as_of=as_of, half_life=float(rules.half_life_days * DAY)
-    )
+    rows = view.facts.read(HISTORY, modules=list(trials), as_of=as_of, half_life=rules.half_life)
     history = {row["module"]: dict(row["people"]) for row in rows}
 
     def stays(module: str, person: str) -> bool:

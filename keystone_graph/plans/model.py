@@ -104,3 +104,7 @@ class Plan(Model):
 
     def tasks_in(self, module: str) -> list[Task]:
         return [task for task in self.tasks if task.module == module]
+
+    def without_in(self, module: str) -> list[str]:
+        """Those whose knowledge of a module it spreads."""
+        return [one for cover in self.covers if cover.module == module for one in cover.without]

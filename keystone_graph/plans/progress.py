@@ -17,6 +17,7 @@ from pydantic import Field
 from keystone_graph.catalog.results import Data, Evidence, Model, Named
 from keystone_graph.days import day_of
 from keystone_graph.knowledge import evidence_of, named
+from keystone_graph.paths import split_module_id
 from keystone_graph.plans.model import Plan, PlanState, Task, TaskState
 from keystone_graph.risk import DIGITS
 from keystone_graph.store.database import Row
@@ -146,7 +147,7 @@ def narrowed(plan: SharedPlan, *, person: str | None = None, repo: str | None = 
     pairings = [
         one
         for one in plan.pairings
-        if person in (None, one.successor.person) and repo in (None, one.module.partition(":")[0])
+        if person in (None, one.successor.person) and repo in (None, split_module_id(one.module)[0])
     ]
     return plan.model_copy(update={"pairings": pairings})
 
@@ -245,12 +246,7 @@ def _points(task: Task, own: Sequence[_Change], person: str) -> list[Point]:
 def _stand_in(view: View, plan: Plan, task: Task, changes: Sequence[_Change]) -> Contributor | None:
     """Not those whose knowledge the plan spreads, nor a successor doing their own task."""
     within = [
-        *(
-            person
-            for cover in plan.covers
-            if cover.module == task.module
-            for person in cover.without
-        ),
+        *plan.without_in(task.module),
         *(one.successor for one in plan.tasks_in(task.module)),
     ]
     skipped = {named_today(view, person).person for person in within}

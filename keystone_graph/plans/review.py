@@ -67,7 +67,7 @@ def swap(view: View, plan: Plan, task: Task, person: str) -> None:
         raise KeystoneError(f"{why}. Discard {plan.id} and ask for a new plan.")
     partners = [one for one in plan.tasks_in(task.module) if one.number != task.number]
     redone = partners if plan.state == "proposed" else []
-    cover = next(cover for cover in plan.covers if cover.module == task.module)
+    without = map(view.directory.follow_person, plan.without_in(task.module))
     brief = Brief(
         author=plan.author,
         leavers=[named_today(view, one).person for one in plan.leavers],
@@ -78,7 +78,7 @@ def swap(view: View, plan: Plan, task: Task, person: str) -> None:
         due=plan.due,
         swap=Swap(
             plan=plan.id,
-            without=[one.id for one in map(view.directory.follow_person, cover.without) if one],
+            without=[one.id for one in without if one],
             successors=[person, *(named_today(view, one.successor).person for one in redone)],
             numbers=[max(one.number for one in plan.tasks) + 1, *(one.number for one in redone)],
             running=sum(one.state != "declined" for one in partners if one not in redone),

@@ -3,7 +3,7 @@
 from keystone_graph.catalog.context import Audience, Context
 from keystone_graph.plans.model import Plan
 from keystone_graph.plans.progress import SharedPlan, named_today, narrowed, progress_of
-from keystone_graph.plans.store import may_see
+from keystone_graph.plans.store import knows_own_tasks, may_see
 
 
 def shown_to(context: Context, plan: Plan) -> SharedPlan | None:
@@ -12,7 +12,7 @@ def shown_to(context: Context, plan: Plan) -> SharedPlan | None:
     reports_here = plan.state == "adopted" and context.channel and context.channel == plan.report_to
     if reports_here or (context.audience is not Audience.CHANNEL and may_see(caller, plan)):
         return progress_of(view, plan)
-    is_told = plan.state == "adopted" and plan.tell_successors
+    is_told = plan.state == "adopted" and knows_own_tasks(caller, plan)
     if context.audience is Audience.PRIVATE and caller.person and is_told:
         own = narrowed(progress_of(view, plan), person=named_today(view, caller.person).person)
         return own if own.pairings else None

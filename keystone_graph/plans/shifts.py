@@ -93,7 +93,7 @@ def shifts_since(
 class _Past:
     def __init__(self, view: View, since: float, departures: bool) -> None:
         self._view = view
-        as_of, half_life = view.stamp.as_of, float(view.rules.half_life_days * DAY)
+        as_of, half_life = view.stamp.as_of, view.rules.half_life
         self._gained: dict[str, dict[str, float]] = defaultdict(dict)
         for row in view.facts.read(GAINED_SINCE, since=since, as_of=as_of, half_life=half_life):
             self._gained[row["module"]][row["person"]] = row["score"]

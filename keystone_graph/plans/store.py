@@ -81,6 +81,11 @@ def may_see(caller: Caller, plan: Plan) -> bool:
     return caller.role >= Role.PLANNER or caller.id == plan.author
 
 
+def knows_own_tasks(caller: Caller, plan: Plan) -> bool:
+    """A successor learns of their tasks only if they were told, or can see the plan anyway."""
+    return plan.tell_successors or may_see(caller, plan)
+
+
 def find_plan(org: Org, caller: Caller, plan_id: str) -> Plan:
     """A plan that the caller may not see reads as one that does not exist."""
     plan = read_plan(org, plan_id)

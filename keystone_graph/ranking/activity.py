@@ -104,5 +104,5 @@ def read_activity(graph: Graph, as_of: int, rules: Rules) -> Activity:
         module = modules[row["node"]]
         module.recent = dict(zip(row["people"], row["work"], strict=True))
         module.months = dict(zip(row["people"], row["months"], strict=True))
-    usual_pace = 2 * PACE_HALF_LIFE / (rules.half_life_days * DAY)
+    usual_pace = 2 * PACE_HALF_LIFE / rules.half_life
     return Activity(people, modules, usual_pace)

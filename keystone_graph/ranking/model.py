@@ -1,6 +1,5 @@
 """Orders a module's candidates by a weighted sum of their features."""
 
-import hashlib
 from functools import cache
 from math import exp
 from operator import mul
@@ -36,11 +35,6 @@ def shipped() -> Fitted:
 
 def shipped_weights() -> Features:
     return Features(**shipped().weights)
-
-
-def weights_digest() -> str:
-    """A graph that was built under another digest has another ranking."""
-    return hashlib.sha256(msgspec.json.encode(shipped_weights())).hexdigest()
 
 
 def rank(survey: Survey, module: int, weights: Features) -> list[Ranked]:

@@ -22,7 +22,7 @@ from keystone_graph.plans.progress import (
 )
 from keystone_graph.plans.review import propose
 from keystone_graph.plans.sharing import shown_to
-from keystone_graph.plans.store import may_see, no_such, plans_in, read_plan
+from keystone_graph.plans.store import knows_own_tasks, may_see, no_such, plans_in, read_plan
 
 
 class ReviewArgs(Args):
@@ -121,8 +121,11 @@ def list_plans(context: Context, args: Args) -> PlanList:
     listed = PlanList(plans=[], tasks=[])
     plans = plans_in(context.org, "proposed", "adopted")[::-1]
     for plan in sorted(plans, key=lambda plan: plan.author != caller.id):
+        may_hold_tasks = me and plan.state == "adopted" and knows_own_tasks(caller, plan)
+        if not (may_hold_tasks or may_see(caller, plan)):
+            continue
         shared = progress_of(view, plan)
-        if me and plan.state == "adopted" and (plan.tell_successors or may_see(caller, plan)):
+        if may_hold_tasks:
             listed.tasks += narrowed(shared, person=me).pairings
         if may_see(caller, plan):
             listed.plans.append(

@@ -19,6 +19,7 @@ from bot.cards.markup import (
 )
 from bot.cards.registry import card_for
 from keystone_graph.days import spell_day
+from keystone_graph.places import CHANNEL, id_in
 from keystone_graph.plans.presentation import Assignment, ModulePlan, PlanSheet
 from keystone_graph.text import count
 from keystone_graph.tools.plan_decisions import SwapChoices
@@ -75,7 +76,7 @@ def _standing(data: PlanSheet) -> list[object]:
         parts.append(f"The Reviewer approved it{again}")
     if data.state == "adopted":
         to = data.report_to
-        where = to and (place(to) if to[0] in "CG" else "the planner's DM")
+        where = to and (place(to) if id_in(to, CHANNEL) else "the planner's DM")
         parts.append(fmt("Weekly progress goes to {}", where) if where else "No weekly report")
         parts.append(f"Successors are {'told by DM' if data.tell_successors else 'not told'}")
     if data.last_day and data.last_day <= data.start:
