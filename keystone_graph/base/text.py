@@ -8,7 +8,7 @@ _UNPRINTABLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069\ufeff]"
 )
 _ADDRESS = re.compile(r"(?<![\w.+-])([\w.+-]+)@[\w-]+(?:\.[\w-]+)*\.[A-Za-z]{2,}\b")
-_URL_PASSWORD = re.compile(r"(?<=://)[^/\s]+@")
+_URL_PASSWORD = re.compile(r"://[^/\s]+@")
 _TOKEN = re.compile(
     r"\b(?:xox[a-z]-|xapp-|sk-ant-|gh[pousr]_|github_pat_|glpat-)[\w-]{8,}|\bAKIA[0-9A-Z]{16}\b"
     r"|\b(?:ATATT|ntn_|lin_api_)[\w=-]{20,}"
@@ -26,7 +26,7 @@ def without_addresses(text: str) -> str:
 
 def without_secrets(text: str) -> str:
     """Redacts the credentials in URLs and tokens of well-known shapes."""
-    return _TOKEN.sub("[secret]", _URL_PASSWORD.sub("", text))
+    return _TOKEN.sub("[secret]", _URL_PASSWORD.sub("://", text))
 
 
 def sanitize(text: str) -> str:

@@ -5,13 +5,14 @@ the rows directly is exact and several times faster.
 """
 
 import struct
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from typing import Any
 
 from keystone_graph.db.database import Graph
 
-ROWS_PER_COMMAND = 100_000
+ROWS_PER_COMMAND = 10_000
 
 _NULL, _STRING = b"\x00", b"\x03"
 _bool = struct.Struct("=B?").pack
@@ -32,23 +33,37 @@ class BulkLoader:
         """Returns the id of the first node."""
         first = self._node_count
         packed = (b"".join(map(_pack, row)) for row in rows)
-        while batch := list(islice(packed, ROWS_PER_COMMAND)):
-            self._send((len(batch), 0, 1, 0), label, fields, batch)
-            self._node_count += len(batch)
+        self._node_count += self._send_all(label, fields, packed, lambda rows: (rows, 0, 1, 0))
         return first
 
     def add_edges(self, kind: str, fields: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
         """Each row is the source's id, the target's id, then the fields."""
         packed = (_ends(row[0], row[1]) + b"".join(map(_pack, row[2:])) for row in rows)
-        while batch := list(islice(packed, ROWS_PER_COMMAND)):
-            self._send((0, len(batch), 0, 1), kind, fields, batch)
+        self._send_all(kind, fields, packed, lambda rows: (0, rows, 0, 1))
 
-    def _send(
-        self, counts: tuple[int, ...], name: str, fields: Sequence[str], batch: list[bytes]
-    ) -> None:
+    def _send_all(
+        self,
+        name: str,
+        fields: Sequence[str],
+        packed: Iterator[bytes],
+        counts_for: Callable[[int], tuple[int, ...]],
+    ) -> int:
+        """Packs each batch while the server loads the one before. Returns the number of rows."""
         header = _text(name) + struct.pack("=I", len(fields)) + b"".join(map(_text, fields))
+        rows, sending = 0, None
+        with ThreadPoolExecutor(1) as sender:
+            while True:
+                batch = list(islice(packed, ROWS_PER_COMMAND))
+                if sending:
+                    sending.result()
+                if not batch:
+                    return rows
+                rows += len(batch)
+                body = b"".join([header, *batch])
+                sending = sender.submit(self._send, counts_for(len(batch)), body)
+
+    def _send(self, counts: tuple[int, ...], body: bytes) -> None:
         begin = () if self._begun else ("BEGIN",)
-        body = header + b"".join(batch)
         self._graph.database.command(
             "GRAPH.BULK", self._graph.name, *begin, *counts, body, long_timeout=True
         )

@@ -15,7 +15,7 @@ from redis.exceptions import RedisClusterException
 from keystone_graph.base.errors import DatabaseDown
 from keystone_graph.db.address import parse_address
 from keystone_graph.db.clients import connect, primaries
-from keystone_graph.db.durability import ALWAYS_LOGGED, compact_log, rewrite_log
+from keystone_graph.db.durability import always_logged, compact_log, rewrite_log
 from keystone_graph.db.errors import explain, was_turned_away
 from keystone_graph.db.query import Query
 from keystone_graph.db.schema import KEYS_GRAPH, MEMORY_PREFIX, TRAIL_GRAPH
@@ -186,7 +186,7 @@ class Graph:
 
     def write(self, query: Query, /, **params: object) -> list[Row]:
         """One query is atomic, so each change to memory is a single one."""
-        cypher = query.cypher if query.is_index else ALWAYS_LOGGED + query.cypher
+        cypher = query.cypher if query.is_index else always_logged(query.cypher)
         rows = self._run(cypher, params, read_only=False, repair_log=not query.is_index)
         if self.name.startswith(MEMORY_PREFIX):
             self.database.memory_written.set()

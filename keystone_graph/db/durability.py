@@ -14,10 +14,17 @@ import redis
 REWRITE_SECONDS = 60
 LEAST_GROWTH_BYTES = 4_000_000
 
-# A write that changes nothing is not logged, though it may have taught the server a property.
-ALWAYS_LOGGED = "CREATE (logged) DELETE logged WITH count(*) AS logged\n"
-
 log = logging.getLogger(__name__)
+
+
+def always_logged(write: str) -> str:
+    """A write that changes nothing is not logged, though it may have taught the server a property.
+
+    The whole server waits from a query's first change to its end, so this one comes last if it can.
+    """
+    if "RETURN" in write:
+        return f"CREATE (logged) DELETE logged WITH count(*) AS logged\n{write}"
+    return f"{write}\nWITH count(*) AS done CREATE (logged) DELETE logged"
 
 
 def rewrite_log(command: Callable[..., Any]) -> bool:

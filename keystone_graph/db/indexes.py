@@ -12,14 +12,15 @@ INDEXES = (
     Query("index_times", "Finds the changes of a period.", "CREATE INDEX FOR (pr:PR) ON (pr.at)"),
     Query("index_numbers", "Finds a PR by number.", "CREATE INDEX FOR (pr:PR) ON (pr.number)"),
     Query(
-        "index_topics",
-        "Finds changes by the words of their titles, paths and descriptions.",
-        "CREATE FULLTEXT INDEX FOR (pr:PR) ON (pr.title, pr.paths, pr.text, pr.names)",
-    ),
-    Query(
         "index_texts",
         "Finds discussions, issues, documents, pages and tickets by their words.",
         "CREATE FULLTEXT INDEX FOR (t:Text) ON (t.title, t.text, t.names)",
+    ),
+    # The largest is last, since filling one holds up the making of the next.
+    Query(
+        "index_topics",
+        "Finds changes by the words of their titles, paths and descriptions.",
+        "CREATE FULLTEXT INDEX FOR (pr:PR) ON (pr.title, pr.paths, pr.text, pr.names)",
     ),
 )
 

@@ -4,10 +4,9 @@ from typing import Literal
 
 import msgspec
 
-from keystone_graph.analysis.ranking.activity import Activity, read_activity
+from keystone_graph.analysis.ranking.activity import Activity
 from keystone_graph.analysis.ranking.features import FeatureIndex, Features, Tie
 from keystone_graph.analysis.ranking.model import Ranked, rank, shipped_weights
-from keystone_graph.base.settings import Rules
 from keystone_graph.db.database import Graph
 from keystone_graph.db.query import Query
 
@@ -27,8 +26,7 @@ class StoredCandidate(msgspec.Struct, array_like=True, gc=False):
     via: str | None  # the other module in which that work lies
 
 
-def store_candidates(graph: Graph, as_of: int, rules: Rules) -> None:
-    activity = read_activity(graph, as_of, rules)
+def store_candidates(graph: Graph, activity: Activity) -> None:
     index, weights = FeatureIndex(activity), shipped_weights()
     covers = {
         module: msgspec.json.encode(

@@ -203,14 +203,15 @@ def _dormant_repos(facts: Facts, days: int) -> set[int]:
 def _sole_authors(changes: Iterable[ChangeFact], present: Collection[str]) -> list[tuple[str, int]]:
     """The files that one person alone has written in, code first, then by their changes."""
     author: dict[str, int] = {}
-    edits = Counter[str]()
+    edited: list[str] = []
     for fact in changes:
         if fact.authors:
             writer = fact.authors[0] if len(fact.authors) == 1 else _SEVERAL
-            edits.update(fact.change.files.keys())
+            edited += fact.change.files
             for path in fact.change.files:
                 if author.setdefault(path, writer) != writer:
                     author[path] = _SEVERAL
+    edits = Counter(edited)
     alone = [(path, at) for path, at in author.items() if at != _SEVERAL and path in present]
     return sorted(alone, key=lambda item: (not is_code(item[0]), -edits[item[0]], item[0]))
 

@@ -2,10 +2,13 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cache, lru_cache
-from typing import Literal, NamedTuple
+from itertools import filterfalse
+from typing import Literal
+
+from msgspec import Struct
 
 from keystone_graph.base.settings import DAY, OrgSettings
 from keystone_graph.base.text import fold, sanitize
@@ -33,7 +36,7 @@ _FULL_NAME = re.compile(r"[^\W\d_][\w.'-]*(?: [^\W\d_][\w.'-]*){1,3}")
 _BETWEEN_NAMES = re.compile(r",? (?:&|\+|and|/) |[,;] ")
 
 
-class Remark(NamedTuple):
+class Remark(Struct, gc=False):
     """Something written on a change. What it lacks is the change's own."""
 
     kind: Literal["change", "review", "issue"]
@@ -44,8 +47,7 @@ class Remark(NamedTuple):
     title: str | None = None
 
 
-@dataclass(slots=True)
-class Change:
+class Change(Struct, gc=False):
     key: str  # unique in its repository: "#12", or a commit's id
     label: str
     number: int | None
@@ -54,17 +56,17 @@ class Change:
     at: int  # when the work was done: when it landed, unless all of it was written long before
     landed: int
     fork_owner: str | None = None
-    authors: list[Signature] = field(default_factory=list)
-    reviews: list[tuple[Signature, str]] = field(default_factory=list)  # with the review's state
-    files: dict[str, None] = field(default_factory=dict)  # an ordered set of present paths
-    written_long_ago: dict[Signature, int] = field(default_factory=dict)  # and only rebased since
+    authors: list[Signature] = []
+    reviews: list[tuple[Signature, str]] = []  # with the review's state
+    files: dict[str, None] = {}  # an ordered set of present paths
+    written_long_ago: dict[Signature, int] = {}  # and only rebased since
     merger: Signature | None = None
     moved: int = 0
     added: int = 0
-    closes: list[IssueRef] = field(default_factory=list)
+    closes: list[IssueRef] = []
     skipped: str | None = None  # why it earns nothing
     deleted: int = 0
-    remarks: list[Remark] = field(default_factory=list)  # its description first
+    remarks: list[Remark] = []  # its description first
     replaced: str | None = None  # why what it says may no longer hold
     edits_since: int = 0  # to the least edited of its files
 
@@ -106,21 +108,29 @@ def read_history(
         _add_pull(changes, pull, renames, openers)
 
     is_excluded = cache(tree.excluded(settings.ignore).__contains__)
-    mailmap = Mailmap(tree.mailmap)
-    proper = cache(mailmap.apply)
     for change in changes.values():
-        counted = {path: None for path in change.files if not is_excluded(path)}
+        counted = change.files
+        if any(map(is_excluded, counted)):
+            counted = dict.fromkeys(filterfalse(is_excluded, counted))
         change.skipped = _why_skipped(change, counted, settings.rules.max_files)
         change.files = counted
-        if mailmap:
-            change.authors = [proper(author) for author in change.authors]
+    if mailmap := Mailmap(tree.mailmap):
+        _rename_people(changes.values(), cache(mailmap.apply))
+    return History(list(changes.values()), renames.folder_moves)
+
+
+def _rename_people(changes: Iterable[Change], proper: Callable[[Signature], Signature]) -> None:
+    proper_review = cache(lambda review: (proper(review[0]), review[1]))
+    for change in changes:
+        change.authors = [*map(proper, change.authors)]
+        change.reviews = [*map(proper_review, change.reviews)]
+        change.merger = change.merger and proper(change.merger)
+        for remark in change.remarks:
+            remark.writer = proper(remark.writer)
+        if change.written_long_ago:
             change.written_long_ago = {
                 proper(one): at for one, at in change.written_long_ago.items()
             }
-            change.remarks = [one._replace(writer=proper(one.writer)) for one in change.remarks]
-            change.merger = change.merger and proper(change.merger)
-            change.reviews = [(proper(reviewer), state) for reviewer, state in change.reviews]
-    return History(list(changes.values()), renames.folder_moves)
 
 
 def _begin(landing: Landing, site: str | None, numbered: Numbered | None) -> Change:

@@ -1,7 +1,10 @@
 """Derives knowledge from the facts, inside the database."""
 
 import math
+from concurrent.futures import ThreadPoolExecutor
 
+from keystone_graph.analysis.module_parts import TOUCHES_IN_PART, edge_counts, module_parts
+from keystone_graph.analysis.ranking.activity import read_activity
 from keystone_graph.analysis.ranking.stored_candidates import store_candidates
 from keystone_graph.analysis.work_log import store_work_logs
 from keystone_graph.base.settings import DAY, Rules
@@ -21,8 +24,8 @@ BROKER_SAMPLE = 32
 KNOWS = Query(
     "derive_knows",
     "Each person's knowledge of each module, and the changes to live code that prove it.",
-    """
-    MATCH (m:Module)<-[t:TOUCHES]-(pr:PR)
+    TOUCHES_IN_PART
+    + """
     WITH m, t, pr, t.credit * 0.5 ^ (($as_of - pr.at) / $half_life) AS part
     WITH m, pr, part, pr.at AS at, CASE WHEN t.live THEN id(pr) END AS proof,
          part * sqrt(t.files) * CASE WHEN pr.cosmetic THEN $cosmetic ELSE 1 END AS substance
@@ -166,11 +169,6 @@ BROKERS = Query(
     SET node.broker = score
     """,
 )
-EDGE_COUNTS = Query(
-    "edge_counts",
-    "How many edges of each type there are.",
-    "CALL db.meta.stats() YIELD relTypes RETURN relTypes AS counts",
-)
 
 
 def derive_activity(graph: Graph, as_of: int, rules: Rules) -> None:
@@ -181,7 +179,8 @@ def derive_activity(graph: Graph, as_of: int, rules: Rules) -> None:
 
 def derive_knowledge(graph: Graph, as_of: int, rules: Rules) -> None:
     """KNOWS edges and what each module's active people hold. A plan's fork needs no more."""
-    graph.write(KNOWS, as_of=as_of, half_life=rules.half_life, cosmetic=COSMETIC_PROOF)
+    for part in module_parts(graph):
+        graph.write(KNOWS, as_of=as_of, half_life=rules.half_life, cosmetic=COSMETIC_PROOF, **part)
     graph.write(SHARES)
     graph.write(HOLDERS, listed=max(LISTED_HOLDERS, math.ceil(1 / rules.leaver_share)))
 
@@ -197,14 +196,22 @@ def derive_co_changes(graph: Graph, as_of: int, rules: Rules) -> None:
 
 
 def derive(graph: Graph, as_of: int, rules: Rules) -> None:
-    derive_activity(graph, as_of, rules)
-    derive_knowledge(graph, as_of, rules)
-    derive_co_changes(graph, as_of, rules)
+    """The server runs one write at a time, so what only reads, or runs in Python, goes beside."""
+    with ThreadPoolExecutor(2) as beside:
+        logs = beside.submit(store_work_logs, graph, rules)
+        derive_activity(graph, as_of, rules)
+        derive_knowledge(graph, as_of, rules)
+        derive_co_changes(graph, as_of, rules)
+        activity = read_activity(graph, as_of, rules)
+        stored = beside.submit(store_candidates, graph, activity)
+        _run_algorithms(graph)
+        logs.result()
+        stored.result()
+
+
+def _run_algorithms(graph: Graph) -> None:
     graph.write(CO_KNOWS, least=CO_KNOWS_SHARE)
-    store_candidates(graph, as_of, rules)
-    store_work_logs(graph, rules)
-    # The algorithms refuse an edge type of which there is none.
-    edges = graph.read(EDGE_COUNTS)[0]["counts"]
+    edges = edge_counts(graph)  # the algorithms refuse an edge type of which there is none
     over = "DEPENDS_ON" if edges.get("DEPENDS_ON") else "IN"
     graph.write(IMPORTANCE, over=over, dormant=DORMANT_IMPORTANCE)
     if edges.get("CO_CHANGES"):

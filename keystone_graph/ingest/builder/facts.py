@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from keystone_graph.connectors.github.records import GitHubData, OpenPull
 from keystone_graph.connectors.pages.records import Page
 from keystone_graph.ingest.builder.changes import Change, History
@@ -48,8 +50,7 @@ class ModuleFact:
     owners_line: int | None = None
 
 
-@dataclass(slots=True)
-class Touch:
+class Touch(Struct, gc=False):
     """What one change did in one module."""
 
     module: int
@@ -64,8 +65,7 @@ class Writer(NamedTuple):
     person: str | None = None  # their id, if they are in the history
 
 
-@dataclass(slots=True)
-class ChangeFact:
+class ChangeFact(Struct, gc=False):
     repo: int
     change: Change
     authors: list[int]

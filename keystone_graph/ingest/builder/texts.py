@@ -82,7 +82,7 @@ def _by_people(
                     kept.append(paragraph)
     for remark, writer, paragraphs in texts.values():
         if text := erased.taken_from("\n\n".join(paragraphs))[:MAX_DESCRIPTION].strip():
-            yield remark, writer, text
+            yield remark, writer, remark.text if text == remark.text else text  # kept only once
 
 
 def _note_what_followed(repo: RepoInput, newest_first: Iterable[Change]) -> dict[str, Change]:

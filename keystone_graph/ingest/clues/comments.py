@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from math import inf
 
 import msgspec
 
@@ -67,15 +68,30 @@ class Comment(msgspec.Struct, frozen=True, array_like=True):
     text: str
 
 
-def read_comments(
-    git: Git, files: Mapping[str, str], known: Mapping[str, list[Comment]]
-) -> dict[str, list[Comment]]:
+class CommentReader:
     """By blob, so that a file is read again only when it changes."""
-    wanted = {blob for path, blob in files.items() if role_of(path) in ("source", "script")}
-    found = {blob: known[blob] for blob in wanted if blob in known}
-    for blob, content in git.blobs(wanted - found.keys(), MAX_FILE_BYTES):
-        found[blob] = [] if b"\0" in content else comments_in(decode_blob(content))
-    return found
+
+    def __init__(
+        self, files: Mapping[str, str], sizes: Mapping[str, int], known: Mapping[str, list[Comment]]
+    ) -> None:
+        wanted = {
+            blob
+            for path, blob in files.items()
+            if sizes.get(path, inf) <= MAX_FILE_BYTES and role_of(path) in ("source", "script")
+        }
+        self._found = {blob: known[blob] for blob in wanted if blob in known}
+        self._unread = wanted - self._found.keys()
+
+    def offer(self, blob: str, text: str) -> None:
+        """Takes a file that was fetched for another purpose, so that git unpacks it only once."""
+        if blob in self._unread:
+            self._unread.remove(blob)
+            self._found[blob] = [] if "\0" in text else comments_in(text)
+
+    def finish(self, git: Git) -> dict[str, list[Comment]]:
+        for blob, content in git.blobs([*self._unread]):
+            self.offer(blob, decode_blob(content))
+        return self._found
 
 
 def comments_in(source: str) -> list[Comment]:
@@ -137,9 +153,11 @@ def _paragraphs(source: str) -> Iterator[tuple[int, str]]:
 
 def _lines_around_hints(source: str) -> Iterator[tuple[int, str]]:
     """Numbered runs of lines that may be comments, each with a hint in it and a blank after it."""
-    lines, lowered, end = source.split("\n"), source.lower().encode(), 0
-    at, counted = 0, 0
-    for place in sorted(place for hint in _HINTS for place in _places(lowered, hint)):
+    lowered = source.lower().encode()
+    places = sorted(place for hint in _HINTS if hint in lowered for place in _places(lowered, hint))
+    lines = source.split("\n") if places else []
+    at = counted = end = 0
+    for place in places:
         at, counted = at + lowered.count(b"\n", counted, place), place
         if at < end or not _is_marked(lines[at]):
             continue

@@ -1,9 +1,11 @@
 """Reads commits from git, each one once."""
 
 import os
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
 
 import msgspec
 
@@ -43,6 +45,17 @@ class Commit(msgspec.Struct, array_like=True, gc=False):
     written: int = 0  # the author's date, which a rebase keeps
     subtree: str | None = None  # for a merge of another repository: the folder that it went to
     description: str = ""
+
+    def __post_init__(self) -> None:
+        """Paths and people recur in thousands of commits. Sharing them saves most of the memory."""
+        self.edited = tuple(map(sys.intern, self.edited))
+        self.author = _shared(self.author)
+        self.message.reviewers = tuple(map(_shared, self.message.reviewers))
+
+
+@lru_cache(maxsize=65_536)
+def _shared(signature: Signature) -> Signature:
+    return signature
 
 
 def read_commits(

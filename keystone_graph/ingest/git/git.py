@@ -4,16 +4,17 @@ import io
 import os
 import subprocess
 import tempfile
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import islice
+from itertools import accumulate
 from pathlib import Path
 
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.text import printable, without_secrets
 
 MAX_BLOB_BYTES = 3_000_000
-_BLOBS_PER_CALL = 500
+_BLOB_BYTES_PER_CALL = 4_000_000
 _REGULAR_FILE = b"100"
 # Set inside a git hook, these would point every command at the hook's repository.
 _FOREIGN = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY")
@@ -113,8 +114,11 @@ class Git:
         self, ids: Iterable[str], max_bytes: int = MAX_BLOB_BYTES
     ) -> Iterator[tuple[str, bytes]]:
         """The content of each blob that the clone has and that is not too large."""
-        wanted = (blob.encode() for blob, size in self.sizes(ids).items() if size <= max_bytes)
-        while batch := list(islice(wanted, _BLOBS_PER_CALL)):
+        sizes = {blob: size for blob, size in self.sizes(ids).items() if size <= max_bytes}
+        batches = defaultdict(list)
+        for blob, total in zip(sizes, accumulate(sizes.values()), strict=True):
+            batches[total // _BLOB_BYTES_PER_CALL].append(blob.encode())
+        for batch in batches.values():
             output = self.run("cat-file", "--batch", stdin=b"\n".join(batch) + b"\n")
             start = 0
             for blob in batch:

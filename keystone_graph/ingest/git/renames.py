@@ -1,7 +1,7 @@
 """Follows files and folders to where they are now."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cache, partial
 
 from keystone_graph.base.paths import ancestors, folder_of, folders_of, follow_folder
@@ -16,15 +16,12 @@ _EARLIER_FILE = "~"
 class RenameTracker:
     def __init__(self, commits: Sequence[Commit], present: Collection[str]) -> None:
         """`commits` has parents before children; `present` is the files at the last of them."""
-        self._present = present
-        self._renamed: dict[str, str] = {}
         self._edited: dict[str, Sequence[str]] = {}
-        self.today = cache(self._today)
         self.foreign, folder_of_root = _merged_in(commits)
         own_renames: dict[str, dict[str, str]] = defaultdict(dict)
         added_at: dict[str, int] = {}
         # Backwards, so that a path which was used again later is not mistaken for the old file.
-        renamed = self._renamed
+        renamed: dict[str, str] = {}
         for commit in reversed(commits):
             edited: Sequence[str] = commit.edited
             if root := self.foreign.get(commit.sha):
@@ -39,24 +36,31 @@ class RenameTracker:
                 if commit.added:
                     end = len(edited) - len(commit.deleted)
                     added_at.update(dict.fromkeys(edited[end - commit.added : end], commit.at))
-            self._edited[commit.sha] = [renamed.get(path, path) for path in edited]
+            if not renamed.keys().isdisjoint(edited):
+                edited = [renamed.get(path, path) for path in edited]
+            self._edited[commit.sha] = edited
             if commit.moves and not root:
                 renamed.update([(old, renamed.get(new, new)) for old, new in commit.moves])
         commits = [commit for commit in commits if commit.sha not in self.foreign]
         self.folder_moves = _folder_moves(commits, folders := folders_of(present))
-        self._follow = cache(partial(follow_folder, moves=self.folder_moves, existing=folders))
+        follow = cache(partial(follow_folder, moves=self.folder_moves, existing=folders))
+        # No bound method: that would be a cycle, and a sync does not collect those.
+        self.today = cache(partial(_present_path, present, renamed, follow))
 
     def edited_by(self, commit: Commit) -> Iterator[str]:
         return map(self.today, self._edited[commit.sha])
 
-    def _today(self, path: str) -> str:
-        """The file's present path. For a deleted file, where it would lie."""
-        # A branch can edit a file under its old name after the trunk has moved it.
-        moved = path if path in self._present else self._renamed.get(path, path)
-        if moved in self._present:
-            return moved
-        folder, _, name = moved.rpartition("/")
-        return f"{self._follow(folder)}/{name}".lstrip("/")
+
+def _present_path(
+    present: Collection[str], renamed: Mapping[str, str], follow: Callable[[str], str], path: str
+) -> str:
+    """For a deleted file, where it would lie."""
+    # A branch can edit a file under its old name after the trunk has moved it.
+    moved = path if path in present else renamed.get(path, path)
+    if moved in present:
+        return moved
+    folder, _, name = moved.rpartition("/")
+    return f"{follow(folder)}/{name}".lstrip("/")
 
 
 def _merged_in(commits: Sequence[Commit]) -> tuple[dict[str, str], dict[str, str]]:

@@ -1,7 +1,7 @@
 """Reads the imports and manifests of one commit, parsing only blobs not seen before."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from itertools import chain
 from pathlib import Path
 
@@ -21,7 +21,12 @@ _MAX_SETTINGS = 5_000
 _Key = tuple[str, str]  # a blob and the kind of file it was read as
 
 
-def scan(git: Git, files: Mapping[str, str], cache: Path) -> Scan:
+def scan(
+    git: Git,
+    files: Mapping[str, str],
+    cache: Path,
+    on_read: Callable[[str, str], None] = lambda blob, text: None,
+) -> Scan:
     """`files` maps path to blob id; `cache` is a file kept for this repository alone."""
     keys = {path: (blob, kind) for path, blob in sorted(files.items()) if (kind := kind_of(path))}
     cached = load_cache(cache, _CACHE_VERSION, dict[_Key, ParsedFile | None]) or {}
@@ -33,8 +38,9 @@ def scan(git: Git, files: Mapping[str, str], cache: Path) -> Scan:
             unread[blob].add(kind)
     # A blob that git does not hand over stays out of the cache: a later fetch may bring it.
     for blob, content in git.blobs(unread, MAX_SOURCE_BYTES):
+        on_read(blob, text := decode_blob(content))
         for kind in unread[blob]:
-            known[blob, kind] = _read(kind, decode_blob(content))
+            known[blob, kind] = _read(kind, text)
     if known.keys() != cached.keys():
         save_cache(cache, _CACHE_VERSION, known)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 
 from keystone_graph.base.files import load_cache, save_cache
-from keystone_graph.ingest.clues.comments import Comment, read_comments
+from keystone_graph.ingest.clues.comments import Comment, CommentReader
 from keystone_graph.ingest.clues.messages import read_unexplained
 from keystone_graph.ingest.documents.find import Document, read_documents
 from keystone_graph.ingest.documents.sections import read_prose
@@ -39,12 +39,13 @@ def read_contents(git: Git, tree: Tree, ignore: Sequence[str], imports: bool, fo
     contents.prose = read_prose(git, files)
     sizes = git.sizes(set(files.values()))
     contents.sizes = {path: sizes[blob] for path, blob in files.items() if blob in sizes}
-    contents.comments = read_comments(git, files, earlier.comments)
+    comments = CommentReader(files, contents.sizes, earlier.comments)
     contents.unexplained = read_unexplained(git, tree.tip)
     if imports:
         from keystone_graph.ingest.imports.scan import scan
 
-        contents.imports = scan(git, files, folder / "imports")
+        contents.imports = scan(git, files, folder / "imports", comments.offer)
+    contents.comments = comments.finish(git)
     save_cache(folder / "contents", CONTENTS_FORMAT, contents)
 
 
