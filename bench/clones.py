@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 from statistics import median
 
-from bench.measure import first_sync, keystone, new_home, report, run
+from bench.measure import await_stop, first_sync, keystone, new_home, report, run
 from keystone_graph.ingest.git.clones import default_head, open_clone
 
 RUNS = 5
@@ -20,17 +20,16 @@ def measure_clone(clone: Path, scratch: Path) -> None:
         logs.append(run(["git", "-C", clone, "log", "--name-status", head, "--"]).seconds)
         if truckfactor and logs[0] < TRUCKFACTOR_LIMIT_SECONDS:
             theirs.append(run([truckfactor, clone]).seconds)
-        home = new_home(scratch / f"run{attempt}")
+        home = new_home(scratch / f"run{attempt}", imports=True)
         syncs.append(first_sync(home, [clone]))
         answers.append(syncs[-1].seconds + keystone(home, "ask", "keystones").seconds)
+        await_stop(home)  # it may still be filling the search index
     seconds, log = median(one.seconds for one in syncs), median(logs)
     report(
-        f"{clone.name}: first sync",
+        f"{clone.name}: first sync with imports",
         f"{seconds:.1f} s, {max(one.megabytes for one in syncs):.0f} MB",
         f"{seconds / log:.1f}× `git log --name-status` ({log:.2f} s)",
     )
-    parsing = keystone(new_home(scratch / "imports", imports=True), "sync", clone).seconds
-    report(f"{clone.name}: first sync with imports", f"{parsing:.1f} s", "one run")
     if theirs:
         ours, other = median(answers), median(theirs)
         report(

@@ -9,8 +9,9 @@ from bot.assistant.audit import record_reply
 from bot.assistant.interviewer import with_interviewer
 from bot.cards.press import Press
 from bot.cli.ask import OutOption
+from bot.cli.console import new_console
 from bot.cli.options import OrgOption, open_keystone
-from bot.cli.terminal import new_console, print_message, save_files
+from bot.cli.terminal import print_message, save_files
 from keystone_graph.analysis.context import Context
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.text import printable

@@ -7,8 +7,9 @@ from datetime import timedelta
 
 from bot.assistant.assistant import Assistant, Reply, Request
 from bot.cards.card import Block, Message
+from bot.cli.console import new_console
 from bot.cli.demo_setup import DemoSetup
-from bot.cli.terminal import new_console, print_message
+from bot.cli.terminal import print_message
 from keystone_graph.analysis.context import Context
 from keystone_graph.base.dates import day_of, format_date, start_of
 from keystone_graph.base.settings import DAY, Source

@@ -24,7 +24,7 @@ def doctor(
     from rich.text import Text
 
     from bot.admin.doctor.run import run_checks
-    from bot.cli.terminal import new_console
+    from bot.cli.console import new_console
 
     console, rows = new_console(), []
     for topic, finding in run_checks(None if everything else MOST_DUPLICATES):

@@ -8,8 +8,8 @@ from typing import Annotated
 import typer
 from pydantic import ValidationError
 
+from bot.cli.console import new_console
 from bot.cli.options import OrgOption, open_keystone
-from bot.cli.terminal import new_console
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.dates import day_of, format_date, parse_date
 from keystone_graph.base.errors import KeystoneError

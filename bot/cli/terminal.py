@@ -6,13 +6,13 @@ import shlex
 import sys
 from pathlib import Path
 
-from rich.console import Console
 from rich.style import Style
 from rich.text import Text
 
 from bot.assistant.slash import format_command
 from bot.cards.card import Block, Message
 from bot.cards.press import Press
+from bot.cli.console import new_console
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.files import write_atomically
 from keystone_graph.base.text import printable
@@ -22,10 +22,6 @@ _PIECE = re.compile(
     r"|(?<!\w)\*(?P<bold>[^*\n]+)\*(?!\w)|(?<!\w)_(?P<italic>[^_\n]+)_(?!\w)",
     re.DOTALL,
 )
-
-
-def new_console(stderr: bool = False) -> Console:
-    return Console(stderr=stderr, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
 def print_message(message: Message, numbered: bool = False, org: str | None = None) -> list[Press]:

@@ -6,9 +6,10 @@ All three act on the same PRs and add as many people, so they differ only in who
 import random
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from itertools import pairwise
 from statistics import fmean
+
+from msgspec.structs import replace
 
 from keystone_graph.analysis.risk import status_of
 from keystone_graph.backtest.advice import Advice, advise, last_seen, period_ends

@@ -7,7 +7,7 @@ import unicodedata
 _UNPRINTABLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069\ufeff]"
 )
-_ADDRESS = re.compile(r"(?<![\w.+-])([\w.+-]+)@[\w-]+(?:\.[\w-]+)*\.[A-Za-z]{2,}\b")
+_DOMAIN = re.compile(r"@(?<=[\w.+-]@)[\w-]+(?:\.[\w-]+)*\.[A-Za-z]{2,}\b")
 _URL_PASSWORD = re.compile(r"://[^/\s]+@")
 _TOKEN = re.compile(
     r"\b(?:xox[a-z]-|xapp-|sk-ant-|gh[pousr]_|github_pat_|glpat-)[\w-]{8,}|\bAKIA[0-9A-Z]{16}\b"
@@ -21,7 +21,7 @@ def printable(text: str) -> str:
 
 def without_addresses(text: str) -> str:
     """Cuts each email address down to the part before its @."""
-    return _ADDRESS.sub(r"\1", text) if "@" in text else text
+    return _DOMAIN.sub("", text)
 
 
 def without_secrets(text: str) -> str:

@@ -13,7 +13,6 @@ from keystone_graph.base.files import load_cache, save_cache
 from keystone_graph.base.page_settings import Place
 from keystone_graph.base.settings import DAY
 from keystone_graph.connectors.pages.records import Page, PageReader, batches, fit_to_keep
-from keystone_graph.connectors.pages.services import open_reader
 from keystone_graph.memory.org import Org
 
 CACHE_VERSION = 1
@@ -95,6 +94,8 @@ def source_health(org: Org) -> list[SourceHealth]:
 
 
 def _refresh(org: Org, place: Place, progress: Callable[[str, int, int], None]) -> None:
+    from keystone_graph.connectors.pages.services import open_reader
+
     state, held, now = _state(org, place), _held(org, place), int(org.clock())
     before = dict(held)
     try:

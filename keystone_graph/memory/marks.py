@@ -10,6 +10,8 @@ import msgspec
 from keystone_graph.db.query import Query
 from keystone_graph.memory.org import Org
 
+WAS_A_BOT, WAS_ONE_PERSON = "was a bot", "was one person"
+
 MarkKind = Literal[
     "standing",  # of a person: member, outsider or bot
     "same",  # two people are one…
@@ -88,3 +90,8 @@ def replace_marks(org: Org, removed: Iterable[Mark], added: Sequence[Mark]) -> N
             for one in added
         ],
     )
+
+
+def changes_identities(mark: Mark) -> bool:
+    """Whether the graph has to be built again for it."""
+    return mark.kind == "same" or mark.value == "bot" or mark.text in (WAS_A_BOT, WAS_ONE_PERSON)

@@ -14,8 +14,7 @@ from keystone_graph.base.dates import format_date, parse_date
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.results import Done, ModuleMark
 from keystone_graph.base.text import count, fold, sanitize
-from keystone_graph.ingest.builder.corrections import WAS_A_BOT, WAS_ONE_PERSON
-from keystone_graph.memory.marks import Mark
+from keystone_graph.memory.marks import WAS_A_BOT, WAS_ONE_PERSON, Mark
 from keystone_graph.tools.catalog.declaration import Args, Form, Job, PlainWords, Slot, tool
 from keystone_graph.tools.undo import AFTER_A_SYNC, change_marks
 

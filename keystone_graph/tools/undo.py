@@ -8,9 +8,7 @@ from keystone_graph.base.callers import Role
 from keystone_graph.base.errors import Refused
 from keystone_graph.base.results import Call, Done, Nothing
 from keystone_graph.db.lease import Lease
-from keystone_graph.ingest.builder.corrections import changes_identities
-from keystone_graph.ingest.sync import rebuild
-from keystone_graph.memory.marks import Mark, replace_marks
+from keystone_graph.memory.marks import Mark, changes_identities, replace_marks
 from keystone_graph.memory.undo import Change, drop_change, last_change, push_change
 from keystone_graph.tools.catalog.calls import call_tool
 from keystone_graph.tools.catalog.declaration import Args, PlainWords, tool
@@ -84,5 +82,8 @@ def undo(context: Context, args: Args) -> Done | Nothing:
 
 def _replace(context: Context, removed: Sequence[Mark], added: Sequence[Mark]) -> str:
     replace_marks(context.org, removed, added)
-    waits = any(map(changes_identities, (*removed, *added))) and not rebuild(context.org)
-    return AFTER_A_SYNC if waits else ""
+    if not any(map(changes_identities, (*removed, *added))):
+        return ""
+    from keystone_graph.ingest.sync import rebuild
+
+    return "" if rebuild(context.org) else AFTER_A_SYNC

@@ -13,14 +13,7 @@ from keystone_graph.base.text import fold
 from keystone_graph.ingest.builder.changes import Change
 from keystone_graph.ingest.builder.identity import Identity, identify
 from keystone_graph.ingest.git.message import Signature
-from keystone_graph.memory.marks import Mark
-
-WAS_A_BOT, WAS_ONE_PERSON = "was a bot", "was one person"
-
-
-def changes_identities(mark: Mark) -> bool:
-    """Whether the graph has to be built again for it."""
-    return mark.kind == "same" or mark.value == "bot" or mark.text in (WAS_A_BOT, WAS_ONE_PERSON)
+from keystone_graph.memory.marks import WAS_A_BOT, WAS_ONE_PERSON, Mark
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ from keystone_graph.db.build_info import BuildInfo, RepoInfo
 from keystone_graph.db.database import Graph
 from keystone_graph.ingest.builder.assemble import assemble
 from keystone_graph.ingest.builder.changes import read_history
-from keystone_graph.ingest.builder.corrections import Corrections, changes_identities
+from keystone_graph.ingest.builder.corrections import Corrections
 from keystone_graph.ingest.builder.derive import derive
 from keystone_graph.ingest.builder.facts import Facts, RepoInput
 from keystone_graph.ingest.builder.identity import Identity
@@ -29,7 +29,7 @@ from keystone_graph.ingest.pages import cached_pages, pages_revision
 from keystone_graph.ingest.repos.cache import RepoCache
 from keystone_graph.ingest.repos.contents import load_contents
 from keystone_graph.memory.erasure import erased_keys, erasures
-from keystone_graph.memory.marks import Mark, all_marks
+from keystone_graph.memory.marks import Mark, all_marks, changes_identities
 from keystone_graph.memory.org import Org
 
 # A history with no more than this part reviewed does not record reviews as a rule.

@@ -66,8 +66,9 @@ def _from_rst(text: str) -> str:
         elif _RST_RULE.fullmatch(line):
             lines[at] = "---" if at and lines[at - 1].strip() else ""
         else:
-            line = _RST_ROLE.sub("`", _RST_LINK.sub(r"\1", line))
-            lines[at] = re.sub(r"^( *)#\. ", r"\g<1>1. ", line.replace("``", "`"))
+            if "`" in line:
+                line = _RST_ROLE.sub("`", _RST_LINK.sub(r"\1", line)).replace("``", "`")
+            lines[at] = line.replace("#", "1", line.lstrip(" ").startswith("#. "))
             if line.rstrip().endswith("::"):
                 lines[at] = lines[at].rstrip()[:-1]
                 item = re.match(r" *(?:[-*]|[\d#]+\.) +", line)

@@ -117,14 +117,14 @@ class Git:
         sizes = {blob: size for blob, size in self.sizes(ids).items() if size <= max_bytes}
         batches = defaultdict(list)
         for blob, total in zip(sizes, accumulate(sizes.values()), strict=True):
-            batches[total // _BLOB_BYTES_PER_CALL].append(blob.encode())
+            batches[total // _BLOB_BYTES_PER_CALL].append(blob)
         for batch in batches.values():
-            output = self.run("cat-file", "--batch", stdin=b"\n".join(batch) + b"\n")
+            output = self.run("cat-file", "--batch", stdin="\n".join([*batch, ""]).encode())
             start = 0
             for blob in batch:
                 body = output.index(b"\n", start) + 1
                 end = body + int(output[start:body].split()[2])
-                yield blob.decode(), output[body:end]
+                yield blob, output[body:end]
                 start = end + 1
 
     def texts(self, files: Mapping[str, str]) -> dict[str, str]:

@@ -119,11 +119,12 @@ def test_any_jumble_of_words_gives_valid_calls(world):
     check()
 
 
-def test_a_slash_form_loads_neither_router_nor_model(world):
+def test_a_slash_form_loads_nothing_slow_that_it_does_not_use(world):
+    slow = ("anthropic", "bot.assistant.router", "httpx", "numpy", "keystone_graph.ingest.sync")
     script = (
         "import sys; from bot.cli.app import main\n"
         "try: main(['ask', 'overview'])\n"
-        "finally: print([n for n in sys.modules if n.startswith('anthropic') or '.router' in n])"
+        f"finally: print([n for n in sys.modules if n.startswith({slow})])"
     )
     done = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
