@@ -16,7 +16,7 @@ import keystone_graph
 from bot.cli.app import build_app
 from bot.settings import Config, Environment, OrgConfig
 from keystone_graph.base.page_settings import PageCredentials
-from keystone_graph.base.settings import Rules, Section, Source
+from keystone_graph.base.settings import Check, Rules, Section, Source
 from keystone_graph.db.query import Query
 from keystone_graph.tools.catalog.calls import catalog
 from keystone_graph.tools.catalog.declaration import usage
@@ -70,7 +70,7 @@ def _commands() -> Iterator[str]:
         ("Form", "Does", "For", "Tool and arguments"),
         (
             (
-                "<br>".join(f"`{usage(tool, form)}`" for form in tool.forms),
+                "<br>".join(f"`{usage(tool, form)}`" for form in tool.forms) or "No form",
                 tool.summary,
                 f"{tool.role.name.lower()}s" + (", in private" if tool.private else ""),
                 f"`{tool.name}({', '.join(tool.args.model_fields)})`",
@@ -88,7 +88,10 @@ def _commands() -> Iterator[str]:
             words = (
                 [one.opts[0], one.metavar] if is_option else [one.metavar or one.opts[0].upper()]
             )
-            rows.append((f"`{' '.join(filter(None, words))}`", getattr(one, "help", None) or ""))
+            meaning = getattr(one, "help", None) or ""
+            if one.default not in (None, False, (), ""):
+                meaning += f" By default `{one.default}`."
+            rows.append((f"`{' '.join(filter(None, words))}`", meaning))
         if rows:
             yield _table(("Argument", "Meaning"), rows)
 
@@ -100,6 +103,7 @@ def _settings() -> Iterator[str]:
         "[orgs.NAME]": OrgConfig,
         "[[orgs.NAME.sources]]": Source,
         "[orgs.NAME.rules]": Rules,
+        "[orgs.NAME.check]": Check,
     }
     for name, field in Config.model_fields.items():
         if isinstance(field.annotation, type) and issubclass(field.annotation, Section):

@@ -116,6 +116,10 @@ class Search:
         total = max(self._total, SMALLEST_CORPUS)
         return {one: math.log(1 + total / (self._counts.get(one, 0) + 1)) for one in self._words}
 
+    def words(self, *, written: bool) -> list[str]:
+        """Those that some text has, or those that none has."""
+        return [word for one, word in self._words.items() if (one in self._counts) == written]
+
     def find(
         self, query: Query, scope: Scope, sources: Collection[str], **more: object
     ) -> list[Row]:
@@ -163,11 +167,12 @@ class Topic:
     rows: list[Row]  # shaped like those of `knowers`
     matched: int
     weightiest: list[Evidence]
+    found_words: list[str]
+    missing_words: list[str]
 
 
-def _alike_changes(snapshot: Snapshot, text: str, scope: Scope) -> list[tuple[Row, float]]:
+def _alike_changes(snapshot: Snapshot, search: Search, scope: Scope) -> list[tuple[Row, float]]:
     """Each with the part of the subject that it has. A title or a path counts in full."""
-    search = Search(snapshot, text, changes_only=True)
     rows = search.find(
         TOPIC_CHANGES,
         scope,
@@ -188,12 +193,14 @@ def _alike_changes(snapshot: Snapshot, text: str, scope: Scope) -> list[tuple[Ro
 
 def matching_changes(snapshot: Snapshot, text: str, scope: Scope) -> list[Row]:
     """Those with all of the words in their title or paths."""
-    return [row for row, part in _alike_changes(snapshot, text, scope) if round(part, 6) >= 1]
+    alike = _alike_changes(snapshot, Search(snapshot, text, changes_only=True), scope)
+    return [row for row, part in alike if round(part, 6) >= 1]
 
 
 def knowers_of_topic(snapshot: Snapshot, text: str, scope: Scope) -> Topic | None:
     subject, scope = (text, scope) if scope.name else place_in(snapshot, text)
-    alike = _alike_changes(snapshot, subject, scope)
+    search = Search(snapshot, subject, changes_only=True)
+    alike = _alike_changes(snapshot, search, scope)
     if not alike or alike[0][1] < LEAST_SUBJECT_PART:
         return None
     best, as_of = alike[0][1], snapshot.build.as_of
@@ -205,4 +212,5 @@ def knowers_of_topic(snapshot: Snapshot, text: str, scope: Scope) -> Topic | Non
     ]
     rows = sum_by_person(snapshot, text, parts)
     cited = [evidence_of(row) for row, _ in near[:LISTED_CHANGES]]
-    return Topic(rows, len(near), cited) if rows else None
+    found, missing = search.words(written=True), search.words(written=False)
+    return Topic(rows, len(near), cited, found, missing) if rows else None

@@ -9,12 +9,17 @@ from keystone_graph.base.errors import KeystoneError, Refused
 from keystone_graph.base.results import Data, Done, Named, Nothing, Outcome
 from keystone_graph.base.text import count
 from keystone_graph.db.lease import Lease
-from keystone_graph.memory.questions import change_question
+from keystone_graph.memory.questions import change_question, questions_of
 from keystone_graph.plans.interview.asking import can_be_asked
 from keystone_graph.plans.interview.export import DocsPull, Export, Page
 from keystone_graph.tools.catalog.declaration import Args, Job, PlainWords, Slot, tool
 from keystone_graph.tools.drafts import WAIT_SECONDS
-from keystone_graph.tools.interview import SubjectArgs, plan_or_module, questions_on
+from keystone_graph.tools.interview import (
+    SubjectArgs,
+    plan_or_module,
+    questions_about,
+    questions_on,
+)
 from keystone_graph.tools.undo import keep_for_undo
 
 
@@ -56,9 +61,7 @@ def export_plan(context: Context, args: SubjectArgs) -> Exported | Nothing:
     """An interview's answers as a Markdown page for each module. Nothing is sent."""
     export, subject = _export(context, args)
     if not any(one.answer for one in export.questions):
-        return Nothing(
-            reason=f"{subject} has no answers yet. Start with: /keystone interview {subject}"
-        )
+        return Nothing(reason=_why_nothing(context, subject, is_plan=bool(export.plan)))
     writers = dict.fromkeys(
         context.directory.id_today(one.holder)
         for one in export.unapproved
@@ -74,6 +77,15 @@ def export_plan(context: Context, args: SubjectArgs) -> Exported | Nothing:
         held_back=[one.id for one in export.held_back],
         homeless=[one.id for one in export.homeless],
     )
+
+
+def _why_nothing(context: Context, subject: str, is_plan: bool) -> str:
+    """A plan's answers are exported with their plan, so for a module that plan is named."""
+    asked = [] if is_plan else questions_about(context, questions_of(context.org, None), subject)
+    if plans := sorted({one.plan for one in asked if one.answer and one.plan}):
+        commands = " and ".join(f"/keystone export {plan}" for plan in plans)
+        return f"The answers about {subject} belong to a plan. Use: {commands}"
+    return f"{subject} has no answers yet. Start with: /keystone interview {subject}"
 
 
 @tool(

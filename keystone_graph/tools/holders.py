@@ -80,6 +80,10 @@ class WhoKnows(Data):
     total_people: int
     matched_changes: int | None = None
     """For a topic: how many changes were like it."""
+    found_words: list[str] = Field(default_factory=list)
+    """For a topic: its words that some change has. The answer is about these alone."""
+    missing_words: list[str] = Field(default_factory=list)
+    """For a topic: its words that no change has."""
     relied_on: list[Evidence] = Field(default_factory=list)
     """For a topic: the most important of those changes."""
     module_holders: list[Holding] = Field(default_factory=list)
@@ -206,6 +210,8 @@ def who_knows(context: Context, args: WhoArgs) -> WhoKnows:
         people=holdings(snapshot, topic.rows[: args.limit]),
         total_people=len(topic.rows),
         matched_changes=topic.matched,
+        found_words=topic.found_words,
+        missing_words=topic.missing_words,
         relied_on=topic.weightiest,
     )
 

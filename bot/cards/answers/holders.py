@@ -34,7 +34,8 @@ def holder_line(holding: Holding) -> Markup:
 
 @card_for
 def build_who_knows(card: Card, data: WhoKnows) -> None:
-    subject = data.subject if data.modules else f"“{data.subject}”"
+    topic = " ".join(data.found_words) if data.missing_words else data.subject
+    subject = data.subject if data.modules else f"“{topic}”"
     active = next((one for one in data.people if one.active), None)
     if active is None:
         card.headline(f"Nobody active holds {subject}")
@@ -44,6 +45,9 @@ def build_who_knows(card: Card, data: WhoKnows) -> None:
         card.headline(
             f"Of active people, {active.name} holds the most of {subject}: {percent(active.share)}"
         )
+    if data.missing_words:
+        missing = " or ".join(f"“{word}”" for word in data.missing_words)
+        card.section(fmt("⚠️ No change mentions {}, so this may not be what you meant.", missing))
     card.section(lines(*map(holder_line, card.page(data.people, PEOPLE_PER_PAGE))))
     card.note_unlisted(len(data.people), data.total_people)
     if matched := data.matched_changes:

@@ -169,6 +169,6 @@ def tool(
 def usage(tool: Tool, form: Form) -> str:
     def placeholder(found: re.Match[str]) -> str:
         slot = tool.slot(found[1])
-        return found[1].upper() if slot is Slot.WORD else slot.value
+        return found[1].upper() if slot in (Slot.WORD, Slot.TOPIC) else slot.value
 
     return re.sub(r"\{(\w+)\}", placeholder, form.pattern)

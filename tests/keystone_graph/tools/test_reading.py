@@ -1,5 +1,6 @@
 import pytest
 
+from bot.cards.render import render
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.callers import Caller, Role
 from keystone_graph.base.errors import KeystoneError
@@ -55,6 +56,12 @@ def test_a_topic_is_found_in_titles(world):
     assert (topic.people[0].person, topic.matched_changes) == ("ada", 7)
     assert all("retry" in one.title for one in topic.relied_on)
     assert result(world, "who_knows", topic="retries", repo="web").outcome == "unknown_entity"
+
+
+def test_a_topic_is_not_said_to_be_known_by_a_word_that_nobody_wrote(world):
+    card = render([result(world, "who_knows", topic="quantum tokenizer retries")])
+    assert card.text.startswith("Ada Lovelace holds the most of “tokenizer retries”")
+    assert "No change mentions “quantum”" in card.blocks[1]["text"]["text"]
 
 
 def test_the_risk_scan_and_its_two_flags(world):

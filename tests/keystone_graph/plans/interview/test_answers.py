@@ -116,6 +116,7 @@ def test_the_docs_pr_holds_approved_answers_once_and_no_word_of_leaving(make_key
             code = code or ask(org, "export_plan", plan="P1").pulls[0].code
             return ask(org, "open_export", plan="P1", repo="shop", code=code)
 
+        assert ask(org, "export_plan", module="search").reason.endswith("/keystone export P1")
         export = ask(org, "export_plan", plan="P1")
         assert (sorted(one.answers for one in export.pages), export.held_back) == (
             [ids[:2], ids[3:]],
