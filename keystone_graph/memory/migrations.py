@@ -6,18 +6,41 @@ done or not begun, and of two replicas that start together one finds nothing to 
 """
 
 import secrets
+from contextlib import suppress
 from dataclasses import dataclass
 
-from keystone_graph.base.errors import KeystoneError
+from keystone_graph.base.errors import DatabaseDown, KeystoneError
 from keystone_graph.db.database import LONG_QUERY_SECONDS, Graph
 from keystone_graph.db.query import Query
 
 FIRST_FORMAT = 1
+# The properties that queries spell out in a CREATE or MERGE. FalkorDB 4.16 numbers such a name when
+# it plans the query, but logs it only when that has run. If another write brings a new name in
+# between, a restart puts values under the wrong names. So the server learns these beforehand.
+SPELT_OUT = (
+    *("answer", "at", "author", "by", "caller", "calls", "change", "day", "format", "guidance"),
+    *("handoff", "how", "id", "key", "keys", "location", "marked", "name", "number", "only_for"),
+    *("others", "overtaken", "people", "person", "phrases", "pr", "question", "score", "start"),
+    *("state", "subject", "thread", "to", "turn", "until", "user"),
+)
 
 READ_FORMAT = Query(
     "read_format",
     "The memory's format version, and the salt of its fingerprints.",
     "MATCH (f:Format) RETURN f.version AS version, f.salt AS salt",
+)
+OPEN_MEMORY = Query(
+    "open_memory",
+    "The memory's format version, and how many of some property names the server knows.",
+    """
+    MATCH (f:Format) CALL db.propertyKeys() YIELD propertyKey
+    RETURN f.version AS version, sum(CASE WHEN propertyKey IN $names THEN 1 ELSE 0 END) AS known
+    """,
+)
+LEARN_NAMES = Query(
+    "learn_names",
+    "Makes the server number and log some property names.",
+    "CREATE (n) SET n = $properties WITH n DELETE n",
 )
 START_MEMORY = Query(
     "start_memory",
@@ -49,10 +72,13 @@ def latest_format() -> int:
 
 def migrate(memory: Graph, owner: str) -> None:
     """Starts the graph if there is none. `owner` is what a message calls the data."""
-    (found, *_) = memory.read(READ_FORMAT) or memory.write(
+    (found, *_) = memory.read(OPEN_MEMORY, names=SPELT_OUT) or memory.write(
         START_MEMORY, version=latest_format(), salt=secrets.token_hex(16)
     )
     check_format(found["version"], owner)
+    if found.get("known", 0) < len(SPELT_OUT):
+        with suppress(DatabaseDown):  # a server that takes no writes can still answer
+            memory.write(LEARN_NAMES, properties=dict.fromkeys(SPELT_OUT, 0))
     unhurried = memory.database.graph(memory.name, LONG_QUERY_SECONDS)
     for version, one in enumerate(MIGRATIONS, FIRST_FORMAT + 1):
         if version > found["version"]:
