@@ -10,7 +10,9 @@ from slack_bolt import App
 from slack_bolt.adapter.socket_mode import SocketModeHandler
 
 from bot.slack.client import calling_slack
+from bot.slack.workers import start_threads
 
+ACK_THREADS = 64  # each ack waits for a write, and in a burst those waits must not add up
 PING_SECONDS = 2  # also how soon it reconnects; a silent connection is given four times as long
 
 
@@ -22,8 +24,9 @@ class SocketConnection:
             logger=logging.getLogger("slack_sdk.socket_mode"),
             ping_interval=PING_SECONDS,
             receive_buffer_size=65_536,
-            concurrency=8,
+            concurrency=ACK_THREADS,
         ).client
+        start_threads(self._client.message_workers, ACK_THREADS)
         self._client.on_message_listeners.append(self._watch_for_the_end)
 
     def open(self) -> None:

@@ -14,7 +14,7 @@ from bot.cards.press import ACTION_PREFIX
 from bot.settings import secret_value
 from bot.slack import request as payloads
 from bot.slack.client import web_client
-from bot.slack.dispatcher import AuthorizedRequest, Dispatcher
+from bot.slack.dispatcher import AuthorizedRequest, Dispatcher, Unheard
 from bot.slack.home import Home
 from bot.slack.pending import PendingQuestions
 from bot.slack.questions import QuestionHandler
@@ -88,17 +88,20 @@ class SlackApp:
             incoming = read(body)
             if incoming is None:
                 return ack()
-            answered = self.pending.note(incoming)
+            end = self.pending.note(incoming)
 
             def work() -> None:
+                heard = False
                 try:
-                    self._dispatcher.dispatch(incoming, handle)
+                    with suppress(Unheard):
+                        self._dispatcher.dispatch(incoming, handle)
+                        heard = True
                 finally:
-                    answered()
+                    end(heard)
 
             if self._workers.start(work):
                 return ack()
-            answered()
+            end(True)
             # Slack sends an event again if it gets no ack, perhaps to another replica.
             return ack(BUSY) if incoming.kind == "command" else BoltResponse(status=503)
 

@@ -51,6 +51,10 @@ class RateLimited(Refused):
     pass
 
 
+class Unheard(Exception):
+    """Slack took neither a reply nor word of the failure, but may later."""
+
+
 class Dispatcher:
     def __init__(self, keystone: KeystoneApp, workspace: Workspace) -> None:
         self.replies = Replies(workspace)
@@ -65,7 +69,7 @@ class Dispatcher:
     def dispatch(
         self, incoming: SlackRequest, handle: Callable[[AuthorizedRequest], T]
     ) -> T | None:
-        """None if it came before, was refused or failed."""
+        """None if it came before, was refused or failed. Raises only `Unheard`."""
         authorization, org = None, None
         try:
             with telemetry.span(f"slack.{incoming.kind}", channel=incoming.channel):
@@ -180,3 +184,5 @@ class Dispatcher:
                 publish_home(self._workspace.client, incoming.user, build_home_notice(text))
         except SlackFailed as failure:
             log.warning("%s could not be told of a failure: %s", incoming.user, failure)
+            if not failure.lasting:
+                raise Unheard from None

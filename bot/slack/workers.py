@@ -11,14 +11,18 @@ T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 
+def start_threads(pool: ThreadPoolExecutor, threads: int) -> None:
+    """The pool would start each thread inside an ack, which in a burst takes seconds."""
+    all_started = threading.Barrier(threads)
+    for _ in range(threads):
+        pool.submit(all_started.wait)
+
+
 class Workers:
     def __init__(self, name: str, threads: int, most_waiting: int) -> None:
         self._pool = ThreadPoolExecutor(threads, name)
         self._room = threading.BoundedSemaphore(threads + most_waiting)
-        # The pool would start each thread inside an ack, which in a burst takes seconds.
-        all_started = threading.Barrier(threads)
-        for _ in range(threads):
-            self._pool.submit(all_started.wait)
+        start_threads(self._pool, threads)
 
     def start(self, work: Callable[[], T]) -> Future[T] | None:
         """None if too much is waiting, or the workers are stopping."""

@@ -1,4 +1,5 @@
 import threading
+import time
 
 import pytest
 
@@ -53,7 +54,7 @@ def test_the_picker_is_new_on_each_visit_to_home_and_the_same_within_one(office,
 def test_the_asker_is_told_once_when_a_replica_falls_silent(office, slack, monkeypatch, invited):
     def told():
         shown = [*slack.ephemerals, *slack.dm(office.ann).messages]
-        return [one for one in shown if "restarted" in one["text"]]
+        return [one for one in shown if "interrupted" in one["text"]]
 
     release, keys = threading.Event(), Keys(office.open().keystone.database)
     office.command(office.ann, "risk")
@@ -74,3 +75,30 @@ def test_the_asker_is_told_once_when_a_replica_falls_silent(office, slack, monke
         assert len(told()) == 1
     finally:
         release.set()
+
+
+def test_no_ack_comes_before_a_slow_database_has_noted_the_request(office, slack, monkeypatch):
+    put, noted = Keys.put, []
+
+    def slowly(keys, name, *rest):
+        time.sleep(0.15)
+        put(keys, name, *rest)
+        noted.append(name)
+
+    office.open()
+    monkeypatch.setattr(Keys, "put", slowly)
+    slack.deliver(office.app.bolt, slack.command(office.ann, office.eng, "help"))
+    assert [name.split(":")[0] for name in noted] == ["pending"]
+
+
+def test_an_asker_whom_slack_cut_off_is_told_once_it_is_back(office, slack, waits, monkeypatch):
+    monkeypatch.setattr(pending, "DEAD_AFTER_SECONDS", 0)
+    for method in ("response_url", "chat.postMessage", "chat.postEphemeral"):
+        slack.fail(method, 500, times=99)
+    office.open().command(office.ann, "help")
+    office.app.pending.tell_askers_of_dead_replicas()
+    assert slack.ephemerals == []
+    slack.recover()
+    for _ in range(2):
+        office.app.pending.tell_askers_of_dead_replicas()
+    assert ["interrupted" in one["text"] for one in slack.ephemerals] == [True]
