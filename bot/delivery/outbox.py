@@ -37,7 +37,7 @@ from keystone_graph.memory.subscriptions import (
 from keystone_graph.plans.drafts.prepare import mentor_of
 from keystone_graph.plans.progress import progress_of
 from keystone_graph.reports.digest import Digest
-from keystone_graph.tools.catalog.calls import call_tool
+from keystone_graph.tools.catalog.calls import blaming_a_swap, call_tool
 
 WARN_AFTER_FAILURES = 6  # about half an hour of retries
 
@@ -100,7 +100,8 @@ class _Outbox:
 
     def guarded(self, work: Callable[[], None]) -> None:
         try:
-            work()
+            with blaming_a_swap(lambda: self.snapshot):
+                work()
         except DatabaseDown:
             raise
         except KeystoneError as error:

@@ -27,7 +27,7 @@ def serving(keystone: KeystoneApp, host: str, port: int, *, http: bool = False) 
     workspace = Workspace(keystone)
     app_token = _app_token(keystone.settings.env, http)
     scheduler = Scheduler(keystone, workspace)
-    app = SlackApp(keystone, workspace, after_write=scheduler.deliver)
+    app = SlackApp(keystone, workspace, after_write=scheduler.deliver_soon)
     stopping = threading.Event()
     checks = {
         "accepting": lambda: not stopping.is_set(),
@@ -42,6 +42,7 @@ def serving(keystone: KeystoneApp, host: str, port: int, *, http: bool = False) 
         if connection:
             checks["slack"] = connection.is_open
         parts.enter_context(serving_http(listener, checks, None if connection else app.bolt))
+        parts.callback(scheduler.finish_delivering)
         parts.callback(app.finish)
         if connection:
             parts.callback(connection.close)

@@ -17,6 +17,7 @@ from bot.server.syncs import Syncs
 from bot.slack.pending import BEAT_SECONDS, PendingQuestions
 from bot.slack.people import UserMatcher
 from bot.slack.poster import slack_poster
+from bot.slack.workers import Workers
 from bot.slack.workspace import Workspace
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.db.keys import Keys
@@ -25,6 +26,7 @@ from keystone_graph.reports.pr_polling import poll
 
 MINUTE, HOUR = 60, 3600
 MATCH_SECONDS = 15 * MINUTE
+POLL_SECONDS = 2 * MINUTE
 
 log = logging.getLogger(__name__)
 
@@ -35,9 +37,17 @@ class Scheduler:
         self._poster = slack_poster(keystone, workspace)
         self._people = UserMatcher(keystone, workspace)
         self._syncs = Syncs(keystone, after_sync=self._people.match_everyone)
+        self._deliverer = Workers("deliver", 1, 1)
 
     def deliver(self) -> None:
         _run("deliver", lambda: deliver_due(self._keystone, self._poster))
+
+    def deliver_soon(self) -> None:
+        """After a write. One pass that has not begun yet serves all the writes before it."""
+        self._deliverer.start(self.deliver)
+
+    def finish_delivering(self) -> None:
+        self._deliverer.finish()
 
     def check_pulls(self) -> None:
         for org in map(self._keystone.org, self._keystone.config.orgs):
@@ -65,7 +75,7 @@ class Scheduler:
 
         keys = Keys(self._keystone.database)
         every(MINUTE, self.deliver)
-        every(2 * MINUTE, self.check_pulls)
+        every(POLL_SECONDS, self.check_pulls)
         every(BEAT_SECONDS, lambda: _run("beat", pending.beat))
         every(BEAT_SECONDS, lambda: _run("orphans", pending.tell_askers_of_dead_replicas))
         every(BEAT_SECONDS, lambda: _run("note", self._keystone.loss.note_writes))

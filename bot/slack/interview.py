@@ -18,7 +18,7 @@ from keystone_graph.base.results import Call
 from keystone_graph.memory.deliveries import deliveries, key_posted_at
 from keystone_graph.memory.org import Org
 from keystone_graph.memory.questions import questions_of, read_question
-from keystone_graph.plans.interview.pacing import sent_at
+from keystone_graph.plans.interview.pacing import Due, sent_at
 
 _SUBJECT = re.compile(r"(question|reminder|answer):(\d+):")
 _PASS = re.compile(r"(?:pass(?: it| this)?(?: on)? to|ask) (.{1,80})", re.IGNORECASE)
@@ -63,7 +63,11 @@ def with_thread_hint(request: Request, reply: Reply) -> Reply:
     ]
     posted = deliveries(context.org) if waiting else {}
     if asked := [one for one in waiting if sent_at(posted, "question", one)]:
-        hint = f"This was not kept as an answer. To answer {asked[-1].id}, reply in its thread."
+        last = asked[-1]
+        # If Keystone was cut off just after posting a question, it does not know the thread.
+        has_thread = posted[Due("question", last).key].thread
+        how = "reply in its thread." if has_thread else f"write: answer {last.id} YOUR ANSWER"
+        hint = f"This was not kept as an answer. To answer {last.id}, {how}"
         return replace(reply, message=with_footnote(reply.message, hint))
     return reply
 

@@ -33,7 +33,7 @@ class AddQuestionArgs(Args):
     """The module that it is about."""
     text: QuestionText
     plan: str | None = None
-    """By default, the newest in which you have a part in that module."""
+    """By default, that of the running interview, else the newest in which you have a part."""
 
 
 @tool(
@@ -82,16 +82,20 @@ def add_question(context: Context, args: AddQuestionArgs) -> Done:
             for module in modules
             for holder in asking.best_holders(context, [module])[:1]
         ]
-    question = next(filter(reader.receives, fitting), None)
-    if question is None:
+    choices = list(filter(reader.receives, fitting))
+    if not choices:
         raise KeystoneError(
             f"You have no task on {args.module} with someone to ask. "
             "Anyone can ask with: /keystone ask-holder MODULE TEXT"
         )
-    others = questions_on(context, reader.plans.get(question.plan or ""), question.module)
-    if not asking.is_stopped(others):
+    for question in choices:
+        others = questions_on(context, reader.plans.get(question.plan or ""), question.module)
         running = (one.started_by for one in others if one.origin in ("drafted", "successor"))
-        question.started_by = next(filter(None, running), None)
+        if not asking.is_stopped(others) and (starter := next(filter(None, running), None)):
+            question.started_by = starter
+            break
+    else:
+        question = choices[0]
     question = asking.put_question(context, question)
     keep_put_for_undo(context, question)
     when = "next" if question.started_by else "once a planner starts the interview"

@@ -37,12 +37,13 @@ def change_marks(
     """Changes marks so that it shows at once, and can be undone."""
     ids = {mark.id for mark in (*removed, *added)}
     before = [mark for mark in context.directory.marks if mark.id in ids]
-    if set(before) != set(added):
+    if is_new := set(before) != set(added):
         people = sorted({person for mark in (*before, *added) for person in mark.people})
         change = Change(message, marks_before=before, marks_after=list(added))
-        message += _replace(context, before, added)
+        replace_marks(context.org, before, added)
         push_change(context.org, context.caller.id, min(ids), people, change)
-    return Done(message=message, undoable=set(before) != set(added))
+    # Also for a mark that was there: the rebuild after it may have been cut off.
+    return Done(message=message + _rebuild_for(context, [*before, *added]), undoable=is_new)
 
 
 @tool(
@@ -76,13 +77,14 @@ def undo(context: Context, args: Args) -> Done | Nothing:
         if overtaken or not (change.calls or has_marks):
             why = "someone else has changed it since" if overtaken else "it cannot be taken back"
             return Nothing(reason=f"Nothing was undone, since {why}: {change.summary}")
-        later = _replace(context, change.marks_after, change.marks_before) if has_marks else ""
+        if has_marks:
+            replace_marks(context.org, change.marks_after, change.marks_before)
+        later = _rebuild_for(context, [*change.marks_after, *change.marks_before])
         for call in change.calls:
             call_tool(replace(context, undoing=True), Call(**call))
     return Done(message=f"Undone: {change.summary}{later}")
 
 
-def _replace(context: Context, removed: Sequence[Mark], added: Sequence[Mark]) -> str:
-    replace_marks(context.org, removed, added)
-    waits = any(map(changes_identities, (*removed, *added))) and not rebuild(context.org)
+def _rebuild_for(context: Context, marks: Sequence[Mark]) -> str:
+    waits = any(map(changes_identities, marks)) and not rebuild(context.org)
     return AFTER_A_SYNC if waits else ""

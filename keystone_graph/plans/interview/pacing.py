@@ -10,6 +10,7 @@ from keystone_graph.memory.deliveries import Delivery
 from keystone_graph.memory.questions import Origin, Question, pauses
 
 EACH_DAY = 3  # from interviews, and as many again from askers
+WORKING_DAYS = range(5)  # from Monday
 WORKING_HOURS = range(9, 18)
 REMIND_AFTER_DAYS = 2
 MOVE_ON_AFTER_DAYS = 3  # from the reminder
@@ -45,7 +46,8 @@ def paused_until(context: Context, holder: str, day: date) -> date | None:
 def is_at_work(context: Context, holder: str, now: datetime) -> bool:
     """`now` is in the holder's time zone, and so are their days away."""
     day = now.date()
-    if day.weekday() > 4 or now.hour not in WORKING_HOURS or paused_until(context, holder, day):
+    is_working_time = day.weekday() in WORKING_DAYS and now.hour in WORKING_HOURS
+    if not is_working_time or paused_until(context, holder, day):
         return False
     return not any(
         context.directory.id_today(stored) == holder
@@ -68,7 +70,7 @@ def due_now(
 
     def days_since(moment: int) -> int:
         days = range((now.date() - day_of(moment)).days)
-        return sum((now - timedelta(days=back)).weekday() < 5 for back in days)
+        return sum((now - timedelta(days=back)).weekday() in WORKING_DAYS for back in days)
 
     today = [origin for origin, moment in origins if day_of(moment) == now.date()]
     unsent, is_busy = [], False

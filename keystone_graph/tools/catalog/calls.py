@@ -2,8 +2,8 @@
 
 import importlib
 import pkgutil
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cache
 
@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from keystone_graph import tools
 from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.lookup import Unknown
-from keystone_graph.analysis.snapshot import GraphReplaced
+from keystone_graph.analysis.snapshot import GraphReplaced, Snapshot
 from keystone_graph.base.callers import Audience
 from keystone_graph.base.errors import KeystoneError, Refused
 from keystone_graph.base.results import (
@@ -84,10 +84,23 @@ def _validate(tool: Tool, call: Call) -> Args:
         raise BadCall(f"{tool.name} cannot take that ({faults}). See: /keystone help") from None
 
 
+@contextmanager
+def blaming_a_swap(snapshot: Callable[[], Snapshot]) -> Iterator[None]:
+    """For work that cannot be run again: a crash over rows of two builds is GraphReplaced."""
+    try:
+        yield
+    except KeystoneError:
+        raise
+    except Exception:
+        with snapshot().unchanged():
+            raise
+
+
 def _run_on_one_build(context: Context, tool: Tool, args: Args) -> tuple[Context, Data]:
     """A sync can swap the graph between two queries. A read is then run again, on the new one."""
     if tool.writes:
-        return context, _run(context, tool, args)
+        with blaming_a_swap(lambda: context.snapshot):
+            return context, _run(context, tool, args)
     for _ in range(MOST_ATTEMPTS):
         context = replace(context)  # with a fresh snapshot
         with suppress(GraphReplaced), context.snapshot.unchanged():

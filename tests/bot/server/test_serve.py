@@ -14,6 +14,7 @@ from bot.assistant.assistant import Assistant
 from bot.server import scheduler
 from bot.server.lifecycle import serving
 from bot.server.syncs import Syncs
+from bot.slack.workspace import Workspace
 from keystone_graph.base.errors import DatabaseDown, KeystoneError
 from keystone_graph.db.build_info import read_build
 from tests.support.asking import sync_repos
@@ -159,3 +160,15 @@ def test_one_replica_syncs_what_is_due_and_never_a_pinned_organisation(
         replica.run_due()
     assert len(synced) == 1
     assert [read_build(org.facts).changes for org in (live, pinned)] == [2, 1]
+
+
+def test_writes_during_a_delivery_share_one_more(slack, make_keystone, monkeypatch):
+    passes, release = [], threading.Event()
+    monkeypatch.setattr(scheduler, "deliver_due", lambda *_: passes.append(release.wait(30)))
+    keystone = make_keystone(**{name.lower(): value for name, value in slack.env.items()})
+    jobs = scheduler.Scheduler(keystone, Workspace(keystone))
+    for _ in range(10):
+        jobs.deliver_soon()
+    release.set()
+    jobs.finish_delivering()
+    assert passes == [True, True]

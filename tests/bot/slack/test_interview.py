@@ -8,12 +8,13 @@ import pytest
 
 from bot.assistant.agent import form
 from bot.assistant.agent.budget import Budget
+from bot.assistant.interviewer import Interviewer
 from bot.delivery.outbox import deliver_due
 from bot.slack.poster import slack_poster
 from keystone_graph.memory import deliveries
 from keystone_graph.memory.questions import questions_of
 from tests.support.anthropic import FakeAnthropic, Fault, calls, says, use
-from tests.support.asking import sync_repos
+from tests.support.asking import ask, sync_repos
 from tests.support.office import buttons
 from tests.support.room import Room
 
@@ -288,3 +289,32 @@ def test_the_interview_goes_on_when_the_model_fails_or_the_budget_is_spent(room,
     (second,) = room.post()
     assert "Why is rule 1 as it is?" in second["text"]
     assert len(model.requests) == (tokens > 1000)
+
+
+def test_an_added_question_joins_the_running_interview_and_not_a_proposal(room):
+    room.open().start(1)
+    room.say(room.office.pat, "plan ada by 2025-11-19")
+    assert " next. " in room.say(room.office.pat, "add-question parser What else?").text
+    assert (room.stored(0).text, room.stored(0).plan) == ("What else?", None)
+
+
+def test_a_holder_can_answer_a_question_whose_thread_was_never_stored(room, monkeypatch):
+    room.open().start(1)
+    monkeypatch.setattr(deliveries, "mark_sent", lambda *_: True)
+    (question,) = room.post()
+    assert "write: answer Q1 YOUR" in room.say(room.ada, "The vendor insists.", question).text
+    room.say(room.ada, "answer Q1 The vendor insists.", question)
+    assert room.stored().answer == "The vendor insists."
+
+
+def test_a_question_that_meets_a_rebuild_goes_out_in_the_next_pass(room, monkeypatch):
+    def meanwhile(interviewer, question):
+        ask(room.org, "mark_person", person="ben", standing="member")
+        return question
+
+    room.open().start(1)
+    ask(room.org, "mark_person", person="ben", standing="bot")
+    monkeypatch.setattr(Interviewer, "sharpened", meanwhile)
+    assert not room.post()
+    assert "A sync brought new history" in room.problems[0]
+    assert len(room.post()) == 1

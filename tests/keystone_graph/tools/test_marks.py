@@ -1,12 +1,17 @@
 """What planners say takes effect at once, lasts, and can be taken back."""
 
+from unittest.mock import patch
+
 import pytest
 
 from bot.admin.backup import restore_backup, take_backup
-from keystone_graph.analysis.snapshot import Snapshot
+from keystone_graph.analysis.knowledge import knowers
+from keystone_graph.analysis.snapshot import GraphReplaced, Snapshot
 from keystone_graph.base.callers import Caller, Role
-from keystone_graph.base.errors import KeystoneError, Refused
+from keystone_graph.base.errors import DatabaseDown, KeystoneError, Refused
 from keystone_graph.ingest.sync import sync
+from keystone_graph.plans.interview import asking
+from keystone_graph.tools import undo
 from tests.support.asking import ask, card, shares, sync_repos
 from tests.support.repos import Repo
 from tests.support.talking import talk
@@ -47,6 +52,29 @@ def test_a_bot_is_taken_out_and_can_be_brought_back(world):
     assert shares(world, "billing") == approx({"ben": 1})
     ask(world, "mark_person", person="dee", standing="member")
     assert shares(world, "billing") == approx(before)
+
+
+def test_a_mark_whose_rebuild_was_cut_off_can_be_repeated_and_undone(world):
+    def cut_off(org):
+        raise DatabaseDown("It has gone.")
+
+    before = shares(world, "billing")
+    with patch.object(undo, "rebuild", cut_off), pytest.raises(DatabaseDown):
+        ask(world, "mark_person", person="dee", standing="bot")
+    ask(world, "mark_person", person="dee", standing="bot")
+    assert shares(world, "billing") == approx({"ben": 1})
+    ask(world, "undo")
+    assert shares(world, "billing") == approx(before)
+
+
+def test_a_write_that_trips_over_a_rebuild_says_so(world):
+    def meanwhile(*args):
+        ask(world, "mark_person", person="dee", standing="member")
+        return knowers(*args)
+
+    ask(world, "mark_person", person="dee", standing="bot")
+    with patch.object(asking, "knowers", meanwhile), pytest.raises(GraphReplaced):
+        ask(world, "start_interview", module="billing")
 
 
 def test_someone_who_was_taken_for_a_bot(org, tmp_path):
