@@ -1,4 +1,4 @@
-"""Breaks things under load, and checks that no acknowledged note or plan is lost.
+"""Breaks things under load, and checks that nothing acknowledged is lost, doubled or left unsaid.
 
     python -m bench.faults [SCENARIO ...]
 
@@ -6,10 +6,8 @@ Everything runs on loopback in a temporary folder. The full disk needs Linux.
 """
 
 import argparse
-import os
 import resource
 import shutil
-import signal
 import sys
 import tempfile
 import time
@@ -18,51 +16,36 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from bench.harness import Harness, running_harness
-from bench.servers import OutsideServer
-from bench.traffic import Traffic
+from bench.servers import eventually
+from bench.traffic import Traffic, describe, is_sound
 from keystone_graph.base.errors import DatabaseDown
 
 ROUNDS = 3
 OUTAGE_SECONDS = 3
 LARGEST_SMALL_DISK = 500_000_000
-MUST_BE_ZERO = ("lost", "doubled", "audit breaks")
+PAUSE_SECONDS = 0.2
+PATIENCE_SECONDS = 5
 
 # A fault strikes, and returns once its cause is over. It never restarts what should heal itself.
 Fault = Callable[[], None]
 
 
-def _server_id(harness: Harness) -> int:
-    with harness.open_keystone() as keystone:
-        return int(keystone.database.command("INFO")["process_id"])
-
-
 @contextmanager
 def embedded_killed(folder: Path) -> Iterator[tuple[Harness, Fault]]:
     with running_harness(folder) as harness:
-        yield harness, lambda: os.kill(_server_id(harness), signal.SIGKILL)
+        yield harness, harness.kill_database
 
 
 @contextmanager
 def server_killed(folder: Path) -> Iterator[tuple[Harness, Fault]]:
-    def strike() -> None:
-        server.kill()
-        time.sleep(OUTAGE_SECONDS)
-        server.start()
-
-    with (
-        OutsideServer(folder / "server") as server,
-        running_harness(folder, {"FALKORDB_URL": server.url}, replicas=2) as harness,
-    ):
-        yield harness, strike
+    with running_harness(folder, replicas=2) as harness:
+        yield harness, lambda: harness.kill_database(OUTAGE_SECONDS)
 
 
 @contextmanager
 def replica_killed(folder: Path) -> Iterator[tuple[Harness, Fault]]:
     """In the end one is left, and carries on alone."""
-    with (
-        OutsideServer(folder / "server") as server,
-        running_harness(folder, {"FALKORDB_URL": server.url}, replicas=ROUNDS + 1) as harness,
-    ):
+    with running_harness(folder, replicas=ROUNDS + 1) as harness:
         yield harness, lambda: harness.replicas.pop().kill()
 
 
@@ -70,18 +53,18 @@ def replica_killed(folder: Path) -> Iterator[tuple[Harness, Fault]]:
 def slack_failing(folder: Path) -> Iterator[tuple[Harness, Fault]]:
     def strike() -> None:
         for status in (429, 500):
-            for method in ("response_url", "users.info", "conversations.info"):
+            for method in ("response_url", "chat.postMessage", "users.info", "conversations.info"):
                 harness.slack.fail(method, status, times=12, retry_after=1)
         time.sleep(2 * OUTAGE_SECONDS)
         harness.slack.recover()
 
-    with running_harness(folder) as harness:
+    with running_harness(folder, replicas=2) as harness:
         yield harness, strike
 
 
 @contextmanager
 def socket_dropped(folder: Path) -> Iterator[tuple[Harness, Fault]]:
-    with running_harness(folder) as harness:
+    with running_harness(folder, replicas=2) as harness:
         yield harness, harness.slack.socket.drop
 
 
@@ -96,12 +79,14 @@ def disk_full(folder: Path) -> Iterator[tuple[Harness, Fault]]:
 
     def strike() -> None:
         bot = harness.replicas[0].process.pid  # a server that it starts inherits its limit
+        server = harness.server_id()  # first, since asking can start a new log
         log = max(harness.home.glob("db/*/*.incr.aof"), key=lambda path: path.stat().st_mtime)
-        limit([bot, _server_id(harness)], log.stat().st_size + 100)
+        limit([bot, server], log.stat().st_size + 100)
+        eventually(lambda: not Path(f"/proc/{server}/exe").exists())  # it dies at the limit
         time.sleep(OUTAGE_SECONDS)
         limit([bot], resource.RLIM_INFINITY)
         with suppress(DatabaseDown):
-            limit([_server_id(harness)], resource.RLIM_INFINITY)
+            limit([harness.server_id()], resource.RLIM_INFINITY)
 
     with running_harness(folder) as harness:
         yield harness, strike
@@ -136,7 +121,7 @@ def run(name: str, folder: Path, disk: Path | None = None) -> dict[str, float]:
     real = disk_really_full(folder, disk) if disk and name == "disk_full" else None
     with real or SCENARIOS[name](folder) as (harness, strike):
         recoveries = []
-        with Traffic(harness) as traffic:
+        with Traffic(harness, PAUSE_SECONDS, PATIENCE_SECONDS) as traffic:
             traffic.wait_until_working()
             for _ in range(ROUNDS):
                 time.sleep(1)
@@ -161,14 +146,14 @@ def main() -> None:
         folder = Path(tempfile.mkdtemp(prefix="keystone-faults-"))
         try:
             figures = run(name, folder, disk)
-        except TimeoutError:
-            figures = {}
-        said = ", ".join(f"{label} {value}" for label, value in figures.items())
-        if figures and not any(figures[label] for label in MUST_BE_ZERO):
+            passed, said = is_sound(figures), describe(figures)
+        except TimeoutError as error:
+            passed, said = False, f"It did not recover: {error}"
+        if passed:
             print(f"{name}: passed. {said}", flush=True)
             shutil.rmtree(folder)
         else:
-            print(f"{name}: FAILED. {said or 'It did not recover'}. See {folder}", flush=True)
+            print(f"{name}: FAILED. {said}. See {folder}", flush=True)
             failed = True
     sys.exit(failed)
 

@@ -1,9 +1,10 @@
-"""Many askers at once against one real `keystone serve`.
+"""Many askers at once against real `keystone serve` processes.
 
-    python -m bench.load [--requests N]
+    python -m bench.load [--requests N] [--replicas N]
 
 Two runs: a rush, in which every question goes to a slow model, and a long one for memory, in
-which the model answers at once. Slack and the model are stand-ins on loopback.
+which the model answers at once. The traffic of bench/activities.py goes on through both.
+Slack, GitHub and the model are stand-ins on loopback.
 """
 
 import argparse
@@ -22,7 +23,9 @@ from pathlib import Path
 from typing import Any
 
 from bench.harness import Harness, running_harness, stand_in
+from bench.traffic import Traffic, describe, is_sound
 from bot.assistant import audit
+from bot.assistant.agent.form import TOOL as FORM_TOOL
 from keystone_graph.db.trail import Trail
 
 ASKERS = 50
@@ -30,6 +33,7 @@ MODEL_SECONDS = 5.0
 RUSH_QUESTIONS = 200
 ACK_SECONDS = 3.0
 PATIENCE_SECONDS = 90
+TRAFFIC_PAUSE_SECONDS = 2
 MOST_GROWTH = 0.05  # of memory, from the first fifth of the long run to its end
 IN_WORDS = "where are we most exposed right now?"
 MIXED = ("risk", "keystones", "overview", "who payments", IN_WORDS)
@@ -37,10 +41,11 @@ MIXED = ("risk", "keystones", "overview", "who payments", IN_WORDS)
 
 @dataclass
 class Run:
+    users: set[str] = field(default_factory=set)
     payloads: list[dict[str, Any]] = field(default_factory=list)
     acks: list[float] = field(default_factory=list)  # infinite where none came
     answers: list[float] = field(default_factory=list)
-    memory: dict[int, float] = field(default_factory=dict)  # MB, by the number of requests
+    memory: dict[int, float] = field(default_factory=dict)  # MB of all replicas, by request
 
 
 def percentile(values: Sequence[float], part: float) -> float:
@@ -54,6 +59,7 @@ def ask_all(harness: Harness, texts: Sequence[str], requests: int) -> Run:
 
     def keep_asking(asker: int) -> None:
         user, channel = slack.add_user(f"asker{asker}"), slack.add_channel(f"team{asker}")
+        run.users.add(user.id)
         while (number := next(numbers)) <= requests:
             way = slack.command if number % 2 else slack.mention
             run.payloads.append(payload := way(user, channel, texts[number % len(texts)]))
@@ -66,7 +72,7 @@ def ask_all(harness: Harness, texts: Sequence[str], requests: int) -> Run:
             run.answers.append(time.monotonic() - start)
             del channel.messages[:-10]
             if number % (requests // 10) == 0:
-                run.memory[number] = harness.replicas[0].resident_mb()
+                run.memory[number] = sum(one.resident_mb() for one in harness.replicas)
 
     with ThreadPoolExecutor(ASKERS) as pool:
         list(pool.map(keep_asking, range(ASKERS)))
@@ -84,7 +90,9 @@ def measure(title: str, harness: Harness, texts: Sequence[str], requests: int) -
         whole = audit.verify(lines, keystone.settings) == audit.Verification(len(lines))
     # An error message is a reply too; the audit trail says which were answers.
     entries = filter(None, map(audit.entry_of, lines[earlier:]))
-    answered = [entry for entry in entries if entry.outcome == "answered"]
+    answered = [
+        entry for entry in entries if entry.outcome == "answered" and entry.actor in run.users
+    ]
     by_model = sum(entry.tokens > 0 for entry in answered)
     for_model = sum(texts[number % len(texts)] == IN_WORDS for number in range(requests))
     once = sum(len(harness.slack.replies_to(payload)) == 1 for payload in run.payloads)
@@ -98,11 +106,13 @@ def measure(title: str, harness: Harness, texts: Sequence[str], requests: int) -
     return run, whole and complete and max(run.acks) < ACK_SECONDS
 
 
-def benchmark(folder: Path, requests: int) -> bool:
-    anthropic, delay = stand_in("anthropic"), MODEL_SECONDS
+def benchmark(folder: Path, requests: int, replicas: int) -> bool:
+    anthropic, delay = stand_in("anthropic"), 0.0
 
     def reply(request: dict[str, Any]) -> Any:
         time.sleep(delay)
+        if request["tools"][0]["name"] == FORM_TOOL:  # for an interview: nothing to add
+            return anthropic.calls(anthropic.use(FORM_TOOL, question=None, facts=[]))
         if "tool_result" in str(request["messages"][-1]):
             return anthropic.says("These are the modules at risk.")
         return anthropic.calls(anthropic.use("risk_scan"))
@@ -110,25 +120,36 @@ def benchmark(folder: Path, requests: int) -> bool:
     with anthropic.FakeAnthropic("made-up-model-key") as model:
         model.script, model.requests = [reply], deque(maxlen=1)
         env = {"ANTHROPIC_API_KEY": model.key, "ANTHROPIC_BASE_URL": model.url}
-        with running_harness(folder, env) as harness:
-            title = f"Rush, {MODEL_SECONDS:.0f} s for each of a question's two model calls"
-            _, rush_passed = measure(title, harness, [IN_WORDS], RUSH_QUESTIONS)
-            delay = 0
-            run, long_passed = measure("Long run", harness, MIXED, requests)
+        with running_harness(folder, env, replicas=replicas) as harness:
+            with Traffic(harness, TRAFFIC_PAUSE_SECONDS, PATIENCE_SECONDS) as traffic:
+                traffic.wait_until_working()
+                delay = MODEL_SECONDS
+                title = f"Rush, {delay:.0f} s for each of a question's two model calls"
+                _, rush_passed = measure(title, harness, [IN_WORDS], RUSH_QUESTIONS)
+                delay = 0
+                run, long_passed = measure("Long run", harness, MIXED, requests)
+            figures = traffic.account()
     sizes = [size for _, size in sorted(run.memory.items())]
     print(f"  memory, MB      {' '.join(f'{size:.0f}' for size in sizes)} (at each tenth)")
-    return rush_passed and long_passed and sizes[-1] <= sizes[1] * (1 + MOST_GROWTH)
+    print(f"Meanwhile: {describe(figures)}")
+    is_steady = sizes[-1] <= sizes[1] * (1 + MOST_GROWTH)
+    is_smooth = not (figures["never acknowledged"] or figures["replied to twice"])
+    return rush_passed and long_passed and is_steady and is_sound(figures) and is_smooth
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench.load", description=__doc__)
     parser.add_argument("--requests", type=int, default=10_000, help="in the long run")
-    requests = parser.parse_args().requests
+    parser.add_argument(
+        "--replicas", type=int, default=1, choices=range(1, 5), help="several share a local server"
+    )
+    options = parser.parse_args()
+    requests = options.requests
     if not 100 <= requests <= 100_000 or requests % 10:
         parser.error("--requests takes a multiple of 10 from 100 to 100000")
     print(f"{os.cpu_count()} cores, load average {os.getloadavg()[0]:.1f} at the start")
     folder = Path(tempfile.mkdtemp(prefix="keystone-load-"))
-    if not benchmark(folder, requests):
+    if not benchmark(folder, requests, options.replicas):
         sys.exit(f"A target was missed. The log is in {folder}.")
     shutil.rmtree(folder)
 

@@ -1,114 +1,103 @@
-"""People who keep writing notes and plans, and remember what Keystone told them it had kept."""
+"""Keeps every activity going on a harness, and gives the verdict on what came of it."""
 
 import threading
 import time
-import uuid
 from collections import Counter
-from collections.abc import Callable
-from datetime import date, timedelta
-from typing import Any, Self
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import Self
 
+from bench.activities import ACTIVITIES
+from bench.front_desk import TOLD_WITHIN_SECONDS, FrontDesk
 from bench.harness import ORG, Harness
 from bench.servers import eventually
 from bot.assistant import audit
-from keystone_graph.analysis.context import Context
-from keystone_graph.analysis.notes import visible_notes
-from keystone_graph.analysis.snapshot import Snapshot
-from keystone_graph.base.results import Call
-from keystone_graph.memory.plan_store import plans_in
-from keystone_graph.tools.catalog.calls import call_tool
+from keystone_graph.memory.backup import dump_memory
 
-WRITERS = 8
-PLANNERS = 2
-PATIENCE_SECONDS = 15
-MOST_REQUESTS = 600  # for each person; it also keeps every plan's date within two years
+KINDS = tuple(kind for activity in ACTIVITIES for kind in activity.kinds)
+MAY_HAPPEN = ("told of a failure", "told of an interruption", "never acknowledged")
+MUST_BE_ZERO = (
+    *("acknowledged and never replied to", "lost", "doubled"),
+    *("crashes", "changed by a restart", "audit breaks"),
+)
 
 
 class Traffic:
-    def __init__(self, harness: Harness) -> None:
-        self._rig = harness
+    def __init__(self, harness: Harness, pause: float, patience: float) -> None:
+        """Each person waits up to `patience` seconds for a reply, and then for `pause` more."""
+        self._harness, self._pause = harness, pause
+        self._desk = FrontDesk(harness, patience)
+        self._activities = [activity(harness, self._desk) for activity in ACTIVITIES]
         self._stop = threading.Event()
-        self._sent: list[dict[str, Any]] = []
-        self._notes: dict[str, dict[str, Any]] = {}  # the payload of each note
-        self._plans: list[tuple[str, date, dict[str, Any]]] = []
-        self._kept_at: dict[str, float] = {}  # when the newest of each kind that was kept was asked
-        with harness.open_keystone() as keystone:
-            org = keystone.org(ORG)
-            self._today = Snapshot(org).today
-            top = call_tool(Context(org), Call(tool="keystones", args={})).model_dump()["data"]
-        leavers = [one["person"] for one in top["people"][:PLANNERS]]
-        self._threads = [threading.Thread(target=self._write_notes) for _ in range(WRITERS)]
-        self._threads += [threading.Thread(target=self._plan, args=(one,)) for one in leavers]
 
     def __enter__(self) -> Self:
-        for thread in self._threads:
-            thread.start()
+        steps = [step for activity in self._activities for step in activity.steps()]
+        self._people = ThreadPoolExecutor(len(steps))
+        self._running = [self._people.submit(self._repeat, step) for step in steps]
         return self
 
     def __exit__(self, *exception: object) -> None:
         self._stop.set()
-        for thread in self._threads:
-            thread.join()
+        self._people.shutdown()
+        for one in self._running:
+            one.result()
 
     def wait_until_working(self) -> float:
-        """The seconds until a note and a plan that are asked for from now on have been kept."""
+        """The seconds until something of each kind that is asked for from now on has been done."""
+
+        def missing() -> list[str]:
+            return [kind for kind, times in self._done().items() if max(times, default=0) < start]
+
         start = time.monotonic()
-        eventually(lambda: min(self._kept_at.get(kind, 0) for kind in ("note", "plan")) > start, 90)
+        while kinds := missing():
+            if time.monotonic() > start + 90:
+                raise TimeoutError(f"No {' or '.join(kinds)} for 90 s")
+            time.sleep(0.1)
         return time.monotonic() - start
 
     def account(self) -> dict[str, int]:
-        """Holds what people were told against what the database holds."""
-        with self._rig.open_keystone() as keystone:
-            org = keystone.org(ORG)
-            stored = Counter(note.text for note in visible_notes(Context(org)))
-            last_days = {one.leavers[0]: one.last_day for one in plans_in(org, "proposed")}
+        """Holds what people were told against what the database and the stand-ins hold.
+
+        It stops the replicas, and kills the database once more.
+        """
+        requests = self._desk.requests
+        eventually(
+            lambda: not any(one.acknowledged and one.is_open for one in requests),
+            TOLD_WITHIN_SECONDS + 1,
+        )
+        time.sleep(2)  # for any second reply, and the DMs that the last writes called for
+        figures = Counter({"requests": len(requests)})
+        figures.update({kind: len(times) for kind, times in self._done().items()})
+        figures.update(dict.fromkeys((*MAY_HAPPEN, *MUST_BE_ZERO), 0))
+        figures.update(one.outcome for one in requests if not one.is_done)
+        figures["doubled"] += sum(one.times_done > 1 for one in requests)
+        # Without the database, two replicas cannot know that they got the same event.
+        figures["replied to twice"] = sum(len(one.replies) > 1 for one in requests)
+        with self._harness.open_keystone() as keystone:
+            for activity in self._activities:
+                figures.update(activity.account(keystone.org(ORG)))
+            self._harness.stop_replicas()
+            before = dump_memory(keystone.org(ORG))
+            self._harness.kill_database()
+            figures["changed by a restart"] += dump_memory(keystone.org(ORG)) != before
             verdict = audit.verify(audit.read_lines(keystone.database), keystone.settings)
-        notes = [text for text, payload in self._notes.items() if self._was_kept(payload)]
-        plans = [(who, day) for who, day, payload in self._plans if self._was_kept(payload)]
-        replies = [len(self._rig.slack.replies_to(payload)) for payload in self._sent]
-        return {
-            "requests": len(replies),
-            "notes kept": len(notes),
-            "plans kept": len(plans),
-            "told of a failure": len(replies) - replies.count(0) - len(notes) - len(plans),
-            "no reply": replies.count(0),
-            # A newer plan for the same person takes the place of the older.
-            "lost": sum(text not in stored for text in notes)
-            + sum((last_days.get(who) or date.min) < day for who, day in plans),
-            "doubled": sum(times > 1 for times in [*stored.values(), *replies]),
-            "audit breaks": int(verdict.broken_at is not None),
-        }
+        figures["audit breaks"] += verdict.broken_at is not None
+        figures["crashes"] += (self._harness.folder / "serve.log").read_text().count('"exception":')
+        with (self._harness.folder / "requests.log").open("w") as log:
+            log.writelines(f"{one.outcome}: {one}\n" for one in requests)
+        return dict(figures)
 
-    def _write_notes(self) -> None:
-        def note(_: int, command: Callable[[str], Any]) -> Any:
-            text = f"Made-up note {uuid.uuid4().hex}"
-            self._notes[text] = command(f"note {text}")
-            return self._notes[text]
+    def _done(self) -> dict[str, list[float]]:
+        return {kind: one.done(kind) for one in self._activities for kind in one.kinds}
 
-        self._keep_asking("note", note)
+    def _repeat(self, step: Callable[[], None]) -> None:
+        while not self._stop.wait(self._pause):
+            step()
 
-    def _plan(self, leaver: str) -> None:
-        def plan(turn: int, command: Callable[[str], Any]) -> Any:
-            day = self._today + timedelta(60 + turn)
-            self._plans.append((leaver, day, payload := command(f"plan {leaver} by {day}")))
-            return payload
 
-        self._keep_asking("plan", plan)
+def is_sound(figures: Mapping[str, float]) -> bool:
+    return all(figures[kind] for kind in KINDS) and not any(figures[one] for one in MUST_BE_ZERO)
 
-    def _keep_asking(self, kind: str, compose: Callable[[int, Callable[[str], Any]], Any]) -> None:
-        slack = self._rig.slack
-        user, channel = slack.add_user(kind, "admin"), slack.add_channel(kind)
-        for turn in range(MOST_REQUESTS):
-            if self._stop.wait(0.1):
-                return
-            payload = compose(turn, lambda text: slack.command(user, channel, text))
-            asked_at = time.monotonic()
-            self._sent.append(payload)
-            if self._rig.send(payload) is not None:
-                slack.replies_to(payload, PATIENCE_SECONDS)
-            if self._was_kept(payload):
-                self._kept_at[kind] = max(asked_at, self._kept_at.get(kind, 0))
 
-    def _was_kept(self, payload: dict[str, Any]) -> bool:
-        replies = self._rig.slack.replies_to(payload)
-        return any(text.startswith(("Note kept", "Plan for")) for text in replies)
+def describe(figures: Mapping[str, float]) -> str:
+    return ", ".join(f"{label} {value:,}" for label, value in figures.items())

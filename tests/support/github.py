@@ -47,7 +47,7 @@ class FakeGitHub:
     app_id = "4711"
     login = "keystone-bot"
 
-    def __init__(self, enterprise=False):
+    def __init__(self, enterprise=False, now=END):
         self.rest_prefix = "/api/v3" if enterprise else ""
         self.graphql_path = "/api/graphql" if enterprise else "/graphql"
         self.issues = []  # created through the API: dicts with title, body and url
@@ -68,7 +68,7 @@ class FakeGitHub:
         self.lock = threading.RLock()
         self._repositories = {}
         self._faults = []
-        self._clock = END
+        self._clock = now
 
     def __enter__(self):
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
