@@ -12,7 +12,9 @@ from bench.front_desk import TOLD_WITHIN_SECONDS, FrontDesk
 from bench.harness import ORG, Harness
 from bench.servers import eventually
 from bot.assistant import audit
+from keystone_graph.base.errors import DatabaseDown
 from keystone_graph.memory.backup import dump_memory
+from keystone_graph.memory.org import Org
 
 KINDS = tuple(kind for activity in ACTIVITIES for kind in activity.kinds)
 MAY_HAPPEN = ("told of a failure", "told of an interruption", "never acknowledged")
@@ -77,15 +79,21 @@ class Traffic:
             for activity in self._activities:
                 figures.update(activity.account(keystone.org(ORG)))
             self._harness.stop_replicas()
-            before = dump_memory(keystone.org(ORG))
-            self._harness.kill_database()
-            figures["changed by a restart"] += dump_memory(keystone.org(ORG)) != before
             verdict = audit.verify(audit.read_lines(keystone.database), keystone.settings)
+            figures["changed by a restart"] += not self._survives_a_restart(keystone.org(ORG))
         figures["audit breaks"] += verdict.broken_at is not None
         figures["crashes"] += (self._harness.folder / "serve.log").read_text().count('"exception":')
         with (self._harness.folder / "requests.log").open("w") as log:
             log.writelines(f"{one.outcome}: {one}\n" for one in requests)
         return dict(figures)
+
+    def _survives_a_restart(self, org: Org) -> bool:
+        before = dump_memory(org)
+        self._harness.kill_database()
+        try:
+            return dump_memory(org) == before
+        except DatabaseDown:  # a log that is wrong can crash the server
+            return False
 
     def _done(self) -> dict[str, list[float]]:
         return {kind: one.done(kind) for one in self._activities for kind in one.kinds}
