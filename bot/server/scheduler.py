@@ -79,7 +79,6 @@ class Scheduler:
         every(BEAT_SECONDS, lambda: _run("beat", pending.beat))
         every(BEAT_SECONDS, lambda: _run("orphans", pending.tell_askers_of_dead_replicas))
         every(BEAT_SECONDS, lambda: _run("note", self._keystone.loss.note_writes))
-        every(HOUR, lambda: _run("index", keys.index))
         every(10 * MINUTE, lambda: _run("sweep", keys.sweep))
         every(10 * MINUTE, lambda: _run("backup", self._guard_memory))
         every(HOUR, lambda: _run("forget", lambda: forget_old(self._keystone)))

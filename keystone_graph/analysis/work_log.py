@@ -5,7 +5,7 @@ seconds in a large organisation.
 """
 
 from array import array
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain
 
@@ -69,12 +69,15 @@ class WorkLog:
     judged_from: int | None  # when it reached `min_changes`
 
 
-def store_work_logs(graph: Graph, rules: Rules) -> None:
-    """They are worked out by reads, which the server runs beside the writes of a sync."""
-    for rows in _computed(graph, rules):
-        if logs := {row["node"]: row["log"] for row in rows}:
-            nodes = range(min(logs), max(logs) + 1)
-            graph.write(STORE_WORK_LOGS, logs=[*map(logs.get, nodes)], first=nodes.start)
+def compute_work_logs(graph: Graph, rules: Rules) -> list[dict[int, str]]:
+    """By node, in parts that are small enough to store at once."""
+    return [{row["node"]: row["log"] for row in rows} for rows in _computed(graph, rules)]
+
+
+def store_work_logs(graph: Graph, parts: Iterable[Mapping[int, str]]) -> None:
+    for logs in filter(None, parts):
+        nodes = range(min(logs), max(logs) + 1)
+        graph.write(STORE_WORK_LOGS, logs=[*map(logs.get, nodes)], first=nodes.start)
 
 
 def _computed(graph: Graph, rules: Rules) -> Iterator[list[Row]]:

@@ -2,6 +2,10 @@
 
 The log names properties, labels and nodes by number. If the server learns a name or spends an id
 without logging that, every later write is replayed under the wrong one after a restart.
+
+A property that a CREATE or MERGE spells out is numbered when the query is planned, but logged only
+when it has run, and another write may come between. So where writes can race, such a name is
+taught to the server beforehand, or given by SET.
 """
 
 import logging

@@ -6,6 +6,7 @@ one query, and so atomic. Time is the server's, so the replicas' clocks need not
 
 from contextlib import suppress
 from typing import Any
+from weakref import WeakSet
 
 import redis
 
@@ -54,6 +55,8 @@ SWEEP_KEYS = Query(
     "MATCH (k:Key) WHERE coalesce(k.until, 0) <= timestamp() DELETE k",
 )
 
+_indexed: WeakSet[Database] = WeakSet()
+
 
 class Keys:
     def __init__(self, database: Database) -> None:
@@ -66,31 +69,34 @@ class Keys:
         return self._graph.read(LIST_KEYS, prefix=prefix)
 
     def put(self, name: str, value: str | int, seconds: float = FOREVER) -> None:
-        self._graph.write(PUT_KEY, name=name, value=value, ms=_ms(seconds))
+        self._write(PUT_KEY, name=name, value=value, ms=_ms(seconds))
 
     def claim(self, name: str, value: str | int, seconds: float) -> bool:
         """False if the key is taken."""
-        return bool(self._graph.write(CLAIM_KEY, name=name, value=value, ms=_ms(seconds)))
+        return bool(self._write(CLAIM_KEY, name=name, value=value, ms=_ms(seconds)))
 
     def renew(self, name: str, value: str, seconds: float) -> bool:
-        return bool(self._graph.write(RENEW_KEY, name=name, value=value, ms=_ms(seconds)))
+        return bool(self._write(RENEW_KEY, name=name, value=value, ms=_ms(seconds)))
 
     def delete(self, name: str, value: str | None = None) -> bool:
         """True for only one of those who try at once."""
-        return bool(self._graph.write(DELETE_KEY, name=name, value=value))
+        return bool(self._write(DELETE_KEY, name=name, value=value))
 
     def add(self, name: str, amount: int, seconds: float, limit: int | None = None) -> int | None:
         """The new count, or None if it would pass the limit. It lasts from its first addition."""
-        rows = self._graph.write(ADD_TO_KEY, name=name, amount=amount, ms=_ms(seconds), limit=limit)
+        rows = self._write(ADD_TO_KEY, name=name, amount=amount, ms=_ms(seconds), limit=limit)
         return int(rows[0]["total"]) if rows else None
 
-    def index(self) -> None:
-        """For a server, which makes a key for each event."""
-        with suppress(redis.ResponseError):  # it is there already
-            self._graph.write(INDEX_KEYS)
-
     def sweep(self) -> None:
-        self._graph.write(SWEEP_KEYS)
+        self._write(SWEEP_KEYS)
+
+    def _write(self, query: Query, /, **params: object) -> list[Row]:
+        """The index comes first, so that `name` is in the log before two writes can race for it."""
+        if self._graph.database not in _indexed:
+            with suppress(redis.ResponseError):  # it is there already
+                self._graph.write(INDEX_KEYS)
+            _indexed.add(self._graph.database)
+        return self._graph.write(query, **params)
 
 
 def _ms(seconds: float) -> int:

@@ -25,7 +25,6 @@ def move_plain_keys(database: Database) -> None:
     keys = Keys(database)
     busy = "Another Keystone is upgrading the database. Try again when it is done."
     with Lease(database, "plain-keys").held(LONG_QUERY_SECONDS, busy):
-        keys.index()
         for name in _plain_keys(database):
             try:
                 _move(database, keys, name)

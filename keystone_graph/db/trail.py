@@ -28,7 +28,7 @@ APPEND_ENTRY = Query(
     MERGE (t:Trail) ON CREATE SET t.length = 0, t.last = ''
     WITH t WHERE t.length = $length AND t.last = $last
     SET t.length = $length + 1, t.last = $line
-    CREATE (:Entry {number: $length + 1, line: $line}) RETURN 1
+    CREATE (e:Entry) SET e.number = $length + 1, e.line = $line RETURN 1
     """,
 )
 TRAIL_PAGE = Query(

@@ -14,9 +14,7 @@ from keystone_graph.db.database import LONG_QUERY_SECONDS, Graph
 from keystone_graph.db.query import Query
 
 FIRST_FORMAT = 1
-# The properties that queries spell out in a CREATE or MERGE. FalkorDB 4.16 numbers such a name when
-# it plans the query, but logs it only when that has run. If another write brings a new name in
-# between, a restart puts values under the wrong names. So the server learns these beforehand.
+# The properties that queries spell out in a CREATE or MERGE; db/durability.py says why they matter.
 SPELT_OUT = (
     *("answer", "at", "author", "by", "caller", "calls", "change", "day", "format", "guidance"),
     *("handoff", "how", "id", "key", "keys", "location", "marked", "name", "number", "only_for"),

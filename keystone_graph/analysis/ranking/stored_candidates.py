@@ -1,5 +1,6 @@
 """Stores on each module who could step in for it, and what put them there."""
 
+from collections.abc import Mapping
 from typing import Literal
 
 import msgspec
@@ -26,14 +27,18 @@ class StoredCandidate(msgspec.Struct, array_like=True, gc=False):
     via: str | None  # the other module in which that work lies
 
 
-def store_candidates(graph: Graph, activity: Activity) -> None:
+def compute_candidates(activity: Activity) -> dict[int, str]:
+    """As they are stored, by the module's node."""
     index, weights = FeatureIndex(activity), shipped_weights()
-    covers = {
+    return {
         module: msgspec.json.encode(
             [_stored(activity, index, module, one, weights) for one in rank(index, module, weights)]
         ).decode()
         for module in activity.modules
     }
+
+
+def store_candidates(graph: Graph, covers: Mapping[int, str]) -> None:
     if covers:
         nodes = range(min(covers), max(covers) + 1)
         graph.write(STORE_CANDIDATES, covers=[*map(covers.get, nodes)], first=nodes.start)

@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 from keystone_graph.analysis.module_parts import TOUCHES_IN_PART, edge_counts, module_parts
 from keystone_graph.analysis.ranking.activity import read_activity
-from keystone_graph.analysis.ranking.stored_candidates import store_candidates
-from keystone_graph.analysis.work_log import store_work_logs
+from keystone_graph.analysis.ranking.stored_candidates import compute_candidates, store_candidates
+from keystone_graph.analysis.work_log import compute_work_logs, store_work_logs
 from keystone_graph.base.settings import DAY, Rules
 from keystone_graph.db.database import Graph
 from keystone_graph.db.query import Query
@@ -196,17 +196,19 @@ def derive_co_changes(graph: Graph, as_of: int, rules: Rules) -> None:
 
 
 def derive(graph: Graph, as_of: int, rules: Rules) -> None:
-    """The server runs one write at a time, so what only reads, or runs in Python, goes beside."""
+    """What only reads, or runs in Python, goes beside the writes.
+
+    Those stay in one thread: two at once that bring new properties can leave the log wrong.
+    """
     with ThreadPoolExecutor(2) as beside:
-        logs = beside.submit(store_work_logs, graph, rules)
+        logs = beside.submit(compute_work_logs, graph, rules)
         derive_activity(graph, as_of, rules)
         derive_knowledge(graph, as_of, rules)
         derive_co_changes(graph, as_of, rules)
-        activity = read_activity(graph, as_of, rules)
-        stored = beside.submit(store_candidates, graph, activity)
+        candidates = beside.submit(compute_candidates, read_activity(graph, as_of, rules))
+        store_work_logs(graph, logs.result())
         _run_algorithms(graph)
-        logs.result()
-        stored.result()
+        store_candidates(graph, candidates.result())
 
 
 def _run_algorithms(graph: Graph) -> None:

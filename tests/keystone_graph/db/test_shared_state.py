@@ -24,7 +24,6 @@ def hosted(keystone, server, monkeypatch):
 
 def test_keys_expire_and_counts_keep_to_their_limit(keystone):
     keys = Keys(keystone.database)
-    keys.index()
     assert [keys.add("n", 4, 60, limit=10) for _ in range(3)] == [4, 8, None]
     name = "a {b}, 'c': \\ é"
     assert [keys.claim(name, who, 60) for who in "xy"] == [True, False]

@@ -4,15 +4,20 @@ import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from bench.servers import OutsideServer
+from keystone_graph.analysis import module_parts
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.settings import Source
+from keystone_graph.db.database import Database
+from keystone_graph.db.query import Query
 from keystone_graph.ingest import sync as syncing
 from keystone_graph.ingest.builder import rebuild
 from keystone_graph.ingest.erase import erase_person
@@ -21,6 +26,7 @@ from keystone_graph.ingest.sync import sync
 from tests.support.asking import ask, result, shares, sync_repos
 from tests.support.repos import END, Repo
 
+MODULES = "MATCH (m:Module) RETURN m.id, m.holders, m.work_log, m.cover ORDER BY m.id"
 KNOWLEDGE = """
     MATCH (p)-[k:KNOWS]->(m)
     RETURN p.id, p.active, m.id, m.changes, round(k.score * 1e9), k.authored, k.reviewed
@@ -156,6 +162,22 @@ def test_an_erased_person_stays_out(org, repo):
         assert "Ode" not in str(
             org.database.command("GRAPH.RO_QUERY", graph.name, "MATCH (n) RETURN n")
         )
+
+
+def test_a_graph_derived_in_parts_is_the_same_and_survives_a_crash(
+    world, world_repos, tmp_path, monkeypatch
+):
+    def derived(org):
+        return [org.facts.read(Query("", "", cypher)) for cypher in (MODULES, KNOWLEDGE)]
+
+    monkeypatch.setattr(module_parts, "TOUCHES_PER_PART", 5)
+    with OutsideServer(tmp_path / "server") as server, Database(tmp_path, server.url) as database:
+        org = replace(world, database=database)
+        sync_repos(org, *world_repos)
+        assert len(module_parts.module_parts(org.facts)) > 3
+        server.kill()
+        server.start()
+        assert derived(org) == derived(world)
 
 
 def test_two_syncs_at_once_both_land(org, repo, tmp_path):
