@@ -85,7 +85,9 @@ class Story:
         self._hold_meetings(plan)
         stage.clock.behind = 0
         write_later_weeks(stage.repos, plan.tasks, planned_at, start_of(day_of(stage.clock())))
-        merged = sync(org).build.changes - overview.changes
+        build = sync(org).build
+        assert build
+        merged = build.changes - overview.changes
         self._chapter(f"{WEEKS_LATER} weeks and {count(merged, 'PR')} later: is it happening?")
         self._ask("digest preview")
 

@@ -81,7 +81,8 @@ def sync(
             config_file=keystone.settings.config_path,
             progress=progress,
         )
-        report.notes += refresh_teams(Snapshot(synced), None)
+        if report.build:
+            report.notes += refresh_teams(Snapshot(synced), None)
     print_summary(report)
     if configured and not org and synced.name not in configured:
         new_console().print(
@@ -120,6 +121,10 @@ def progress_bar() -> Iterator[Progress]:
 
 def print_summary(report: syncing.SyncReport) -> None:
     build, console = report.build, new_console()
+    if build is None:
+        console.print("No history is left. Notes and plans are kept.", style="bold")
+        console.print("To read a repository, run: keystone sync PATH_OR_URL")
+        return
     console.print(
         f"{'Synced' if report.rebuilt else 'Nothing new'}: {count(build.changes, 'change')}, "
         f"{count(build.people, 'person', 'people')} ({build.active_people:,} active), "

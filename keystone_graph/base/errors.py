@@ -9,5 +9,9 @@ class DatabaseDown(KeystoneError):
     """FalkorDB cannot be reached, or cannot take a write."""
 
 
+class NoUsableHistory(KeystoneError):
+    """Nothing that was read is work by a person."""
+
+
 class Refused(KeystoneError):
     """The caller may not do this, or not here."""

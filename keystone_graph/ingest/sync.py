@@ -12,9 +12,10 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from keystone_graph.analysis.directory import Directory
-from keystone_graph.base.errors import KeystoneError
+from keystone_graph.base.errors import KeystoneError, NoUsableHistory
 from keystone_graph.base.settings import Source
 from keystone_graph.db.build_info import READ_BUILD, BuildInfo, SourceInfo, read_build, write_build
+from keystone_graph.db.database import Graph
 from keystone_graph.db.indexes import create_indexes
 from keystone_graph.db.lease import Busy, Lease
 from keystone_graph.db.scratch import delete_abandoned_graphs, scratch_graph, swap_in
@@ -35,7 +36,7 @@ REBUILD_WAIT_SECONDS = 20
 
 @dataclass
 class SyncReport:
-    build: BuildInfo
+    build: BuildInfo | None  # None once the last repository is dropped
     rebuilt: bool
     failures: list[str]
     notes: list[str] = field(default_factory=list)
@@ -98,7 +99,7 @@ class _Sync:
         names = Names(stored, self._held)
         for name in forget:
             sources.forget(name, names.keys_of(name) if name in self._held.values() else ())
-        if not sources.all:
+        if not (sources.all or sources.dropped_any):
             raise KeystoneError(
                 f"{self.org.name} has no repositories. Name one: keystone sync PATH_OR_URL"
             )
@@ -110,6 +111,8 @@ class _Sync:
         if new and not added:
             raise KeystoneError("\n".join(reader.failures or reader.notes))
         copies = self._copies(reader, readings, self._unlisted(reader, sources), names)
+        if not (copies or sources.dropped_any):
+            raise _unchanged(reader)
         caches = self._named_caches(copies, names, reader.notes)
         health = refresh_pages(self.org, self.progress)
         unread = [f"{one.source} is stale: {one.error}" for one in health if one.error]
@@ -118,7 +121,13 @@ class _Sync:
             store_repo_names(self.org, stored, names.records)
             sources.remember(added)
 
-        build, rebuilt = self._publish(caches, remember)
+        try:
+            build, rebuilt = self._publish(caches, remember)
+        except NoUsableHistory:
+            if not sources.dropped_any or added:
+                raise
+            self._publish_nothing(remember)
+            build, rebuilt = None, True
         sources.delete_forgotten()
         notes = [*sources.notes(), *reader.notes, *names.notes]
         return SyncReport(build, rebuilt, reader.failures + unread, notes)
@@ -180,9 +189,8 @@ class _Sync:
             for key in wanted
             if copies.keys().isdisjoint((key, *names.keys_of(self._held[key])))
         ]
-        if not copies or (lost and self._previous):
-            causes = reader.failures or reader.notes
-            raise KeystoneError("\n".join([*causes, "The graph stays as it was."]))
+        if lost and self._previous:
+            raise _unchanged(reader)
         return sorted(copies.values(), key=lambda copy: (copy.key not in self._held, copy.key))
 
     def _named_caches(
@@ -215,12 +223,20 @@ class _Sync:
             )
             built.inputs = inputs
             write_build(staging, build := self._dated(built))
-            create_indexes(staging)  # last, since filling them holds up any write
-            if not self.still_leased():
-                raise KeystoneError("Another sync took over, so this one changed nothing.")
-            remember()
-            swap_in(staging, self.org.facts)
+            self._swap_in(staging, remember)
         return build, True
+
+    def _publish_nothing(self, remember: Callable[[], None]) -> None:
+        """An empty graph keeps the organisation listed, so that no other becomes the default."""
+        with scratch_graph(self.org.facts) as staging:
+            self._swap_in(staging, remember)
+
+    def _swap_in(self, staging: Graph, remember: Callable[[], None]) -> None:
+        create_indexes(staging)  # last, since filling them holds up any write
+        if not self.still_leased():
+            raise KeystoneError("Another sync took over, so this one changed nothing.")
+        remember()
+        swap_in(staging, self.org.facts)
 
     def _dated(self, build: BuildInfo) -> BuildInfo:
         before = self._previous.repos if self._previous else []
@@ -237,3 +253,8 @@ class _Sync:
             for one in source_health(self.org)
         ]
         return build
+
+
+def _unchanged(reader: Reader) -> KeystoneError:
+    causes = reader.failures or reader.notes
+    return KeystoneError("\n".join([*causes, "The graph stays as it was."]))

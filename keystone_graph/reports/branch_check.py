@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.callers import Audience, Caller, Role
-from keystone_graph.base.errors import KeystoneError
+from keystone_graph.base.errors import KeystoneError, NoUsableHistory
 from keystone_graph.base.settings import Source
 from keystone_graph.base.text import fold
 from keystone_graph.db.build_info import read_build
@@ -109,9 +109,7 @@ def _build(
     cache = RepoCache(repo, site, None, None, tip, None, ignore, False, *packed)
     try:
         org.publish(build_into(org.facts, org, {"clone": cache}, None, lambda step: None))
-    except KeystoneError as error:
-        if "no usable history" not in str(error):
-            raise
+    except NoUsableHistory:
         raise TooLittleHistory(
             "The base has no changes by people, so nothing was checked."
         ) from None

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cache, cached_property
 from itertools import takewhile
 
-from keystone_graph.base.errors import KeystoneError
+from keystone_graph.base.errors import NoUsableHistory
 from keystone_graph.base.file_roles import is_code
 from keystone_graph.base.settings import DAY, OrgSettings
 from keystone_graph.base.text import fold, sanitize
@@ -115,7 +115,7 @@ def assemble(
         _add_github_state(facts, at, layout, people)
     if not any(fact.authors or fact.reviewers for fact in facts.changes):
         why = ", ".join(f"{reason}: {n}" for reason, n in facts.skipped.most_common())
-        raise KeystoneError(
+        raise NoUsableHistory(
             f"There is no usable history{f' (skipped: {why})' if why else ''}. "
             "Give a repository with changes by people, or a later --as-of date."
         )

@@ -28,6 +28,7 @@ class SourceList:
             _, file = self._was_configured.get(location, (source, ""))
             self._configured[location] = source, here or file
         self._forgotten: list[str] = []
+        self._asked_to_forget = False
 
         self.all = {**self._known, **{at: one for at, (one, _) in self._configured.items()}}
         for source in given:
@@ -55,8 +56,13 @@ class SourceList:
             )
         self.keys.update(keys)
         self._forgotten += found
+        self._asked_to_forget = True
         for location in found:
             self.all.pop(location, None)
+
+    @property
+    def dropped_any(self) -> bool:
+        return self._asked_to_forget or bool(self._was_configured.keys() - self.all.keys())
 
     def notes(self) -> list[str]:
         elsewhere = self._configured.keys() & self.all.keys() - self._listed_here.keys()

@@ -96,6 +96,25 @@ def test_a_failing_repository_keeps_its_data_and_is_called_stale(org, repo, tmp_
     assert ask(org, "overview").repos == ["other"]
 
 
+@pytest.mark.parametrize("beside_a_bots", [False, True])
+def test_the_last_history_can_be_forgotten(cli, org, repo, tmp_path, beside_a_bots):
+    bots = Repo(tmp_path / "bots")
+    bots.pr("dependabot[bot]", ["y/f"])
+    sync_repos(org, repo, *[bots][:beside_a_bots])
+    code, said, _ = cli("sync", "--forget", "app")
+    assert (code, "No history is left" in said) == (0, True)
+    assert "has not read any history of acme" in "".join(cli("ask", "overview")[1:])
+    assert cli("sync")[0] == 1
+    assert cli("sync", repo.path)[0] == 0
+    assert "app" in ask(org, "overview").repos
+
+
+def test_the_last_source_can_be_taken_out_of_the_settings(cli, repo, tmp_path):
+    for sources, expected in ((f'"{repo.path}"', "Synced"), ("", "No history is left")):
+        (tmp_path / "keystone.toml").write_text(f"[orgs.acme]\nsources = [{sources}]\n")
+        assert expected in cli("sync")[1]
+
+
 def test_bad_sources_change_nothing(org, repo, tmp_path):
     sync_repos(org, repo)
     before = Snapshot(org).build
