@@ -6,16 +6,25 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from keystone_graph.base.errors import KeystoneError
+from keystone_graph.base.web_urls import web_address
 from keystone_graph.ingest.git.git import Git
 
-_USUAL = ("main", "master")
-_NEW_NAMES = (*_USUAL, "trunk", "default", "develop", "development", "dev")
+USUAL = ("main", "master")
+_NEW_NAMES = (*USUAL, "trunk", "default", "develop", "development", "dev")
 _FETCHED_BRANCH = re.compile(r"^\w+\t(not-for-merge)?\tbranch '(.+)' of (.+)$", re.MULTILINE)
 
 
 def remotes_of(git: Git) -> dict[str, str]:
-    listed = git.ask("config", "--get-regexp", r"^remote\..*\.url$") or ""
-    return dict(re.findall(r"^remote\.(.+?)\.url (.+)$", listed, re.MULTILINE))
+    listed = git.ask("config", "--local", "--includes", "--get-regexp", r"^remote\..*\.url$")
+    found = re.findall(r"^remote\.(.+?)\.url (.+)$", listed or "", re.MULTILINE)
+    return {name: _spelt_out(git, url) for name, url in found}
+
+
+def _spelt_out(git: Git, url: str) -> str:
+    """`insteadOf` explains a shorthand such as gh:acme/shop. For a site it may give a mirror."""
+    if ":" not in url or web_address(url):
+        return url
+    return git.ask("ls-remote", "--get-url", "--", url) or url
 
 
 @dataclass
@@ -31,8 +40,8 @@ class Branches:
         checked_out = self._target("HEAD").removeprefix("refs/heads/")
         named = self._target(f"{self._prefix}HEAD").removeprefix(self._prefix)
         # A bare repository's HEAD names its default branch; a working copy's may name any.
-        settled = self.is_bare or checked_out in _USUAL
-        guesses = [checked_out, *_USUAL] if settled else [*_USUAL, checked_out]
+        settled = self.is_bare or checked_out in USUAL
+        guesses = [checked_out, *USUAL] if settled else [*USUAL, checked_out]
         found = next((one for one in (named, *guesses) if self.head(one)), None)
         old = named or (checked_out if self.is_bare else found)
         return (old and self._renamed(old, bool(named) or self.is_bare)) or found

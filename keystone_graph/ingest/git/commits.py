@@ -12,7 +12,7 @@ import msgspec
 from keystone_graph.base.text import printable
 from keystone_graph.ingest.git.description import description_of
 from keystone_graph.ingest.git.git import Git
-from keystone_graph.ingest.git.message import CommitMessage, Signature, parse_message
+from keystone_graph.ingest.git.message import MAX_LINE, CommitMessage, Signature, parse_message
 from keystone_graph.ingest.git.subtrees import find_subtree_folder, foreign_history
 
 COMMITS_PER_CALL = 1500
@@ -22,11 +22,7 @@ RENAME_LIMIT = 1000
 # Plumbing, so that nothing in the user's git configuration changes what is read.
 _DIFF = (
     *("diff-tree", "--stdin", "--always", "--root", "-r", "-z", "--name-status"),
-    *(
-        "--encoding=UTF-8",
-        f"-l{RENAME_LIMIT}",
-        "--format=%H%x00%P%x00%an%x00%ae%x00%ct%x00%at%x00%B",
-    ),
+    *(f"-l{RENAME_LIMIT}", "--format=%H%x00%P%x00%an%x00%ae%x00%ct%x00%at%x00%B"),
 )
 _HEADER_FIELDS = 7
 _SHORTEST_SHA = 40
@@ -121,7 +117,7 @@ def _parse(output: bytes, compared_content: bool) -> Iterator[Commit]:
         yield Commit(
             sha.strip(),
             tuple(parents.split()),
-            Signature(printable(name).strip(), printable(email).strip()),
+            Signature(printable(name[:MAX_LINE]).strip(), printable(email[:MAX_LINE]).strip()),
             _moment(time),
             parse_message(text),
             (*edited, *added, *deleted),

@@ -5,7 +5,8 @@ import os
 import subprocess
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
@@ -17,7 +18,17 @@ MAX_BLOB_BYTES = 3_000_000
 _BLOB_BYTES_PER_CALL = 4_000_000
 _REGULAR_FILE = b"100"
 # Set inside a git hook, these would point every command at the hook's repository.
-_FOREIGN = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY")
+_FOREIGN = {
+    *("GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_CONFIG"),
+    *("GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_QUARANTINE_PATH"),
+    *("GIT_SHALLOW_FILE", "GIT_GRAFT_FILE", "GIT_NAMESPACE"),
+}
+_SETTINGS = (
+    # `explicit` guards against a bare repository that git stumbles on. This one was named.
+    *("-c", "safe.bareRepository=all"),
+    *("-c", "i18n.logOutputEncoding=UTF-8"),
+    *("-c", f"core.hooksPath={os.devnull}"),
+)
 _QUIET = {"GIT_TERMINAL_PROMPT": "0", "GIT_NO_LAZY_FETCH": "1", "LC_ALL": "C"}
 
 
@@ -62,9 +73,13 @@ class Git:
         return done.stdout
 
     def run_while_it_reports(
-        self, *args: str, env: Mapping[str, str], silent_seconds: float
+        self,
+        *args: str,
+        env: Mapping[str, str],
+        silent_seconds: float,
+        check_pace: Callable[[], None] = lambda: None,
     ) -> None:
-        """For a transfer, which may take hours but must not stand still."""
+        """For a transfer, which may take hours but must not stand still. `check_pace` may raise."""
         with (
             tempfile.TemporaryFile() as said,
             subprocess.Popen(
@@ -76,21 +91,20 @@ class Git:
             ) as process,
         ):
             heard = 0
-            while process.returncode is None:
-                try:
-                    process.wait(silent_seconds)
-                except subprocess.TimeoutExpired:
+            try:
+                while not _ends_within(process, silent_seconds):
                     before, heard = heard, os.fstat(said.fileno()).st_size
                     if heard == before:
-                        process.kill()
-                        raise GitFailed(f"nothing came for {silent_seconds:.0f} seconds") from None
+                        raise GitFailed(f"nothing came for {silent_seconds:.0f} seconds")
+                    check_pace()
+            finally:
+                process.kill()
             if process.returncode:
                 said.seek(0)
                 raise _failure(said.read())
 
     def _command(self, args: Iterable[str]) -> list[str]:
-        # `explicit` guards against a bare repository that git stumbles on. This one was named.
-        return ["git", "-c", "safe.bareRepository=all", "-C", str(self.path), *args]
+        return ["git", *_SETTINGS, "-C", str(self.path), *args]
 
     def ask(self, *args: str) -> str | None:
         """The output of a command whose failure means "there is none"."""
@@ -131,6 +145,12 @@ class Git:
         """The text of each readable file, given its path and blob id."""
         content = dict(self.blobs(set(files.values())))
         return {path: decode_blob(content[blob]) for path, blob in files.items() if blob in content}
+
+
+def _ends_within(process: "subprocess.Popen[bytes]", seconds: float) -> bool:
+    with suppress(subprocess.TimeoutExpired):
+        process.wait(seconds)
+    return process.returncode is not None
 
 
 def _environment(own: Mapping[str, str] | None) -> dict[str, str]:

@@ -3,7 +3,7 @@
 import re
 
 from keystone_graph.base.text import fold, printable
-from keystone_graph.ingest.git.message import Signature
+from keystone_graph.ingest.git.message import MAX_LINE, Signature
 
 _ENTRY = re.compile(r"([^<>]*)<([^<>]*)>(?:([^<>#]*)<([^<>]*)>)?")
 
@@ -12,7 +12,7 @@ class Mailmap:
     def __init__(self, text: str = "") -> None:
         self._proper: dict[tuple[str, str], Signature] = {}
         for line in text.splitlines():
-            entry = _ENTRY.match(printable(line).strip())
+            entry = _ENTRY.match(printable(line[:MAX_LINE]).strip())
             if not entry or entry[1].startswith("#"):
                 continue
             name, email, old_name, old_email = (" ".join(part.split()) for part in entry.groups(""))

@@ -3,22 +3,25 @@
 import base64
 import os
 import shutil
+import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from keystone_graph.base.errors import KeystoneError
+from keystone_graph.ingest.git.branches import USUAL
 from keystone_graph.ingest.git.clones import no_history
 from keystone_graph.ingest.git.git import Git, GitFailed
 
 ANSWER_SECONDS = 30
 SILENT_SECONDS = 120
+GRACE_SECONDS, LEAST_BYTES_A_SECOND = 300, 10_000
 _FETCHED = "refs/heads/fetched"
 _SHA1_LENGTH = 40
 
 
-@dataclass(frozen=True)
+@dataclass
 class Remote:
     """Neither the URL nor the token is stored in the clone."""
 
@@ -29,22 +32,42 @@ class Remote:
 
     def head(self) -> str:
         self.clone.mkdir(parents=True, exist_ok=True)
+        if sha := self._listed(self._ref).get(self._ref):
+            return sha
+        branches = {} if self.branch else self._listed("refs/heads/*")
+        if not branches:
+            raise no_history(self.url, self.branch)
+        # HEAD names a branch that is not there, as after `git init --bare` and a push of another.
+        names = [ref.removeprefix("refs/heads/") for ref in branches]
+        self.branch = names[0] if len(names) == 1 else next((x for x in USUAL if x in names), None)
+        if not self.branch:
+            raise KeystoneError(
+                f"{self.url} has no default branch. Set one there, or name one with --branch."
+            )
+        return branches[self._ref]
+
+    def _listed(self, pattern: str) -> dict[str, str]:
+        only = [] if pattern == "HEAD" else ["--heads"]
         with self._explained():
             listed = Git(self.clone).run(
                 *_gives_up_after(ANSWER_SECONDS),
-                *("ls-remote", *(["--heads"] if self.branch else []), "--", self.url, self._ref),
+                *("ls-remote", *only, "--", self.url, pattern),
                 env=self._environment(),
                 timeout=ANSWER_SECONDS,
             )
-        for line in listed.decode(errors="replace").splitlines():
-            sha, _, ref = line.partition("\t")
-            if ref == self._ref:
-                return sha
-        raise no_history(self.url, self.branch)
+        rows = (line.partition("\t") for line in listed.decode(errors="replace").splitlines())
+        return {ref: sha for sha, _, ref in rows}
 
     def fetch(self, announced: str) -> str:
         """`announced` is what `head` gave. Returns the head that came, which may be newer."""
         git = self._prepared("sha1" if len(announced) == _SHA1_LENGTH else "sha256")
+        started, had = time.monotonic(), self._packed_bytes()
+
+        def check_pace() -> None:
+            earned = (self._packed_bytes() - had) / LEAST_BYTES_A_SECOND
+            if time.monotonic() - started > GRACE_SECONDS + max(earned, 0):
+                raise GitFailed(f"it sends under {LEAST_BYTES_A_SECOND // 1000} kB a second")
+
         with self._explained():
             git.run_while_it_reports(
                 *_gives_up_after(SILENT_SECONDS),
@@ -54,6 +77,7 @@ class Remote:
                 *("--", self.url, f"+{self._ref}:{_FETCHED}"),
                 env=self._environment(),
                 silent_seconds=SILENT_SECONDS,
+                check_pace=check_pace,
             )
         shallow, head = git.run("rev-parse", "--is-shallow-repository", _FETCHED).decode().split()
         if shallow == "true":
@@ -67,16 +91,23 @@ class Remote:
     def _ref(self) -> str:
         return f"refs/heads/{self.branch}" if self.branch else "HEAD"
 
+    def _packed_bytes(self) -> int:
+        total = 0
+        for pack in self.clone.glob("objects/pack/*"):
+            with suppress(FileNotFoundError):  # git has just renamed it
+                total += pack.stat().st_size
+        return total
+
     def _prepared(self, object_format: str) -> Git:
         git = Git(self.clone)
         if git.ask("--git-dir=.", "rev-parse", "--show-object-format") != object_format:
             shutil.rmtree(self.clone)
             self.clone.mkdir()
             git.run("init", "--quiet", "--bare", "--template=", f"--object-format={object_format}")
-        # A sync that was killed leaves its locks behind, and no other sync is running.
-        for pattern in ("*.lock", "refs/heads/*.lock", "reftable/*.lock"):
-            for lock in self.clone.glob(pattern):
-                lock.unlink(missing_ok=True)
+        # A sync that was killed leaves locks and half a pack, and no other sync is running.
+        for pattern in ("*.lock", "refs/heads/*.lock", "reftable/*.lock", "objects/pack/tmp_*"):
+            for left in self.clone.glob(pattern):
+                left.unlink(missing_ok=True)
         return git
 
     @contextmanager
@@ -94,14 +125,16 @@ class Remote:
         env = {"GIT_DIR": ".", "GIT_ALLOW_PROTOCOL": "file:git:http:https:ssh"}
         if not self.token or not self.url.startswith("http"):
             return env
-        slot = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
         secret = base64.b64encode(f"x-access-token:{self.token()}".encode()).decode()
-        return {
-            **env,
-            "GIT_CONFIG_COUNT": str(slot + 1),
-            f"GIT_CONFIG_KEY_{slot}": f"http.{self.url}.extraHeader",
-            f"GIT_CONFIG_VALUE_{slot}": f"Authorization: Basic {secret}",
-        }
+        headers = [f"Authorization: Basic {secret}"]
+        theirs = Git(self.clone).ask("config", "--get-urlmatch", "http.extraHeader", self.url)
+        if theirs and theirs.lower().startswith("authorization:"):
+            headers.insert(0, "")  # which clears the list, or git would send both
+        for slot, header in enumerate(headers, int(os.environ.get("GIT_CONFIG_COUNT") or 0)):
+            env["GIT_CONFIG_COUNT"] = str(slot + 1)
+            env[f"GIT_CONFIG_KEY_{slot}"] = f"http.{self.url}.extraHeader"
+            env[f"GIT_CONFIG_VALUE_{slot}"] = header
+        return env
 
 
 def _gives_up_after(seconds: float) -> tuple[str, ...]:

@@ -11,11 +11,13 @@ from keystone_graph.base.files import save_cache
 from keystone_graph.base.settings import Source
 from keystone_graph.connectors.github.reader import GitHubReader
 from keystone_graph.ingest.git import remotes
+from keystone_graph.ingest.git.clones import remote_url
 from keystone_graph.ingest.git.git import Git, GitFailed
 from keystone_graph.ingest.repos import contents, refresh
 from keystone_graph.ingest.sync import sync
 from tests.support.asking import ask, sync_repos
 from tests.support.github import FakeGitHub
+from tests.support.github_http import NOT_FOUND, Handler
 from tests.support.repos import Repo
 
 
@@ -54,6 +56,63 @@ def test_gits_defaults_change_nothing(org, tmp_path, monkeypatch, theirs, ours):
     assert (report.failures, report.build.changes) == ([], 2)
     repo.pr("ben", ["x/f"])
     assert sync(org).build.changes == 3
+
+
+def test_hooks_encodings_and_a_hooks_environment_change_nothing(org, repo, tmp_path, monkeypatch):
+    repo.commit("al", ["x/f"], "Use café instead of thé")
+    (hook := tmp_path / "reference-transaction").write_text("#!/bin/sh\nexit 1\n")
+    hook.chmod(0o755)
+    (config := tmp_path / "config").write_text(
+        f"[core]\nhooksPath = {tmp_path}\n[i18n]\nlogOutputEncoding = ISO-8859-1\n"
+    )
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(config))
+    for name in ("GIT_COMMON_DIR", "GIT_QUARANTINE_PATH"):
+        monkeypatch.setenv(name, str(tmp_path / "elsewhere"))
+    (read,) = sync(org, [Source(location=f"file://{repo.path}")]).build.repos
+    assert contents.load_contents(org.folder / read.key).unexplained == ["Use café instead of thé"]
+
+
+@pytest.mark.parametrize("written", ["gh:acme/app", "https://example.com/acme/app"])
+def test_a_shorthand_is_spelt_out_but_a_mirror_hides_no_site(repo, written):
+    repo.git("remote", "add", "origin", written)
+    repo.git("config", "url.https://example.com/.insteadOf", "gh:")
+    repo.git("config", "url.https://mirror.example/.insteadOf", "https://example.com/")
+    assert remote_url(Git(repo.path)) == "https://example.com/acme/app"
+
+
+def test_a_token_replaces_the_users_authorization_header(tmp_path, monkeypatch):
+    heard = []
+
+    def refuse(handler):
+        heard.append(handler.headers.get_all("Authorization"))
+        handler.reply(NOT_FOUND)
+
+    monkeypatch.setattr(Handler, "do_GET", refuse)
+    (config := tmp_path / "config").write_text("[http]\nextraHeader = Authorization: Basic old\n")
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(config))
+    with FakeGitHub() as github, pytest.raises(KeystoneError, match="not found"):
+        remotes.Remote(f"{github.web_url}/a/b.git", None, tmp_path / "clone", lambda: "t").head()
+    assert heard == [[f"Basic {base64.b64encode(b'x-access-token:t').decode()}"]]
+
+
+def test_a_remote_whose_head_names_no_branch(org, repo):
+    repo.git("branch", "topic")
+    repo.git("symbolic-ref", "HEAD", "refs/heads/unborn")
+    assert sync(org, [Source(location=f"file://{repo.path}")]).build.changes == 1
+    repo.git("branch", "-m", "main", "other")
+    assert "name one with --branch" in sync(org).failures[0]
+
+
+def test_a_remote_that_trickles_is_given_up(repo, tmp_path, monkeypatch):
+    (config := tmp_path / "config").write_text(
+        '[uploadpack]\npackObjectsHook = "while echo working >&2; do sleep 0.02; done; :"\n'
+    )
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(config))
+    monkeypatch.setattr(remotes, "SILENT_SECONDS", 1)
+    monkeypatch.setattr(remotes, "GRACE_SECONDS", 0)
+    remote = remotes.Remote(f"file://{repo.path}", None, tmp_path / "clone")
+    with pytest.raises(KeystoneError, match="under 10 kB a second"):
+        remote.fetch(remote.head())
 
 
 def test_an_empty_repository_of_an_owner_is_no_failure(make_keystone, repo, tmp_path):
