@@ -1,8 +1,11 @@
 """Paths within a repository, and the names of modules. The root folder is the empty string."""
 
-from collections.abc import Collection, Container, Iterable, Iterator, Mapping
+from collections import Counter, defaultdict, deque
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 
 ROOT = "."
+MOST_RULES_A_NAME = 1000  # the last ones; more would make every path slow
 
 
 def module_id(repo: str, folder: str) -> str:
@@ -44,3 +47,18 @@ def follow_folder(folder: str, moves: Mapping[str, str], existing: Container[str
         followed.add(moved)
         folder = (moves[moved] + folder[len(moved) :]).lstrip("/")
     return folder
+
+
+class RuleIndex:
+    """Files each rule under the rarest name that it needs, so that a path meets only a few."""
+
+    def __init__(self, names_of_rules: Sequence[Sequence[str]]) -> None:
+        uses = Counter(name for names in names_of_rules for name in names)
+        self._by_name: dict[str, deque[int]] = defaultdict(lambda: deque(maxlen=MOST_RULES_A_NAME))
+        for position, names in enumerate(names_of_rules):
+            self._by_name[min(names, key=uses.__getitem__, default="")].append(position)
+
+    def candidates(self, path: str) -> list[int]:
+        """The positions of the rules that may match, the last first."""
+        found = (self._by_name.get(name, ()) for name in {"", *path.split("/")})
+        return sorted(chain.from_iterable(found), reverse=True)

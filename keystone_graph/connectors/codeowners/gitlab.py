@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from keystone_graph.connectors.codeowners.pattern import Pattern
 from keystone_graph.connectors.codeowners.rules import (
     ENTRY,
+    LONGEST_LINE,
     IndexedRules,
     Rule,
     owning_rule,
@@ -13,8 +14,11 @@ from keystone_graph.connectors.codeowners.rules import (
 )
 
 LOCATIONS = ("CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS")
-OWNER = re.compile(r"@@\w+|@[\w.-]+(?:/[\w.-]+)*|[\w.%+'-]+@[\w-]+(?:\.[\w-]+)+", re.ASCII)
-_HEADING = re.compile(r"\s*\^?\[(?P<name>[^\]]+)\](?:\[\s*\d*\s*\])?(?P<owners>.*)")
+OWNER = re.compile(
+    r"@@\w+|@[\w.-]+(?:/[\w.-]+)*|(?<![\w.%+'-])[\w.%+'-]++@[\w-]+(?:\.[\w-]+)+", re.ASCII
+)
+MOST_SECTIONS = 500  # each is held against every file
+_HEADING = re.compile(r"\s*\^?\[(?P<name>[^\]]+)\](?:\[\s*+\d*+\s*+\])?(?P<owners>.*)")
 
 
 @dataclass
@@ -40,6 +44,8 @@ def parse_sections(text: str) -> list[Section]:
     sections = {"": section}
     defaults: tuple[str, ...] = ()
     for number, line in enumerate(split_lines(text), start=1):
+        if len(line) > LONGEST_LINE:
+            continue
         if heading := _HEADING.match(line):
             section = sections.setdefault(heading["name"].lower(), Section(number))
             defaults = _owners(heading["owners"])
@@ -49,7 +55,7 @@ def parse_sections(text: str) -> list[Section]:
                 owners = _owners(line[entry.end("pattern") :])
                 rule = Rule(number, pattern, owners or defaults, gitlab=True, inherits=not owners)
                 (section.rules if pattern == entry["pattern"] else section.exclusions).append(rule)
-    return list(sections.values())
+    return list(sections.values())[:MOST_SECTIONS]
 
 
 def _owners(text: str) -> tuple[str, ...]:

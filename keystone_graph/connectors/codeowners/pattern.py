@@ -10,7 +10,7 @@ from enum import Enum
 from functools import cached_property, lru_cache
 
 _ANY_DEPTH = "**"
-_CHARACTER = re.compile(r"\\.|\[(?:\\.|[^\]\\])+\]|.", re.DOTALL)
+_CHARACTER = re.compile(r"\\.|\[(?:\\.|[^\]\\]){1,40}+\]|.", re.DOTALL)
 _ESCAPED = re.compile(r"\\.", re.DOTALL)
 
 

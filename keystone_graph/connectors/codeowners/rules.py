@@ -1,15 +1,16 @@
 """Who owns a path, as GitHub reads a CODEOWNERS file."""
 
 import re
-from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from keystone_graph.base.paths import RuleIndex
 from keystone_graph.connectors.codeowners.pattern import Pattern
 
 LOCATIONS = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS")
 MAX_BYTES = 3_000_000  # GitHub ignores a larger file
+LONGEST_LINE = 10_000
 BOM = "\ufeff"
 OWNER = re.compile(r"@[\w-]+(?:/[\w.-]+)?|[\w.%+'-]+@[\w-]+(?:\.[\w-]+)+", re.ASCII)
 # Matches a rule's line up to its last owner.
@@ -34,15 +35,9 @@ class Rule:
 
 
 class IndexedRules(list[Rule]):
-    """Files each rule under its rarest name, so that a path meets only a few of them."""
-
     @cached_property
-    def by_name(self) -> dict[str, list[int]]:
-        uses = Counter(name for rule in self for name in rule.glob.names)
-        index = defaultdict(list)
-        for position, rule in enumerate(self):
-            index[min(rule.glob.names, key=uses.__getitem__, default="")].append(position)
-        return dict(index)
+    def by_name(self) -> RuleIndex:
+        return RuleIndex([rule.glob.names for rule in self])
 
 
 def split_lines(text: str) -> list[str]:
@@ -54,7 +49,7 @@ def parse(text: str) -> list[Rule]:
     """The rules in file order, not to be changed. Invalid lines are skipped, as on GitHub."""
     rules = IndexedRules()
     for number, line in enumerate(split_lines(text), start=1):
-        entry = ENTRY.match(line)
+        entry = ENTRY.match(line) if len(line) <= LONGEST_LINE else None
         if entry is None or line[entry.end() :].startswith("\\"):
             continue
         owners = tuple(entry["owners"].split())
@@ -66,8 +61,7 @@ def parse(text: str) -> list[Rule]:
 def owning_rule(rules: Sequence[Rule], path: str) -> Rule | None:
     """The last rule that matches a file's path."""
     index = (rules if isinstance(rules, IndexedRules) else IndexedRules(rules)).by_name
-    candidates = [position for name in ("", *path.split("/")) for position in index.get(name, ())]
-    for position in sorted(candidates, reverse=True):
+    for position in index.candidates(path):
         if rules[position].glob.matches(path):
             return rules[position]
     return None

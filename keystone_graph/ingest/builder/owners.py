@@ -24,8 +24,7 @@ def add_owners(
         for module, counts in covering.items():
             if rule := counts.most_common(1)[0][0]:
                 fact = facts.modules[module]
-                fact.owners += [
-                    one for one in rule.owners if one.startswith("@") and one not in fact.owners
-                ]
+                named = (one for one in rule.owners if one.startswith("@"))
+                fact.owners = list(dict.fromkeys([*fact.owners, *named]))
                 if rule.owners or not fact.owners_line:
                     fact.owners_line = rule.line

@@ -32,6 +32,7 @@ _PATH = re.compile(
     r"(?<![\w-])[\w.-]{1,80}(?:(?:/[\w.-]{1,80}){1,12}|(?=/))|(?<=`)[\w.-]{2,80}(?=`)"
     r"|(?<=# )[\w.-]{2,80}$"
 )
+_LISTING = re.compile(r"[\s│├└─|+*-]*[\w./-]++\s+(?:#|--?|—|–|←|\s)")
 
 
 class Document(msgspec.Struct, frozen=True):
@@ -75,13 +76,12 @@ def _statements(path: str, text: str) -> list[Statement]:
 def _mentions(text: str) -> tuple[list[str], list[int]]:
     """The paths that a heading or some words explain, and their lines. A command explains none."""
     found, fenced = [], False
-    for number, line in enumerate(re.sub(r"\w+://\S+", "", text).splitlines(), 1):
+    for number, line in enumerate(re.sub(r"\b\w++://\S+", "", text).splitlines(), 1):
         fenced ^= line.lstrip().startswith("```")
         paths = _PATH.findall(line := line[:1000].rstrip())
         words = len(re.findall(r"[^\W\d_]{2,}", _PATH.sub("", line))) if paths else 0
-        is_a_listing = re.match(r"[\s│├└─|+*-]*[\w./-]+\s+(?:#|--?|—|–|←|\s)", line)
         explains = (
-            words >= EXPLAINING_WORDS - 1 and is_a_listing
+            words >= EXPLAINING_WORDS - 1 and _LISTING.match(line)
             if fenced
             else (words >= EXPLAINING_WORDS or line.startswith("#"))
         )

@@ -3,13 +3,16 @@
 import re
 from collections import defaultdict
 from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
 
-from keystone_graph.base.paths import folder_of
+from keystone_graph.base.paths import RuleIndex, folder_of
 
 _LONGEST_LINE = 2047  # git ignores a longer one
 _LINE = re.compile(r'(?:"((?:[^"\\]|\\.)+)"|([^\s#!]\S*))\s+(.*)')
 _OCTAL_OR_ESCAPED = re.compile(rb"\\(?:([0-3][0-7]{2})|(.))")
-_GLOB_PART = re.compile(r"\[[!^]?+\]?+(?:\[:\w+:\]|\\.|[^\]])*+\]|\\.|.")
+_CLASS = re.compile(r"\[[!^]?+\]?+(?:\[:\w+:\]|\\.|[^\]])*+\]")
+_GLOB_PART = re.compile(rf"{_CLASS.pattern}|\[.*|\\.|.")
 _CLASS_PART = re.compile(r"\[:(\w+):\]|\\?(.)(?:-\\?(.))?")
 _NAMED_CLASSES = {
     "alnum": "0-9A-Za-z",
@@ -22,13 +25,30 @@ _NAMED_CLASSES = {
 }
 _NEVER = "(?!)"
 
-_Rule = tuple[str, re.Pattern[str], bool | None]  # a folder, a pattern below it, and the value
+
+@dataclass
+class _Rule:
+    folder: str
+    glob: str
+    on: bool | None
+
+    @cached_property
+    def pattern(self) -> re.Pattern[str]:
+        return _compile(self.glob)
+
+    @property
+    def names(self) -> list[str]:
+        """Those that every matching path contains. A bracket or an escape may hide a slash."""
+        plain = re.split(r"[\[\\]", self.glob)
+        own = plain[0].split("/")[: -1 if len(plain) > 1 else None]
+        literal = (name for name in own if "*" not in name and "?" not in name)
+        return list(filter(None, [*self.folder.split("/"), *literal]))
 
 
 class Attributes:
     def __init__(self, texts_by_path: Mapping[str, str]) -> None:
-        self._lines: dict[str, list[tuple[str, str, bool | None]]] = defaultdict(list)
-        self._rules: dict[str, list[_Rule]] = {}
+        self._rules: dict[str, list[_Rule]] = defaultdict(list)
+        self._indexes: dict[str, RuleIndex] = {}
         for path in sorted(texts_by_path, key=lambda path: path.count("/")):
             folder = folder_of(path)
             for line in texts_by_path[path].splitlines():
@@ -36,13 +56,14 @@ class Attributes:
 
     def value(self, attribute: str, path: str) -> bool | None:
         """None if no line speaks of it, or `!attribute` takes back what one said."""
-        if attribute not in self._rules:
-            # A deeper file, and a later line, overrule.
-            lines = reversed(self._lines[attribute])
-            self._rules[attribute] = [(folder, _compile(glob), on) for folder, glob, on in lines]
-        for folder, pattern, on in self._rules[attribute]:
-            if path.startswith(folder) and pattern.fullmatch(path, len(folder)):
-                return on
+        if not (rules := self._rules.get(attribute)):
+            return None
+        if attribute not in self._indexes:
+            self._indexes[attribute] = RuleIndex([rule.names for rule in rules])
+        # A deeper file, and a later line, overrule.
+        for rule in map(rules.__getitem__, self._indexes[attribute].candidates(path)):
+            if path.startswith(rule.folder) and rule.pattern.fullmatch(path, len(rule.folder)):
+                return rule.on
         return None
 
     def _read_line(self, folder: str, line: str) -> None:
@@ -52,7 +73,7 @@ class Attributes:
         for word in entry[3].lower().split():
             attribute, _, value = word.lstrip("-!").partition("=")
             on = None if word[0] == "!" else word[0] != "-" and value != "false"
-            self._lines[attribute].append((folder, glob, on))
+            self._rules[attribute].append(_Rule(folder, glob, on))
 
 
 def _unquote(text: str) -> str:
@@ -106,7 +127,7 @@ def _joined(runs: list[str], gap: str) -> str:
 
 
 def _character(part: str) -> str:
-    if part in ("[", "\\"):  # left open
+    if part == "\\" or (part[0] == "[" and not _CLASS.fullmatch(part)):  # left open
         return _NEVER
     if part[0] != "[":
         return "[^/]" if part == "?" else re.escape(part[-1])

@@ -24,6 +24,7 @@ _VENDORED_FOLDER = re.compile(
 )
 _NAMESPACE = re.compile(r"/(?:java|kotlin|scala)/.*|(?:^|/)(?:com|org|net|io)/.*")
 _GENERATED_FOLDER = re.compile(r"(?:^|/)(?:__generated__|generated|__snapshots__)(?:/|$)")
+_LONGEST_PATH = 1024  # macOS checks out no longer one, and some patterns are quadratic in it
 _VENDORED, _GENERATED = "linguist-vendored", "linguist-generated"
 
 
@@ -34,6 +35,8 @@ class ExcludedPaths:
         self._attributes = Attributes(attribute_files)
 
     def __contains__(self, path: str) -> bool:
+        if len(path) > _LONGEST_PATH:
+            return True
         folder, _, name = path.rpartition("/")
         is_lock, named_generated = _by_name(name)
         if is_lock or (self._is_ignored and self._is_ignored(path)):

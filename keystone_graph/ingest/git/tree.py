@@ -14,7 +14,7 @@ from keystone_graph.ingest.git.excluded_paths import ExcludedPaths
 from keystone_graph.ingest.git.git import Git
 from keystone_graph.ingest.git.message import parse_message
 
-_REVISION = re.compile(r"^\s*([0-9a-f]{40,64})\b", re.IGNORECASE | re.MULTILINE)
+_REVISION = re.compile(r"^[^\S\n]*+([0-9a-f]{40,64})\b", re.IGNORECASE | re.MULTILINE)
 _IGNORE_REVS, _MAILMAP = ".git-blame-ignore-revs", ".mailmap"
 _RECENT_MESSAGES = 50
 _FORGE_FILES = {

@@ -17,7 +17,7 @@ _NAME = r"[^\W\d]\w*+"
 _HEADER = re.compile(
     rf"(?<![\w.])(package|import)[ \t]++((?:\w++\.)*+\w*+)(\*)?(?:[ \t]++as[ \t]++({_NAME}))?"
 )
-_TYPES = r"(?:<[^(){}=\n]{0,300}>)"
+_TYPES = r"(?:<(?:[^<>(){}=\n]|" * 5 + "(?!)" + ")*+>)" * 5  # nested five deep at most
 _DECLARATION = re.compile(
     rf"""(?<![\w:.])(?:
     (?:class|(?:fun[ ])?interface|object|typealias)\s++(?P<type>{_NAME})

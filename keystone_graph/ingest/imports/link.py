@@ -1,5 +1,6 @@
 """Resolves the imports of an organisation's repositories to files."""
 
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from operator import attrgetter
@@ -7,6 +8,9 @@ from typing import NamedTuple
 
 from keystone_graph.ingest.imports.languages import BY_KIND, kind_of
 from keystone_graph.ingest.imports.model import Language, Resolver, Scan, SourceFile
+
+# Processor time. Aliases and workspaces multiply, but real imports take a fiftieth of this each.
+SPARE_SECONDS, SECONDS_AN_IMPORT = 5.0, 0.001
 
 
 class ImportEdge(NamedTuple):
@@ -33,6 +37,7 @@ def link(scans: Mapping[str, Scan]) -> ImportGraph:
     edges: list[ImportEdge] = []
     unresolved = 0
     for repo, scan in scans.items():
+        spare = SPARE_SECONDS
         for path, facts in sorted(scan.facts.items()):
             if not facts.imports or not (kind := kind_of(path)):
                 continue
@@ -42,7 +47,11 @@ def link(scans: Mapping[str, Scan]) -> ImportGraph:
             source = SourceFile(repo, path)
             seen, resolve = {source}, resolvers[language].resolve
             for wanted in sorted(facts.imports, key=attrgetter("line")):
-                targets = sorted(resolve(source, wanted))
+                started = time.thread_time()
+                targets = sorted(resolve(source, wanted)) if spare > 0 else []
+                if spare > 0:
+                    spare = min(spare + SECONDS_AN_IMPORT, SPARE_SECONDS)
+                    spare -= time.thread_time() - started
                 unresolved += not targets and not wanted.implied
                 for file in targets:
                     if file not in seen:

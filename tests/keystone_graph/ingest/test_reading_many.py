@@ -137,6 +137,20 @@ def test_a_remote_that_never_answers_fails_alone(org, repo, monkeypatch):
     assert ("gave no answer" in report.failures[0], report.build.changes) == (True, 1)
 
 
+@pytest.mark.parametrize("owners", ["CODEOWNERS", ".gitlab/CODEOWNERS"])
+def test_files_that_would_keep_a_pattern_busy_for_hours(org, repo, owners):
+    word = "A" * 1_000_000
+    files = {
+        "README.md": f"# Logo\n\n![logo](data:image/png;base64,{word})\n",
+        ".git-blame-ignore-revs": "\n" * 1_000_000,
+        ".gitattributes": f"{'[' * 2000} linguist-vendored\n" * 100,
+        owners: f"* @al\n* {word}\n/{'[' * 1_000_000} @al\n",
+    }
+    repo.commit("al", files)
+    report = sync(org, [Source(location=str(repo.path))])
+    assert (report.failures, report.build.changes) == ([], 2)
+
+
 def test_an_unexpected_error_in_one_repository_keeps_its_data(org, repo, tmp_path, monkeypatch):
     other = Repo(tmp_path / "web")
     other.pr("ben", ["y/f"])

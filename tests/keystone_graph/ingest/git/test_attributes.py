@@ -46,3 +46,10 @@ def test_many_stars_end():
         attributes = Attributes({".gitattributes": f"{glob}b mark"})
         assert attributes.value("mark", "a/" * 300 + "a" * 250) is None
         assert attributes.value("mark", "aaaaaa/" * 300 + "a" * 900) is None
+
+
+def test_any_number_of_named_paths_count_but_only_the_last_thousand_wildcards():
+    lines = "".join(f"/gen/f{n}.py mark\n*.x{n} mark\n" for n in range(1001))
+    attributes = Attributes({".gitattributes": lines})
+    values = [attributes.value("mark", path) for path in ("gen/f0.py", "a.x1", "a.x0")]
+    assert values == [True, True, None]

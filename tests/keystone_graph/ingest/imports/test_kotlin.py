@@ -1,3 +1,6 @@
+from keystone_graph.ingest.imports import kotlin
+
+
 def test_declarations_are_found_whatever_their_file_is_called(targets_of):
     source = """\
 package shop
@@ -54,3 +57,8 @@ fun main(run: () -> Unit) { File(); Open; run(); x.close(); both(); Far(); Clock
     }
     other = {"Far.kt": "package a\nclass Far"}
     assert targets_of("Main.kt", app=app, other=other) == ["4 app:common/Clock.kt"]
+
+
+def test_type_parameters_nest_and_broken_ones_end():
+    text = "val <T : Comparable<T>> Map<T, List<Set<T>>>.top get() = 1\n" + "var<>.<" * 20_000
+    assert kotlin.read(text).declares == ["top"]
