@@ -37,14 +37,17 @@ class SlackApp:
         self, keystone: KeystoneApp, workspace: Workspace, after_write: Callable[[], None]
     ) -> None:
         self._dispatcher = Dispatcher(keystone, workspace)
-        self._workspace = workspace
+        self._no_retry_client = web_client(keystone.settings, retry=False)
         self._home = Home(keystone, workspace)
         self.pending = PendingQuestions(keystone, workspace, self._dispatcher)
-        self._reactions = Reactions(web_client(keystone.settings, retry=False))
+        self._reactions = Reactions(self._no_retry_client)
         self._questions = QuestionHandler(
             keystone, self._dispatcher, self._reactions, workspace.identity["user_id"], after_write
         )
         self._workers = Workers("answer", THREADS, MOST_WAITING)
+        # Apart, so that a rate limit on what nobody asked for holds up no answer.
+        self._viewers = Workers("home", 8, MOST_WAITING)
+        self._suggesters = Workers("suggest", 1, 10)
         self._searchers = Workers("search", 4, 20)  # apart, so that slow answers never block them
         # Below this level Bolt logs whole payloads, which hold what people asked.
         quiet = logging.getLogger("slack_bolt")
@@ -75,6 +78,8 @@ class SlackApp:
     def finish(self) -> None:
         """Returns once every request that was acknowledged has had its reply."""
         self._workers.finish()
+        self._viewers.finish()
+        self._suggesters.finish()
         self._searchers.finish()
         self._reactions.finish()
         self.pending.finish()
@@ -99,7 +104,7 @@ class SlackApp:
                 finally:
                     end(heard)
 
-            if self._workers.start(work):
+            if (self._viewers if incoming.kind == "home" else self._workers).start(work):
                 return ack()
             end(True)
             # Slack sends an event again if it gets no ack, perhaps to another replica.
@@ -119,7 +124,7 @@ class SlackApp:
 
     def _handle_open(self, authorized: AuthorizedRequest) -> None:
         if authorized.incoming.messages_tab:
-            suggest_prompts(self._workspace, authorized)
+            self._suggesters.start(lambda: suggest_prompts(self._no_retry_client, authorized))
         else:
             self._home.handle_open(authorized)
 

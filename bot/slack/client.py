@@ -1,13 +1,13 @@
 """Slack's clients, set to obey Retry-After, and their failures as one kind of error."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from http.client import HTTPException
 from typing import Any
 
 from slack_sdk import WebClient, WebhookClient
 from slack_sdk.errors import SlackApiError, SlackClientError
-from slack_sdk.http_retry import RetryHandler
 from slack_sdk.http_retry.builtin_handlers import (
     ConnectionErrorRetryHandler,
     RateLimitErrorRetryHandler,
@@ -65,22 +65,34 @@ def web_client(settings: Settings, *, retry: bool = True) -> WebClient:
             "SLACK_BOT_TOKEN is not set. Install the app from manifest.yml and set its bot token "
             "(xoxb-…); see docs/slack.md."
         )
-    return WebClient(
-        token,
-        base_url=settings.env.slack_api_url,
-        timeout=TIMEOUT_SECONDS if retry else NO_RETRY_TIMEOUT_SECONDS,
-        retry_handlers=_retries() if retry else [],
-    )
+    return WebClient(token, base_url=settings.env.slack_api_url, **_patience(retry))
 
 
-def respond(response_url: str, **body: Any) -> None:
+def respond(response_url: str, *, retry: bool = True, **body: Any) -> None:
     with calling_slack():
-        client = WebhookClient(response_url, timeout=TIMEOUT_SECONDS, retry_handlers=_retries())
+        client = WebhookClient(response_url, **_patience(retry))
         answer = client.send_dict({key: value for key, value in body.items() if value is not None})
     if answer.status_code != 200:
         raise SlackFailed(f"HTTP {answer.status_code}")
 
 
-def _retries() -> list[RetryHandler]:
+def tidy_up(call: Callable[[], object], stopping: threading.Event) -> None:
+    """Takes back something cosmetic. It waits out a rate limit, unless the server is stopping."""
+    with suppress(SlackFailed), calling_slack():
+        for _ in range(1 + RETRIES):
+            try:
+                call()
+                return
+            except SlackApiError as error:
+                headers = getattr(error.response, "headers", {})
+                wait = str(headers.get("Retry-After") or headers.get("retry-after"))
+                if not wait.isdigit() or stopping.wait(int(wait)):
+                    return
+
+
+def _patience(retry: bool) -> dict[str, Any]:
+    if not retry:
+        return {"timeout": NO_RETRY_TIMEOUT_SECONDS, "retry_handlers": []}
     kinds = (RateLimitErrorRetryHandler, ServerErrorRetryHandler, ConnectionErrorRetryHandler)
-    return [kind(max_retry_count=RETRIES) for kind in kinds]
+    handlers = [kind(max_retry_count=RETRIES) for kind in kinds]
+    return {"timeout": TIMEOUT_SECONDS, "retry_handlers": handlers}

@@ -92,7 +92,7 @@ class QuestionHandler:
         if not configured_models(self._keystone.settings):
             yield self._assistant
             return
-        with status_line(self._status_client, incoming) as announce:
+        with status_line(self._status_client, incoming, self._reactions.stopping) as announce:
 
             def run(context: Context, call: Call) -> Result:
                 announce(call)

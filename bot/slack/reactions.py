@@ -3,12 +3,12 @@
 import threading
 from collections.abc import Iterator
 from concurrent.futures import Future
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
+from functools import partial
 
 from slack_sdk import WebClient
-from slack_sdk.errors import SlackApiError
 
-from bot.slack.client import RETRIES, SlackFailed, calling_slack
+from bot.slack.client import SlackFailed, calling_slack, tidy_up
 from bot.slack.request import SlackRequest
 from bot.slack.workers import Workers
 
@@ -24,7 +24,7 @@ class Reactions:
         self._adders = Workers("react", 2, MOST_SHOWN)
         self._remover = Workers("unreact", 1, MOST_SHOWN)
         self._room = threading.Semaphore(MOST_SHOWN)
-        self._stopping = threading.Event()
+        self.stopping = threading.Event()
 
     @contextmanager
     def working(self, incoming: SlackRequest) -> Iterator[None]:
@@ -40,13 +40,13 @@ class Reactions:
                 self._room.release()
 
     def finish(self) -> None:
-        self._stopping.set()
+        self.stopping.set()
         self._adders.finish()
         self._remover.finish()
 
     def _add(self, channel: str, message: str) -> bool:
         """Whether it may be there: a call that timed out can still have worked."""
-        if self._stopping.is_set():
+        if self.stopping.is_set():
             return False
         try:
             with calling_slack():
@@ -56,14 +56,9 @@ class Reactions:
         return True
 
     def _remove(self, channel: str, message: str, added: Future[bool]) -> None:
-        with suppress(SlackFailed), calling_slack():
-            for _ in range(1 + RETRIES if added.result() else 0):
-                try:
-                    self._client.reactions_remove(channel=channel, timestamp=message, name=WORKING)
-                    break
-                except SlackApiError as error:
-                    headers = getattr(error.response, "headers", {})
-                    wait = str(headers.get("Retry-After") or headers.get("retry-after"))
-                    if not wait.isdigit() or self._stopping.wait(int(wait)):
-                        break
+        if added.result():
+            remove = self._client.reactions_remove
+            tidy_up(
+                partial(remove, channel=channel, timestamp=message, name=WORKING), self.stopping
+            )
         self._room.release()

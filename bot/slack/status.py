@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 
 from slack_sdk import WebClient
 
-from bot.slack.client import SlackFailed, calling_slack, respond
+from bot.slack.client import SlackFailed, calling_slack, respond, tidy_up
 from bot.slack.request import SlackRequest
 from keystone_graph.base.results import Call
 from keystone_graph.tools.catalog.calls import catalog
@@ -26,11 +26,13 @@ _DOING = {
 
 
 @contextmanager
-def status_line(client: WebClient, incoming: SlackRequest) -> Iterator[Callable[[Call], None]]:
+def status_line(
+    client: WebClient, incoming: SlackRequest, stopping: threading.Event
+) -> Iterator[Callable[[Call], None]]:
     """Gives what to call before each tool."""
     line = _StatusLine(client, incoming)
-    thread = threading.Thread(target=line.keep, name="status")
-    thread.start()
+    # No daemon, so that a server which is stopping still clears the line.
+    threading.Thread(target=line.keep, args=(stopping,), name="status", daemon=False).start()
     try:
         yield lambda call: line.texts.put(
             _DOING.get(
@@ -40,7 +42,6 @@ def status_line(client: WebClient, incoming: SlackRequest) -> Iterator[Callable[
     finally:
         line.done.set()
         line.texts.put(None)
-        thread.join()
 
 
 class _StatusLine:
@@ -55,7 +56,7 @@ class _StatusLine:
         self._thread = incoming.thread or (incoming.message if incoming.kind == "mention" else None)
         self._posted: str | None = None
 
-    def keep(self) -> None:
+    def keep(self, stopping: threading.Event) -> None:
         if self.done.wait(QUIET_SECONDS if self._thread else QUIET_SECONDS_BEFORE_A_MESSAGE):
             return
         shown = None
@@ -66,8 +67,7 @@ class _StatusLine:
                     self._show(text, is_first=shown is None)
                     shown = text
                 text = self.texts.get()
-        with suppress(SlackFailed), calling_slack():
-            self._clear()
+        tidy_up(self._clear, stopping)
 
     def _show(self, text: str, is_first: bool) -> None:
         channel, line = self._channel, f"Keystone {text}"
@@ -76,7 +76,7 @@ class _StatusLine:
                 self._set_status("processing")
         elif self._response_url:
             if is_first:  # the URL can be used only five times
-                respond(self._response_url, response_type="ephemeral", text=line)
+                respond(self._response_url, retry=False, response_type="ephemeral", text=line)
         elif self._posted:
             self._client.chat_update(channel=channel, ts=self._posted, text=line)
         else:

@@ -2,9 +2,10 @@
 
 import logging
 
+from slack_sdk import WebClient
+
 from bot.slack.client import SlackFailed, calling_slack
 from bot.slack.dispatcher import AuthorizedRequest
-from bot.slack.workspace import Workspace
 from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.snapshot import NotSynced
 from keystone_graph.base.callers import Role
@@ -15,17 +16,17 @@ LONGEST_TITLE = 60
 log = logging.getLogger(__name__)
 
 
-def suggest_prompts(workspace: Workspace, authorized: AuthorizedRequest) -> None:
+def suggest_prompts(no_retry_client: WebClient, authorized: AuthorizedRequest) -> None:
     """A workspace without the agent view refuses the call, and loses nothing."""
     try:
         prompts = [
             {"title": shorten(question, LONGEST_TITLE), "message": question}
             for question in questions_for(authorized.request.context)
         ]
-        channel = workspace.dm_with(authorized.incoming.user)
         with calling_slack():
-            workspace.client.assistant_threads_setSuggestedPrompts(
-                channel_id=channel, prompts=prompts
+            dm = no_retry_client.conversations_open(users=authorized.incoming.user)["channel"]
+            no_retry_client.assistant_threads_setSuggestedPrompts(
+                channel_id=dm["id"], prompts=prompts
             )
     except (SlackFailed, NotSynced) as failure:
         log.debug("No prompts were suggested: %s", failure)

@@ -47,16 +47,17 @@ class Office:
 
     def do(self, payload, **options):
         """Delivers a signed request, and waits for all the work that it starts."""
-        workers, started = self.app._workers, []
-        start = workers.start
-        workers.start = lambda work: started.append(start(work)) or started[-1]
+        pools, started = (self.app._workers, self.app._viewers, self.app._suggesters), []
+        for pool in pools:
+            pool.start = lambda work, start=pool.start: started.append(one := start(work)) or one
         before = {message["ts"] for message in [*self._posts(), *self.slack.ephemerals]}
         try:
             ack = self.slack.deliver(self.app.bolt, payload, **options)
+            for work in filter(None, started):  # which grows meanwhile
+                work.result(30)
         finally:
-            del workers.start
-        for work in filter(None, started):
-            work.result(30)
+            for pool in pools:
+                del pool.start
         posts = [one for one in self._posts() if one["ts"] not in before and "bot_id" in one]
         return Seen(posts, [one for one in self.slack.ephemerals if one["ts"] not in before], ack)
 

@@ -1,6 +1,7 @@
 import json
+import threading
 
-from bot.slack import status
+from bot.slack import app, home, status
 from keystone_graph.memory.feedback import corrections, ratings, taught_examples
 from tests.support.anthropic import calls, says, use
 from tests.support.models import primary  # noqa: F401
@@ -31,7 +32,42 @@ def test_a_thread_shows_its_status_while_a_model_works(office, slack, primary, m
     monkeypatch.setattr(status, "QUIET_SECONDS", 0)
     slow_model(office, primary, monkeypatch, lambda words: statuses())
     assert "Answered by claude" in office.mention(office.ann, "what if Ada leaves?").text
-    assert statuses() == ["processing", "active"]
+    assert slack.wait_for(lambda: statuses()[1:]) == ["active"]
+
+
+def test_a_status_that_is_rate_limited_is_still_cleared(office, slack, primary, monkeypatch):  # noqa: F811
+    def limit_once_shown(words):
+        if (shown := slack.calls_to("agents.sessions.setStatus")) and words == "the risk":
+            slack.fail("agents.sessions.setStatus", 429)
+        return shown
+
+    monkeypatch.setattr(status, "QUIET_SECONDS", 0)
+    slow_model(office, primary, monkeypatch, limit_once_shown)
+    office.mention(office.ann, "what if Ada leaves?")
+    assert slack.wait_for_call("agents.sessions.setStatus", 2).args["status"] == "active"
+
+
+def test_a_commands_status_is_not_sent_again(office, slack, primary, monkeypatch):  # noqa: F811
+    monkeypatch.setattr(status, "QUIET_SECONDS_BEFORE_A_MESSAGE", 0)
+    slow_model(office, primary, monkeypatch, lambda words: slack.refused)
+    slack.fail("response_url", 429)
+    (answer,) = office.command(office.ann, "how bad would it be should Ada quit?").ephemerals
+    assert "Answered by claude" in json.dumps(answer)
+
+
+def test_no_answer_waits_for_home_or_for_prompts(office, slack, monkeypatch):
+    release = threading.Event()
+    monkeypatch.setattr(app, "THREADS", 1)
+    monkeypatch.setattr(app, "suggest_prompts", lambda *_: release.wait(60))
+    monkeypatch.setattr(home, "publish_home", lambda *_: release.wait(60))
+    office.open()
+    try:
+        for tab in ("messages", "home"):
+            slack.deliver(office.app.bolt, slack.home_opened(office.ann, tab))
+        slack.deliver(office.app.bolt, slack.command(office.ann, office.eng, "risk"))
+        assert "at risk" in slack.wait_for_call("response_url").args["text"]
+    finally:
+        release.set()
 
 
 def test_in_a_dm_a_message_stands_in_and_is_deleted(office, slack, primary, monkeypatch):  # noqa: F811
@@ -39,7 +75,9 @@ def test_in_a_dm_a_message_stands_in_and_is_deleted(office, slack, primary, monk
     slow_model(
         office, primary, monkeypatch, lambda words: words in str(slack.dm(office.ann).messages)
     )
-    (answer,) = office.do(slack.direct_message(office.ann, "what if Ada leaves?")).posts
+    office.do(slack.direct_message(office.ann, "what if Ada leaves?"))
+    slack.wait_for_call("chat.delete")
+    (answer,) = (one for one in slack.dm(office.ann).messages if "bot_id" in one)
     assert "Answered by claude" in json.dumps(answer)
 
 
