@@ -48,6 +48,7 @@ class FakeAnthropic:
         self.workspace = None  # set, it makes the key one for a whole organisation
         self.script = []
         self.requests = []
+        self.headers = {}  # of the last request
         self.rejected = []
         self.thoughts = []
         self.closing = threading.Event()
@@ -124,6 +125,7 @@ class _Handler(BaseHTTPRequestHandler):
         api = self.server.api
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         api.requests.append(request)
+        api.headers = self.headers
         bearer = self.headers.get("Authorization", "").removeprefix("Bearer ")
         if (given := self.headers.get("x-api-key", bearer)) != api.key:
             return self._error(401, f"invalid x-api-key {given}")

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 import re
 import threading
 import time
@@ -116,7 +117,19 @@ def _with_cache_mark(messages: list[Any]) -> list[Any]:
 @cache
 def _client(endpoint: Endpoint) -> anthropic.Anthropic:
     """No retries: the SDK would wait out any Retry-After, and the next model is quicker."""
-    return anthropic.Anthropic(api_key=endpoint.key, base_url=endpoint.url, max_retries=0)
+    # The SDK adds these by itself. They may hold a gateway's key, which is not for the backup.
+    lines = os.environ.get("ANTHROPIC_CUSTOM_HEADERS", "") if endpoint.role == "backup" else ""
+    names = (line.partition(":")[0].strip() for line in lines.split("\n") if ":" in line)
+    headers: dict[str, Any] = {
+        name: endpoint.key if name.lower() == "x-api-key" else anthropic.omit for name in names
+    }
+    return anthropic.Anthropic(
+        api_key=endpoint.key,
+        base_url=endpoint.url,
+        max_retries=0,
+        default_headers=headers,
+        open_telemetry=False,  # its spans can hold the server's messages, and whole questions
+    )
 
 
 def _as_message(body: object) -> Message:
