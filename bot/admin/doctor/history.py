@@ -7,8 +7,10 @@ from bot.admin.doctor.unmatched import check_org_settings
 from keystone_graph.analysis.duplicates import find_duplicates
 from keystone_graph.analysis.snapshot import NotSynced, Snapshot
 from keystone_graph.base.dates import format_date
+from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.text import count
 from keystone_graph.ingest.repos.locate import github_name
+from keystone_graph.ingest.teams import followed_members
 from keystone_graph.memory.org import Org
 
 
@@ -21,18 +23,19 @@ def check_org(org: Org, most_duplicates: int | None) -> Iterator[CheckResult]:
         return
     yield from _freshness(snapshot)
     yield from check_org_settings(snapshot)
+    yield from _followed_teams(snapshot)
     yield from _duplicates(snapshot, most_duplicates)
 
 
 def on_github(org: Org) -> list[str]:
-    """The repositories to try the credentials on: one of each owner, and those written to."""
+    """Where to try the credentials: one repository of each owner, and those written to."""
     try:
         sites = [repo.site for repo in Snapshot(org).directory.repos.values()]
     except NotSynced:
         sites = [f"{org.github.web_url}/{one.location}" for one in org.settings.sources]
     names = filter(None, (github_name(site, org.github) for site in sites))
     by_owner = {name.partition("/")[0]: name for name in names if not name.endswith("*")}
-    return [*by_owner.values(), *org.settings.write_to]
+    return [*by_owner.values(), *org.settings.write_to, *org.settings.check.repos]
 
 
 def _freshness(snapshot: Snapshot) -> Iterator[CheckResult]:
@@ -48,6 +51,16 @@ def _freshness(snapshot: Snapshot) -> Iterator[CheckResult]:
     elif not stale:
         repos = count(len(build.repos), "repository", "repositories")
         yield ok(f"{repos}, freshly read; the newest change is of {format_date(snapshot.as_of)}.")
+
+
+def _followed_teams(snapshot: Snapshot) -> Iterator[CheckResult]:
+    """Reading one takes the organisation's Members permission."""
+    for team in snapshot.directory.teams.values():
+        if team.follows and "/" in team.follows:
+            try:
+                followed_members(snapshot, None, team.follows)
+            except KeystoneError as error:
+                yield CheckResult("fault", f"The team {team.name} could not be read: {error}")
 
 
 def _duplicates(snapshot: Snapshot, most: int | None) -> Iterator[CheckResult]:

@@ -36,16 +36,24 @@ def check_github(settings: Settings, repositories: Sequence[str]) -> Iterator[Ch
         yield off("GITHUB_TOKEN is not set, so reviews come from commit messages alone.")
     if not credentials.configured:
         return
-    from keystone_graph.connectors.github.permissions import OPTIONAL, missing_permissions
+    from keystone_graph.connectors.github.permissions import (
+        FOR_DRAFTS,
+        FOR_THE_CHECK,
+        OPTIONAL,
+        missing_permissions,
+    )
     from keystone_graph.connectors.github.session import open_session
     from keystone_graph.connectors.github.tokens import Tokens
 
     tokens = Tokens(credentials, SECONDS)
-    written = {name.lower() for org in settings.config.orgs.values() for name in org.write_to}
+    orgs = settings.config.orgs.values()
+    checked = (name for org in orgs if org.check.notify != "dm" for name in org.check.repos)
+    written = {name.lower(): FOR_THE_CHECK for name in checked}
+    written |= {name.lower(): FOR_DRAFTS for org in orgs for name in org.write_to}
     for folded, name in {name.lower(): name for name in repositories}.items():
         try:
             with open_session(tokens, name, None) as session:
-                missing = missing_permissions(session, folded in written)
+                missing = missing_permissions(session, written.get(folded, ()))
         except KeystoneError as error:
             yield CheckResult("fault", str(error))
             continue
@@ -55,7 +63,10 @@ def check_github(settings: Settings, repositories: Sequence[str]) -> Iterator[Ch
                 "Grant it to the token or the App; a classic token needs the repo scope.",
             )
         if not missing:
-            also = ", and open issues and pull requests there" if folded in written else ""
+            also = {
+                FOR_DRAFTS: ", and open issues and pull requests there",
+                FOR_THE_CHECK: ", and comment on its pull requests",
+            }.get(written.get(folded, frozenset()), "")
             yield ok(f"The credentials can see {name}{also}.")
     if not repositories and credentials.is_app:
         yield off("The App can be tried only once a repository on GitHub is named.")

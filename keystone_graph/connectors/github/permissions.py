@@ -1,6 +1,6 @@
 """Tries each permission that Keystone needs on a repository, and changes nothing there."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial
 
 from keystone_graph.base.errors import KeystoneError
@@ -14,9 +14,10 @@ _PATHS = {
     "Pull requests": ("pulls", "pulls"),
     "Issues": ("issues", "issues"),
 }
+FOR_DRAFTS, FOR_THE_CHECK = frozenset(_PATHS), frozenset({"Pull requests"})  # to write
 
 
-def missing_permissions(session: Session, to_write: bool) -> list[str]:
+def missing_permissions(session: Session, written: Collection[str]) -> list[str]:
     """As GitHub's settings name them. Raises if the repository cannot be seen at all."""
     try:
         # Under its present name, since a redirect would turn a POST into a GET.
@@ -25,7 +26,7 @@ def missing_permissions(session: Session, to_write: bool) -> list[str]:
         raise not_found(session.scope) from None
     missing = []
     for permission, (listed, created) in _PATHS.items():
-        if to_write:
+        if to_write := permission in written:
             # GitHub checks the permission first, and then finds that the request is empty.
             request = partial(session.post, f"{repository}/{created}", {})
         else:

@@ -1,5 +1,6 @@
 import pytest
 
+from bot.admin.doctor.history import check_org
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.connectors.github.records import Credentials
@@ -24,4 +25,5 @@ def test_a_team_follows_a_github_team_and_outlasts_a_failure(world):
         assert refresh_teams(Snapshot(world), None) == []
         del github.teams["acme/pay"]
         assert len(refresh_teams(Snapshot(world), None)) == 1
+        assert any("Pay could not be read" in one.says for one in check_org(world, 0))
     assert sorted(members()) == ["ada", "dee"]

@@ -1,5 +1,6 @@
 import pytest
 
+from bot.admin.doctor.history import on_github
 from bot.admin.doctor.services import check_github
 from bot.settings import Config, Environment, Settings
 from tests.support.github import FakeGitHub
@@ -40,3 +41,12 @@ def test_issues_that_are_turned_off_matter_only_for_writing(github):
     github.find("acme/shop").has_issues = False
     assert findings(github)[0].startswith("ok")
     assert "has issues turned off" in findings(github, ["acme/shop"])[0]
+
+
+@pytest.mark.parametrize(("notify", "status"), [("comment", "fault"), ("dm", "ok")])
+def test_the_pr_check_must_be_able_to_comment(github, make_keystone, notify, status):
+    github.permissions = dict.fromkeys(github.permissions, "read")
+    config = {"orgs": {"a": {"check": {"repos": ["acme/shop"], "notify": notify}}}}
+    keystone = make_keystone(config, github_token=github.token, github_api_url=github.api_url)
+    (found,) = check_github(keystone.settings, on_github(keystone.org()))
+    assert (found.status, "Pull requests: write" in found.says) == (status, status == "fault")
