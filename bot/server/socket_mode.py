@@ -8,6 +8,9 @@ from typing import Any, cast
 
 from slack_bolt import App
 from slack_bolt.adapter.socket_mode import SocketModeHandler
+from slack_sdk.errors import SlackClientNotConnectedError
+from slack_sdk.socket_mode import SocketModeClient
+from slack_sdk.socket_mode.request import SocketModeRequest
 
 from bot.slack.client import calling_slack
 from bot.slack.workers import start_threads
@@ -15,10 +18,12 @@ from bot.slack.workers import start_threads
 ACK_THREADS = 64  # each ack waits for a write, and in a burst those waits must not add up
 PING_SECONDS = 2  # also how soon it reconnects; a silent connection is given four times as long
 
+log = logging.getLogger(__name__)
+
 
 class SocketConnection:
     def __init__(self, bolt: App, app_token: str) -> None:
-        self._client = SocketModeHandler(
+        self._client = _Handler(
             bolt,
             app_token,
             logger=logging.getLogger("slack_sdk.socket_mode"),
@@ -52,6 +57,14 @@ class SocketConnection:
         if session and isinstance(connection := session.sock, socket.socket):
             watched = _Watched(connection, lambda: self._client.auto_reconnect_enabled)
             session.sock = cast(Any, watched)
+
+
+class _Handler(SocketModeHandler):
+    def handle(self, client: SocketModeClient, req: SocketModeRequest) -> None:  # type: ignore[override]
+        try:
+            super().handle(client, req)
+        except SlackClientNotConnectedError:
+            log.warning("The connection dropped before an ack. The request is still carried out.")
 
 
 class _Watched:

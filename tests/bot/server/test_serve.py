@@ -9,6 +9,8 @@ import threading
 
 import httpx
 import pytest
+from slack_sdk.errors import SlackClientNotConnectedError
+from slack_sdk.socket_mode import SocketModeClient
 
 from bot.assistant.assistant import Assistant
 from bot.server import scheduler
@@ -65,6 +67,25 @@ def test_socket_mode_answers_reconnects_and_stops_cleanly(slack, world, tmp_path
     assert (len(slack.calls_to("chat.postMessage")), len(slack.ephemerals)) == (1, 1)
     assert "Stopping" in log
     assert slack.bot_token not in log
+
+
+def test_a_request_whose_ack_is_lost_is_answered_without_a_traceback(
+    slack, world, make_keystone, monkeypatch, caplog
+):
+    tried = threading.Event()
+
+    def dropped(*_):
+        tried.set()
+        raise SlackClientNotConnectedError
+
+    monkeypatch.setattr(SocketModeClient, "send_message", dropped)
+    ann, eng = slack.add_user("ann"), slack.add_channel("eng")
+    with serving(make_keystone({"serve": {"sync_minutes": 0}}), "127.0.0.1", 0):
+        slack.socket.send(slack.command(ann, eng, "risk"))
+        assert tried.wait(30)
+    assert len(slack.ephemerals) == 1
+    assert "dropped before an ack" in caplog.text
+    assert "Traceback" not in caplog.text
 
 
 def test_http_checks_signatures_and_readiness(slack, world, make_keystone, web, monkeypatch):
