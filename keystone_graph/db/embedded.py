@@ -69,7 +69,7 @@ class EmbeddedServer:
             keep_in.mkdir(mode=0o700, exist_ok=True)
             copy = Path(tempfile.mkdtemp(prefix=time.strftime("%Y%m%d-%H%M%S-"), dir=keep_in))
             shutil.copytree(files, copy, dirs_exist_ok=True)
-            for repair in (log_files.cut_to_whole, log_files.drop_logs, log_files.drop_snapshot):
+            for repair in log_files.REPAIRS:
                 with self._opened("start.lock") as turn, self._opened("server.lock") as server:
                     fcntl.flock(turn, fcntl.LOCK_EX)
                     if watchdog.try_lock(server):
@@ -157,7 +157,7 @@ class EmbeddedServer:
             raise DatabaseDown(
                 f"There is no embedded FalkorDB for this platform or Python version. {USE_A_SERVER}"
             ) from None
-        if log_files.lacks_manifest(self._folder / log_files.FOLDER):
+        if log_files.seem_damaged(self._folder / log_files.FOLDER):
             raise log_files.DamagedFiles(self._folder)
         for draft in self._folder.glob("temp-*.aof"):  # of a rewrite that was killed
             draft.unlink(missing_ok=True)

@@ -3,6 +3,9 @@
 import mmap
 import os
 import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 from keystone_graph.base.errors import DatabaseDown
@@ -12,10 +15,12 @@ FOLDER = "appendonlydir"
 _MANIFEST = "appendonly.aof.manifest"
 _FILE = re.compile(r"appendonly\.aof\.(\d+)\.(base|incr)\.(?:rdb|aof)")
 _COUNT, _LENGTH = re.compile(rb"\*([1-9]\d{0,8})\r\n"), re.compile(rb"\$(\d{1,12})\r\n")
+_NEXT_COMMAND = re.compile(rb"\r\n\*\d+\r\n\$")
+_LOST_SECTOR = bytes(512)  # no command holds so many zeros, and the log has no checksums
 # What the server says of files that it cannot load. Last: it crashed while it loaded them.
 _DAMAGE = re.compile(
     r"(?:Bad file format|Unexpected end of file|Unknown command.*|error) reading the append"
-    r"|AOF manifest|append log file .* doesn't exist|Error reading the RDB|Short read"
+    r"|AOF manifest|Error reading the RDB|Short read"
     r"|Internal error in RDB|on AOF loading(?s:(?!Ready to accept).)*BUG REPORT START"
 )
 
@@ -32,36 +37,57 @@ def tells_of_damage(server_log: str) -> bool:
     return bool(_DAMAGE.search(server_log))
 
 
-def lacks_manifest(folder: Path) -> bool:
-    """The server would start empty, and write over the files. Its first ones hold nothing."""
-    return not (folder / _MANIFEST).exists() and (
-        any(number > 1 for number, _ in _files(folder, "base"))
-        or any(path.stat().st_size for _, path in _files(folder, "incr"))
+def seem_damaged(folder: Path) -> bool:
+    """Finds the faults over which the server would start with less, or not name the cause."""
+    listed = _listed(folder)
+    snapshots, logs = _files(folder, "base"), _files(folder, "incr")
+    if any(not path.exists() for one in listed.values() for _, path in one):
+        return True
+    if not listed["base"] and any(number > 1 for number, _ in snapshots):  # the first is empty
+        return True
+    last = max((number for number, _ in listed["incr"]), default=0)
+    return (
+        any(not path.stat().st_size for _, path in listed["base"])
+        or any(path.stat().st_size for number, path in logs if number > last)
+        or any(_is_broken(path) for _, path in listed["incr"])
     )
 
 
 def cut_to_whole(folder: Path) -> None:
     """Ends the log at its last whole command, and lists the files anew."""
-    snapshots, logs = _files(folder, "base"), _files(folder, "incr")
-    listed = (folder / _MANIFEST).read_bytes() if (folder / _MANIFEST).exists() else b""
-    current = re.findall(rb"file (\S+) seq \d+ type [bi]", listed)
-    names = {path.name.encode() for _, path in snapshots + logs}
-    if len(current) > 1 and names >= set(current):  # any others are left from before a rewrite
-        snapshots = [one for one in snapshots if one[1].name.encode() in current]
-        logs = [one for one in logs if one[1].name.encode() in current]
+    listed, logs = _listed(folder), _files(folder, "incr")
+    snapshots = [one for one in _files(folder, "base") if one[1].stat().st_size]
+    if listed["incr"] and listed["base"] and listed["base"][-1] in snapshots:
+        # Earlier logs are left from before a rewrite, and one after a gap cannot be replayed.
+        snapshots, first = listed["base"], listed["incr"][0][0]
+        later = [one for one in logs if one[0] >= first]
+        logs = [one for at, one in enumerate(later) if one[0] == first + at]
     lines = [f"file {path.name} seq {number} type b\n" for number, path in snapshots[-1:]]
     for number, path in logs if snapshots else ():  # a log means nothing without its snapshot
         lines.append(f"file {path.name} seq {number} type i\n")
-        if (whole := _whole_bytes(path)) < path.stat().st_size:
+        with _mapped(path) as log:
+            whole = whole_commands(log)
+        if whole < path.stat().st_size:
             os.truncate(path, whole)
             break
-    for _, path in _files(folder, "incr"):
+    for _, path in _files(folder, "base") + _files(folder, "incr"):
         if not any(path.name in line for line in lines):
             path.unlink()
     if lines:
         write_atomically(folder / _MANIFEST, "".join(lines).encode())
     else:
         (folder / _MANIFEST).unlink(missing_ok=True)
+
+
+def trim_snapshot(folder: Path) -> None:
+    """Cuts off whatever follows a snapshot's end, which is the byte FF and a checksum."""
+    for _, path in _files(folder, "base"):
+        data, checksum = path.read_bytes(), 0
+        for end, byte in enumerate(data, 1):
+            checksum = _crc_table()[(checksum ^ byte) & 0xFF] ^ (checksum >> 8)
+            if byte == 0xFF and data[end : end + 8] == checksum.to_bytes(8, "little"):
+                os.truncate(path, end + 8)
+                break
 
 
 def drop_logs(folder: Path) -> None:
@@ -76,27 +102,59 @@ def drop_snapshot(folder: Path) -> None:
     cut_to_whole(folder)
 
 
+REPAIRS = (cut_to_whole, trim_snapshot, drop_logs, drop_snapshot)  # the mildest first
+
+
 def _files(folder: Path, kind: str) -> list[tuple[int, Path]]:
-    found = ((_FILE.fullmatch(path.name), path) for path in folder.glob("*"))
+    return _numbered(folder.glob("*"), kind)
+
+
+def _listed(folder: Path) -> dict[str, list[tuple[int, Path]]]:
+    manifest = folder / _MANIFEST
+    text = manifest.read_text(errors="replace") if manifest.exists() else ""
+    paths = [folder / name for name in re.findall(r"file (\S+) seq \d+ type [bi]", text)]
+    return {kind: _numbered(paths, kind) for kind in ("base", "incr")}
+
+
+def _numbered(paths: Iterable[Path], kind: str) -> list[tuple[int, Path]]:
+    found = ((_FILE.fullmatch(path.name), path) for path in paths)
     return sorted((int(name[1]), path) for name, path in found if name and name[2] == kind)
 
 
-def _whole_bytes(path: Path) -> int:
+@contextmanager
+def _mapped(path: Path) -> Iterator[bytes | mmap.mmap]:
     if not path.stat().st_size:
-        return 0
+        yield b""
+        return
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as log:
-        return whole_commands(log)
+        yield log
+
+
+def _is_broken(path: Path) -> bool:
+    """A kill can leave one command half written. That was never acknowledged, and is no fault."""
+    with _mapped(path) as log:
+        rest = log[whole_commands(log) :]
+    return rest[:1] not in b"*" or _LOST_SECTOR in rest or bool(_NEXT_COMMAND.search(rest))
+
+
+@cache
+def _crc_table() -> list[int]:
+    """Of Redis's CRC-64."""
+    table = list(range(256))
+    for _ in range(8):
+        table = [one >> 1 ^ (0x95AC9329AC4BC9B5 if one & 1 else 0) for one in table]
+    return table
 
 
 def whole_commands(log: bytes | mmap.mmap) -> int:
     """The length of the longest beginning that is made of whole commands."""
-    whole = 0
+    whole, hole = 0, log.find(_LOST_SECTOR, 0)
     while command := _COUNT.match(log, whole):
         at = command.end()
         for _ in range(int(command[1])):
             length = _LENGTH.match(log, at)
             at = length.end() + int(length[1]) + 2 if length else 0
-            if not length or log[at - 2 : at] != b"\r\n":
+            if not length or log[at - 2 : at] != b"\r\n" or 0 <= hole < at:
                 return whole
         whole = at
     return whole

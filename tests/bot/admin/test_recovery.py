@@ -14,12 +14,13 @@ from bot.app import KeystoneApp
 from bot.settings import load_settings
 from keystone_graph.db.bulk import BulkLoader
 from keystone_graph.db.database import Database
-from keystone_graph.db.log_files import whole_commands
+from keystone_graph.db.log_files import cut_to_whole, seem_damaged, whole_commands
 from keystone_graph.db.query import Query
 from keystone_graph.memory import migrations
 from tests.keystone_graph.db.test_embedded import is_unheld
 
 ADD = Query("add", "", "CREATE (:Note {n: $n})")
+COMMAND = b"*1\r\n$600\r\n" + b"x" * 600 + b"\r\n"
 COUNT = Query("count", "", "MATCH (n:Note) RETURN count(n) AS notes")
 
 
@@ -57,7 +58,17 @@ def add_zeros(path):
     path.write_bytes(path.read_bytes() + bytes(4096))
 
 
-@pytest.mark.parametrize(("damage", "name"), [(add_zeros, "*.incr.aof"), (os.remove, "*.manifest")])
+def empty(path):
+    path.write_bytes(b"")
+
+
+def keep_first_line(path):
+    path.write_bytes(path.read_bytes().splitlines(keepends=True)[0])
+
+
+@pytest.mark.parametrize(
+    ("damage", "name"), [(add_zeros, "*.incr.aof"), (os.remove, "*.manifest"), (add_zeros, "*.rdb")]
+)
 def test_one_command_recovers_everything_and_keeps_the_damaged_files(files, cli, damage, name):
     damage(*files.glob(name))
     damaged = {path.name: path.read_bytes() for path in files.iterdir()}
@@ -86,6 +97,33 @@ def test_a_loss_is_reported_until_the_backup_that_it_names_is_restored(files, cl
         == 0
     )
     assert (notes(), cli("recover")[0]) == (20, 0)
+
+
+@pytest.mark.parametrize(
+    ("damage", "name", "saved"),
+    [
+        (keep_first_line, "manifest", 2),
+        (empty, "manifest", 2),
+        (os.remove, "2.incr.aof", 0),
+        (os.remove, "3.incr.aof", 1),
+        (os.remove, "2.base.rdb", 0),
+        (empty, "2.base.rdb", 0),
+        (lambda path: path.write_bytes(COMMAND + b"#junk"), "3.incr.aof", 2),
+        (lambda path: path.write_bytes(COMMAND.replace(b"x", b"\0")), "3.incr.aof", 1),
+        (lambda path: path.write_bytes(b"*1\r\n$9000\r\nx\r\n" + COMMAND), "3.incr.aof", 1),
+    ],
+)
+def test_damage_that_the_server_would_pass_over_or_not_name_is_found(tmp_path, damage, name, saved):
+    contents = {"2.base.rdb": b"REDIS", "2.incr.aof": COMMAND, "3.incr.aof": COMMAND + COMMAND[:30]}
+    lines = [f"file appendonly.aof.{one} seq {one[0]} type {one[2]}\n" for one in contents]
+    for ending, content in (contents | {"manifest": "".join(lines).encode()}).items():
+        (tmp_path / f"appendonly.aof.{ending}").write_bytes(content)
+    assert not seem_damaged(tmp_path)  # a kill leaves half a command
+    damage(tmp_path / f"appendonly.aof.{name}")
+    assert seem_damaged(tmp_path)
+    cut_to_whole(tmp_path)
+    assert not seem_damaged(tmp_path)
+    assert b"".join(path.read_bytes() for path in tmp_path.glob("*.incr.aof")) == COMMAND * saved
 
 
 def test_memory_that_an_outside_server_lost_is_noticed_and_can_be_given_up(world, cli, caplog):
