@@ -113,7 +113,7 @@ class Module:
     documents: int
     live_changes: int  # those to its own code, as it exists today
     dormant: bool  # its repository is
-    unheld: float  # the part of `total` that no person wrote or reviewed
+    unheld: float  # the part of `total` that nobody holds: the work of agents or of the erased
     by_agents: float  # the part of its work that coding agents wrote or helped to write…
     by_agents_alone: float  # …and that no person wrote or reviewed
     agent_changes: list[int]

@@ -16,7 +16,7 @@ from keystone_graph.base.settings import Rules
 from keystone_graph.db.database import Graph, Row
 from keystone_graph.db.query import Query
 
-NOBODY = -1  # in place of a person, for a change that no person wrote or reviewed
+NOBODY = -1  # in place of a person, for the work that nobody holds
 _UNIT = 10**9  # whole numbers are shorter than fractions, and quicker to read
 
 COMPUTE_WORK_LOGS = Query(
@@ -25,7 +25,9 @@ COMPUTE_WORK_LOGS = Query(
     TOUCHES_IN_PART
     + """
     WITH m, pr, pr.at AS at, coalesce(t.credit, t.share) * $unit AS credit ORDER BY at
-    OPTIONAL MATCH (pr)<-[r:AUTHORED|REVIEWED]-(p)
+    UNWIND CASE WHEN pr.unheld THEN [true, false] ELSE [false] END AS unheld
+    OPTIONAL MATCH (pr)<-[r:AUTHORED|REVIEWED]-(p) WHERE NOT unheld
+    WITH m, pr, at, credit, r, p WHERE unheld OR p IS NOT NULL OR pr.unheld IS NULL
     WITH m, collect(at) AS times, collect(coalesce(id(p), $nobody)) AS people,
          collect(toInteger(round(credit * coalesce(r.weight, 1)))) AS scores,
          collect(id(pr)) AS changes

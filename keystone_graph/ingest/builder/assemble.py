@@ -13,7 +13,7 @@ from keystone_graph.connectors.pages.records import Page
 from keystone_graph.ingest.builder.bots import is_bot
 from keystone_graph.ingest.builder.changes import Change
 from keystone_graph.ingest.builder.corrections import Corrections
-from keystone_graph.ingest.builder.credit import add_credit
+from keystone_graph.ingest.builder.credit import add_credit, discount_sweep
 from keystone_graph.ingest.builder.erased import Erased
 from keystone_graph.ingest.builder.facts import (
     ChangeFact,
@@ -113,7 +113,7 @@ def assemble(
             if (module := layout.module_of(path)) is not None:
                 sole_files[person, module].append(path)
         _add_github_state(facts, at, layout, people)
-    if not any(fact.authors or fact.reviewers for fact in facts.changes):
+    if not any(fact.authors or fact.reviewers or people.erased for fact in facts.changes):
         why = ", ".join(f"{reason}: {n}" for reason, n in facts.skipped.most_common())
         raise KeystoneError(
             f"There is no usable history{f' (skipped: {why})' if why else ''}. "
@@ -159,12 +159,15 @@ def _credit(
     if not (authors or reviewers or humans or by_agent):
         facts.skipped["by bots"] += 1
         return None
+    unheld = not authors and bool(humans or not reviewers)
+    fact = ChangeFact(
+        repo, change, sorted(authors), 1 / (humans or 1), reviewers, touches, by_agent, unheld
+    )
+    discount_sweep(fact, facts)  # while it still has its files
     if humans and not (authors or reviewers):
         # Nothing may lead back to an erased person, but what only they knew is still at risk.
-        change = Change(change.key, "", None, "", None, change.at, change.landed)
-    return ChangeFact(
-        repo, change, sorted(authors), 1 / (humans or 1), reviewers, touches, by_agent
-    )
+        fact.change = Change(change.key, "", None, "", None, change.at, change.landed)
+    return fact
 
 
 def _count_last_year(facts: Facts, people: _People) -> None:

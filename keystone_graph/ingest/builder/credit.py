@@ -19,10 +19,9 @@ def add_credit(facts: Facts, rules: Rules) -> None:
     live, minor = defaultdict[int, float](float), defaultdict[int, float](float)
     half_life = rules.half_life
     for fact in facts.changes:
-        is_sweep = len(fact.touches) >= SAME_FILE_MODULES and _is_sweep(fact, facts)
         decay = 0.5 ** ((facts.as_of - fact.change.at) / half_life)
         for touch in fact.touches:
-            touch.live = 0 if is_sweep else min(touch.live, touch.share)
+            touch.live = min(touch.live, touch.share)
             live[touch.module] += touch.live * decay
             minor[touch.module] += (touch.share - touch.live) * decay
     weights = {
@@ -34,6 +33,12 @@ def add_credit(facts: Facts, rules: Rules) -> None:
     for fact in facts.changes:
         for touch in fact.touches:
             touch.credit = touch.live + (touch.share - touch.live) * weights[touch.module]
+
+
+def discount_sweep(fact: ChangeFact, facts: Facts) -> None:
+    if len(fact.touches) >= SAME_FILE_MODULES and _is_sweep(fact, facts):
+        for touch in fact.touches:
+            touch.live = 0
 
 
 def _is_sweep(fact: ChangeFact, facts: Facts) -> bool:

@@ -73,6 +73,7 @@ class ChangeFact(Struct, gc=False):
     reviewers: dict[int, str]  # with the review's state
     touches: list[Touch]
     by_agent: bool = False  # a coding agent is among its authors
+    unheld: bool = False  # its authors are erased, or no person wrote or reviewed it
     text: str = ""  # its description
     writer: Writer | None = None
 

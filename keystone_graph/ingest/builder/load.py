@@ -133,7 +133,7 @@ class _Loader:
                     facts.repos[fact.repo].name + fact.change.label,
                     *(fact.change.number, fact.change.title, fact.change.url, fact.change.at),
                     *(len(fact.change.files), fact.by_agent, is_cosmetic(fact.change.title)),
-                    not (fact.authors or fact.reviewers),
+                    fact.unheld,
                     " ".join(islice(fact.change.files, SEARCHED_PATHS)).replace("_", " "),
                     fact.text or None,
                     identifier_words(f"{fact.change.title} {fact.text}") or None,

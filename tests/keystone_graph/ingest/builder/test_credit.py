@@ -180,3 +180,23 @@ def test_what_only_an_erased_person_knew_stays_a_risk(org, repo):
     ]
     dump = org.database.command("GRAPH.RO_QUERY", org.facts.name, "MATCH (n:PR) RETURN n")
     assert "sauce" not in str(dump)
+
+
+def test_it_stays_a_risk_though_others_reviewed_it_and_the_trend_agrees(org, repo):
+    for days in range(70, -1, -10):
+        repo.pr("al", ["x/f.py"], reviewers=["ben"], days=days)
+    sync_repos(org, repo)
+    (then,) = ask(org, "what_if_leaves", people=["al"]).modules
+    erase_person(Snapshot(org), Snapshot(org).directory.people["al"])
+    now = ask(org, "module_risk", module="x")
+    assert (now.status, now.retained) == ("fragile", approx(then.retained))
+    assert "no change in risk" in card(org, "changes_since", since="2025-06-20")
+
+
+def test_the_only_author_can_be_erased_with_their_sweeps(org, repo):
+    for _ in range(6):
+        repo.pr("al", [f"{folder}/version.py" for folder in "abcd"])
+    sync_repos(org, repo)
+    erase_person(Snapshot(org), Snapshot(org).directory.people["al"])
+    assert Snapshot(org).directory.people == {}
+    assert ask(org, "module_risk", module="a").retained == 0
