@@ -34,7 +34,8 @@ KEY_FILE = "audit.key"
 SEEN_FILE = "audit.seen"  # where the trail ended when `doctor` last verified it
 MAX_KEY_FILE_BYTES = 1_000_000
 MAX_FIELD = 300
-FREE_TEXT = ("text", "topic", "calls")  # arguments that stay out of a record that is never erased
+# The arguments that stay out of a record that is never erased.
+FREE_TEXT = ("text", "topic", "reason", "calls")
 
 _append_lock = threading.Lock()  # so that only replicas race, not the threads of one
 log = logging.getLogger(__name__)

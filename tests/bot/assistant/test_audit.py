@@ -11,6 +11,8 @@ from bot.cards.render import notice
 from keystone_graph.analysis.context import Context
 from keystone_graph.base.callers import Caller, Role
 from keystone_graph.base.errors import DatabaseDown
+from keystone_graph.tools.catalog.calls import catalog
+from keystone_graph.tools.catalog.declaration import Slot
 from tests.support.asking import result
 
 
@@ -68,6 +70,16 @@ def test_an_entry_that_cannot_be_stored_is_logged(keystone, monkeypatch, caplog)
     audit.record(keystone, actor="U1", action="ask", org="acme", tools=["mark(person=ada)"])
     entry = json.loads(caplog.records[-1].entry)
     assert (entry["actor"], entry["tools"]) == ("U1", ["mark"])
+
+
+def test_no_argument_that_holds_free_text_enters_the_trail():
+    typed = {
+        name
+        for tool in catalog().values()
+        for name in tool.args.model_fields
+        if tool.slot(name) is Slot.TEXT
+    }
+    assert {"text", "reason"} <= typed <= set(audit.FREE_TEXT)
 
 
 def test_a_reply_is_listed_with_its_tools_and_model_but_not_the_note(keystone, world, cli, clock):
