@@ -124,7 +124,10 @@ def _is_handed_over(module: ModulePlan) -> bool:
 def _module_line(module: ModulePlan, data: PlanDetails) -> Markup:
     takers = [*dict.fromkeys(one.successor.name for one in module.tasks if one.is_received)]
     handing, mark = _handing(module), STATUS_WORDS[module.status_before].split()[0]
-    state = None if _has_time(module) or not takers else "no time to hand it over"
+    state = None
+    if takers and not _has_time(module):  # its sessions may have been dropped or erased instead
+        is_full = any((one.module, one.why) == (module.module, "no time") for one in data.omitted)
+        state = "no time to hand it over" if is_full else "no walkthrough is planned"
     if data.state in ("adopted", "closed") and _has_time(module):
         done = sum(task.status == "done" for task in handing)
         late = sum(task.overdue and task.is_open for task in module.tasks)

@@ -11,7 +11,7 @@ from keystone_graph.ingest.erase import erase_person
 from keystone_graph.ingest.sync import sync
 from keystone_graph.memory.plan_store import read_plan
 from keystone_graph.tools.catalog.calls import catalog
-from tests.support.asking import result
+from tests.support.asking import card, result
 from tests.support.team import OTHERS, member, tasks_of
 
 
@@ -160,6 +160,14 @@ def test_a_plan_follows_a_renamed_repository_and_a_moved_folder(team):
     again = team.propose(people=[], module="motor")
     assert (again.plan, again.area) == ("P1", "car:motor")
     assert {task.status for task in tasks_of(again)} == {"not started"}
+
+
+def test_sessions_that_went_with_an_erased_successor_are_not_blamed_on_time(team):
+    (engine,) = [one for one in team.adopted().modules if "engine" in one.module]
+    person = next(task.successor.person for task in engine.tasks if task.week)
+    erase_person(Snapshot(team.org), Snapshot(team.org).directory.people[person])
+    shown = card(team.org, "show_plan", plan="P1")
+    assert ("no walkthrough is planned" in shown, "no time to hand" in shown) == (True, False)
 
 
 def test_a_module_whose_successors_are_erased_has_no_forecast(team):
