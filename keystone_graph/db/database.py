@@ -145,6 +145,7 @@ class Database:
             "socket_timeout": seconds + GRACE_SECONDS,
             "max_connections": 1000,
             "decode_responses": True,
+            "encoding_errors": "replace",  # or one garbled text would stop a backup and a restore
             "protocol": 2,
         }
         if self._server:

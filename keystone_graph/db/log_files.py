@@ -3,9 +3,9 @@
 import mmap
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from keystone_graph.base.errors import DatabaseDown
@@ -80,7 +80,7 @@ def cut_to_whole(folder: Path) -> None:
 
 
 def trim_snapshot(folder: Path) -> None:
-    """Cuts off whatever follows a snapshot's end, which is the byte FF and a checksum."""
+    """Cuts a snapshot at its end, the byte FF and a checksum. With no end, it goes."""
     for _, path in _files(folder, "base"):
         data, checksum = path.read_bytes(), 0
         for end, byte in enumerate(data, 1):
@@ -88,11 +88,18 @@ def trim_snapshot(folder: Path) -> None:
             if byte == 0xFF and data[end : end + 8] == checksum.to_bytes(8, "little"):
                 os.truncate(path, end + 8)
                 break
+        else:
+            path.unlink()
+    cut_to_whole(folder)
 
 
-def drop_logs(folder: Path) -> None:
-    for _, path in _files(folder, "incr"):
-        path.unlink()
+def shorten_logs(folder: Path, parts: int) -> None:
+    """Gives up the last of so many equal parts. The server does not say which command broke it."""
+    logs = _files(folder, "incr")
+    left = sum(path.stat().st_size for _, path in logs) * (parts - 1) // parts
+    for _, path in logs:
+        os.truncate(path, size := min(left, path.stat().st_size))
+        left -= size
     cut_to_whole(folder)
 
 
@@ -102,7 +109,12 @@ def drop_snapshot(folder: Path) -> None:
     cut_to_whole(folder)
 
 
-REPAIRS = (cut_to_whole, trim_snapshot, drop_logs, drop_snapshot)  # the mildest first
+# The mildest first.
+REPAIRS: tuple[Callable[[Path], None], ...] = (
+    *(cut_to_whole, trim_snapshot),
+    *(partial(shorten_logs, parts=parts) for parts in range(10, 0, -1)),
+    drop_snapshot,
+)
 
 
 def _files(folder: Path, kind: str) -> list[tuple[int, Path]]:

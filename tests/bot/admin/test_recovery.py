@@ -126,6 +126,20 @@ def test_damage_that_the_server_would_pass_over_or_not_name_is_found(tmp_path, d
     assert b"".join(path.read_bytes() for path in tmp_path.glob("*.incr.aof")) == COMMAND * saved
 
 
+def test_a_command_that_stops_the_server_costs_only_the_end_of_the_log(files, cli):
+    (log,) = files.glob("*.incr.aof")
+    log.write_bytes(b"GRAPH.EFFEXT".join(log.read_bytes().rsplit(b"GRAPH.EFFECT", 1)))
+    assert "Recovered" in cli("recover")[1]
+    assert notes() > 15
+
+
+def test_a_garbled_text_does_not_stop_a_restore(keystone, org, cli):
+    org.memory.write(ADD, n=1)
+    cli("backup", "all.json")
+    keystone.database.command("GRAPH.QUERY", org.memory.name, b"CREATE (:Note {text: 'a\xe9b'})")
+    assert cli("restore", "all.json", "--overwrite", "--no-sync")[0] == 0
+
+
 def test_memory_that_an_outside_server_lost_is_noticed_and_can_be_given_up(world, cli, caplog):
     world.memory.delete()
     cli("ask", "recall")
