@@ -4,8 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 
-from keystone_graph.base.text import fold
-from keystone_graph.memory.naming import Naming
+from keystone_graph.memory.naming import Naming, plain
 
 
 class Erased:
@@ -19,14 +18,14 @@ class Erased:
     ) -> None:
         self._namings, self._fingerprint = namings, fingerprint
         keys = {key for one in namings for key in (*one.keys, *one.phrases)}
-        parts = {word for name in names for word in re.findall(r"[^\W_]+", fold(name))}
+        parts = {word for name in names for word in re.findall(r"[^\W_]+", plain(name))}
         self._unspaced = [part for part in parts if not part.isascii()]
         self._is_likely = cache(lambda word: word in parts or fingerprint(word) in keys)
 
     def are_in(self, text: str) -> bool:
         if not self._namings:
             return False
-        folded = fold(text)
+        folded = plain(text)
         likely = any(map(self._is_likely, re.findall(r"[^\W_]+", folded))) or any(
             part in folded for part in self._unspaced
         )
