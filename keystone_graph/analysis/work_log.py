@@ -25,9 +25,7 @@ COMPUTE_WORK_LOGS = Query(
     TOUCHES_IN_PART
     + """
     WITH m, pr, pr.at AS at, coalesce(t.credit, t.share) * $unit AS credit ORDER BY at
-    UNWIND CASE WHEN pr.unheld THEN [true, false] ELSE [false] END AS unheld
-    OPTIONAL MATCH (pr)<-[r:AUTHORED|REVIEWED]-(p) WHERE NOT unheld
-    WITH m, pr, at, credit, r, p WHERE unheld OR p IS NOT NULL OR pr.unheld IS NULL
+    OPTIONAL MATCH (pr)<-[r:AUTHORED|REVIEWED]-(p)
     WITH m, collect(at) AS times, collect(coalesce(id(p), $nobody)) AS people,
          collect(toInteger(round(credit * coalesce(r.weight, 1)))) AS scores,
          collect(id(pr)) AS changes
@@ -51,6 +49,15 @@ WORK_LOGS = Query(
     "work_logs",
     "The stored work of every module.",
     "MATCH (m:Module) WHERE m.work_log IS NOT NULL RETURN m.id AS module, m.work_log AS log",
+)
+ERASED_WORK = Query(
+    "erased_work",
+    "Erased authors' work where nobody holds it. The stored work has only its reviewers.",
+    """
+    MATCH (m:Module) WHERE m.unheld > 0
+    WITH m MATCH (m)<-[t:TOUCHES]-(pr:PR) WHERE pr.unheld AND indegree(pr, 'REVIEWED') > 0
+    RETURN m.id AS module, collect([pr.at, $nobody, toInteger(round(t.credit * $unit))]) AS work
+    """,
 )
 PERSON_NODES = Query(
     "person_nodes",
@@ -89,8 +96,12 @@ def _computed(graph: Graph, rules: Rules) -> Iterator[list[Row]]:
 def read_work_logs(graph: Graph, as_of: int, rules: Rules) -> Mapping[str, WorkLog]:
     rows = graph.read(WORK_LOGS) or chain(*_computed(graph, rules))  # release 0.1.0 stored none
     logs, half_life = {}, rules.half_life
+    erased = {one["module"]: one for one in graph.read(ERASED_WORK, nobody=NOBODY, unit=_UNIT)}
     for row in rows:
         times, people, scores, judged_from = _decode(row["log"])
+        if more := erased.get(row["module"]):
+            work = sorted([*zip(times, people, scores, strict=True), *map(tuple, more["work"])])
+            times, people, scores = map(list, zip(*work, strict=True))
         decayed = [
             score * 0.5 ** ((as_of - at) / half_life)
             for at, score in zip(times, scores, strict=True)
