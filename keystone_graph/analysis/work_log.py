@@ -16,7 +16,7 @@ from keystone_graph.base.settings import Rules
 from keystone_graph.db.database import Graph, Row
 from keystone_graph.db.query import Query
 
-NOBODY = -1  # in place of a person, for a change that no person wrote or reviewed
+NOBODY = -1  # in place of a person, for the work that nobody holds
 _UNIT = 10**9  # whole numbers are shorter than fractions, and quicker to read
 
 COMPUTE_WORK_LOGS = Query(
@@ -49,6 +49,15 @@ WORK_LOGS = Query(
     "work_logs",
     "The stored work of every module.",
     "MATCH (m:Module) WHERE m.work_log IS NOT NULL RETURN m.id AS module, m.work_log AS log",
+)
+ERASED_WORK = Query(
+    "erased_work",
+    "Erased authors' work where nobody holds it. The stored work has only its reviewers.",
+    """
+    MATCH (m:Module) WHERE m.unheld > 0
+    WITH m MATCH (m)<-[t:TOUCHES]-(pr:PR) WHERE pr.unheld AND indegree(pr, 'REVIEWED') > 0
+    RETURN m.id AS module, collect([pr.at, $nobody, toInteger(round(t.credit * $unit))]) AS work
+    """,
 )
 PERSON_NODES = Query(
     "person_nodes",
@@ -90,8 +99,12 @@ def _computed(graph: Graph, rules: Rules) -> Iterator[list[Row]]:
 def read_work_logs(graph: Graph, as_of: int, rules: Rules) -> Mapping[str, WorkLog]:
     rows = graph.read(WORK_LOGS) or chain(*_computed(graph, rules))  # release 0.1.0 stored none
     logs, half_life = {}, rules.half_life
+    erased = {one["module"]: one for one in graph.read(ERASED_WORK, nobody=NOBODY, unit=_UNIT)}
     for row in rows:
         times, people, scores, judged_from = _decode(row["log"])
+        if more := erased.get(row["module"]):
+            work = sorted([*zip(times, people, scores, strict=True), *map(tuple, more["work"])])
+            times, people, scores = map(list, zip(*work, strict=True))
         decayed = [
             score * 0.5 ** ((as_of - at) / half_life)
             for at, score in zip(times, scores, strict=True)
