@@ -8,7 +8,7 @@ import typer
 
 from bot.cli.options import open_keystone
 from bot.cli.sync import print_summary, progress_bar
-from keystone_graph.base.errors import KeystoneError
+from keystone_graph.base.errors import KeystoneError, NoRepositories
 from keystone_graph.base.text import count
 from keystone_graph.ingest.sync import sync
 from keystone_graph.memory.org import Org
@@ -56,6 +56,9 @@ def _sync(org: Org, as_of: date | None) -> list[str]:
     try:
         with progress_bar() as progress:
             report = sync(org, as_of=as_of, progress=progress)
+    except NoRepositories as error:
+        print(error)
+        return []
     except KeystoneError as error:
         return [str(error)]
     print_summary(report)

@@ -9,6 +9,10 @@ class DatabaseDown(KeystoneError):
     """FalkorDB cannot be reached, or cannot take a write."""
 
 
+class NoRepositories(KeystoneError):
+    """An organisation has no source to read."""
+
+
 class NoUsableHistory(KeystoneError):
     """Nothing that was read is work by a person."""
 

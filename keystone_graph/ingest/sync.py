@@ -12,7 +12,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from keystone_graph.analysis.directory import Directory
-from keystone_graph.base.errors import KeystoneError, NoUsableHistory
+from keystone_graph.base.errors import KeystoneError, NoRepositories, NoUsableHistory
 from keystone_graph.base.settings import Source
 from keystone_graph.db.build_info import READ_BUILD, BuildInfo, SourceInfo, read_build, write_build
 from keystone_graph.db.database import Graph
@@ -100,7 +100,7 @@ class _Sync:
         for name in forget:
             sources.forget(name, names.keys_of(name) if name in self._held.values() else ())
         if not (sources.all or sources.dropped_any):
-            raise KeystoneError(
+            raise NoRepositories(
                 f"{self.org.name} has no repositories. Name one: keystone sync PATH_OR_URL"
             )
 

@@ -135,3 +135,8 @@ def test_a_bad_file_is_refused(cli, saved, spoil, message):
     saved.write_text(spoil(saved.read_text()))
     code, _, errors = cli("restore", saved, "--overwrite")
     assert (code, message in errors) == (1, True)
+
+
+def test_an_organisation_with_no_repositories_restores_without_a_failure(cli, saved):
+    code, said, _ = cli("restore", saved, "--overwrite")
+    assert (code, "acme has no repositories" in said) == (0, True)
