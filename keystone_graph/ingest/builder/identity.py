@@ -106,6 +106,7 @@ class _Matcher:
         self._join_names({login for login, _ in logins})
         self._join_shortened_names()
         self._join_fork_owners(changes)
+        self._join_aliases()  # again, since one may name a login that only a fork has shown
         self._join_bare_handles()
         return self._identities()
 

@@ -58,3 +58,20 @@ def test_a_login_made_of_part_of_a_name(org, tmp_path, name, login):
     sync_repos(org, repo)
     (found,) = find_duplicates(Snapshot(org))
     assert {one.id for one in found.people} == {name, login}
+
+
+def test_a_line_merges_by_a_login_that_only_a_fork_showed(make_keystone, tmp_path):
+    repo = Repo(tmp_path / "shop")
+    repo.commit("TomWald <old@b.example>", ["x/f"])
+    repo.git("checkout", "-b", "topic")
+    repo.commit("Tom Wald <tw@a.example>", ["x/g"])
+    repo.git("checkout", "-")
+    repo.git("merge", "--no-ff", "-m", "Merge pull request #7 from TomWald/topic", "topic")
+
+    def synced(line):
+        org = make_keystone({"orgs": {"acme": {"aliases": tomllib.loads(line)}}}).org("acme")
+        sync_repos(org, repo)
+        return Snapshot(org)
+
+    (found,) = find_duplicates(synced(""))
+    assert [one.name for one in synced(found.line).directory.people.values()] == ["Tom Wald"]
