@@ -1,5 +1,6 @@
 """`python -m bench [CLONE…]` measures made-up histories, or the clones that it is given."""
 
+import compileall
 import gc
 import os
 import platform
@@ -21,6 +22,8 @@ LARGE = Shape(repos=30, people=2_000, modules=3_000, prs=100_000, days=2500)
 
 def main(clones: list[Path]) -> None:
     gc.set_threshold(YOUNG_OBJECTS)  # as in every `keystone` process
+    for package in ("bot", "keystone_graph", "prompts"):  # as an install from a wheel does
+        compileall.compile_dir(Path(__file__).parents[1] / package, quiet=1)
     print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}\n")
     print("| Figure | Measured | Beside |\n|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
