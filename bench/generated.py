@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from statistics import median_low
 
 from bench.check import measure_check
 from bench.measure import (
@@ -21,6 +22,7 @@ from bench.measure import (
     report,
     seconds_of,
 )
+from bench.servers import eventually
 from bot.assistant.router.route import route
 from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.risk import Retentions
@@ -36,6 +38,7 @@ from keystone_graph.sample_data.generate import generate
 from keystone_graph.tools.catalog.calls import call_tool
 from keystone_graph.tools.overview import Keystones
 
+LATER_SYNCS = 5
 QUESTIONS_EACH = 40
 WORDINGS = (
     "how exposed are we if {person} goes, and who would cover?",
@@ -108,9 +111,13 @@ def measure_many_repositories(shape: Shape, scratch: Path) -> None:
     with Database(home) as database:
         database.command("PING")
         first = timed_sync(*clones)
-        later = {"nothing new": sorted(timed_sync() for _ in range(3))[1]}
-        _add_commit(clones[0])
-        later["one new commit"] = timed_sync()
+        stored, after_a_commit = [_stored_megabytes(database)], []
+        later = {"nothing new": median_low(timed_sync() for _ in range(LATER_SYNCS))}
+        for clone in clones[:LATER_SYNCS]:
+            _add_commit(clone)
+            after_a_commit.append(timed_sync())
+            stored.append(_stored_megabytes(database))
+        later["one new commit"] = median_low(after_a_commit)
     size = f"{shape.repos} repositories"
     report(f"{size}: first sync", f"{first[0]:.1f} s", f"{first[1]:.1f} s of CPU, the server aside")
     for what, (seconds, cpu) in later.items():
@@ -119,6 +126,17 @@ def measure_many_repositories(shape: Shape, scratch: Path) -> None:
             f"{seconds:.2f} s",
             f"{seconds / first[0]:.1%} of the first, and {cpu / first[1]:.1%} of its CPU",
         )
+    report(
+        f"{size}: log and snapshot, at most, after each of {LATER_SYNCS} syncs of one commit",
+        f"{max(stored[1:]):.1f} MB",
+        f"{stored[0]:.1f} MB after the first sync",
+    )
+
+
+def _stored_megabytes(database: Database) -> float:
+    """Once any compaction has ended."""
+    eventually(lambda: not database.command("INFO", "persistence")["aof_rewrite_in_progress"])
+    return float(database.command("INFO", "persistence")["aof_current_size"] / 2**20)
 
 
 def _child_cpu_seconds() -> float:
