@@ -10,7 +10,6 @@ from pydantic import ValidationError
 
 from bot.cli.console import new_console
 from bot.cli.options import OrgOption, open_keystone
-from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.dates import day_of, format_date, parse_date
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.settings import Source
@@ -82,7 +81,7 @@ def sync(
             progress=progress,
         )
         if report.build:
-            report.notes += refresh_teams(Snapshot(synced), None)
+            report.notes += refresh_teams(synced, None)
     print_summary(report)
     if configured and not org and synced.name not in configured:
         new_console().print(

@@ -75,7 +75,7 @@ class UserMatcher:
 
     def refresh_teams(self) -> None:
         for org in map(self._keystone.org, synced_orgs(self._keystone.database)):
-            for failure in refresh_teams(Snapshot(org), SlackWorkplace(self._workspace)):
+            for failure in refresh_teams(org, SlackWorkplace(self._workspace)):
                 log.warning("%s", failure)
 
     def _note_deactivated(self, org: Org, directory: Directory) -> None:

@@ -8,7 +8,8 @@ from keystone_graph.analysis.workplace import Workplace
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.text import fold
 from keystone_graph.memory.links import all_links
-from keystone_graph.memory.marks import Mark, replace_marks
+from keystone_graph.memory.marks import Mark, all_marks, replace_marks
+from keystone_graph.memory.org import Org
 
 FOLLOWED = "followed"
 
@@ -43,9 +44,11 @@ def membership_changes(
     return [one for one in present - wanted if one.value == FOLLOWED], list(wanted - present)
 
 
-def refresh_teams(snapshot: Snapshot, workplace: Workplace | None) -> list[str]:
+def refresh_teams(org: Org, workplace: Workplace | None) -> list[str]:
     """Gives the failures. A team that cannot be read keeps its members."""
-    failures = []
+    if not any(mark.kind == "team" for mark in all_marks(org)):
+        return []  # a snapshot would be a tenth of a sync with nothing new
+    snapshot, failures = Snapshot(org), []
     for key, team in snapshot.directory.teams.items():
         if team.follows and (workplace or "/" in team.follows):
             try:
@@ -55,5 +58,5 @@ def refresh_teams(snapshot: Snapshot, workplace: Workplace | None) -> list[str]:
                 continue
             removed, added = membership_changes(snapshot.directory, key, members)
             if removed or added:
-                replace_marks(snapshot.org, removed, added)
+                replace_marks(org, removed, added)
     return failures

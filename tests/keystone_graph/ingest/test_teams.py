@@ -1,7 +1,6 @@
 import pytest
 
 from bot.admin.doctor.history import check_org
-from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.connectors.github.records import Credentials
 from keystone_graph.ingest.teams import refresh_teams
@@ -22,8 +21,8 @@ def test_a_team_follows_a_github_team_and_outlasts_a_failure(world):
         ask(world, "edit_team", team="Pay", action="add", people=["ada"])
         assert sorted(members()) == ["ada", "ben"]
         github.teams["acme/pay"] = ["dee"]
-        assert refresh_teams(Snapshot(world), None) == []
+        assert refresh_teams(world, None) == []
         del github.teams["acme/pay"]
-        assert len(refresh_teams(Snapshot(world), None)) == 1
+        assert len(refresh_teams(world, None)) == 1
         assert any("Pay could not be read" in one.says for one in check_org(world, 0))
     assert sorted(members()) == ["ada", "dee"]
