@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from keystone_graph.base.errors import DatabaseDown
@@ -80,11 +80,16 @@ def cut_to_whole(folder: Path) -> None:
 
 
 def trim_snapshot(folder: Path) -> None:
-    """Cuts off the zeros after a snapshot's end: the byte FF, and a checksum of eight."""
+    """Cuts a snapshot at its end, the byte FF and a checksum. With no end, it goes."""
     for _, path in _files(folder, "base"):
-        data = path.read_bytes().rstrip(b"\0")
-        if (end := data.find(b"\xff", -9)) >= 0:
-            os.truncate(path, end + 9)
+        data, checksum = path.read_bytes(), 0
+        for end, byte in enumerate(data, 1):
+            checksum = _crc_table()[(checksum ^ byte) & 0xFF] ^ (checksum >> 8)
+            if byte == 0xFF and data[end : end + 8] == checksum.to_bytes(8, "little"):
+                os.truncate(path, end + 8)
+                break
+        else:
+            path.unlink()
     cut_to_whole(folder)
 
 
@@ -142,6 +147,15 @@ def _is_broken(path: Path) -> bool:
     with _mapped(path) as log:
         rest = log[whole_commands(log) :]
     return rest[:1] not in b"*" or _LOST_SECTOR in rest or bool(_NEXT_COMMAND.search(rest))
+
+
+@cache
+def _crc_table() -> list[int]:
+    """Of Redis's CRC-64."""
+    table = list(range(256))
+    for _ in range(8):
+        table = [one >> 1 ^ (0x95AC9329AC4BC9B5 if one & 1 else 0) for one in table]
+    return table
 
 
 def whole_commands(log: bytes | mmap.mmap) -> int:

@@ -58,6 +58,10 @@ def add_zeros(path):
     path.write_bytes(path.read_bytes() + bytes(4096))
 
 
+def add_stale_bytes(path):
+    path.write_bytes(path.read_bytes() + b"left over from another file")
+
+
 def empty(path):
     path.write_bytes(b"")
 
@@ -67,7 +71,13 @@ def keep_first_line(path):
 
 
 @pytest.mark.parametrize(
-    ("damage", "name"), [(add_zeros, "*.incr.aof"), (os.remove, "*.manifest"), (add_zeros, "*.rdb")]
+    ("damage", "name"),
+    [
+        (add_zeros, "*.incr.aof"),
+        (os.remove, "*.manifest"),
+        (add_zeros, "*.rdb"),
+        (add_stale_bytes, "*.rdb"),
+    ],
 )
 def test_one_command_recovers_everything_and_keeps_the_damaged_files(files, cli, damage, name):
     damage(*files.glob(name))
