@@ -46,8 +46,8 @@ def membership_changes(
 
 def refresh_teams(org: Org, workplace: Workplace | None) -> list[str]:
     """Gives the failures. A team that cannot be read keeps its members."""
-    if not any(mark.kind == "team" for mark in all_marks(org)):
-        return []  # a snapshot would be a tenth of a sync with nothing new
+    if not any(mark.kind == "team" and mark.value for mark in all_marks(org)):
+        return []  # no team follows a group, and a snapshot is a tenth of a quiet sync
     snapshot, failures = Snapshot(org), []
     for key, team in snapshot.directory.teams.items():
         if team.follows and (workplace or "/" in team.follows):
