@@ -12,7 +12,7 @@ from pathlib import Path
 from bench.clones import measure_clone
 from bench.generated import measure_many_repositories, measure_shape
 from bench.measure import report
-from bot.cli.app import YOUNG_OBJECTS
+from bot.cli.serve import YOUNG_OBJECTS_WHILE_SERVING
 from keystone_graph.sample_data.company import Shape
 
 SMALL = Shape(repos=5, people=60, modules=120, prs=3_700, days=1500)
@@ -21,7 +21,7 @@ LARGE = Shape(repos=30, people=2_000, modules=3_000, prs=100_000, days=2500)
 
 
 def main(clones: list[Path]) -> None:
-    gc.set_threshold(YOUNG_OBJECTS)  # as in every `keystone` process
+    gc.set_threshold(YOUNG_OBJECTS_WHILE_SERVING)  # answers are timed as `serve` gives them
     for package in ("bot", "keystone_graph", "prompts"):  # as an install from a wheel does
         compileall.compile_dir(Path(__file__).parents[1] / package, quiet=1)
     print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}\n")

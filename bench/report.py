@@ -13,7 +13,7 @@ from pathlib import Path
 from bench.__main__ import LARGE
 from bench.measure import ORG, first_sync, median_seconds, new_home, report, seconds_of
 from bot.cards.render import render
-from bot.cli.app import YOUNG_OBJECTS
+from bot.cli.serve import YOUNG_OBJECTS_WHILE_SERVING
 from keystone_graph.analysis.context import Context
 from keystone_graph.base.results import Call
 from keystone_graph.db.database import Database
@@ -56,6 +56,6 @@ def measure(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    gc.set_threshold(YOUNG_OBJECTS)
+    gc.set_threshold(YOUNG_OBJECTS_WHILE_SERVING)
     with tempfile.TemporaryDirectory() as scratch:
         measure(Path(sys.argv[1] if sys.argv[1:] else scratch).absolute())

@@ -13,7 +13,7 @@ from bot.cli.options import open_keystone
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _M_ARENA_MAX = -8  # from glibc's malloc.h
-_YOUNG_OBJECTS = 5_000
+YOUNG_OBJECTS_WHILE_SERVING = 5_000
 
 
 def serve(
@@ -42,7 +42,7 @@ def serve(
 
 def _keep_memory_level() -> None:
     """Each query leaves a cycle, and each of glibc's arenas stays as large as it ever was."""
-    gc.set_threshold(_YOUNG_OBJECTS)
+    gc.set_threshold(YOUNG_OBJECTS_WHILE_SERVING)
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
