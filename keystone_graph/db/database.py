@@ -33,6 +33,8 @@ _READ_COMMANDS = {"EXISTS", "INFO", "PING"}
 _KEYLESS_COMMANDS = {"CONFIG GET", "GRAPH.CONFIG", "INFO", "PING"}
 _UNSENDABLE = re.compile("[\x00\ud800-\udfff]")
 
+LABELS = Query("labels", "Every label of a graph.", "CALL db.labels() YIELD label RETURN label")
+
 
 class Database:
     """One per process; safe to share between threads."""
@@ -187,7 +189,8 @@ class Graph:
 
     def write(self, query: Query, /, **params: object) -> list[Row]:
         """One query is atomic, so each change to memory is a single one."""
-        cypher = query.cypher if query.is_index else always_logged(query.cypher)
+        labels = [row["label"] for row in self.read(LABELS)] if "DELETE" in query.cypher else []
+        cypher = query.cypher if query.is_index else always_logged(query.cypher, labels)
         rows = self._run(cypher, params, read_only=False, repair_log=not query.is_index)
         if self.name.startswith(MEMORY_PREFIX):
             self.database.memory_written.set()

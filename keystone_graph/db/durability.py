@@ -10,7 +10,7 @@ taught to the server beforehand, or given by SET.
 
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import redis
@@ -21,13 +21,17 @@ LEAST_GROWTH_BYTES = 4_000_000
 log = logging.getLogger(__name__)
 
 
-def always_logged(write: str) -> str:
+def always_logged(write: str, labels: Sequence[str] = ()) -> str:
     """A write that changes nothing is not logged, though it may have taught the server a property.
 
     The whole server waits from a query's first change to its end, so this one comes last if it can.
+
+    A write that deletes must give the graph's `labels`. A replayed delete leaves the node under any
+    label that has not been used since the graph last grew, so each is used first.
     """
-    if "RETURN" in write:
-        return f"CREATE (logged) DELETE logged WITH count(*) AS logged\n{write}"
+    if labels or "RETURN" in write:
+        node = ":".join(["logged", *filter(str.isidentifier, labels)])
+        return f"CREATE ({node}) DELETE logged WITH count(*) AS logged\n{write}"
     return f"{write}\nWITH count(*) AS done CREATE (logged) DELETE logged"
 
 

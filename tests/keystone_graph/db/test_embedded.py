@@ -203,6 +203,21 @@ def test_idle_and_failed_writes_leave_the_log_true(tmp_path, seed):
         assert graph.read(EVERYTHING) == before
 
 
+def test_what_was_deleted_after_the_graph_grew_stays_deleted_after_a_restart(tmp_path):
+    fill = Query("fill", "", "UNWIND range(1, $n) AS n CREATE (:Other)")
+    delete = Query("delete", "", "MATCH (note:Note {n: 1}) DELETE note")
+    with Database(tmp_path) as database:
+        graphs = {n: database.graph(f"g{n}") for n in (*range(1020, 1025), 20_000)}
+        for n, graph in graphs.items():  # the first growth comes at 1,024 nodes
+            graph.write(ADD, n=1)
+            graph.write(ADD, n=2)
+            graph.write(fill, n=n)
+            graph.write(delete)
+            graph.write(fill, n=3)  # one takes the deleted node's id
+        kill_server(database, tmp_path)
+        assert [notes(graph) for graph in graphs.values()] == [[2]] * len(graphs)
+
+
 def test_a_question_that_the_server_dies_under_is_answered(tmp_path):
     with Database(tmp_path) as database:
         graph = database.graph("g")
