@@ -13,7 +13,9 @@ from bench.harness import ORG, Harness
 from bench.servers import eventually
 from bot.assistant import audit
 from keystone_graph.base.errors import DatabaseDown
-from keystone_graph.memory.backup import dump_memory
+from keystone_graph.db.query import Query
+from keystone_graph.db.schema import MEMORY_LABELS
+from keystone_graph.memory.backup import Memory, dump_memory
 from keystone_graph.memory.org import Org
 
 KINDS = tuple(kind for activity in ACTIVITIES for kind in activity.kinds)
@@ -88,10 +90,10 @@ class Traffic:
         return dict(figures)
 
     def _survives_a_restart(self, org: Org) -> bool:
-        before = dump_memory(org)
+        before = _memory_as_read(org)
         self._harness.kill_database()
         try:
-            return dump_memory(org) == before
+            return _memory_as_read(org) == before
         except DatabaseDown:  # a log that is wrong can crash the server
             return False
 
@@ -101,6 +103,12 @@ class Traffic:
     def _repeat(self, step: Callable[[], None]) -> None:
         while not self._stop.wait(self._pause):
             step()
+
+
+def _memory_as_read(org: Org) -> tuple[Memory, dict[str, int]]:
+    """A wrong log can leave a node listed under a label that it lacks, which no dump shows."""
+    scans = {label: Query("scan", "", f"MATCH (n:{label}) RETURN id(n)") for label in MEMORY_LABELS}
+    return dump_memory(org), {label: len(org.memory.read(one)) for label, one in scans.items()}
 
 
 def is_sound(figures: Mapping[str, float]) -> bool:
