@@ -1,9 +1,11 @@
 """The `keystone` command. Each command is the function of its name in the module of its name."""
 
+import ctypes
 import gc
 import importlib
 import io
 import os
+import platform
 import sys
 from collections.abc import Sequence
 from typing import Annotated
@@ -19,6 +21,7 @@ COMMANDS = (
 )
 # Python's default of 700 spends a sixth of the start looking for cycles among fresh imports.
 YOUNG_OBJECTS = 100_000
+_M_ARENA_MAX = -8  # from glibc's malloc.h
 
 
 def build_app(names: Sequence[str] = COMMANDS) -> typer.Typer:
@@ -56,6 +59,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # not every terminal can show every name
     gc.set_threshold(YOUNG_OBJECTS)
+    if platform.libc_ver()[0] == "glibc":  # each thread's arena would stay as large as it ever was
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
     # Loading only the command that was asked for keeps the start quick.
     asked = [name for name in COMMANDS if [name] == arguments[:1]]
     try:

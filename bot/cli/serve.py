@@ -1,8 +1,6 @@
 """`keystone serve`."""
 
-import ctypes
 import gc
-import platform
 import signal
 import threading
 from typing import Annotated
@@ -12,8 +10,7 @@ import typer
 from bot.cli.options import open_keystone
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
-_M_ARENA_MAX = -8  # from glibc's malloc.h
-YOUNG_OBJECTS_WHILE_SERVING = 5_000
+YOUNG_OBJECTS_WHILE_SERVING = 5_000  # each query leaves a cycle
 
 
 def serve(
@@ -29,7 +26,7 @@ def serve(
     from bot import telemetry
     from bot.server.lifecycle import serving
 
-    _keep_memory_level()
+    gc.set_threshold(YOUNG_OBJECTS_WHILE_SERVING)
     with open_keystone() as keystone:
         telemetry.configure(keystone.settings)
         settings = keystone.config.serve
@@ -38,13 +35,6 @@ def serve(
         with serving(keystone, host or settings.host, port, http=http):
             while not stop.wait(0.2):  # a signal that another thread took wakes no endless wait
                 pass
-
-
-def _keep_memory_level() -> None:
-    """Each query leaves a cycle, and each of glibc's arenas stays as large as it ever was."""
-    gc.set_threshold(YOUNG_OBJECTS_WHILE_SERVING)
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def _stop_on_signal() -> threading.Event:
