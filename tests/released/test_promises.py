@@ -15,6 +15,7 @@ from tests.released.record import LAST_DAY, served_from
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/interface.txt"))
 REFITTED = {"fit"}  # a score moves with the ranking's weights; who is named, in what order, may not
+BROKEN_ON_PURPOSE = {}  # a line of an interface, and the changelog's words for it
 
 
 @pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
@@ -77,7 +78,9 @@ def assert_whole(cli, release):
 def test_everything_that_it_offered_is_still_there(release):
     offered = (release / "interface.txt").read_text("utf-8").splitlines()
     assert len(offered) > 1000
-    assert sorted(set(offered) - set(interface())) == []
+    changelog = (Path(__file__).parents[2] / "CHANGELOG.md").read_text("utf-8")
+    told = {line for line, words in BROKEN_ON_PURPOSE.items() if words in changelog}
+    assert sorted(set(offered) - set(interface()) - told) == []
 
 
 def test_its_data_folder_opens_whole_before_and_after_a_sync(upgraded, release):
