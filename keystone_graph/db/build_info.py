@@ -28,6 +28,8 @@ class RepoInfo(BaseModel):
     prs: int
     direct: int
     reviewed: bool
+    public: bool = False  # its forge said so, when it was last asked
+    locations: list[str] = []  # of the sources that bring it, `owner/*` among them
 
 
 class SourceInfo(BaseModel):

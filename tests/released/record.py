@@ -1,7 +1,7 @@
 """Has a release write its data and a backup: `python -m tests.released.record KEYSTONE FOLDER`.
 
-KEYSTONE is that release's command. The people and the history are made up. Run it on a weekday, when
-an interview's questions go out.
+KEYSTONE is that release's command. The people and the history are made up. Run it on a weekday,
+when an interview's questions go out.
 """
 
 import json
