@@ -9,17 +9,21 @@ from typing import Self
 from pydantic import TypeAdapter, ValidationError
 
 from bot.settings import OrgConfig, Settings, secret_value
+from bot.settings_files import remember_files, settings_missing
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.settings import OrgName
 from keystone_graph.db.database import Database
+from keystone_graph.db.keys import Keys
 from keystone_graph.db.plain_keys import move_plain_keys
 from keystone_graph.db.scratch import delete_abandoned_graphs
 from keystone_graph.ingest.repos.locate import resolve_source
 from keystone_graph.memory.loss import LossWatch
 from keystone_graph.memory.org import Org, synced_orgs
+from keystone_graph.memory.sources import configured_sources
 from keystone_graph.plans.review.lock import delete_abandoned_reviews
 
 DEFAULT_ORG = "default"
+SETTINGS_KEY = "settings-file"
 
 log = logging.getLogger(__name__)
 
@@ -38,6 +42,25 @@ class KeystoneApp:
         move_plain_keys(self.database)
         delete_abandoned_graphs(self.database)
         delete_abandoned_reviews(self.database)
+
+    def keep_to_its_settings(self) -> None:
+        """Notes which settings this data is used with, and refuses to go on once they are lost.
+
+        The database keeps a note too, since another data folder can lead to the same server.
+        """
+        settings, keys = self.settings, Keys(self.database)
+        is_new = remember_files(settings.home, settings.config_path, settings.dotenv_path)
+        if settings.config_path:
+            if is_new:
+                keys.put(SETTINGS_KEY, str(settings.config_path))
+            return
+        synced_with = (
+            file
+            for name in synced_orgs(self.database)
+            for _, file in configured_sources(self.org(name)).values()
+        )
+        if config := keys.get(SETTINGS_KEY) or next(filter(None, synced_with), None):
+            raise settings_missing(config)
 
     def org_names(self) -> list[str]:
         return sorted({*self.config.orgs, *synced_orgs(self.database)})

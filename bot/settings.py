@@ -11,6 +11,7 @@ from dotenv import dotenv_values
 from pydantic import BaseModel, BeforeValidator, Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from bot.settings_files import find_config, remembered_files
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.files import read_text
 from keystone_graph.base.page_settings import PageCredentials, PageSettings
@@ -19,6 +20,7 @@ from keystone_graph.base.text import without_secrets
 from keystone_graph.connectors.github.records import Credentials
 
 MAX_FILE_BYTES = 1_000_000
+DOTENV = Path(".env")
 
 Lowered = BeforeValidator(lambda given: given.strip().lower() if isinstance(given, str) else given)
 SlackId = Annotated[str, BeforeValidator(lambda given: str(given).strip().upper())]
@@ -37,7 +39,7 @@ class Environment(PageCredentials, BaseSettings):
     keystone_home: Path = Path("~/.keystone")
     """The data folder."""
     keystone_config: Path | None = None
-    """The settings file. By default, keystone.toml here or else in the data folder."""
+    """The settings file, in place of the one that the data folder was set up with."""
     falkordb_url: SecretStr | None = None
     """A FalkorDB server: `falkor://:PASSWORD@host:6379`, or `falkors://…` for TLS."""
     slack_bot_token: SecretStr | None = None
@@ -86,7 +88,7 @@ class Access(Section):
     """Who may also plan and mark availability. Until it is set, the workspace's admins."""
     admin: Names = Field(default_factory=list)
     """Who may also administer. Until it is set, the workspace's admins."""
-    private_people: bool = False
+    private_people: bool = True
     """Answer every question about a named person privately, mentions too."""
 
 
@@ -166,6 +168,7 @@ class Settings:
     env: Environment
     config: Config
     config_path: Path | None = None
+    dotenv_path: Path | None = None  # if the current folder has one that says anything to Keystone
 
     @property
     def home(self) -> Path:
@@ -189,13 +192,18 @@ def secret_value(secret: SecretStr | None) -> str | None:
 
 
 def load_settings() -> Settings:
-    env = _validated(Environment, _dotenv(Path(".env")), "the environment")
-    if env.keystone_config and not env.keystone_config.expanduser().is_file():
-        raise KeystoneError(f"KEYSTONE_CONFIG names {env.keystone_config}, which is not a file.")
-    places = (env.keystone_config, Path("keystone.toml"), env.keystone_home / "keystone.toml")
-    path = next((one.expanduser() for one in places if one and one.expanduser().is_file()), None)
+    """The same from any folder, once the data folder has been used with a settings file."""
+    dotenv = _dotenv(DOTENV)
+    env = _validated(Environment, dotenv, "the environment")
+    home = env.keystone_home.expanduser().absolute()
+    remembered = remembered_files(home)
+    if remembered.dotenv:
+        earlier = _dotenv(Path(remembered.dotenv)) | {"keystone_home": env.keystone_home}
+        env = _validated(Environment, earlier | dotenv, "the environment")
+    dotenv_path = DOTENV.absolute() if dotenv.keys() & Environment.model_fields.keys() else None
+    path = find_config(home, env.keystone_config, remembered)
     if path is None:
-        return Settings(env, Config())
+        return Settings(env, Config(), None, dotenv_path)
     try:
         table = tomllib.loads(read_text(path, MAX_FILE_BYTES))
     except tomllib.TOMLDecodeError as error:
@@ -203,7 +211,7 @@ def load_settings() -> Settings:
             f"{path} is not valid TOML: {error}. Text goes in straight quotes; "
             "write a Windows path in 'single' ones."
         ) from None
-    return Settings(env, _validated(Config, table, str(path)), path.absolute())
+    return Settings(env, _validated(Config, table, str(path)), path, dotenv_path)
 
 
 def _dotenv(path: Path) -> dict[str, Any]:

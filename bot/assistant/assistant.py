@@ -1,5 +1,6 @@
 """The one way in, for slash commands, mentions, DMs, buttons and the terminal."""
 
+import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
@@ -26,12 +27,15 @@ if TYPE_CHECKING:
     from bot.assistant.router.readings import ParsedQuestion
 
 CERTAIN = 0.9  # from here up, the router's reading needs no second opinion
+LONGEST_MESSAGE = 40_000  # as in Slack
 
 _NAMES = (Slot.PERSON, Slot.PEOPLE, Slot.EITHER, Slot.MODULE, Slot.TEAM, Slot.WORD)
 _ARTICLES = ("a ", "an ", "the ", "some ", "my ", "our ", "more ")
 _POINTERS = {"he", "she", "him", "her", "they", "them", "it", "that", "this", "that team"}
 
 Run = Callable[[Context, Call], Result]
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -85,9 +89,11 @@ class Assistant:
 
     def answer(self, request: Request, text: str) -> Reply:
         context, limit = request.context, self._keystone.config.limits.question_length
-        if len(text) > limit:
-            raise KeystoneError(f"That is over {limit:,} characters. Ask a shorter question.")
+        if len(text) > max(limit, LONGEST_MESSAGE):
+            raise KeystoneError(f"That is over {LONGEST_MESSAGE:,} characters. Send less at once.")
         text = as_typed(text, request.person_of)
+        if len(text) > limit and not _is_to_be_kept(text, context):
+            raise KeystoneError(f"That is over {limit:,} characters. Ask a shorter question.")
         if text.lower() in ("", "help"):
             return Reply("answered", "command", build_help(context.org.name, context.caller.role))
         word = text.lower().removeprefix("help ") if text.lower().startswith("help ") else ""
@@ -228,6 +234,11 @@ class Assistant:
                 results.append(self._call(context, call))
             except KeystoneError as error:
                 errors.append(error)
+            except Exception:
+                if len(calls) == 1:
+                    raise
+                log.exception("%s failed", call.tool)
+                errors.append(KeystoneError("Something went wrong. Keystone's log has the cause."))
         if not results:
             raise errors[0]
         return results, f"Part of that was not done. {errors[0]}" if errors else None
@@ -260,6 +271,14 @@ class Assistant:
             turn = conversations.turn_of(context, question, reply.results, private)
             conversations.remember(self._keystone, context, request.thread, turn)
         return reply
+
+
+def _is_to_be_kept(text: str, context: Context) -> bool:
+    """An answer or a note is no question: its tool says how long it may be."""
+    command = slash.parse(text, context)
+    if command is None or not catalog()[command.call.tool].writes:
+        return False
+    return bool(conversations.values_in([command.call], Slot.TEXT))
 
 
 def _is_a_sentence(call: Call) -> bool:

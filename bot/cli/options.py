@@ -18,4 +18,10 @@ def open_keystone() -> "KeystoneApp":
     from bot.app import KeystoneApp
     from bot.settings import load_settings
 
-    return KeystoneApp(load_settings())
+    keystone = KeystoneApp(load_settings())
+    try:
+        keystone.keep_to_its_settings()
+    except BaseException:
+        keystone.close()
+        raise
+    return keystone

@@ -46,6 +46,11 @@ SETTINGS_RULES = """\
 Secrets come from the environment, or from `.env` in the current folder. Everything else is in
 `keystone.toml`, and nothing in it is required. Keys are read in any letter case.
 
+Keystone looks for `keystone.toml` in the current folder, and then in the data folder. The data
+folder notes the two files that it is first used with, in `settings-files.json`, and uses them from
+any folder after that. If that `keystone.toml` is gone, or the current folder has another one,
+commands refuse to run and say what to do. `KEYSTONE_CONFIG` names another file for one command.
+
 ```toml
 [orgs.acme]
 sources = ["acme/shop", { location = "../billing", web_url = "https://git.acme.example/billing" }]

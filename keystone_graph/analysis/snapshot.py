@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 
 from keystone_graph.analysis.directory import Directory
 from keystone_graph.analysis.marks import apply_marks
-from keystone_graph.base.dates import day_of
+from keystone_graph.base.dates import day_of, earliest_day_at
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.db.build_info import BuildInfo, read_build
 from keystone_graph.db.database import Database
@@ -49,6 +49,7 @@ class Snapshot:
         self.build: BuildInfo = build
         self.as_of: date = day_of(build.as_of)
         self.today: date = build.pinned or day_of(org.clock())
+        self.earliest_day: date = build.pinned or earliest_day_at(org.clock())
         known = _directories.setdefault(org.database, {})
         unread = Directory(self.facts, "")
         history, directory, basis = known.get(org.name, (unread, unread, None))
@@ -65,7 +66,7 @@ class Snapshot:
         """With leave that has not begun yet."""
         return {
             person.id: absence
-            for stored, absence in absences_on(self.org, self.today).items()
+            for stored, absence in absences_on(self.org, self.today, self.earliest_day).items()
             if (self._for_planner or absence.state == "gone")
             and (person := self.directory.follow_person(stored))
         }

@@ -50,6 +50,11 @@ def day_of(moment: float) -> date:
     return datetime.fromtimestamp(moment, UTC).date()
 
 
+def earliest_day_at(moment: float) -> date:
+    """The date in the last time zone. Every day before it has ended everywhere."""
+    return day_of(moment - 12 * 3600)
+
+
 def start_of(day: date) -> int:
     return int(datetime.combine(day, time.min, UTC).timestamp())
 

@@ -48,12 +48,15 @@ def stored_absences(org: Org) -> dict[str, Absence]:
     }
 
 
-def absences_on(org: Org, today: date) -> dict[str, Absence]:
-    """Without leave that has ended. Whoever was leaving has gone once their last day comes."""
+def absences_on(org: Org, today: date, earliest_day: date | None = None) -> dict[str, Absence]:
+    """Without leave that has ended. Whoever was leaving has gone once their last day has ended.
+
+    `earliest_day` is the date in the last time zone in which they might be, if not `today`.
+    """
     absences = {}
     for person, one in stored_absences(org).items():
         if not (one.state == "away" and one.day and one.day < today):
-            has_left = one.state == "leaving" and one.day and one.day <= today
+            has_left = one.state == "leaving" and one.day and one.day < (earliest_day or today)
             absences[person] = replace(one, state="gone") if has_left else one
     return absences
 

@@ -139,7 +139,8 @@ def set_availability(context: Context, args: AvailabilityArgs) -> Marked:
             f"{format_date(day)} has passed. Give their last day away, or use back."
         )
     if day and state in ("leaving", "gone"):
-        state = "gone" if day <= snapshot.today else "leaving"
+        has_left = day <= snapshot.today if state == "gone" else day < snapshot.earliest_day
+        state = "gone" if has_left else "leaving"
     elif state == "gone":
         day = snapshot.absences[person].day if person in snapshot.gone else snapshot.today
     start = (start or snapshot.today) if state == "away" else None

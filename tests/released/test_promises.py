@@ -15,7 +15,8 @@ from tests.released.record import LAST_DAY, served_from
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/interface.txt"))
 REFITTED = {"fit"}  # a score moves with the ranking's weights; who is named, in what order, may not
-BROKEN_ON_PURPOSE = {}  # a line of an interface, and the changelog's words for it
+# A line of an interface, and the changelog's words for it.
+BROKEN_ON_PURPOSE = {"setting access.private_people defaults to false": "private_people = false"}
 
 
 @pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)

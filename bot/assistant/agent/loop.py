@@ -117,6 +117,13 @@ class _Question:
                     continue
             except _OutOfTokens as limit:
                 answer.failure, answer.disturbed = str(limit), True
+            except DatabaseDown:
+                raise
+            except Exception:  # another model would meet the same fault
+                log.exception("A tool failed for the %s model", endpoint.role)
+                answer.failure, answer.disturbed = "a tool failed for the model", True
+                if not toolbox.wrote:
+                    toolbox.start_over()
             answer.results, answer.offered = toolbox.results, toolbox.offered
             backup = " (the backup model)" if endpoint.role == "backup" else ""
             answer.byline = f"Answered by {endpoint.model}{backup}"

@@ -124,7 +124,7 @@ def _abridged(result: Result) -> str:
 def _cut(value: object, length: int) -> object:
     if isinstance(value, dict):
         return {
-            key: _cut(item[:1] if key == "evidence" else item, length)
+            key: _cut(item[:1] if key == "evidence" and isinstance(item, list) else item, length)
             for key, item in value.items()
             if item is not None and key != "url"
         }

@@ -41,14 +41,14 @@ def test_availability_plans_and_notes_do_not_reach_the_channel(office):
     assert (seen.posts, office.trail()[-1].outcome) == ([], "refused")
 
 
-def test_one_setting_makes_answers_about_people_private(office):
+def test_answers_about_people_are_private_unless_a_setting_says_otherwise(office):
     about_people = ["whatif ada", "successors ada", "path ada parser", "whatif adda", "keystones"]
     about_people += ["recall ada", "is Ada the only one who knows the parser?"]
     others = ["risk", "who parser", "path billing parser"]
-    office.open()
+    office.open(access={"private_people": False})
     assert all(office.mention(office.pat, text).posts for text in about_people)
 
-    office.open(access={"private_people": True})
+    office.open()
     for text in about_people:
         seen = office.mention(office.ann, text)
         assert seen.posts == [], text

@@ -1,5 +1,6 @@
 """What planners say takes effect at once, lasts, and can be taken back."""
 
+from datetime import date
 from unittest.mock import patch
 
 import pytest
@@ -8,6 +9,7 @@ from bot.admin.backup import restore_backup, take_backup
 from keystone_graph.analysis.knowledge import knowers
 from keystone_graph.analysis.snapshot import GraphReplaced, Snapshot
 from keystone_graph.base.callers import Caller, Role
+from keystone_graph.base.dates import start_of
 from keystone_graph.base.errors import DatabaseDown, KeystoneError, Refused
 from keystone_graph.ingest.sync import sync
 from keystone_graph.plans.interview import asking
@@ -248,3 +250,18 @@ def test_undo_leaves_alone_what_another_has_changed_since(world):
 def test_only_planners_mark(world):
     with pytest.raises(Refused):
         ask(world, "mark_person", caller=member("ben"), person="ben", standing="member")
+
+
+@pytest.mark.parametrize(
+    ("hours", "active"), [(0.1, True), (23.9, True), (35.9, True), (36.1, False)]
+)
+@pytest.mark.parametrize("marked_on_the_day", [False, True])
+def test_a_leaver_is_active_until_their_last_day_has_ended_everywhere(
+    world, clock, hours, active, marked_on_the_day
+):
+    moment = start_of(date(2025, 7, 4)) + hours * 3600
+    clock.now = moment if marked_on_the_day else clock.now
+    ask(world, "set_availability", person="ada", state="leaving", day="2025-07-04")
+    clock.now = moment
+    seen = ask(world, "who_knows", caller=Caller("U0ANN", Role.ASKER), topic="parser")
+    assert {one.person: one.active for one in seen.people}["ada"] is active

@@ -1,6 +1,8 @@
 import logging
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from bot.assistant.agent.budget import Budget
 from keystone_graph.base.callers import Audience
 from keystone_graph.memory.availability import AVAILABILITY
@@ -240,3 +242,19 @@ def test_a_model_marks_only_what_the_message_says(with_model, primary, world):
     assert mark("Show me the modules that Cy is active in", person="cy", state="gone") == []
     for wrong in ({"state": "gone"}, {"state": "away", "day": "1 August"}):
         assert mark(away, person="ada", **wrong) == [("away", "2025-12-30")]
+
+
+@pytest.mark.parametrize("where", ["toolbox._abridged", "loop.ungrounded"])
+def test_after_a_fault_the_router_answers(with_model, primary, monkeypatch, where):
+    monkeypatch.setattr(f"bot.assistant.agent.{where}", None)
+    primary.script = [what_if(), says("Ada holds the parser.")]
+    reply = talk(with_model(), QUESTION)
+    assert (reply.mode, made(reply)) == ("router", WHAT_IF)
+    assert "a tool failed" in shown(reply)
+
+
+def test_a_fault_after_a_write_does_not_repeat_it(with_model, primary, monkeypatch):
+    monkeypatch.setattr("bot.assistant.agent.toolbox._abridged", None)
+    primary.script = [calls(use("note_finding", text="the parser needs a restart on Mondays"))]
+    reply = talk(with_model(), "please note that the parser needs a restart on Mondays")
+    assert (reply.mode, [tool for tool, _ in made(reply)]) == ("model", ["note_finding"])
