@@ -8,6 +8,9 @@ from keystone_graph.db.database import Graph
 from keystone_graph.db.query import Query
 from keystone_graph.db.schema import FACTS_FORMAT
 
+# A wiki or a tracker that has not been read whole for this long may have restricted any page.
+QUOTED_DAYS = 7
+
 READ_BUILD = Query(
     "read_stamp",
     "The build's record.",
@@ -37,7 +40,7 @@ class SourceInfo(BaseModel):
 
     source: str
     pages: int = 0
-    read_at: int | None = None
+    read_at: int | None = None  # when the restrictions of all its pages were last checked
     failing: bool = False
 
 

@@ -22,7 +22,7 @@ from keystone_graph.db.scratch import delete_abandoned_graphs, scratch_graph, sw
 from keystone_graph.ingest.builder.rebuild import build_into, gc_paused, hash_inputs
 from keystone_graph.ingest.pages import refresh_pages, source_health
 from keystone_graph.ingest.repos.cache import RepoCache, load_repo_cache
-from keystone_graph.ingest.repos.copies import Copy, group_copies
+from keystone_graph.ingest.repos.copies import Copy, Repository, group_copies
 from keystone_graph.ingest.repos.names import Names
 from keystone_graph.ingest.repos.reading import Reader, Reading
 from keystone_graph.ingest.repos.refresh import Progress
@@ -89,8 +89,7 @@ class _Sync:
     as_of: date | None
     progress: Progress
     still_leased: Callable[[], bool]
-    failing: set[str] = field(default_factory=set)
-    read_nothing: bool = False
+    read: dict[str, Repository] = field(default_factory=dict)  # by key; empty in a rebuild
 
     def run(
         self, given: Sequence[Source], forget: Sequence[str], config_file: Path | None
@@ -106,6 +105,7 @@ class _Sync:
 
         reader = Reader(self.org, self.as_of, self.progress)
         readings = reader.read(list(sources.all.values()))
+        self._withdraw_public(readings)
         new = dict.fromkeys(one.location for one in given if one.location in sources.all)
         added = [sources.all[location] for location in new if location in reader.answered]
         if new and not added:
@@ -148,7 +148,6 @@ class _Sync:
         )
         if built - {one.source for one in source_health(self.org) if one.pages}:
             return False
-        self.read_nothing = True
         return bool(caches) and bool(self._publish(caches, lambda: None))
 
     @cached_property
@@ -160,6 +159,20 @@ class _Sync:
         """The name of each repository in the live graph by its key, whichever release built it."""
         stamps = (json.loads(row["stamp"]) for row in self.org.facts.read(READ_BUILD))
         return {repo["key"]: repo["name"] for stamp in stamps for repo in stamp.get("repos", ())}
+
+    def _withdraw_public(self, readings: Sequence[Reading]) -> None:
+        """At once, since the rest of the sync may take long, or fail."""
+        closed = {reading.at.key for reading in readings if reading.public is False}
+        if (build := self._previous) and (turned := closed & self._were_public):
+            for repo in build.repos:
+                repo.public &= repo.key not in turned
+            write_build(self.org.facts, build)
+
+    @cached_property
+    def _were_public(self) -> set[str]:
+        return (
+            {repo.key for repo in self._previous.repos if repo.public} if self._previous else set()
+        )
 
     def _unlisted(self, reader: Reader, sources: SourceList) -> list[Copy]:
         """What release 0.1.0 read from a keystone.toml that is not here. It kept no address."""
@@ -179,10 +192,18 @@ class _Sync:
     ) -> list[Copy]:
         """Refuses to go on if a repository would leave the graph only because it is unreadable."""
         copies = {copy.key: copy for copy in unlisted}
-        for one in readings:
-            if one.cached:
-                at = one.at
-                copies[at.key] = Copy(at.key, at.location, one.cached, one.stale, at.source.name)
+        for reading in readings:
+            if cached := reading.cached:
+                at, sources = reading.at, reader.sources_of[reading.at.key]
+                copies[at.key] = Copy(
+                    at.key,
+                    at.location,
+                    cached,
+                    reading.stale,
+                    at.source.name,
+                    reading.public,
+                    sources,
+                )
         wanted = {one.at.key for one in readings} & self._held.keys()
         lost = [
             key
@@ -203,8 +224,7 @@ class _Sync:
                 copy.cached, name=named.name, former_names=named.former, site=repo.site
             )
             notes += repo.describe_choice(named.name)
-            if copy.stale:
-                self.failing.add(copy.key)
+            self.read[copy.key] = repo
         return caches
 
     def _publish(
@@ -239,13 +259,16 @@ class _Sync:
         swap_in(staging, self.org.facts)
 
     def _dated(self, build: BuildInfo) -> BuildInfo:
-        before = self._previous.repos if self._previous else []
-        read_before = {repo.key: repo.read_at for repo in before}
-        failing = {one.key for one in before if one.failing} if self.read_nothing else self.failing
+        before = {repo.key: repo for repo in self._previous.repos} if self._previous else {}
         for repo in build.repos:
-            repo.failing = repo.key in failing
-            unread = repo.failing or self.read_nothing
-            repo.read_at = (unread and read_before.get(repo.key)) or self.org.clock()
+            was = before.get(repo.key, repo)
+            if read := self.read.get(repo.key):
+                repo.failing, repo.locations = read.freshest.stale, read.sources
+                repo.read_at = was.read_at if repo.failing else self.org.clock()
+                repo.public = read.is_public(self._were_public)
+            else:
+                repo.failing, repo.locations = was.failing, was.locations
+                repo.read_at, repo.public = was.read_at, was.public
         build.sources = [
             SourceInfo(
                 source=one.source, pages=one.pages, read_at=one.read_at, failing=bool(one.error)

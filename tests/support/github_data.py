@@ -81,6 +81,7 @@ class FakeRepository:
     fork: bool = False
     archived: bool = False
     private: bool = False
+    internal: bool = False
     has_issues: bool = True
     collaborators: dict | None = None  # login to permission; None: the token may not see them
     id: str = field(default_factory=lambda: new_id("R"))
@@ -111,6 +112,8 @@ class FakeRepository:
             "clone_url": self.clone_url,
             "html_url": self.web_url,
             "default_branch": self.default_branch,
+            "private": self.private or self.internal,
+            "visibility": "internal" if self.internal else "private" if self.private else "public",
             "fork": self.fork,
             "archived": self.archived,
             "disabled": False,

@@ -27,8 +27,10 @@ def epoch(timestamp: str) -> int:
 
 
 def to_repository(item: Json) -> Repository:
+    # An internal repository is for the members of an enterprise, whatever `private` says.
+    public = item.get("private") is False and item.get("visibility", "public") == "public"
     return Repository(
-        item["full_name"], item["clone_url"], item["html_url"], item.get("default_branch")
+        item["full_name"], item["clone_url"], item["html_url"], item.get("default_branch"), public
     )
 
 

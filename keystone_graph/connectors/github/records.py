@@ -102,6 +102,7 @@ class Repository(Struct, frozen=True):
     clone_url: str
     web_url: str
     default_branch: str | None
+    public: bool = False
 
 
 class GitHubData(Struct, frozen=True):

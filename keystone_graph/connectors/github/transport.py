@@ -54,6 +54,11 @@ class RateLimited(KeystoneError):
         self.seconds = seconds
 
 
+def is_passing(error: Exception) -> bool:
+    """Whether GitHub could not answer, as opposed to answering no."""
+    return isinstance(error, Unavailable | RateLimited)
+
+
 def rest_url(api_url: str) -> str:
     url = api_url.strip().rstrip("/")
     try:

@@ -1,7 +1,7 @@
 """Finds the sources that are one repository, and picks the freshest of them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -19,6 +19,8 @@ class Copy:
     cached: RepoCache
     stale: bool = False
     given_name: str | None = None
+    public: bool | None = False  # None if its forge is out of reach
+    sources: Sequence[str] = ()  # the locations of those that bring it
 
     @cached_property
     def times(self) -> dict[str, int]:
@@ -47,6 +49,17 @@ class Repository:
     @property
     def site(self) -> str | None:
         return next((one.cached.site for one in (self.freshest, *self.copies) if one.site), None)
+
+    def is_public(self, were_public: Collection[str]) -> bool:
+        """While its forge is out of reach, it is what one of these keys was."""
+        said = {copy.public for copy in self.copies if copy.site}
+        if said == {None}:
+            return any(copy.key in were_public for copy in self.copies)
+        return said - {None} == {True}
+
+    @property
+    def sources(self) -> list[str]:
+        return sorted({location for copy in self.copies for location in copy.sources})
 
     def holds(self, sha: str) -> bool:
         return any(copy.holds(sha) for copy in self.copies)

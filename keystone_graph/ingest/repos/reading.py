@@ -19,7 +19,7 @@ from keystone_graph.base.text import printable, without_secrets
 from keystone_graph.ingest.git.clones import NoCommits, partial_clone_advice
 from keystone_graph.ingest.repos.cache import RepoCache, load_repo_cache
 from keystone_graph.ingest.repos.locate import RepoLocation, last_listed, locations_of
-from keystone_graph.ingest.repos.refresh import Progress, refresh
+from keystone_graph.ingest.repos.refresh import Progress, Refresh, public_despite
 from keystone_graph.memory.org import Org
 
 if TYPE_CHECKING:
@@ -37,6 +37,7 @@ class Reading:
     cached: RepoCache | None = None  # its last good data, if it could not be read
     was_read: bool = False
     stale: bool = False
+    public: bool | None = False  # None if its forge is out of reach
 
 
 @dataclass
@@ -47,29 +48,31 @@ class Reader:
     failures: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     answered: set[str] = field(default_factory=set)  # sources of which something was read
+    sources_of: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))  # by key
     _stopped: threading.Event = field(default_factory=threading.Event)
     _reporting: threading.Lock = field(default_factory=threading.Lock)
 
     def read(self, sources: Sequence[Source]) -> list[Reading]:
         readings: list[Reading] = []
         wanted: dict[str, RepoLocation] = {}
-        sources_of: dict[str, list[str]] = defaultdict(list)
         # What is said of one repository holds over what is said of its owner.
         for source in sorted(sources, key=lambda source: source.location.endswith("/*")):
             try:
                 for at in locations_of(source, self._github, self.org.folder):
                     wanted.setdefault(at.key, at)
-                    sources_of[at.key].append(source.location)
+                    self.sources_of[at.key].append(source.location)
             except Exception as error:
                 self.failures.append(_failure(source.location, error))
-                listed = last_listed(source, self.org.folder)
-                readings += (self.last_good(at) for at in listed if at.key not in wanted)
+                for at in last_listed(source, self.org.folder):
+                    self.sources_of[at.key].append(source.location)
+                    if at.key not in wanted:
+                        readings.append(self._last_good(at, public_despite(error)))
         with ThreadPoolExecutor(AT_ONCE) as pool:
             try:
                 for reading, failure, note in pool.map(self._read_one, wanted.values()):
                     readings.append(reading)
                     if reading.was_read:
-                        self.answered.update(sources_of[reading.at.key])
+                        self.answered.update(self.sources_of[reading.at.key])
                     self.failures += filter(None, [failure])
                     self.notes += filter(None, [note])
             except BaseException:
@@ -78,8 +81,8 @@ class Reader:
                 raise
         return readings
 
-    def last_good(self, at: RepoLocation) -> Reading:
-        return Reading(at, self.usable_cache(at.key), stale=True)
+    def _last_good(self, at: RepoLocation, public: bool | None) -> Reading:
+        return Reading(at, self.usable_cache(at.key), stale=True, public=public)
 
     def usable_cache(self, key: str) -> RepoCache | None:
         cached = load_repo_cache(self.org.folder / key)
@@ -101,15 +104,17 @@ class Reader:
 
     def _read_one(self, at: RepoLocation) -> tuple[Reading, str | None, str | None]:
         """Also returns a failure and a note, if there is one."""
+        refresh = Refresh(self.org, at, self._github, self.as_of, self._report)
         try:
-            cached, problem = refresh(self.org, at, self._github, self.as_of, self._report)
+            cached, problem = refresh.run(), refresh.problem
         except Exception as error:
-            kept = self.last_good(at)
+            kept = self._last_good(at, refresh.public)
             if isinstance(error, NoCommits) and at.is_listed and not kept.cached:
                 return kept, None, f"{at.location} is empty, so it was left out."
             return kept, _failure(at.location, error), None
+        stale = bool(problem and cached.github_revision)
         return (
-            Reading(at, cached, was_read=True, stale=bool(problem and cached.github_revision)),
+            Reading(at, cached, was_read=True, stale=stale, public=refresh.public),
             problem and f"{cached.name} was read from git, but not from GitHub: {problem}",
             partial_clone_advice(at.location) if cached.partial else None,
         )

@@ -51,31 +51,30 @@ Progress = Callable[[str, int, int], None]  # what is being done, how much of it
 _PARSING = threading.Semaphore(min(os.cpu_count() or 1, 4))
 
 
-def refresh(
-    org: Org,
-    repo_location: RepoLocation,
-    github: "GitHubReader | None",
-    as_of: date | None,
-    progress: Progress,
-) -> tuple[RepoCache, str | None]:
-    """Also returns why reviews could not be read, if only that failed."""
-    one = _Refresh(org, repo_location, github, as_of, progress)
-    cached = one.from_clone() if repo_location.is_folder else one.from_url()
-    if cached != one.earlier:
-        save_repo_cache(one.folder, cached)
-    return cached, one.problem
+def public_despite(error: Exception) -> bool | None:
+    """An outage says nothing of a repository, but one that is refused may have turned private."""
+    from keystone_graph.connectors.github.transport import is_passing
+
+    return None if is_passing(error) else False
 
 
 @dataclass
-class _Refresh:
+class Refresh:
     org: Org
     at: RepoLocation
     github: "GitHubReader | None"
     as_of: date | None
     progress: Progress
-    problem: str | None = None
+    problem: str | None = None  # why reviews could not be read, if only that failed
+    public: bool | None = False  # None if its forge is out of reach. Holds even if `run` fails
     hosted: Repository | None = None
     revision: str | None = None
+
+    def run(self) -> RepoCache:
+        cached = self._from_clone() if self.at.is_folder else self._from_url()
+        if cached != self.earlier:
+            save_repo_cache(self.folder, cached)
+        return cached
 
     @cached_property
     def folder(self) -> Path:
@@ -92,7 +91,7 @@ class _Refresh:
         now = (PARSER_VERSION, self.as_of, settings.ignore, settings.imports)
         return was if was and (was.parser, was.as_of, was.ignore, was.imports) == now else None
 
-    def from_clone(self) -> RepoCache:
+    def _from_clone(self) -> RepoCache:
         source, cached = self.at.source, self._current
         refs = clones.refs_digest(self.at.location)  # first, so that a later change shows
         state = refs and f"{refs} {source.name} {source.branch} {source.web_url}"
@@ -103,6 +102,8 @@ class _Refresh:
         own, numbering = clones.own_and_numbering_remote(git)
         named_site = site_of(source, numbering)
         site = self._read_github(named_site)
+        if own and own != numbering:
+            self.public = False  # GitHub spoke of upstream, and this is a fork of it
         if own == numbering and site != named_site:
             own = site  # it was renamed on GitHub
         hosted_default = self.hosted.default_branch if self.hosted else None
@@ -117,7 +118,7 @@ class _Refresh:
             raise
         return replace(self._described(cached, git, site, own), clone_state=state)
 
-    def from_url(self) -> RepoCache:
+    def _from_url(self) -> RepoCache:
         location, source, token = self.at.location, self.at.source, None
         self._report("Opening", 0, 0)
         url = f"{self.org.github.web_url}/{location}.git" if self.at.is_github_name else location
@@ -141,12 +142,15 @@ class _Refresh:
             return site
         try:
             self.hosted = self.github.repository(name)
+            self.public = self.hosted.public
             self.revision = self.github.update(
                 self.hosted.full_name,
                 self.folder / "github",
                 partial(self._report, "Reading PRs of"),
             )
         except KeystoneError as error:
+            if not self.hosted:
+                self.public = public_despite(error)
             if self.at.is_github_name:
                 raise
             self.problem = str(error)

@@ -8,7 +8,9 @@ import pytest
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.settings import Source
-from keystone_graph.ingest.sync import sync
+from keystone_graph.db.build_info import read_build
+from keystone_graph.ingest.repos.reading import Reader
+from keystone_graph.ingest.sync import rebuild, sync
 from tests.support.asking import ask, result, shares
 from tests.support.github import FakeGitHub
 from tests.support.github_data import comment, commit
@@ -187,3 +189,54 @@ def test_descriptions_discussions_and_issues_are_quoted_but_no_bot(org, repo, gi
     assert sources("not a mutex") == [("discussion of app#2", "Eve")]
     assert sources("uploads stall") == [("issue closed by app#2", "Fay")]
     assert sources("marmalade") == []
+
+
+def is_public(org):
+    return read_build(org.facts).repos[0].public
+
+
+@pytest.mark.parametrize("location", ["acme/app", "acme/*", "clone"])
+def test_a_repository_is_public_only_while_github_says_so(
+    org, repo, github, make_keystone, monkeypatch, location
+):
+    monkeypatch.setattr(Reader, "_sleep", lambda *_: None)
+    repo.git("remote", "add", "origin", f"{github.web_url}/acme/app.git")
+    sync(org, [Source(location=str(repo.path) if location == "clone" else location)])
+    for fault, public in [(502, True), ("primary_rest", True), (401, False), (502, False)]:
+        github.fail(fault, times=99)
+        assert not sync(org).rebuilt
+        assert is_public(org) is public
+        github.recover()
+    for internal in (True, False):
+        github.find("acme/app").internal = internal
+        sync(org)
+        assert is_public(org) is not internal
+    sync(make_keystone(github_api_url=github.api_url).org("acme"))
+    assert not is_public(org)
+
+
+def test_a_fork_is_not_public_because_its_upstream_is(org, repo, github):
+    repo.git("remote", "add", "origin", f"{github.web_url}/secret/app.git")
+    repo.git("remote", "add", "upstream", f"{github.web_url}/acme/app.git")
+    sync(org, [Source(location=str(repo.path))])
+    assert not is_public(org)
+
+
+def test_a_sync_that_fails_still_notes_what_turned_private(org, repo, github, tmp_path):
+    sync_app(org)
+    github.find("acme/app").private = True
+    with pytest.raises(KeystoneError, match="not a folder"):
+        sync(org, [Source(location=str(tmp_path / "missing"))])
+    assert not is_public(org)
+
+
+def test_the_build_lists_every_source_of_a_repository(org, repo, github):
+    sync_app(org)
+    locations = [str(repo.path), "acme/*", "acme/app"]
+    assert not sync(org, [Source(location=location) for location in locations]).rebuilt
+    org.settings.bots.append("ben")
+    assert rebuild(org)
+    (built,) = read_build(org.facts).repos
+    assert (built.locations, built.public, built.reviewed) == (locations, True, False)
+    github.token = "revoked"
+    assert sync(org).build.repos[0].locations == locations
