@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import date
 from pathlib import Path
 from typing import Annotated
 
@@ -10,16 +11,18 @@ from pydantic import ValidationError
 
 from bot.cli.console import new_console
 from bot.cli.options import OrgOption, open_keystone
-from keystone_graph.base.dates import day_of, format_date, parse_date
+from keystone_graph.base.dates import day_of, end_of, format_date, parse_date
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.settings import Source
 from keystone_graph.base.text import count, printable
+from keystone_graph.db.build_info import RepoInfo
 from keystone_graph.ingest import sync as syncing
 from keystone_graph.ingest.repos.locate import resolve_source
 from keystone_graph.ingest.repos.refresh import Progress
 from keystone_graph.ingest.teams import refresh_teams
 
 LISTED_BOTS = 30
+_LAST_MOMENT = end_of(date(9998, 12, 31))
 
 Patterns = list[str] | None
 
@@ -134,7 +137,7 @@ def print_summary(report: syncing.SyncReport) -> None:
         notes = [f"{count(repo.prs, 'PR')}", count(repo.direct, "direct commit")]
         notes += [] if repo.reviewed else ["no reviews recorded"]
         notes += ["stale"] if repo.failing else []
-        console.print(f"  {repo.name}: {', '.join(notes)}")
+        console.print(printable(f"  {repo.name}{_branch(repo)}: {', '.join(notes)}"))
     for note in report.notes:
         console.print(printable(note))
     if build.skipped:
@@ -150,6 +153,14 @@ def print_summary(report: syncing.SyncReport) -> None:
             f"{build.unresolved_imports:,} lead outside or nowhere; "
             f"{count(build.unparsed_files, 'file')} not parsed."
         )
+
+
+def _branch(repo: RepoInfo) -> str:
+    if repo.branch is None or repo.tip_at is None:
+        return ""
+    # A commit can claim any date, also one that no calendar has.
+    day = format_date(day_of(min(repo.tip_at, _LAST_MOMENT)))
+    return f" ({repo.branch or 'detached HEAD'}, {day})"
 
 
 def _source(**fields: object) -> Source:

@@ -33,6 +33,8 @@ class RepoInfo(BaseModel):
     reviewed: bool
     public: bool = False  # its forge said so, when it was last asked
     locations: list[str] = []  # of the sources that bring it, `owner/*` among them
+    branch: str | None = None  # empty for a detached HEAD; None if it is not known
+    tip_at: int | None = None  # when the branch's newest commit was made
 
 
 class SourceInfo(BaseModel):

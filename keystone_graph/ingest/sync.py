@@ -263,12 +263,14 @@ class _Sync:
         for repo in build.repos:
             was = before.get(repo.key, repo)
             if read := self.read.get(repo.key):
-                repo.failing, repo.locations = read.freshest.stale, read.sources
-                repo.read_at = was.read_at if repo.failing else self.org.clock()
+                copy = read.freshest
+                repo.failing, repo.locations = copy.stale, read.sources
+                repo.read_at = was.read_at if copy.stale else self.org.clock()
                 repo.public = read.is_public(self._were_public)
+                repo.branch, repo.tip_at = copy.cached.branch, copy.cached.head_at
             else:
-                repo.failing, repo.locations = was.failing, was.locations
-                repo.read_at, repo.public = was.read_at, was.public
+                for name in ("failing", "locations", "read_at", "public", "branch", "tip_at"):
+                    setattr(repo, name, getattr(was, name))
         build.sources = [
             SourceInfo(
                 source=one.source, pages=one.pages, read_at=one.read_at, failing=bool(one.error)

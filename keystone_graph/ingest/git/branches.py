@@ -1,17 +1,25 @@
 """Finds a local clone's default branch, without asking its remote."""
 
+import os
 import re
 import shlex
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.web_urls import web_address
 from keystone_graph.ingest.git.git import Git
 
-USUAL = ("main", "master")
-_NEW_NAMES = (*USUAL, "trunk", "default", "develop", "development", "dev")
+USUAL = frozenset({"main", "master", "trunk"})
+_LISTED = 5
 _FETCHED_BRANCH = re.compile(r"^\w+\t(not-for-merge)?\tbranch '(.+)' of (.+)$", re.MULTILINE)
+
+
+class Branch(NamedTuple):
+    name: str  # empty for a detached HEAD
+    head: str
 
 
 def remotes_of(git: Git) -> dict[str, str]:
@@ -31,106 +39,179 @@ def _spelt_out(git: Git, url: str) -> str:
 class Branches:
     git: Git
     is_bare: bool
-    fetch_record: str  # the path of FETCH_HEAD
+    is_fork: bool  # of its remote `upstream`
 
     def default(self, hosted: str | None) -> str | None:
-        """`hosted` is what the forge calls it, if it was asked."""
-        if hosted in self._published:
+        """`hosted` is what the forge calls it, if it was asked. None if there is no branch."""
+        if hosted and self.head(hosted):
             return hosted
-        checked_out = self._target("HEAD").removeprefix("refs/heads/")
-        named = self._target(f"{self._prefix}HEAD").removeprefix(self._prefix)
-        # A bare repository's HEAD names its default branch; a working copy's may name any.
-        settled = self.is_bare or checked_out in USUAL
-        guesses = [checked_out, *USUAL] if settled else [*USUAL, checked_out]
-        found = next((one for one in (named, *guesses) if self.head(one)), None)
-        old = named or (checked_out if self.is_bare else found)
-        return (old and self._renamed(old, bool(named) or self.is_bare)) or found
+        if hosted and self._remote:
+            wanted = f"refs/heads/{hosted}:{self._prefix}{hosted}"
+            raise self._unclear(
+                f"It lacks {hosted}, which GitHub names", "fetch", self._remote, wanted
+            )
+        named = self._named()
+        if named and not self._is_gone(named):
+            self._refuse_if_outgrown(named)
+            return named
+        names = self._candidates(named)
+        return self._choose(names, named) if names else None
 
     def head(self, name: str) -> str | None:
-        local, remote = (self._refs.get(f"{at}{name}") for at in ("refs/heads/", self._prefix))
-        if local and remote and local != remote:
-            behind = self.git.ask("merge-base", "--is-ancestor", local, remote) is not None
-            return remote if behind else local
-        return local or remote
+        """The published commit, or that of a copy which only adds to it."""
+        places = [self._prefix, *["refs/remotes/upstream/"] * self.is_fork, "refs/heads/"]
+        best = None
+        for tip in filter(None, (self._refs.get(f"{place}{name}") for place in places)):
+            if best is None or self._holds(tip, best):
+                best = tip
+        return best
 
-    def _renamed(self, old: str, was_published: bool) -> str | None:
-        """A fetch brings the new name, but leaves origin/HEAD and the old branch as they were."""
-        others = self._published.keys() - {old}
-        if not others or old in self._last_fetched:
-            return None
-        if old in self._published:
-            if not self._last_fetched:
-                is_next = old == "master" and "main" in others and "main" in self._heirs(old)
-                return "main" if is_next else None
-            others &= self._last_fetched
-        elif not (was_published or self.git.ask("config", f"branch.{old}.merge")):
-            return None
-        heirs = others & self._heirs(old)
-        if old not in self._published:
-            heirs = heirs or others  # the local branch may hold work that was never pushed
-        if usual := next((name for name in _NEW_NAMES if name in heirs), None):
-            return usual
-        if len({self._published[name] for name in heirs}) > 1:
-            raise KeystoneError(
-                f"The default branch of {self.git.path}, {old}, is gone from its remote. "
-                f"Name the new one with --branch, or run: {self._cure}"
-            )
-        return min(heirs, default=None)
+    def _named(self) -> str | None:
+        """A bare repository's HEAD names its default branch; a working copy's may name any."""
+        ref, prefix = (
+            ("HEAD", "refs/heads/") if self.is_bare else (f"{self._prefix}HEAD", self._prefix)
+        )
+        target = self.git.ask("symbolic-ref", "--quiet", ref) or ""
+        return target.removeprefix(prefix) if target.startswith(prefix) else None
+
+    def _is_gone(self, name: str) -> bool:
+        """A fetch brings a branch's new name, but leaves HEAD, and often the old one, in place."""
+        if self._last_fetched and name not in self._last_fetched:
+            return True
+        return not self.head(name) if self.is_bare else name not in self._published
+
+    def _refuse_if_outgrown(self, named: str) -> None:
+        """Many moved from master to main and kept master. origin/HEAD dates from the clone."""
+        if named == "master" and not self.is_bare and self._fetch_record:
+            main, master = self._published.get("main"), self._published[named]
+            if main and main != master and self._holds(main, master):
+                doubt = f"{self._remote}/HEAD names master, but main has gone on from there"
+                raise self._unclear(doubt, *self._naming_command)
+
+    def _candidates(self, gone: str | None) -> set[str]:
+        if usual := USUAL & self._published.keys():
+            return set(usual)
+        if gone and self._published:
+            old = self._refs.get(f"{self._prefix}{gone}") or self.head(gone)
+            return self._holding(old) or set(self._published)
+        local = _under("refs/heads/", self._refs)
+        if self._published:  # one that follows a branch of the remote is that one, or is gone
+            followers = self.git.ask("config", "--get-regexp", r"^branch\..*\.merge$") or ""
+            local = {
+                name: sha for name, sha in local.items() if f"branch.{name}.merge " not in followers
+            }
+        return set(USUAL & local.keys() or {*local, *self._published})
+
+    def _choose(self, names: Collection[str], gone: str | None) -> str:
+        tips = {name: str(self.head(name)) for name in sorted(names)}
+        if USUAL.issuperset(names):
+            for name, tip in tips.items():
+                if all(self._holds(tip, other) for other in tips.values()):
+                    return name
+        elif self._refspecs and not self._fetches_all:
+            raise self._unclear(f"It fetches only some branches, such as {min(names)}")
+        elif len(set(tips.values())) == 1:
+            return min(names)
+        if (stated := self.git.ask("config", "--local", "init.defaultBranch")) in tips:
+            return stated
+        listed = ", ".join([*tips][:_LISTED]) + (", …" if len(tips) > _LISTED else "")
+        cause = f"Its HEAD names {gone}, which is gone" if gone else "Nothing in it says"
+        raise self._unclear(f"{cause}; it could be {listed}", *self._naming_command)
 
     @property
-    def _cure(self) -> str:
-        git = f"git -C {shlex.quote(str(self.git.path))}"
+    def _naming_command(self) -> tuple[str, ...]:
         if self.is_bare:
-            return f"{git} symbolic-ref HEAD refs/heads/BRANCH"
-        return f"{git} remote set-head {shlex.quote(self._remote)} --auto"
+            return "symbolic-ref", "HEAD", "refs/heads/BRANCH"
+        if self._remote:
+            return "remote", "set-head", self._remote, "--auto"
+        return "config", "init.defaultBranch", "BRANCH"
 
-    def _heirs(self, old: str) -> set[str]:
-        """The remote's branches that hold all of the old one."""
-        tip = self._published.get(old) or self.head(old)
-        listed = tip and self.git.ask("for-each-ref", "--format=%(refname)", "--contains", tip)
-        return set(self._under_remote(dict.fromkeys((listed or "").splitlines(), "")))
+    def _unclear(self, doubt: str, *command: str) -> KeystoneError:
+        run = shlex.join(["git", "-C", str(self.git.path), *command])
+        return KeystoneError(
+            f"Which is the default branch of {self.git.path}? {doubt}. Name it with --branch "
+            f"(`branch` in keystone.toml), or {f'run: {run}' if command else 'sync its URL.'}"
+        )
+
+    def _holds(self, tip: str, commit: str) -> bool:
+        return tip == commit or self.git.ask("merge-base", "--is-ancestor", commit, tip) is not None
+
+    def _holding(self, commit: str | None) -> set[str]:
+        """The remote's branches that have it."""
+        listed = commit and self.git.ask(
+            "for-each-ref", "--format=%(refname)", "--contains", commit
+        )
+        refs = set((listed or "").split("\n"))
+        return {name for name in self._published if f"{self._prefix}{name}" in refs}
+
+    @cached_property
+    def _published(self) -> dict[str, str]:
+        """The remote's branches, without those that are only left over."""
+        found, fetched = _under(self._prefix, self._refs), self._last_fetched
+        return {name: sha for name, sha in found.items() if name in fetched or not fetched}
 
     @cached_property
     def _last_fetched(self) -> set[str]:
         """The remote's branches when all were last fetched. Empty if the last fetch took fewer."""
-        record = self.git.path / self.fetch_record
-        text = record.read_text(errors="replace") if record.is_file() else ""
         url = _as_recorded(self._remotes.get(self._remote, ""))
-        rows = [row for row in _FETCHED_BRANCH.findall(text) if _as_recorded(row[2]) == url]
-        return {name for _, name, _ in rows} if any(unasked for unasked, _, _ in rows) else set()
+        rows = [
+            row
+            for row in _FETCHED_BRANCH.findall(self._fetch_record)
+            if _as_recorded(row[2]) == url
+        ]
+        took_all = self._fetches_all and any(unasked for unasked, _, _ in rows)
+        return {name for _, name, _ in rows} if took_all else set()
+
+    @cached_property
+    def _fetch_record(self) -> str:
+        """The latest of any worktree."""
+        common = self.git.path / os.fsdecode(self.git.run("rev-parse", "--git-common-dir")[:-1])
+        records = [*common.glob("FETCH_HEAD"), *common.glob("worktrees/*/FETCH_HEAD")]
+        latest = max(records, key=lambda record: record.stat().st_mtime, default=None)
+        return latest.read_text(errors="replace") if latest else ""
 
     @cached_property
     def _remotes(self) -> dict[str, str]:
         return remotes_of(self.git)
 
-    @property
+    @cached_property
     def _remote(self) -> str:
-        return next(iter(self._remotes)) if len(self._remotes) == 1 else "origin"
+        """origin, else the one that it was cloned from. Empty if there is none."""
+
+        def rank(name: str) -> tuple[bool, bool, bool]:
+            return name == "origin", f"refs/remotes/{name}/HEAD" in self._refs, name != "upstream"
+
+        return max(self._remotes, key=rank, default="")
+
+    @cached_property
+    def _refspecs(self) -> list[str]:
+        return (self.git.ask("config", "--get-all", f"remote.{self._remote}.fetch") or "").split()
 
     @property
+    def _fetches_all(self) -> bool:
+        taken = {refspec.lstrip("+").partition(":")[0] for refspec in self._refspecs}
+        return bool(taken & {"refs/*", "refs/heads/*"}) and not any("^" in ref for ref in taken)
+
+    @cached_property
     def _prefix(self) -> str:
-        return f"refs/remotes/{self._remote}/"
+        """Where the remote's branches are. A mirror's refs/remotes are only what someone pushed."""
+        tracking = f"refs/remotes/{self._remote}/"
+        is_tracked = any(f":{tracking}" in refspec for refspec in self._refspecs)
+        return "refs/heads/" if self.is_bare and not is_tracked else tracking
 
     @cached_property
     def _refs(self) -> dict[str, str]:
         listed = self.git.run(
-            "for-each-ref", "--format=%(refname) %(objectname)", "refs/heads", self._prefix
+            "for-each-ref", "--format=%(refname) %(objectname)", "refs/heads", "refs/remotes"
         )
         rows = (line.split(" ") for line in listed.decode(errors="replace").split("\n") if line)
-        return {name: sha for name, sha in rows if name != f"{self._prefix}HEAD"}
+        return dict(rows)
 
-    @cached_property
-    def _published(self) -> dict[str, str]:
-        return self._under_remote(self._refs)
 
-    def _under_remote(self, refs: dict[str, str]) -> dict[str, str]:
-        """A bare clone keeps the remote's branches as its own."""
-        tracks = not self.is_bare or any(ref.startswith(self._prefix) for ref in self._refs)
-        prefix = self._prefix if tracks else "refs/heads/"
-        return {ref[len(prefix) :]: sha for ref, sha in refs.items() if ref.startswith(prefix)}
-
-    def _target(self, ref: str) -> str:
-        return self.git.ask("symbolic-ref", "--quiet", ref) or ""
+def _under(prefix: str, refs: dict[str, str]) -> dict[str, str]:
+    """A branch named HEAD is the result of a mistyped push."""
+    named = {ref.removeprefix(prefix): sha for ref, sha in refs.items() if ref.startswith(prefix)}
+    return {name: sha for name, sha in named.items() if name != "HEAD"}
 
 
 def _as_recorded(url: str) -> str:

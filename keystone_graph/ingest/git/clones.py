@@ -7,7 +7,7 @@ import shlex
 from pathlib import Path
 
 from keystone_graph.base.errors import KeystoneError
-from keystone_graph.ingest.git.branches import Branches, remotes_of
+from keystone_graph.ingest.git.branches import Branch, Branches, remotes_of
 from keystone_graph.ingest.git.git import Git, GitFailed
 
 _STATE_FILES = ("HEAD", "config", "packed-refs", "FETCH_HEAD", "shallow", "reftable/tables.list")
@@ -56,22 +56,31 @@ def refs_digest(clone: str) -> str | None:
     return digest.hexdigest()
 
 
-def default_head(git: Git, branch: str | None, hosted_default: str | None = None) -> str:
-    """The default branch's newest commit, even while a feature branch is checked out."""
-    asked = ("--is-shallow-repository", "--is-bare-repository", "--git-path", "FETCH_HEAD")
-    shallow, bare, fetch_record = os.fsdecode(git.run("rev-parse", *asked)).split("\n", 2)
+def default_head(git: Git, branch: str | None) -> str:
+    return branch_to_read(git, branch).head
+
+
+def branch_to_read(git: Git, given: str | None, hosted_default: str | None = None) -> Branch:
+    """The one given, or else the default one, even while another is checked out."""
+    asked = git.run("rev-parse", "--is-shallow-repository", "--git-common-dir")
+    shallow, common = os.fsdecode(asked).removesuffix("\n").split("\n", 1)
     if shallow == "true":
         raise KeystoneError(
             f"{git.path} is a shallow clone, so most of its history is missing. "
             f"Run: git -C {shlex.quote(str(git.path))} fetch --unshallow"
         )
-    branches = Branches(git, bare == "true", fetch_record.removesuffix("\n"))
-    name = branch or branches.default(hosted_default)
+    # A worktree of a bare repository has a HEAD of its own, which names any branch.
+    whole = git if common in (".", ".git") else Git((git.path / common).resolve())
+    is_bare = whole.ask("rev-parse", "--is-bare-repository") == "true"
+    own, numbering = own_and_numbering_remote(git)
+    is_fork = bool(own) and own != numbering
+    branches = Branches(whole if is_bare else git, is_bare, is_fork)
+    name = given or branches.default(None if is_fork else hosted_default)
     if name and (head := branches.head(name)):
-        return head
-    if not branch and (detached := git.ask("rev-parse", "--verify", "--quiet", "HEAD^{commit}")):
-        return detached
-    raise no_history(str(git.path), branch)
+        return Branch(name, head)
+    if not given and (detached := git.ask("rev-parse", "--verify", "--quiet", "HEAD^{commit}")):
+        return Branch("", detached)
+    raise no_history(str(git.path), given)
 
 
 def remote_url(git: Git) -> str | None:

@@ -2,6 +2,7 @@
 
 import base64
 import os
+import re
 import shutil
 import time
 from collections.abc import Callable, Iterator
@@ -19,6 +20,7 @@ SILENT_SECONDS = 120
 GRACE_SECONDS, LEAST_BYTES_A_SECOND = 300, 10_000
 _FETCHED = "refs/heads/fetched"
 _SHA1_LENGTH = 40
+_TARGET_OF_HEAD = re.compile(r"^ref: refs/heads/(.+)\tHEAD$", re.MULTILINE)
 
 
 @dataclass
@@ -31,23 +33,28 @@ class Remote:
     token: Callable[[], str] | None = None  # asked at each use, since an App's token expires
 
     def head(self) -> str:
+        """Also settles `branch`, unless the remote's HEAD is detached."""
         self.clone.mkdir(parents=True, exist_ok=True)
-        if sha := self._listed(self._ref).get(self._ref):
+        listed = self._listed(self._ref)
+        if sha := _commits(listed).get(self._ref):
+            if not self.branch and (target := _TARGET_OF_HEAD.search(listed)):
+                self.branch = target[1]
             return sha
-        branches = {} if self.branch else self._listed("refs/heads/*")
+        branches = {} if self.branch else _commits(self._listed("refs/heads/*"))
         if not branches:
             raise no_history(self.url, self.branch)
         # HEAD names a branch that is not there, as after `git init --bare` and a push of another.
-        names = [ref.removeprefix("refs/heads/") for ref in branches]
-        self.branch = names[0] if len(names) == 1 else next((x for x in USUAL if x in names), None)
-        if not self.branch:
+        names = {ref.removeprefix("refs/heads/") for ref in branches} - {"HEAD"}
+        names = names & USUAL or names
+        if len(names) != 1:
             raise KeystoneError(
                 f"{self.url} has no default branch. Set one there, or name one with --branch."
             )
+        (self.branch,) = names
         return branches[self._ref]
 
-    def _listed(self, pattern: str) -> dict[str, str]:
-        only = [] if pattern == "HEAD" else ["--heads"]
+    def _listed(self, pattern: str) -> str:
+        only = ["--symref"] if pattern == "HEAD" else ["--heads"]
         with self._explained():
             listed = Git(self.clone).run(
                 *_gives_up_after(ANSWER_SECONDS),
@@ -55,8 +62,7 @@ class Remote:
                 env=self._environment(),
                 timeout=ANSWER_SECONDS,
             )
-        rows = (line.partition("\t") for line in listed.decode(errors="replace").splitlines())
-        return {ref: sha for sha, _, ref in rows}
+        return listed.decode(errors="replace")
 
     def fetch(self, announced: str) -> str:
         """`announced` is what `head` gave. Returns the head that came, which may be newer."""
@@ -135,6 +141,10 @@ class Remote:
             env[f"GIT_CONFIG_KEY_{slot}"] = f"http.{self.url}.extraHeader"
             env[f"GIT_CONFIG_VALUE_{slot}"] = header
         return env
+
+
+def _commits(listed: str) -> dict[str, str]:
+    return {ref: sha for sha, ref in re.findall(r"^(\w+)\t(.+)$", listed, re.MULTILINE)}
 
 
 def _gives_up_after(seconds: float) -> tuple[str, ...]:

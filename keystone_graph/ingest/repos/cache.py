@@ -35,6 +35,8 @@ class RepoCache(msgspec.Struct):
     partial: bool = False  # the clone lacked some content
     clone_state: str | None = None  # while this stays the same, a local clone has nothing new
     site_is_stated: bool = False  # by the user or by GitHub, not worked out from a remote
+    branch: str | None = None  # empty for a detached HEAD; None in a cache of release 0.2.0
+    head_at: int | None = None
 
     def commits(self) -> dict[str, Commit]:
         commits = msgspec.msgpack.decode(self.packed_commits, type=list[Commit])

@@ -17,6 +17,7 @@ from msgspec.structs import replace
 from keystone_graph.base.dates import end_of
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.web_urls import web_address
+from keystone_graph.connectors.github.cache import load_github_data
 from keystone_graph.connectors.github.records import Repository
 from keystone_graph.ingest.git import clones
 from keystone_graph.ingest.git.commits import Commit, read_commits
@@ -95,7 +96,9 @@ class Refresh:
         source, cached = self.at.source, self._current
         refs = clones.refs_digest(self.at.location)  # first, so that a later change shows
         state = refs and f"{refs} {source.name} {source.branch} {source.web_url}"
-        if cached and state and cached.clone_state == state and not self._on_github(cached.site):
+        # A cache that names no branch may have been read from the wrong one.
+        is_settled = cached and cached.branch is not None and not self._on_github(cached.site)
+        if cached and is_settled and state and cached.clone_state == state:
             return cached
         self._report("Opening", 0, 0)
         git = clones.open_clone(Path(self.at.location))
@@ -106,8 +109,7 @@ class Refresh:
             self.public = False  # GitHub spoke of upstream, and this is a fork of it
         if own == numbering and site != named_site:
             own = site  # it was renamed on GitHub
-        hosted_default = self.hosted.default_branch if self.hosted else None
-        head = clones.default_head(git, source.branch, hosted_default)
+        branch, head = clones.branch_to_read(git, source.branch, self._hosted_default(site))
         is_partial = clones.lacks_content(git, head)
         try:
             if not cached or (cached.head, cached.partial) != (head, is_partial):
@@ -116,7 +118,7 @@ class Refresh:
             if is_partial:
                 raise KeystoneError(clones.partial_clone_advice(self.at.location)) from None
             raise
-        return replace(self._described(cached, git, site, own), clone_state=state)
+        return replace(self._described(cached, git, site, own), branch=branch, clone_state=state)
 
     def _from_url(self) -> RepoCache:
         location, source, token = self.at.location, self.at.source, None
@@ -131,7 +133,15 @@ class Refresh:
         git, head, cached = Git(remote.clone), remote.head(), self._current
         if not cached or cached.head != head:
             cached = self._read_history(git, remote.fetch(head), False)
-        return self._described(cached, git, site, site or url)
+        return replace(self._described(cached, git, site, site or url), branch=remote.branch or "")
+
+    def _hosted_default(self, site: str | None) -> str | None:
+        """What GitHub last said still holds while it cannot be asked."""
+        if self.hosted:
+            return self.hosted.default_branch
+        is_known = self.problem and self.earlier and self.earlier.site == site
+        known = load_github_data(self.folder / "github") if is_known else None
+        return known.repository.default_branch if known else None
 
     def _on_github(self, site: str | None) -> str | None:
         return github_name(site, self.org.github) if self.github else None
@@ -167,6 +177,7 @@ class Refresh:
         return replace(
             cached,
             name=name_of(self.at, site, git, cached.head),
+            head_at=cached.head_at or cached.commits()[cached.head].at,
             former_names=earlier.former_names if earlier else (),
             site=site,
             site_is_stated=bool(self.at.source.web_url or github_name(site, self.org.github)),
@@ -197,7 +208,7 @@ class Refresh:
                     commits, tree = read_commits(git, head, known, advance), files.result()
             packed = pack(list(commits.values())), pack(tree)
         unnamed = RepoCache("", None, None, None, head, self.as_of, ignore, imports, *packed)
-        return replace(unnamed, parser=PARSER_VERSION, partial=is_partial)
+        return replace(unnamed, parser=PARSER_VERSION, partial=is_partial, head_at=commits[head].at)
 
     def _known_commits(self, is_partial: bool) -> dict[str, Commit]:
         """None that an older parser read, or that were read without content which has come."""
