@@ -8,14 +8,20 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
+from keystone_graph.base.dates import day_of, format_date
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.files import load_cache, save_cache
 from keystone_graph.base.page_settings import Place
+from keystone_graph.base.readers import EVERYONE
 from keystone_graph.base.settings import DAY
+from keystone_graph.base.text import count
 from keystone_graph.connectors.pages.records import Page, PageReader, batches, fit_to_keep
+from keystone_graph.db.build_info import QUOTED_DAYS
 from keystone_graph.memory.org import Org
 
 CACHE_VERSION = 1
+# Raise it when pages are read differently. Older ones may hold what is now left out, so they go.
+PARSER_VERSION = 1
 # A comment or a renamed account need not change a page's version. So each sync also reads this
 # many of a source's pages again, those read longest ago, and none twice in a day.
 REREADS = 100
@@ -31,6 +37,28 @@ class SourceHealth:
     read_at: int | None  # when it was last read whole; None if never on this machine
     error: str | None  # why the last attempt failed
     stale: bool  # it failed, was never read, or was last read over `stale_hours` ago
+    private: bool  # the service shows it only to its own members
+    unchecked: int  # pages left out since their restrictions are unknown
+
+    def warnings(self) -> Iterator[tuple[str, str]]:
+        """Each with its cure."""
+        if self.private and EVERYONE in self.audience:
+            yield (
+                f"{self.source} is a private team, but its audience here is everyone.",
+                'Unless that is meant, give it "planners" or a channel in keystone.toml.',
+            )
+        if self.unchecked:
+            yield (
+                f"{self.source} has {count(self.unchecked, 'page')} left out, "
+                "since it did not say who may view them.",
+                "Each sync asks again. If that lasts, run keystone doctor to try the token.",
+            )
+
+    def quoting(self, now: float) -> str:
+        """What becomes of its copy unless it is read again."""
+        if self.read_at is None or now >= (end := self.read_at + QUOTED_DAYS * DAY):
+            return "It is not quoted until it has been read whole."
+        return f"Unless it is read again, it stops being quoted on {format_date(day_of(end))}."
 
 
 class _Held(msgspec.Struct):
@@ -47,6 +75,9 @@ class _State(msgspec.Struct):
     listed_at: int = 0
     read_at: int | None = None
     error: str | None = None
+    private: bool = False
+    unchecked: int = 0
+    parser: int = 0
 
 
 def refresh_pages(
@@ -88,7 +119,16 @@ def source_health(org: Org) -> list[SourceHealth]:
         state = _state(org, place)
         stale = bool(state.error) or state.read_at is None or state.read_at < oldest
         health.append(
-            SourceHealth(place.name, place.audience, state.pages, state.read_at, state.error, stale)
+            SourceHealth(
+                place.name,
+                place.audience,
+                state.pages,
+                state.read_at,
+                state.error,
+                stale,
+                state.private,
+                state.unchecked,
+            )
         )
     return health
 
@@ -102,8 +142,10 @@ def _refresh(org: Org, place: Place, progress: Callable[[str, int, int], None]) 
         with open_reader(place, org.page_credentials) as reader:
             progress(f"Reading {place.name}", 0, 0)
             versions = reader.versions()  # whole, or it raises: so what it lacks is gone
-            state.listed_at = now
-            held = {id: one for id, one in held.items() if id in versions}
+            is_current = state.parser == PARSER_VERSION
+            held = {id: one for id, one in held.items() if is_current and id in versions}
+            state.listed_at, state.parser = now, PARSER_VERSION
+            state.private, state.unchecked = reader.private, reader.unchecked
             due = _due(versions, held, now)
             for number, batch in enumerate(batches(due, _BATCH)):
                 progress(f"Reading {place.name}", number * _BATCH, len(due))

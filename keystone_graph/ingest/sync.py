@@ -115,7 +115,11 @@ class _Sync:
             raise _unchanged(reader)
         caches = self._named_caches(copies, names, reader.notes)
         health = refresh_pages(self.org, self.progress)
-        unread = [f"{one.source} is stale: {one.error}" for one in health if one.error]
+        unread = [
+            f"{source.source} is stale: {source.error} {source.quoting(self.org.clock())}"
+            for source in health
+            if source.error
+        ]
 
         def remember() -> None:
             store_repo_names(self.org, stored, names.records)
@@ -130,6 +134,7 @@ class _Sync:
             build, rebuilt = None, True
         sources.delete_forgotten()
         notes = [*sources.notes(), *reader.notes, *names.notes]
+        notes += (" ".join(warning) for source in health for warning in source.warnings())
         return SyncReport(build, rebuilt, reader.failures + unread, notes)
 
     def rebuild(self) -> bool:

@@ -16,7 +16,18 @@ class Confluence(PageService):
         (r"GET /wiki/api/v2/(?:footer|inline)-comments/(\d+)(\d{3})/children", "replies"),
         ("POST /wiki/api/v2/users-bulk", "users"),
         ("GET /wiki/rest/api/content/search", "search"),
+        (r"GET /wiki/api/v2/pages/(\d+)/ancestors", "ancestors"),
+        (r"GET /wiki/rest/api/content/(\d+)/restriction/byOperation/read", "restriction"),
     )
+    scopes = (
+        ("read:space:confluence", ["spaces"]),
+        ("read:page:confluence", ["pages", "versions"]),
+        ("read:comment:confluence", ["comments", "replies"]),
+        ("read:user:confluence", ["users"]),
+        ("read:content-details:confluence", ["search", "restriction"]),
+        ("read:content.metadata:confluence", ["ancestors"]),
+    )
+    searches_ancestors = True  # the field is optional
 
     @property
     def env(self):
@@ -43,6 +54,7 @@ class Confluence(PageService):
             if request.query.get("space-id") in (None, self._space(one.place))
             and (not ids or str(one.number) in ids.split(","))
             and wanted == "current"
+            and one.type == "page"
         ]
         return self._list(request, pages, "id", "space-id", "status", "body-format")
 
@@ -74,16 +86,22 @@ class Confluence(PageService):
         if not cql:
             raise Refusal(400, "Could not parse cql")
         expand, results = request.query.get("expand", "").split(","), []
-        for one in self.live(cql[1]):
-            held = {"user": [], "group": [{"name": "board"}] if one.restricted else []}
-            shown = {
-                kind: {"results": held[kind]}
-                for kind in held
-                if f"restrictions.read.restrictions.{kind}" in expand
-            }
-            result = {"id": str(one.number), "restrictions": {"read": {"restrictions": shown}}}
-            results.append(result | ({"ancestors": _above(one)} if "ancestors" in expand else {}))
+        for one in filter(lambda one: one.indexed, self.live(cql[1])):
+            results.append(result := {"id": str(one.number), "type": one.type})
+            if ":" not in one.type:  # an app's own type has no more than that
+                result["restrictions"] = {"read": _read(one, expand, "restrictions.read.")}
+                if "ancestors" in expand and self.searches_ancestors:
+                    result["ancestors"] = _above(one)
         return self._list(request, results, "cql", "expand")
+
+    def ancestors(self, request, number):
+        only(request.query, "limit")
+        return {"results": _above(self._page(number))}
+
+    def restriction(self, request, number):
+        only(request.query, "expand")
+        page = found(one for one in [self._page(number)] if ":" not in one.type)
+        return _read(page, request.query.get("expand", "").split(","))
 
     def _comments(self, request, number, wanted):
         page = self._page(number)
@@ -131,6 +149,14 @@ def _version(page, number, by):
 def _body(request, text, raw=None):
     storage = {"representation": "storage", "value": raw or f"<p>{html.escape(text)}</p>"}
     return {"storage": storage} if request.query.get("body-format") == "storage" else {}
+
+
+def _read(page, expand, path=""):
+    held = {"user": [], "group": [{"name": "board"}] if page.restricted else []}
+    shown = {
+        kind: {"results": held[kind]} for kind in held if f"{path}restrictions.{kind}" in expand
+    }
+    return {"operation": "read", "restrictions": shown}
 
 
 def _above(page):

@@ -22,6 +22,12 @@ class Jira(PageService):
         (r"GET /rest/api/3/issue/(\d+)/comment", "comments"),
         ("POST /rest/api/3/issue", "create"),
         (r"(?:GET|PUT|DELETE) /rest/api/3/user/properties/([\w-]+)", "user_property"),
+        ("GET /rest/api/3/mypermissions", "permissions"),
+    )
+    scopes = (
+        ("read:jira-user", ["myself"]),
+        ("read:jira-work", ["project", "search", "fetch", "comments", "permissions"]),
+        ("write:jira-work", ["create", "user_property"]),
     )
 
     def __init__(self, *places):
@@ -42,6 +48,11 @@ class Jira(PageService):
     def project(self, request, key):
         found(one for one in self.places if one == key)
         return {"id": self._project(key), "key": key, "issueTypes": TYPES}
+
+    def permissions(self, request):
+        only(request.query, "projectKey", "permissions")
+        asked = request.query["permissions"].split(",")
+        return {"permissions": {name: {"havePermission": name not in self.lacks} for name in asked}}
 
     def search(self, request):
         only(request.query, "jql", "fields", "maxResults", "nextPageToken")
@@ -75,6 +86,8 @@ class Jira(PageService):
     def create(self, request):
         fields = request.body["fields"]
         only(fields, "project", "issuetype", "summary", "description", "labels")
+        if "project" not in fields:
+            raise Refusal(400, "Specify a valid project ID or key")
         place = found(one for one in self.places if self._project(one) == fields["project"]["id"])
         if not re.fullmatch(".{1,255}", fields["summary"]) or fields["issuetype"]["id"] != "3":
             raise Refusal(400, "The summary or the type is invalid.")
@@ -88,6 +101,8 @@ class Jira(PageService):
         if request.query != self.myself(request):
             raise Refusal(403, "Only for one's own account")
         if request.method == "PUT":
+            if request.body is None:
+                raise Refusal(400, "The property value can not be empty.")
             status, self.properties[key] = 200 if key in self.properties else 201, request.body
             return status, "", {}
         found(one for one in self.properties if one == key)
@@ -108,6 +123,13 @@ class Jira(PageService):
             "updated": _time(issue.updated),
             "status": {"statusCategory": {"key": "done" if issue.closed else "new"}},
             "security": {"id": "1", "name": "Board"} if issue.restricted else None,
+            "issuerestriction": {
+                "issuerestrictions": {"projectrole": [{"restrictionValue": r} for r in issue.roles]}
+                if issue.roles
+                else {},
+                "shouldDisplay": True,
+            },
+            "parent": issue.parent and _parent(issue.parent),
             "labels": issue.labels,
         }
         only(wanted, "id", "key", *fields)
@@ -117,6 +139,7 @@ class Jira(PageService):
     def _comments(self, issue, start):
         comments = [
             {"author": _user(one.by), "body": _document(one.text), "created": _time(issue.updated)}
+            | {"jsdPublic": not one.internal}
             | ({"visibility": {"type": "role", "value": "Admins"}} if one.restricted else {})
             for one in issue.comments[start : start + self.page_size]
         ]
@@ -124,6 +147,13 @@ class Jira(PageService):
 
     def _project(self, key):
         return str(9000 + self.places.index(key))
+
+
+def _parent(issue):
+    return {
+        "id": str(issue.number),
+        "fields": {"issuetype": TYPES[0 if issue.type == "epic" else 2]},
+    }
 
 
 def _time(moment):

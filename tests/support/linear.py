@@ -28,7 +28,8 @@ type TeamConnection {{ nodes: [Team!]! }}
 type IssueConnection {{ nodes: [Issue!]!, pageInfo: PageInfo! }}
 type CommentConnection {{ nodes: [Comment!]!, pageInfo: PageInfo! }}
 type AttachmentConnection {{ nodes: [Attachment!]! }}
-type Team {{ id: ID! }}
+enum TeamVisibility {{ private, public, restricted }}
+type Team {{ id: ID!, visibility: TeamVisibility! }}
 type Attachment {{ url: String! }}
 type WorkflowState {{ type: String! }}
 type User {{ name: String!, email: String!, app: Boolean! }}
@@ -49,6 +50,7 @@ type Issue {{
 class Linear(PageService):
     routes = (("POST /graphql", "graphql"),)
     schema = SCHEMA
+    visibility = "public"
 
     @property
     def env(self):
@@ -79,7 +81,8 @@ class Linear(PageService):
         return 200 if result.data else 400, result.formatted, {}
 
     def _teams(self, _, filter):
-        return {"nodes": [{"id": self._team(k)} for k in self.places if k == filter["key"]["eq"]]}
+        keys = [key for key in self.places if key == filter["key"]["eq"]]
+        return {"nodes": [{"id": self._team(key), "visibility": self.visibility} for key in keys]}
 
     def _issues(self, _, filter, first=50, after=None, **options):
         ids = filter.get("id", {})
@@ -94,6 +97,10 @@ class Linear(PageService):
         return {"nodes": issues[:first]} if ids else self._connection(issues, _, first, after)
 
     def _create(self, _, input):
+        if "Create issues" in self.lacks:
+            raise ValueError("Invalid scope: `write` or `issues:create` required")
+        if input["teamId"] not in map(self._team, self.places):
+            raise ValueError("Entity not found: Team")
         if UUID(input["id"]).version != 4 or input["id"] in map(_id, self.documents):
             raise ValueError("The id is invalid or taken")
         place = next(one for one in self.places if self._team(one) == input["teamId"])

@@ -21,7 +21,8 @@ class Notion(PageService):
         (r"GET /v1/users/([\w-]+)", "user"),
     )
     most_rows = 10_000  # of one query
-    reads_content_only = False
+    scopes = (("Read comments", ["comments"]), ("Read user information", ["user"]))
+    lacking_status = 403
 
     @property
     def env(self):
@@ -32,8 +33,6 @@ class Notion(PageService):
             raise Refusal(401, "API token is invalid.")
         if request.headers["Notion-Version"] != "2026-03-11":
             raise Refusal(400, "Notion-Version header failed validation")
-        if self.reads_content_only and request.path.startswith(("/v1/users", "/v1/comments")):
-            raise Refusal(403, "Insufficient permissions for this endpoint.")
 
     def database(self, request, id):
         place = found(one for one in self.places if one == id.replace("-", ""))

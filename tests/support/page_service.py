@@ -43,6 +43,7 @@ class Comment:
     text: str
     by: User = BO
     restricted: bool = False  # Jira
+    internal: bool = False  # Jira Service Management
     reply: bool = False  # Confluence: to the first comment
     inline: bool = False  # Confluence
 
@@ -60,9 +61,11 @@ class Document:
     closed: bool = False
     deleted: bool = False
     restricted: bool = False  # Confluence, Jira
-    parent: "Document | None" = None  # Confluence
+    roles: list = field(default_factory=list)  # a team-managed Jira project: who alone may see it
+    parent: "Document | None" = None  # Confluence, Jira
+    type: str = "page"  # Confluence: also "folder", or an app's own; Jira: "epic"
     labels: list = field(default_factory=list)  # Jira
-    indexed: bool = True  # Jira's search lags
+    indexed: bool = True  # the search of Confluence and Jira lags
     links: list = field(default_factory=list)  # Linear
     uuid: str | None = None  # Linear
 
@@ -113,10 +116,13 @@ def found(things):
 
 class PageService:
     routes = ()  # (method and path as a pattern, the name of the method that answers)
+    scopes = ()  # (a scope, the methods that take it)
+    lacking_status = 401
 
     def __init__(self, *places):
         self.places, self.documents, self.requests = list(places), [], []
         self.page_size, self.prefix = 2, ""
+        self.lacks = set()  # scopes and permissions
         self._faults, self._lock = [], threading.Lock()
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.service = self
@@ -177,6 +183,8 @@ class PageService:
             for pattern, name in self.routes:
                 pattern = pattern.replace(" ", f" {self.prefix}")
                 if match := re.fullmatch(pattern, f"{request.method} {request.path}"):
+                    if any(scope in self.lacks and name in names for scope, names in self.scopes):
+                        raise Refusal(self.lacking_status, "Unauthorized; scope does not match")
                     answer = getattr(self, name)(request, *match.groups())
                     return answer if isinstance(answer, tuple) else (200, answer, {})
             raise Refusal(404, "No such route")

@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import redis
@@ -14,13 +15,16 @@ from keystone_graph.db.query import Query
 from keystone_graph.db.scratch import scratch_graph
 
 LOW_DISK_BYTES = 500_000_000
-OLDEST_TRIED = 41603
+OLDEST_TRIED = 41603  # 4.16.3
+MAJOR_TRIED = 4
 SHORTEST_QUEUE = 200
 PROBE = Query("probe", "Shows that the server takes a write.", "CREATE ()")
 
 
 def check_database(keystone: KeystoneApp) -> Iterator[CheckResult]:
     database, home = keystone.database, keystone.settings.home
+    if not database.embedded:
+        yield from _version(database)  # first, since it may explain whatever follows
     with scratch_graph(database.graph("doctor")) as scratch:
         scratch.write(PROBE)
     yield ok(f"{database.title} answers and takes writes.")
@@ -31,11 +35,25 @@ def check_database(keystone: KeystoneApp) -> Iterator[CheckResult]:
     try:
         yield from _module_settings(dict(database.command("GRAPH.CONFIG", "GET", "*")))
         yield from _server_settings(database)
-    except (redis.ResponseError, DatabaseDown):
+    except (redis.ResponseError, DatabaseDown, KeyError):
         yield warning(
             "The server does not show all its settings.",
             "Compare them by hand with those in docs/operations.md.",
         )
+
+
+def _version(database: Database) -> Iterator[CheckResult]:
+    modules = []
+    with suppress(redis.ResponseError, DatabaseDown):
+        modules = database.command("INFO").get("modules", [])
+    for version in (module["ver"] for module in modules if module["name"] == "graph"):
+        if version < OLDEST_TRIED:
+            yield warning("This FalkorDB is older than any tried.", "Upgrade to 4.16.3 or later.")
+        elif (major := version // 10_000) > MAJOR_TRIED:
+            yield warning(
+                f"Keystone is untried on FalkorDB {major}, where answers may be incomplete.",
+                f"Run FalkorDB {MAJOR_TRIED}, as compose.yml does, and not the tag `latest`.",
+            )
 
 
 def _in_module(setting: str) -> str:
@@ -89,8 +107,3 @@ def _server_settings(database: Database) -> Iterator[CheckResult]:
             f"maxmemory-policy is {config['maxmemory-policy']}, so a full server deletes data.",
             _in_server("--maxmemory-policy noeviction"),
         )
-    versions = [
-        one["ver"] for one in database.command("INFO").get("modules", ()) if one["name"] == "graph"
-    ]
-    if versions and versions[0] < OLDEST_TRIED:
-        yield warning("This FalkorDB is older than any tried.", "Upgrade to 4.16.3 or later.")

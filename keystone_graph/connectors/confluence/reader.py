@@ -1,18 +1,23 @@
 """The current pages of a space, with their comments and everyone who edited them."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import cache, partial
 from itertools import islice
+from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.page_settings import PageCredentials
-from keystone_graph.connectors.github.transport import Json, NotFound
+from keystone_graph.connectors.github.transport import Forbidden, Json, NotFound, Unauthorized
 from keystone_graph.connectors.pages.plain_text import MAX_HTML, from_html
 from keystone_graph.connectors.pages.records import (
     MAX_COMMENTS,
     Page,
+    PageReader,
     Part,
+    Trial,
     Writer,
     batches,
     moment,
@@ -20,7 +25,8 @@ from keystone_graph.connectors.pages.records import (
 )
 from keystone_graph.connectors.pages.transport import Api, atlassian_api, paged
 
-_V2 = "/wiki/api/v2"
+_V1, _V2 = "/wiki/rest/api/content", "/wiki/api/v2"
+_MENTIONED = re.compile(r'ri:account-id="([\w:-]{1,128})"')
 _LIMIT = 250
 _MOST_VERSIONS = 1000
 _WITH_TEXT = {"body-format": "storage"}
@@ -32,11 +38,11 @@ def confluence_api(credentials: PageCredentials) -> Api:
     return atlassian_api("Confluence", credentials, token, url)
 
 
-class ConfluenceReader:
+class ConfluenceReader(PageReader):
     def __init__(self, api: Api, site: str, space: str) -> None:
         self._api, self._site, self._space = api, site, space
         self._people: dict[str | None, Writer | None] = {None: None}
-        self._bots: set[str] = set()
+        self._bots: dict[str, str | None] = {}  # their names
         self._space_id = ""
 
     def check(self) -> None:
@@ -48,11 +54,25 @@ class ConfluenceReader:
             )
         self._space_id = spaces[0]["id"]
 
+    def trials(self) -> Iterator[Trial]:
+        page: Json = {"id": "0"}  # whether it exists is checked after the scope
+
+        def read_page() -> None:
+            page.update(next(self._current_pages(), {}))
+
+        def read_comments() -> None:
+            next(self._comments(f"{_V2}/pages/{page['id']}"), None)
+
+        yield Trial("read:page:confluence", read_page)
+        yield Trial("read:comment:confluence", read_comments)
+        yield Trial("read:content-details:confluence", partial(next, self._search(), None))
+        yield Trial("read:content.metadata:confluence", lambda: self._ancestors(page["id"]))
+        yield Trial("read:user:confluence", lambda: self._users([page.get("authorId") or "0"]))
+
     def versions(self) -> dict[str, str]:
         self.check()
-        pages = self._list(f"{_V2}/pages", {"space-id": self._space_id, "status": "current"})
-        versions = {page["id"]: str(page["version"]["number"]) for page in pages}
-        return {id: versions[id] for id in self._unrestricted() if id in versions}
+        versions = {page["id"]: str(page["version"]["number"]) for page in self._current_pages()}
+        return {id: versions[id] for id in self._unrestricted(versions)}
 
     def read(self, ids: Sequence[str]) -> Iterator[Page]:
         for batch in batches(ids, 25):
@@ -61,23 +81,59 @@ class ConfluenceReader:
                 with suppress(NotFound):  # deleted this moment
                     yield self._page(page)
 
-    def _unrestricted(self) -> list[str]:
-        """The space's audience does not hold for a page that only some may view, nor below it."""
+    def _current_pages(self) -> Iterator[Json]:
+        return self._list(f"{_V2}/pages", {"space-id": self._space_id, "status": "current"})
+
+    def _search(self) -> Iterator[Json]:
         cql = f'space = "{self._space}" and type not in (comment, attachment, blogpost)'
-        found = self._list("/wiki/rest/api/content/search", {"cql": cql, "expand": _RESTRICTIONS})
-        above = {}
-        for one in found:
-            only = one["restrictions"]["read"]["restrictions"]
-            if not (only["user"]["results"] or only["group"]["results"]):
-                above[one["id"]] = [ancestor["id"] for ancestor in one["ancestors"]]
-        return [id for id, ancestors in above.items() if all(one in above for one in ancestors)]
+        return self._list(f"{_V1}/search", {"cql": cql, "expand": _RESTRICTIONS})
+
+    def _unrestricted(self, ids: Iterable[str]) -> Iterator[str]:
+        """The space's audience does not hold for a page that only some may view, nor below it.
+
+        The search tells that of most pages at once. But it lags, leaves out what is archived, and
+        need not tell of an app's own types, so the rest are asked about one by one.
+        """
+        found = {row.get("id"): row for row in self._search()}
+
+        @cache
+        def is_open(id: str) -> bool | None:
+            told = _is_open((found.get(id, {}).get("restrictions") or {}).get("read"))
+            return _is_open(self._if_shown(self._restriction, id)) if told is None else told
+
+        for id in ids:
+            above = found.get(id, {}).get("ancestors")
+            if above is None:
+                above = self._if_shown(self._ancestors, id)
+            verdicts = {is_open(id), *(is_open(ancestor["id"]) for ancestor in above or ())}
+            if verdicts == {True} and above is not None:
+                yield id
+            elif False not in verdicts:
+                self.unchecked += 1
+
+    def _restriction(self, id: str) -> Any:
+        expand = {"expand": "restrictions.user,restrictions.group"}
+        return self._api.get(f"{_V1}/{id}/restriction/byOperation/read", expand)
+
+    def _ancestors(self, id: str) -> Any:
+        return self._api.get(f"{_V2}/pages/{id}/ancestors", {"limit": _LIMIT})["results"]
+
+    def _users(self, accounts: list[str]) -> Any:
+        return self._api.post(f"{_V2}/users-bulk", {"accountIds": accounts})["results"]
+
+    @staticmethod
+    def _if_shown(ask: Callable[[str], Any], id: str) -> Any:
+        with suppress(NotFound, Forbidden, Unauthorized):
+            return ask(id)
 
     def _page(self, page: Json) -> Page:
         path = f"{_V2}/pages/{page['id']}"
         versions = islice(self._list(f"{path}/versions", {}), _MOST_VERSIONS)
         editors = [page.get("authorId"), *(version.get("authorId") for version in versions)]
         comments = list(islice(self._comments(path), MAX_COMMENTS + 1))
-        self._look_up([*editors, *(one["version"].get("authorId") for one in (page, *comments))])
+        parts = (page, *comments)
+        mentioned = (account for part in parts for account in _MENTIONED.findall(_storage(part)))
+        self._look_up([*editors, *(part["version"].get("authorId") for part in parts), *mentioned])
         comments = [one for one in comments if one["version"].get("authorId") not in self._bots]
         return Page(
             id=f"confluence:{page['id']}",
@@ -102,16 +158,21 @@ class ConfluenceReader:
     def _part(self, content: Json) -> Part:
         version = content["version"]
         writer = self._people[version.get("authorId")]
-        return Part(from_html(_storage(content)), writer, moment(version["createdAt"]))
+        text = from_html(_storage(content), self._name_of)
+        return Part(text, writer, moment(version["createdAt"]))
+
+    def _name_of(self, account: str) -> str | None:
+        person = self._people.get(account)
+        return person.name if person else self._bots.get(account)
 
     def _look_up(self, accounts: list[str | None]) -> None:
         for batch in batches(sorted({a for a in accounts if a and a not in self._people}), _LIMIT):
             self._people.update(dict.fromkeys(batch))
-            for user in self._api.post(f"{_V2}/users-bulk", {"accountIds": batch})["results"]:
+            for user in self._users(batch):
+                name = user.get("displayName") or user.get("publicName")
                 if user.get("accountType") == "app":
-                    self._bots.add(user["accountId"])
+                    self._bots[user["accountId"]] = name
                 else:
-                    name = user.get("displayName") or user.get("publicName")
                     self._people[user["accountId"]] = writer_of(name, user.get("email"))
 
     def _list(self, path: str, params: Json) -> Iterator[Json]:
@@ -122,6 +183,15 @@ class ConfluenceReader:
             return answer["results"], answer.get("_links", {}).get("next")
 
         return paged(ask)
+
+
+def _is_open(restriction: Any) -> bool | None:
+    """None unless it says who may view."""
+    try:
+        only = restriction["restrictions"]
+        return not (only["user"]["results"] or only["group"]["results"])
+    except (KeyError, TypeError):
+        return None
 
 
 def _storage(content: Json) -> str:

@@ -1,7 +1,9 @@
 """The Atlassian Document Format, from and to plain text."""
 
 import html
+from contextlib import suppress
 
+from keystone_graph.base.dates import day_of
 from keystone_graph.connectors.github.transport import Json
 from keystone_graph.connectors.pages.plain_text import from_html
 
@@ -35,6 +37,9 @@ def _as_html(node: Json, depth: int) -> str:
     attributes = node.get("attrs") or {}
     # Mentions and statuses have their words in an attribute, and cards only an address.
     inner = html.escape(node.get("text") or attributes.get("text") or attributes.get("url") or "")
+    if node["type"] == "date":
+        with suppress(ValueError, OverflowError, OSError):
+            inner = str(day_of(int(attributes.get("timestamp", "")) // 1000))
     if depth < _DEEPEST:
         inner += "".join(_as_html(child, depth + 1) for child in node.get("content") or ())
     for one in (*(node.get("marks") or ()), node):

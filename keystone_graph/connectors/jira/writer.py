@@ -5,12 +5,15 @@ first noted in a property of the token's own account, which every replica reads 
 """
 
 import time
+from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.connectors.github.transport import Json, NotFound, Unavailable
 from keystone_graph.connectors.jira.adf import to_adf
-from keystone_graph.connectors.jira.reader import LABEL, V3, search
+from keystone_graph.connectors.jira.reader import LABEL, V3, permission_trial, search
+from keystone_graph.connectors.pages.records import Trial
 from keystone_graph.connectors.pages.transport import Api
 
 SEARCH_LAG_SECONDS = 600
@@ -20,9 +23,19 @@ class JiraWriter:
     def __init__(self, api: Api, site: str, project: str) -> None:
         self._api, self._site, self._project = api, site, project
 
+    def trials(self) -> Iterator[Trial]:
+        """Jira takes neither a ticket without fields nor a property without a value."""
+        create = partial(self._api.post, f"{V3}/issue", {"fields": {}})
+        note = partial(
+            self._api.send, "PUT", f"{V3}/user/properties/{LABEL}", None, self._account()
+        )
+        yield permission_trial(self._api, self._project, "CREATE_ISSUES")
+        yield Trial("write:jira-work, to open tickets", create)
+        yield Trial("write:jira-work, to set its own user properties", note)
+
     def open_ticket(self, key: str, title: str, body: str) -> str:
         label = f"keystone-{key}"
-        account = {"accountId": self._api.get(f"{V3}/myself")["accountId"]}
+        account = self._account()
         path, note = f"{V3}/user/properties/{label}", {}
         with suppress(NotFound):
             note = self._api.get(path, account)["value"]
@@ -46,6 +59,9 @@ class JiraWriter:
         with suppress(KeystoneError):  # the label will do
             self._api.send("PUT", path, {"ticket": ticket}, account)
         return self._url(ticket)
+
+    def _account(self) -> Json:
+        return {"accountId": self._api.get(f"{V3}/myself")["accountId"]}
 
     def _fields(self, label: str, title: str, body: str) -> Json:
         project = self._api.get(f"{V3}/project/{self._project}")

@@ -1,8 +1,10 @@
 """Linear's GraphQL API, and every document that is sent to it."""
 
+import re
+
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.page_settings import PageCredentials
-from keystone_graph.connectors.github.transport import Json
+from keystone_graph.connectors.github.transport import Forbidden, Json
 from keystone_graph.connectors.pages.transport import Api, checked_token, checked_url
 
 SIGNATURE = "Opened by Keystone for a plan."  # ends the tickets that Keystone opened
@@ -13,7 +15,9 @@ _COMMENTS = """fragment Comments on CommentConnection {
   pageInfo { hasNextPage endCursor }
 }"""
 
-TEAM = "query Team($key: String!) { teams(filter: {key: {eq: $key}}) { nodes { id } } }"
+TEAM = """query Team($key: String!) {
+  teams(filter: {key: {eq: $key}}) { nodes { id visibility } }
+}"""
 VERSIONS = """query Versions($team: ID!, $after: String) {
   issues(filter: {team: {id: {eq: $team}}}, includeArchived: true, first: 250, after: $after) {
     nodes { id updatedAt trashed }
@@ -56,10 +60,19 @@ def ask(api: Api, document: str, **variables: object) -> Json:
     return dict(answer["data"])
 
 
-def team_id(api: Api, key: str) -> str:
+def try_scope(api: Api, document: str, **variables: object) -> None:
+    """Raises only for want of a scope, which Linear tells in words and not by its status."""
+    try:
+        ask(api, document, **variables)
+    except Forbidden as error:
+        if re.search("scope|forbidden|HTTP 403", str(error), re.IGNORECASE):
+            raise Forbidden(str(error)) from None
+
+
+def find_team(api: Api, key: str) -> Json:
     teams = ask(api, TEAM, key=key)["teams"]["nodes"]
     if not teams:
         raise KeystoneError(
             f"Linear shows no team {key}. Check the key, and that LINEAR_API_KEY may see it."
         )
-    return str(teams[0]["id"])
+    return dict(teams[0])

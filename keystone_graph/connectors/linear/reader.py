@@ -9,7 +9,9 @@ from keystone_graph.connectors.pages.plain_text import MAX_MARKDOWN, from_markdo
 from keystone_graph.connectors.pages.records import (
     MAX_COMMENTS,
     Page,
+    PageReader,
     Part,
+    Trial,
     Writer,
     batches,
     moment,
@@ -21,12 +23,17 @@ _BATCH = 25  # keeps a query under Linear's limit on complexity
 _CLOSED = ("completed", "canceled", "duplicate")
 
 
-class LinearReader:
+class LinearReader(PageReader):
     def __init__(self, api: Api, team: str) -> None:
         self._api, self._key, self._team = api, team, ""
 
     def check(self) -> None:
-        self._team = linear.team_id(self._api, self._key)
+        team = linear.find_team(self._api, self._key)
+        self._team, self.private = team["id"], team["visibility"] != "public"
+
+    def trials(self) -> Iterator[Trial]:
+        wanted = {"team": self._team, "ids": [], "first": 1}
+        yield Trial("Read", lambda: linear.try_scope(self._api, linear.ISSUES, **wanted))
 
     def versions(self) -> dict[str, str]:
         def ask(after: str | None) -> tuple[list[Json], str | None]:

@@ -1,8 +1,11 @@
 """The pages that are rows of a database, with their text properties and open comments."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import islice
+from uuid import UUID
 
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.page_settings import PageCredentials
@@ -12,7 +15,9 @@ from keystone_graph.connectors.pages.plain_text import MAX_MARKDOWN
 from keystone_graph.connectors.pages.records import (
     MAX_COMMENTS,
     Page,
+    PageReader,
     Part,
+    Trial,
     Writer,
     moment,
     writer_of,
@@ -20,6 +25,7 @@ from keystone_graph.connectors.pages.records import (
 from keystone_graph.connectors.pages.transport import Api, checked_token, checked_url, paged
 
 _VERSION = "2026-03-11"
+_ID = re.compile(r"([0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12})(?:[?#]|$)")
 _OLDEST_FIRST = [{"timestamp": "created_time", "direction": "ascending"}]
 
 
@@ -30,7 +36,7 @@ def notion_api(credentials: PageCredentials) -> Api:
     return Api("Notion", url, "NOTION_TOKEN", headers)
 
 
-class NotionReader:
+class NotionReader(PageReader):
     def __init__(self, api: Api, database: str) -> None:
         self._api, self._database = api, database
         self._rows: dict[str, Json] = {}
@@ -39,6 +45,18 @@ class NotionReader:
 
     def check(self) -> None:
         self._data_sources()
+
+    def trials(self) -> Iterator[Trial]:
+        queries = (f"/v1/data_sources/{source}/query" for source in self._data_sources())
+        rows = (
+            row for path in queries for row in self._api.post(path, {"page_size": 1})["results"]
+        )
+        nothing: Json = {"id": str(UUID(int=0))}
+        row = next(rows, nothing)
+        page, user, get = row["id"], row.get("created_by", nothing)["id"], self._api.get
+        yield Trial("Read content", partial(get, f"/v1/pages/{page}/markdown"))
+        yield Trial("Read comments", partial(get, "/v1/comments", {"block_id": page}), True)
+        yield Trial("Read user information", partial(get, f"/v1/users/{user}"), True)
 
     def versions(self) -> dict[str, str]:
         rows = (row for source in self._data_sources() for row in self._query(source))
@@ -79,20 +97,18 @@ class NotionReader:
 
     def _page(self, row: Json) -> Page:
         content = self._api.get(f"/v1/pages/{row['id']}/markdown")
-        title, lines = "", []
+        lines = []
         for name, value in row["properties"].items():
-            if value["type"] == "title":
-                title = "".join(run["plain_text"] for run in value["title"])
-            elif value["type"] == "rich_text" and value["rich_text"]:
+            if value["type"] == "rich_text" and value["rich_text"]:
                 lines.append(f"{name}: {_words(value['rich_text'])}")
             elif value["type"] == "url" and value["url"]:
                 lines.append(f"{name}: {value['url']}")
-        text = "\n\n".join([*lines, from_notion(content["markdown"])]).strip()
+        text = "\n\n".join([*lines, from_notion(content["markdown"], self._name_of)]).strip()
         at, creator = moment(row["last_edited_time"]), self._person(row["created_by"])
         return Page(
             id=f"notion:{row['id']}",
             kind="page",
-            title=title,
+            title=_title(row),
             url=row["url"],
             at=at,
             body=Part(text, self._person(row["last_edited_by"]), at),
@@ -114,6 +130,16 @@ class NotionReader:
                         _words(comment["rich_text"]), writer, moment(comment["created_time"])
                     )
 
+    def _name_of(self, address: str) -> str | None:
+        """The title of a page outside this database is not for this database's readers."""
+        if not (found := _ID.search(address)):
+            return None
+        id = str(UUID(found[1]))
+        if address.startswith("http"):
+            return _title(self._rows[id]) if id in self._rows else None
+        person = self._person({"id": id})
+        return person.name if person else None
+
     def _person(self, mention: Json) -> Writer | None:
         if (id := mention["id"]) not in self._people:
             self._people[id] = None
@@ -125,6 +151,11 @@ class NotionReader:
                     address = (user.get("person") or {}).get("email")
                     self._people[id] = writer_of(user.get("name"), address)
         return self._people[id]
+
+
+def _title(row: Json) -> str:
+    titles = (value["title"] for value in row["properties"].values() if value["type"] == "title")
+    return "".join(run["plain_text"] for title in titles for run in title)
 
 
 def _words(runs: list[Json]) -> str:

@@ -1,8 +1,8 @@
 """A page or ticket, whichever service holds it. Times are epoch seconds."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
-from typing import Literal, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -59,11 +59,25 @@ class Page(Struct, frozen=True, kw_only=True):
         return "\n\n".join(part.text for part in self.parts)
 
 
+class Trial(NamedTuple):
+    """A request that changes nothing, and that is refused for want of one permission."""
+
+    needs: str
+    request: Callable[[], object]
+    optional: bool = False  # a sync works without it, but reads less
+
+
 class PageReader(Protocol):
     """One space, database, project or team."""
 
+    private: bool = False  # after `check`: the service shows it only to its own members
+    unchecked: int = 0  # after `versions`: pages left out since their restrictions are unknown
+
     def check(self) -> None:
         """Raises a KeystoneError unless it exists and the credentials may read it."""
+
+    def trials(self) -> Iterator[Trial]:
+        """One for each kind of request that a sync makes beyond those of `check`."""
 
     def versions(self) -> dict[str, str]:
         """The service's id of every page in scope, with a text that changes when the page does."""
@@ -73,6 +87,9 @@ class PageReader(Protocol):
 
 
 class TicketWriter(Protocol):
+    def trials(self) -> Iterator[Trial]:
+        """One for each permission that opening a ticket takes."""
+
     def open_ticket(self, key: str, title: str, body: str) -> str:
         """The URL of the ticket for this key, new or from an earlier call."""
 

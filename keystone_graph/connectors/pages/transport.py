@@ -16,6 +16,7 @@ from keystone_graph.base.page_settings import PageCredentials
 from keystone_graph.connectors.github.transport import (
     LOOPBACK,
     Forbidden,
+    Inapplicable,
     Json,
     NotFound,
     Unauthorized,
@@ -83,9 +84,9 @@ class Api:
                 )
             sleep(wait)
 
-    def refusal(self, words: object) -> Forbidden:
+    def refusal(self, words: object, kind: type[Forbidden] = Forbidden) -> Forbidden:
         said = quote(str(words).replace(self._credential, "[secret]"))
-        return Forbidden(
+        return kind(
             f"{self._service} refused ({said}). See docs/sources.md for what Keystone needs."
         )
 
@@ -115,7 +116,8 @@ class Api:
                 f"{self._service} shows nothing at {response.url.path}. Check the name in "
                 f"keystone.toml, the service's address, and that {self._token_setting} may see it."
             )
-        raise self.refusal(f"HTTP {response.status_code}: {response.text[:1000]}")
+        kind = Inapplicable if response.status_code == 400 else Forbidden
+        raise self.refusal(f"HTTP {response.status_code}: {response.text[:1000]}", kind)
 
 
 def paged(ask: Callable[[Any], tuple[list[Json], Any]]) -> Iterator[Json]:

@@ -250,8 +250,82 @@ def test_a_restriction_holds_for_the_pages_below(org, add):
 
 @only_in("jira")
 def test_a_comment_for_one_role_is_left_out(org, add):
-    add("Retries", comments=[Comment("For admins.", restricted=True), Comment("For all.")])
-    assert synced(org)["Retries"].text == "For all."
+    hidden = [Comment("For admins.", restricted=True), Comment("For agents.", internal=True)]
+    add("Few", comments=hidden)
+    add("Many", comments=[*hidden, Comment("For all.")])
+    assert [page.text for page in synced(org).values()] == ["", "For all."]
+
+
+@only_in("jira")
+def test_a_ticket_for_some_roles_is_left_out_with_its_subtasks(org, add):
+    ticket, epic = add("Breach"), add("Audit", type="epic")
+    add("Subtask", parent=ticket)
+    add("Story", parent=epic)
+    assert len(synced(org)) == 4
+    ticket.roles = epic.roles = ["10002"]
+    assert list(synced(org)) == ["Story"]
+
+
+@only_in("jira")
+def test_what_an_earlier_release_kept_goes_even_if_the_read_breaks_off(
+    service, org, add, monkeypatch
+):
+    ticket = add("Outage", comments=[Comment("Quince.")])
+    with monkeypatch.context() as earlier:
+        earlier.setattr(cache, "PARSER_VERSION", 0)
+        synced(org)
+    ticket.comments[0].internal = True
+    service.fail(403, on="bulkfetch")
+    assert refresh_pages(org)[0].error
+    assert b"Quince" not in on_disk(org)
+    assert synced(org)["Outage"].text == ""
+
+
+@only_in("confluence")
+@pytest.mark.parametrize("searches_ancestors", [True, False])
+def test_what_the_search_does_not_tell_is_asked_or_counted(service, org, add, searches_ancestors):
+    service.searches_ancestors = searches_ancestors
+    add("Below an app's row", parent=add("Diagram", type="ac:vendor:diagram"))
+    add("New", indexed=False, parent=add("Folder", type="folder", indexed=False))
+    add("New and closed", indexed=False, restricted=True)
+    add("Old, in a closed folder", parent=add("HR", type="folder", indexed=False, restricted=True))
+    assert list(synced(org)) == ["New"]
+    ((says, _),) = source_health(org)[0].warnings()
+    assert "has 1 page left out" in says
+
+
+@only_in("confluence")
+def test_people_and_statuses_stay_in_their_sentence(org, add):
+    people = [f'<ac:link><ri:user ri:account-id="557058:{n}"/></ac:link>' for n in (2, 3, 99)]
+    status = """<ac:structured-macro ac:name="status"><ac:parameter ac:name="colour">Red
+    </ac:parameter><ac:parameter ac:name="title">BLOCKED</ac:parameter></ac:structured-macro>"""
+    add("Keys", raw=f"<p>Ask {', '.join(people)} while it is {status}.</p>")
+    assert synced(org)["Keys"].text == "Ask Bo Chen, Automation, someone while it is BLOCKED."
+
+
+@only_in("notion")
+def test_mentions_stay_and_text_from_another_page_goes(org, add):
+    runbook = uuid_of(add("Runbook").number).replace("-", "")
+    elsewhere = f"https://www.notion.so/{'f' * 32}"
+    lines = [
+        f'<mention-user url="user://{uuid_of(BO.number)}"/> and '
+        '<mention-user url="x">Cy</mention-user>',
+        f'<synced_block_reference url="{elsewhere}#1">',
+        "\tSalaries.",
+        "</synced_block_reference>",
+        '<synced_block url="https://www.notion.so/own#2">',
+        f'\tSee <mention-page url="https://www.notion.so/{runbook}"/>, '
+        f'<mention-page url="{elsewhere}"/>',
+        "</synced_block>",
+        "<table_of_contents/>",
+        'From <mention-date start="2024-03-01" startTime="09:00" end="2024-03-05"/>.',
+    ]
+    add("Keys", raw="\n".join(lines))
+    assert synced(org)["Keys"].text.split("\n\n") == [
+        "Bo Chen and Cy",
+        f"See Runbook, {elsewhere}",
+        "From 2024-03-01 09:00 to 2024-03-05.",
+    ]
 
 
 @only_in("confluence", "jira")
@@ -287,7 +361,7 @@ def test_a_database_is_read_past_the_limit_of_one_query(service, org, add):
 
 @only_in("notion")
 def test_an_integration_that_may_read_only_content(service, org, add):
-    service.reads_content_only = True
+    service.lacks = {"Read comments", "Read user information"}
     add("Retries", "Twice.", comments=[Comment("Why?")])
     page = synced(org)["Retries"]
     assert (page.text, page.writer) == ("Twice.", None)

@@ -103,12 +103,20 @@ def test_tickets_and_pages_that_are_only_linked_are_named():
     assert from_adf(node("paragraph", card)) == "https://git.example/pull/7"
 
 
+def test_a_date_in_a_ticket_stays_in_its_sentence():
+    assert (
+        from_adf(node("paragraph", "By ", node("date", timestamp="1709251200000")))
+        == "By 2024-03-01"
+    )
+
+
 def test_angle_brackets_in_a_ticket_are_text():
     assert from_markdown("Use List<T> and <script>") == "Use List<T> and <script>"
 
 
 PIECES = ["<", ">", "</", "<![", "CDATA[", "]]>", "<!--", "<li>", "</ol>", "<pre>", "<td>", "<a "]
 PIECES += ["&#", "x", "9" * 20, ";", "```", "\n", "\t", "[", "](", '{a="', "</a>", "<ol>", "1. "]
+PIECES += ["<mention-date ", "<ri:user/>", "/>", "<synced_block>", "<synced_block_reference>"]
 
 
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=25).map("".join))
@@ -117,6 +125,12 @@ def test_no_markup_breaks_a_reader_or_loses_what_came_before(markup):
     assert from_html(f"<p>First.</p>{markup}").startswith("First.")
     assert from_markdown(f"First.\n\n{markup}").startswith("First.")
     assert from_notion(f"First.\n{markup}").startswith("First.")
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=12).map("".join), st.sampled_from(["", "\t"]))
+def test_no_markup_lets_another_pages_text_in(markup, tab):
+    lines = [markup, f'{tab}<synced_block_reference url="x">', f"{tab}\t{markup}", "Salaries"]
+    assert "Salaries" not in from_notion("\n".join([*lines, f"{tab}</synced_block_reference>"]))
 
 
 @given(st.text())
