@@ -240,3 +240,12 @@ def test_the_build_lists_every_source_of_a_repository(org, repo, github):
     assert (built.locations, built.public, built.reviewed) == (locations, True, False)
     github.token = "revoked"
     assert sync(org).build.repos[0].locations == locations
+
+
+def test_the_branch_that_github_names_is_read_through_an_outage(org, repo, github):
+    repo.git("remote", "add", "origin", f"{github.web_url}/acme/app.git")
+    repo.git("branch", "develop")
+    github.find("acme/app").default_branch = "develop"
+    assert sync(org, [Source(location=str(repo.path))]).build.repos[0].branch == "develop"
+    github.token = "revoked"
+    assert sync(org).build.repos[0].branch == "develop"
