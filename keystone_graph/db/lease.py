@@ -16,6 +16,8 @@ from keystone_graph.db.keys import Keys
 
 LEASE_SECONDS = 30
 RETRY_SECONDS = 0.5
+POLL_SECONDS = 0.05
+_PREFIX = "lease:"
 
 
 class Busy(KeystoneError):
@@ -25,7 +27,7 @@ class Busy(KeystoneError):
 class Lease:
     def __init__(self, database: Database, name: str) -> None:
         self._keys = Keys(database)
-        self._key = f"lease:{name}"
+        self._key = _PREFIX + name
         self._holder = ""
 
     @contextmanager
@@ -35,7 +37,7 @@ class Lease:
         while not self._take():
             if time.monotonic() >= deadline:
                 raise Busy(busy)
-            time.sleep(0.05)
+            time.sleep(POLL_SECONDS)
         released = threading.Event()
         threading.Thread(target=self._keep_alive, args=(released,), daemon=True).start()
         try:
@@ -87,6 +89,11 @@ class Lease:
         while not released.wait(LEASE_SECONDS / 6):
             with suppress(DatabaseDown):
                 self.renew()
+
+
+def held_leases(database: Database, prefix: str) -> list[Lease]:
+    rows = Keys(database).starting_with(_PREFIX + prefix)
+    return [Lease(database, row["name"].removeprefix(_PREFIX)) for row in rows]
 
 
 @cache

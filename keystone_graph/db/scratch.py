@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 
 from keystone_graph.base.errors import DatabaseDown
 from keystone_graph.db.database import LONG_QUERY_SECONDS, Database, Graph
+from keystone_graph.db.holds import unheld
 from keystone_graph.db.lease import Lease
 
 _MARK = "}:scratch:"
@@ -26,7 +27,8 @@ def scratch_graph(beside: Graph) -> Iterator[Graph]:
 
 def swap_in(scratch: Graph, live: Graph) -> None:
     """A reader sees the old graph or the new one, also across a crash."""
-    live.database.command("RENAME", scratch.name, live.name, long_timeout=True)
+    with unheld(live):
+        live.database.command("RENAME", scratch.name, live.name, long_timeout=True)
 
 
 def delete_abandoned_graphs(database: Database) -> None:

@@ -3,7 +3,7 @@
 import importlib
 import pkgutil
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
 from functools import cache
 
@@ -24,6 +24,7 @@ from keystone_graph.base.results import (
     UnknownEntity,
     collect_evidence,
 )
+from keystone_graph.db.holds import holding
 from keystone_graph.tools.catalog.declaration import DECLARED, Args, Form, Tool
 
 MOST_ATTEMPTS = 3
@@ -97,14 +98,19 @@ def blaming_a_swap(snapshot: Callable[[], Snapshot]) -> Iterator[None]:
 
 
 def _run_on_one_build(context: Context, tool: Tool, args: Args) -> tuple[Context, Data]:
-    """A sync can swap the graph between two queries. A read is then run again, on the new one."""
-    if tool.writes:
-        with blaming_a_swap(lambda: context.snapshot):
-            return context, _run(context, tool, args)
-    for _ in range(MOST_ATTEMPTS):
+    """A sync can swap the graph between two queries, so it has to wait for a write.
+
+    A read keeps nobody waiting, unless it has met a swap and is run again.
+    """
+    for attempt in range(MOST_ATTEMPTS):
         context = replace(context)  # with a fresh snapshot
-        with suppress(GraphReplaced), context.snapshot.unchanged():
-            return context, _run(context, tool, args)
+        hold = holding(context.org.facts) if tool.writes or attempt else nullcontext()
+        # A hold can lapse in an outage. A review notices that before it has changed anything.
+        with suppress(GraphReplaced), hold:
+            if tool.writes:
+                return context, _run(context, tool, args)
+            with context.snapshot.unchanged():
+                return context, _run(context, tool, args)
     raise KeystoneError("Syncs kept replacing the graph during that question. Ask again.")
 
 

@@ -1,13 +1,13 @@
 """What planners say takes effect at once, lasts, and can be taken back."""
 
 from datetime import date
+from functools import partial
 from unittest.mock import patch
 
 import pytest
 
 from bot.admin.backup import restore_backup, take_backup
-from keystone_graph.analysis.knowledge import knowers
-from keystone_graph.analysis.snapshot import GraphReplaced, Snapshot
+from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.callers import Caller, Role
 from keystone_graph.base.dates import start_of
 from keystone_graph.base.errors import DatabaseDown, KeystoneError, Refused
@@ -15,6 +15,7 @@ from keystone_graph.ingest.sync import sync
 from keystone_graph.plans.interview import asking
 from tests.support.asking import ask, card, shares, sync_repos
 from tests.support.repos import Repo
+from tests.support.swaps import swap_before
 from tests.support.talking import talk
 from tests.support.team import PAT, Team, build_team, member, tasks_of
 
@@ -68,14 +69,13 @@ def test_a_mark_whose_rebuild_was_cut_off_can_be_repeated_and_undone(world):
     assert shares(world, "billing") == approx(before)
 
 
-def test_a_write_that_trips_over_a_rebuild_says_so(world):
-    def meanwhile(*args):
-        ask(world, "mark_person", person="dee", standing="member")
-        return knowers(*args)
-
+def test_a_rebuild_waits_for_a_write(world):
     ask(world, "mark_person", person="dee", standing="bot")
-    with patch.object(asking, "knowers", meanwhile), pytest.raises(GraphReplaced):
-        ask(world, "start_interview", module="billing")
+    rebuild = partial(ask, world, "mark_person", person="dee", standing="member")
+    with swap_before(asking, "knowers", world.facts, rebuild):
+        started = ask(world, "start_interview", module="billing")
+    assert [holder.person for holder in started.holders] == ["ben"]
+    assert "dee" in shares(world, "billing")
 
 
 def test_someone_who_was_taken_for_a_bot(org, tmp_path):

@@ -5,6 +5,7 @@ import pytest
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.results import Done
 from keystone_graph.db.build_info import read_build, write_build
+from keystone_graph.db.lease import held_leases
 from keystone_graph.tools.catalog.calls import MOST_ATTEMPTS, catalog
 from tests.support.asking import ask
 
@@ -49,3 +50,17 @@ def test_endless_swaps_end_in_a_message(world, overview_that):
     with pytest.raises(KeystoneError, match="Ask again"):
         ask(world, "overview")
     assert len(runs) == MOST_ATTEMPTS
+
+
+def test_a_read_that_met_a_swap_meets_no_second(world, monkeypatch):
+    real, holds = catalog()["overview"], []
+
+    def run(context, args):
+        holds.append(len(held_leases(world.database, "hold:")))
+        if not holds[-1]:
+            ask(world, "mark_person", person="dee", standing="bot")
+        return real.run(context, args)
+
+    monkeypatch.setitem(catalog(), "overview", replace(real, run=run))
+    ask(world, "overview")
+    assert holds == [0, 1]
