@@ -45,6 +45,11 @@ class Request:
             return "told of an interruption"
         return "acknowledged and never replied to" if self.acknowledged else "never acknowledged"
 
+    @property
+    def cause(self) -> str:
+        """Of its failure, in Keystone's own words if it had any."""
+        return ": ".join([self.kind, self.outcome, *(self.replies or self.notices)])
+
 
 class FrontDesk:
     def __init__(self, harness: Harness, patience: float) -> None:

@@ -15,8 +15,8 @@ import shutil
 import sys
 import tempfile
 import time
-from collections import deque
-from collections.abc import Sequence
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -26,6 +26,7 @@ from bench.harness import Harness, running_harness, stand_in
 from bench.traffic import Traffic, describe, is_sound
 from bot.assistant import audit
 from bot.assistant.agent.form import TOOL as FORM_TOOL
+from keystone_graph.base.text import count
 from keystone_graph.db.trail import Trail
 
 ASKERS = 50
@@ -41,8 +42,7 @@ MIXED = ("risk", "keystones", "overview", "who payments", IN_WORDS)
 
 @dataclass
 class Run:
-    users: set[str] = field(default_factory=set)
-    payloads: list[dict[str, Any]] = field(default_factory=list)
+    replies: dict[str, list[list[str]]] = field(default_factory=dict)  # by asker, then by question
     acks: list[float] = field(default_factory=list)  # infinite where none came
     answers: list[float] = field(default_factory=list)
     memory: dict[int, float] = field(default_factory=dict)  # MB of all replicas, by request
@@ -59,10 +59,11 @@ def ask_all(harness: Harness, texts: Sequence[str], requests: int) -> Run:
 
     def keep_asking(asker: int) -> None:
         user, channel = slack.add_user(f"asker{asker}"), slack.add_channel(f"team{asker}")
-        run.users.add(user.id)
+        replies = run.replies[user.id] = []
         while (number := next(numbers)) <= requests:
             way = slack.command if number % 2 else slack.mention
-            run.payloads.append(payload := way(user, channel, texts[number % len(texts)]))
+            payload = way(user, channel, texts[number % len(texts)])
+            replies.append(slack.replies_to(payload))
             start = time.monotonic()
             run.acks.append(harness.send(payload, patience=PATIENCE_SECONDS) or math.inf)
             if number % 20 == 0:  # Slack sends an event again when it misses an ack
@@ -80,6 +81,23 @@ def ask_all(harness: Harness, texts: Sequence[str], requests: int) -> Run:
     return run
 
 
+def failed_questions(run: Run, entries: Iterable[audit.Entry]) -> Iterator[str]:
+    """The cause of each. An error message is a reply too; the audit trail says which answered."""
+    outcomes: dict[str, deque[str]] = defaultdict(deque)
+    for entry in entries:
+        outcomes[entry.actor].append(entry.outcome)
+    for asker, questions in run.replies.items():
+        for replies in questions:
+            outcome = outcomes[asker].popleft() if outcomes[asker] else "not in the audit trail"
+            if outcome != "answered" or len(replies) != 1:
+                yield ": ".join([outcome, count(len(replies), "reply", "replies"), *replies])
+
+
+def print_failures(causes: Iterable[str]) -> None:
+    for cause, times in Counter(causes).most_common():
+        print(f"  FAILED {times:>5} x  {' '.join(cause.split())[:300]}")
+
+
 def measure(title: str, harness: Harness, texts: Sequence[str], requests: int) -> tuple[Run, bool]:
     with harness.open_keystone() as keystone:
         earlier = Trail(keystone.database).end()[0]
@@ -88,21 +106,21 @@ def measure(title: str, harness: Harness, texts: Sequence[str], requests: int) -
         seconds = time.monotonic() - start
         lines = list(audit.read_lines(keystone.database))
         whole = audit.verify(lines, keystone.settings) == audit.Verification(len(lines))
-    # An error message is a reply too; the audit trail says which were answers.
-    entries = filter(None, map(audit.entry_of, lines[earlier:]))
-    answered = [
-        entry for entry in entries if entry.outcome == "answered" and entry.actor in run.users
+    entries = [
+        one for one in map(audit.entry_of, lines[earlier:]) if one and one.actor in run.replies
     ]
-    by_model = sum(entry.tokens > 0 for entry in answered)
+    failures = list(failed_questions(run, entries))
+    answered = sum(map(len, run.replies.values())) - len(failures)
+    by_model = sum(entry.tokens > 0 for entry in entries)
     for_model = sum(texts[number % len(texts)] == IN_WORDS for number in range(requests))
-    once = sum(len(harness.slack.replies_to(payload)) == 1 for payload in run.payloads)
     print(f"{title}: {requests:,} questions from {ASKERS} askers in {seconds:.0f} s")
-    print(f"  one reply each  {once:,}; answered {len(answered):,}, {by_model:,} by the model")
+    print(f"  answered once   {answered:,}; by the model {by_model:,} of {for_model:,}")
+    print_failures(failures)
     for name, values in (("ack", run.acks), ("answer", run.answers or [math.inf])):
         middle, high, most = (percentile(values, part) for part in (0.5, 0.99, 1))
         print(f"  {name:<15} p50 {middle:.3f} s, p99 {high:.3f} s, slowest {most:.3f} s")
     print(f"  audit trail     {'whole' if whole else 'BROKEN'}", flush=True)
-    complete = once == len(answered) == requests and by_model == for_model
+    complete = answered == len(entries) == requests and by_model == for_model
     return run, whole and complete and max(run.acks) < ACK_SECONDS
 
 
@@ -128,12 +146,13 @@ def benchmark(folder: Path, requests: int, replicas: int) -> bool:
                 _, rush_passed = measure(title, harness, [IN_WORDS], RUSH_QUESTIONS)
                 delay = 0
                 run, long_passed = measure("Long run", harness, MIXED, requests)
-            figures = traffic.account()
+            figures, failures = traffic.account(), traffic.failures()
     sizes = [size for _, size in sorted(run.memory.items())]
     print(f"  memory, MB      {' '.join(f'{size:.0f}' for size in sizes)} (at each tenth)")
     print(f"Meanwhile: {describe(figures)}")
+    print_failures(failures)
     is_steady = sizes[-1] <= sizes[1] * (1 + MOST_GROWTH)
-    is_smooth = not (figures["never acknowledged"] or figures["replied to twice"])
+    is_smooth = not (failures or figures["never acknowledged"] or figures["replied to twice"])
     return rush_passed and long_passed and is_steady and is_sound(figures) and is_smooth
 
 

@@ -89,6 +89,9 @@ class Traffic:
             log.writelines(f"{one.outcome}: {one}\n" for one in requests)
         return dict(figures)
 
+    def failures(self) -> list[str]:
+        return [request.cause for request in self._desk.requests if not request.is_done]
+
     def _survives_a_restart(self, org: Org) -> bool:
         before = _memory_as_read(org)
         self._harness.kill_database()
