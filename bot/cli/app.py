@@ -8,6 +8,8 @@ import os
 import platform
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -22,6 +24,8 @@ COMMANDS = (
 # Python's default of 700 spends a sixth of the start looking for cycles among fresh imports.
 YOUNG_OBJECTS = 100_000
 _M_ARENA_MAX = -8  # from glibc's malloc.h
+NO_THREAD_CACHES = "glibc.malloc.tcache_count=0"
+_RESTARTED_AS = "_KEYSTONE_RESTARTED_AS"
 
 
 def build_app(names: Sequence[str] = COMMANDS) -> typer.Typer:
@@ -53,13 +57,31 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
+def _restart_without_thread_caches() -> None:
+    """glibc lets each thread keep 240 kB of what it frees, so a server's memory creeps up.
+
+    That can be turned off only as a program starts. The process keeps its id and its name.
+    """
+    name = Path("/proc/self/comm")
+    with suppress(OSError):  # it serves as it is
+        if _RESTARTED_AS in os.environ:
+            name.write_text(os.environ.pop(_RESTARTED_AS))
+            return
+        tunables = filter(None, [NO_THREAD_CACHES, os.environ.get("GLIBC_TUNABLES")])
+        added = {"GLIBC_TUNABLES": ":".join(tunables), _RESTARTED_AS: name.read_text().strip()}
+        os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:]], os.environ | added)
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
+    is_glibc = platform.libc_ver()[0] == "glibc"
+    if is_glibc and arguments is None and sys.argv[1:2] == ["serve"]:
+        _restart_without_thread_caches()
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # not every terminal can show every name
     gc.set_threshold(YOUNG_OBJECTS)
-    if platform.libc_ver()[0] == "glibc":  # each thread's arena would stay as large as it ever was
+    if is_glibc:  # each thread's arena would stay as large as it ever was
         ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
     # Loading only the command that was asked for keeps the start quick.
     asked = [name for name in COMMANDS if [name] == arguments[:1]]
