@@ -5,14 +5,7 @@ display_information:
   description: If this person leaves, what breaks, and who steps in?
   background_color: "#1f3a5f"
 features:
-  # If your workspace has no agent view, delete agent_view and the assistant:write scope.
-  agent_view:
-    agent_description: Ask who knows a part of the code, what would break if someone left, and who could step in.
-    suggested_prompts:
-      - title: What is at risk today?
-        message: What is at risk today?
-      - title: Give me an overview
-        message: Give me an overview
+  # No agent_view: Slack shuts guests out of an app that has it. See docs/slack.md.
   app_home:
     home_tab_enabled: true
     messages_tab_enabled: true
@@ -34,11 +27,11 @@ oauth_config:
   scopes:
     bot:
       - app_mentions:read
-      - assistant:write
       - channels:history
       - channels:read
       - chat:write
       - commands
+      - files:read
       - files:write
       - groups:history
       - groups:read

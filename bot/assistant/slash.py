@@ -20,7 +20,7 @@ MOST_SUBJECTS = 4
 MOST_WORDS = 40
 LONGEST_NAME = 4
 
-_QUOTES = str.maketrans("“”„", '"""')
+_QUOTES = str.maketrans("“”„‘’", '"""\'\'')
 _TOKEN = re.compile(r'"([^"]+)"|(,|[^\s,]+)')
 _FLAG = re.compile(r"\s(?:--|—|–)([a-z][\w-]*)(?:[ =](\"[^\"]*\"|(?!--|—|–)\S+))?$")
 _ELEMENT = re.compile(r"\[([^\]]*)\]|(\S+)")
@@ -52,7 +52,7 @@ class _Token:
 def parse(text: str, context: Context) -> Command | None:
     """None if the text is no exact slash form, and so a question in plain words."""
     text = text.strip()
-    word = text.partition(" ")[0].lower().replace("what-if", "whatif")
+    word = re.split(r"\s", text, maxsplit=1)[0].lower().replace("what-if", "whatif")
     forms = [(tool, form) for tool, form in all_forms() if form.pattern.split()[0] == word]
     verbatim = any(_takes_text(tool, form, text) for tool, form in forms)
     if not forms or (text.endswith("?") and " " in text and not verbatim):
@@ -94,6 +94,23 @@ def parse(text: str, context: Context) -> Command | None:
         # A file has room for the whole list.
         args["limit"] = min((one.le for one in limit.metadata if hasattr(one, "le")), default=5000)
     return Command(Call(tool=tool.name, args=args | _arguments_among(flags)), _show(flags))
+
+
+def start_of_own_words(text: str) -> int | None:
+    """Where the words begin that a form such as `answer` or `note` would keep."""
+    return next((found.end() for opening in _openings() if (found := opening.match(text))), None)
+
+
+@cache
+def _openings() -> list[re.Pattern[str]]:
+    openings = []
+    for tool, form in all_forms():
+        ends = [f"{{{name}}}" for name in _slots(form) if tool.slot(name) is Slot.TEXT]
+        if tool.writes and ends:
+            word, *rest, _ = next(variant for variant in _variants(form) if variant[-1] in ends)
+            parts = (r"(?:<[^<>]*>|\S+)" if part[0] == "{" else rf".*?\b{part}" for part in rest)
+            openings.append(re.compile(r"(?i)\s*" + r"\s+".join([word, *parts, ""])))
+    return openings
 
 
 def one_for_each(call: Call, context: Context) -> list[Call]:
@@ -217,7 +234,8 @@ class _SlotMatcher:
         if tool.slot(name) is Slot.TEXT:
             yield 1, {name: self._text[tokens[0].start :]}
             return
-        for end in range(1, len(tokens) + 1) if len(elements) > 1 else [len(tokens)]:
+        ends = range(1, min(len(tokens), MOST_WORDS) + 1) if len(elements) > 1 else [len(tokens)]
+        for end in ends:
             rests = list(self.read(tool, elements[1:], tokens[end:]))
             if rests and (filled := self._fill(tool.slot(name), tokens[:end])):
                 for doubt, args in rests:

@@ -1,13 +1,19 @@
 """Turns what Slack sends back into what the person typed."""
 
+import html
 import re
 from collections.abc import Callable
 
+from bot.assistant.slash import start_of_own_words
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.text import printable
+from keystone_graph.tools.catalog.calls import catalog
+
+PersonOf = Callable[[str], str | None]
 
 _PIECE = re.compile(
-    r"<(?P<target>[@#!][\w^-]+|(?:https?://|mailto:|tel:)[^<>|\s]+)(?:\|(?P<label>[^<>]*))?>"
+    r"<(?P<target>[@#]\w+|!(?:here|channel|everyone|group|(?:subteam|date)\^[^<>|]+)"
+    r"|(?:[a-z][a-z\d+.-]{0,30}://|mailto:|tel:)[^<>|\s]+)(?:\|(?P<label>[^<>]*))?>"
 )
 # In these forms a mention means that Slack user, and not a person in the history.
 _SLACK_USER = re.compile(
@@ -16,15 +22,69 @@ _SLACK_USER = re.compile(
 _BULLET = re.compile(r"^([ \t]*)[•◦▪]\ufe0e? ", re.MULTILINE)
 # Slack's bold, italics and strike-through around words, but not the marks in __init__ or *.py.
 _EMPHASIS = re.compile(r"(?<![^\s(\"])(\*\*|[*_~])(?![\s*_~.])(.*?[^\s*_~/])\1(?=$|[\s.,;:!?)'\"])")
-_UNNAMED = {"@": "someone", "#": "a channel", "!": "everyone"}
 _ENTITY = re.compile(r"&(amp|lt|gt);")
 _ENTITIES = {"amp": "&", "lt": "<", "gt": ">"}
-_PLAIN = str.maketrans("“”„‘’\xa0\u202f", '"""\'\'  ', "\u200b")
+_PLAIN = str.maketrans("“”„‘’\xa0\u202f", '"""\'\'  ')
 
 
-def as_typed(text: str, person_of: Callable[[str], str | None]) -> str:
-    """A mention becomes that person's id in the graph. An unknown one is asked about."""
+def as_typed(text: str, person_of: PersonOf) -> str:
+    """A mention becomes that person's id in the graph. An unknown one is asked about.
 
+    The words that are to be kept, as of a note or an answer, stay as they were written.
+    """
+    text = printable(text)
+    if (start := start_of_own_words(text)) is not None:
+        return (_as_read(text[:start], person_of) + as_written(text[start:], person_of)).strip()
+    written = as_written(text, person_of).strip()
+    if (start := _start_of_dictation(written)) is not None:
+        return written[:start].translate(_PLAIN) + written[start:]
+    return _as_read(text, person_of).strip()
+
+
+def asks_to_keep(mrkdwn: str) -> bool:
+    """Whether words that were added to it would be kept."""
+    text = f"{mrkdwn} words"
+    return start_of_own_words(text) is not None or _start_of_dictation(as_written(text)) is not None
+
+
+def as_written(mrkdwn: str, person_of: PersonOf = lambda user: None) -> str:
+    """A mention becomes a name, and a link keeps both its words and its address."""
+
+    def unwrap(target: str, label: str | None) -> str:
+        name = (label or target[1:].removeprefix("subteam^")).lstrip("@#")
+        if target[0] == "@":
+            return f"@{person_of(target[1:]) or name}"
+        if target[0] in "#!":
+            return name if target.startswith("!date") else target[0].replace("!", "@") + name
+        address = target.removeprefix("mailto:")
+        if not label or _is_automatic(target, label):
+            return label or address
+        return f"{label} ({address})"
+
+    return _from_mrkdwn(mrkdwn, unwrap)
+
+
+def with_labels(mrkdwn: str, name_of: Callable[[str], str | None]) -> str:
+    """Slack sends most mentions as bare ids. `name_of` is given @U…, #C… or !subteam^S…."""
+
+    def labelled(piece: re.Match[str]) -> str:
+        target = piece["target"]
+        is_bare = target.startswith(("@", "#", "!subteam")) and not piece["label"]
+        name = is_bare and name_of(target)
+        return f"<{target}|{html.escape(name, quote=False)}>" if name else piece[0]
+
+    return _PIECE.sub(labelled, mrkdwn)
+
+
+def _start_of_dictation(text: str) -> int | None:
+    from bot.assistant.router.consent import dictated
+
+    plain = text.translate(_PLAIN)
+    found = filter(None, (dictated(tool, plain) for tool in catalog().values()))
+    return next((plain.rfind(words) for _, words in found), None)
+
+
+def _as_read(text: str, person_of: PersonOf) -> str:
     def unwrap(target: str, label: str | None) -> str:
         if target[0] == "@":
             return _mentioned(person_of(target[1:]), label)
@@ -34,11 +94,15 @@ def as_typed(text: str, person_of: Callable[[str], str | None]) -> str:
             )  # the tools that take a channel need its id
         if target[0] == "!":
             return (label or target[1:]).lstrip("@")
-        # Slack makes a link of anything like an address: main.py comes as http://main.py.
-        is_automatic = re.sub(r"^\w+:(?://)?", "", target) == label
-        return label if label and is_automatic else target.removeprefix("mailto:")
+        return label if label and _is_automatic(target, label) else target.removeprefix("mailto:")
 
-    return _from_mrkdwn(_SLACK_USER.sub(r"\1\2", printable(text)), unwrap).translate(_PLAIN).strip()
+    read = _from_mrkdwn(_SLACK_USER.sub(r"\1\2", text), unwrap)
+    return read.translate(_PLAIN).replace("\u200b", "")
+
+
+def _is_automatic(target: str, label: str) -> bool:
+    """Slack makes a link of anything like an address: main.py comes as http://main.py."""
+    return label in (target, re.sub(r"^\w+:(?://)?", "", target))
 
 
 def unformatted(text: str) -> str:
@@ -50,9 +114,8 @@ def unformatted(text: str) -> str:
 
 
 def as_markdown(mrkdwn: str) -> str:
-    """Links and mentions become their labels, and lists and fences become Markdown's."""
-    text = _from_mrkdwn(mrkdwn, lambda target, label: label or _UNNAMED.get(target[0], target))
-    return re.sub(r"\n?```\n?", "\n```\n", _BULLET.sub(r"\1- ", text))
+    """As it was written, with Markdown's lists and fences."""
+    return re.sub(r"\n?(`{3,})\n?", r"\n\1\n", _BULLET.sub(r"\1- ", as_written(mrkdwn)))
 
 
 def _from_mrkdwn(text: str, unwrap: Callable[[str, str | None], str]) -> str:

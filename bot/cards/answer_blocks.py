@@ -7,12 +7,12 @@ from bot.cards.markup import Markup, cite, clip, code, code_block, fmt, join, li
 from keystone_graph.analysis.answers import Answer
 from keystone_graph.analysis.summaries import Summary
 from keystone_graph.base.dates import format_date
-from keystone_graph.base.text import count, shorten
+from keystone_graph.base.text import count, prose_and_code, shorten
 
 GLIMPSE = 500
 SECTION = 2800
 
-_EMPHASIS = re.compile(r"(?<!\S)([*_])(\w[\w ]*)\1(?=[\s.,:;!?]|$)")
+_EMPHASIS = re.compile(r"(?<!\S)([*_])([^\W_][\w ]*(?<![\W_]))\1(?=[\s.,:;!?]|$)")
 
 
 def question_line(id_: str, text: str, url: str | None) -> Markup:
@@ -23,12 +23,12 @@ def add_answer(card: Card, answer: Answer, *, whole: bool = False) -> None:
     question = question_line(answer.id, answer.question, answer.url)
     if whole:
         card.section(question)
-        for section in _sections(answer.text):
+        for section in quoted(answer.text):
             card.section(section)
     else:
         is_cut = len(answer.text) > GLIMPSE
         more = Button("Read all", call("list_questions", plan=answer.id)) if is_cut else None
-        card.section(lines(question, *_sections(shorten(answer.text, GLIMPSE))), more)
+        card.section(lines(question, *quoted(shorten(answer.text, GLIMPSE))), more)
     card.footnote(
         join(
             [
@@ -59,12 +59,12 @@ def _drift(answer: Answer) -> Markup | None:
     return fmt("Its code has changed since: {}, last {}", changes, last) if last else None
 
 
-def _sections(text: str) -> list[Markup]:
+def quoted(text: str) -> list[Markup]:
     """Its lines and code as they were written, in as few blocks as Slack allows."""
     pieces: list[Markup] = []
-    for at, piece in enumerate(text.split("```")):
+    for at, piece in enumerate(prose_and_code(text)):
         if at % 2 and piece.strip():
-            pieces += [code_block(part, SECTION) for part in _cut(piece, 1500)]
+            pieces += _code_blocks(piece, 1500)
         else:
             parts = (part for line in piece.split("\n") for part in _cut(line.strip(), 500))
             pieces += [fmt("> {}", prose(part)) for part in parts]
@@ -77,10 +77,16 @@ def _sections(text: str) -> list[Markup]:
     return sections
 
 
+def _code_blocks(text: str, size: int) -> list[Markup]:
+    """Escaping can make a part five times as long."""
+    blocks = [code_block(part, 5 * size) for part in _cut(text, size) if part.strip()]
+    return blocks if all(len(block) <= SECTION for block in blocks) else _code_blocks(text, 500)
+
+
 def _cut(text: str, size: int) -> list[str]:
     parts = []
     while len(text) > size:
-        end = max(text.rfind("\n", 0, size), text.rfind(" ", 0, size)) + 1 or size
+        end = text.rfind("\n", 0, size) + 1 or text.rfind(" ", 0, size) + 1 or size
         parts.append(text[:end])
         text = text[end:]
     return [*parts, text] if text else parts

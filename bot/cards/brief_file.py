@@ -11,6 +11,7 @@ from keystone_graph.base.text import count, printable
 from keystone_graph.plans.handover.brief import Answered, Ask, Handover
 from keystone_graph.plans.handover.first_files import FirstFile
 from keystone_graph.plans.handover.written import Written
+from keystone_graph.plans.interview.pages import as_page_text
 from keystone_graph.tools.brief import Brief
 
 LISTED_DEPENDENTS = 6
@@ -95,9 +96,7 @@ def _question(ask: Ask) -> str:
 
 
 def _answer(one: Answered) -> str:
-    said = [_text(line) for line in one.answer.splitlines()]
-    # A line must not become a heading, or the underline of one.
-    quote_ = "\n".join("> " + re.sub(r"^[#=-](?! )|^#", r"\\\g<0>", line) for line in said)
+    quote_ = "\n".join(f"> {line}" for line in as_page_text(printable(one.answer)).split("\n"))
     state = "confirmed" if one.confirmed else "not confirmed yet"
     credit = filter(None, [_text(one.by or ""), format_date(one.day) if one.day else "", state])
     return f"**{one.id}** {_question(one)}\n\n{quote_}\n\n({', '.join(credit)})"

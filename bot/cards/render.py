@@ -1,6 +1,7 @@
 """The one presentation: results in, a Slack message out."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from bot.cards.card import Block, Button, Card, Message
 from bot.cards.markup import fmt, join, listing
@@ -10,11 +11,9 @@ from bot.cards.registry import builders
 from bot.cards.spreadsheets import spreadsheets
 from keystone_graph.base.dates import format_date
 from keystone_graph.base.results import Basis, Result
-from keystone_graph.base.text import count
 from keystone_graph.tools.catalog.calls import catalog
 
 MAX_BLOCKS = 50
-FRAME_BLOCKS = 4  # the lead, a note of what was cut, the share button and the footer
 
 
 def render(
@@ -31,18 +30,10 @@ def render(
     if lead:
         frame.section(lead)
     cards = [_card(result, show) for result in results]
-    room, cut = MAX_BLOCKS - FRAME_BLOCKS, 0
     for card in cards:
-        blocks = card.message().blocks
-        frame.blocks += blocks[:room]
-        cut += len(blocks) > room
-        room = max(0, room - len(blocks))
+        frame.blocks += card.message().blocks
         frame.files += card.files
         frame.title = frame.title or card.title
-    if cut:
-        frame.footnote(
-            f"Slack has no room for the rest of {count(cut, 'answer')}. Ask one at a time."
-        )
     again = [card.shareable for card in cards if card.shareable][:8]
     if offer_share and again:
         share = Button("Share in channel", again[0], show, share=True, also=again[1:])
@@ -56,6 +47,12 @@ def notice(text: str) -> Message:
     card = Card("")
     card.section(text)
     return card.message()
+
+
+def with_footnote(message: Message, text: str) -> Message:
+    card = Card("")
+    card.footnote(text)
+    return replace(message, blocks=[*message.blocks, *card.blocks])
 
 
 def _card(result: Result, show: DisplayOptions) -> Card:

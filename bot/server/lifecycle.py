@@ -47,7 +47,7 @@ def serving(keystone: KeystoneApp, host: str, port: int, *, http: bool = False) 
         if connection:
             parts.callback(connection.close)
             connection.open()
-        parts.enter_context(scheduler.running(app.pending))
+        parts.enter_context(scheduler.running(app.pending, app.catch_up))
         parts.callback(stopping.set)
         how = "Socket Mode" if connection else f"HTTP at {address}{EVENTS_PATH}"
         log.info("Serving %s by %s", workspace.identity["team"], how, extra={"address": address})

@@ -14,6 +14,7 @@ from bot.app import KeystoneApp
 from bot.assistant.conversations import forget_old
 from bot.delivery.outbox import deliver_due
 from bot.server.syncs import Syncs
+from bot.slack.catch_up import CatchUp
 from bot.slack.pending import BEAT_SECONDS, PendingQuestions
 from bot.slack.people import UserMatcher
 from bot.slack.poster import slack_poster
@@ -63,7 +64,7 @@ class Scheduler:
             back_up_daily(self._keystone)
 
     @contextmanager
-    def running(self, pending: PendingQuestions) -> Iterator[None]:
+    def running(self, pending: PendingQuestions, catch_up: CatchUp) -> Iterator[None]:
         # It would warn of every minute that a long sync spans.
         logging.getLogger("apscheduler").setLevel(logging.ERROR)
         scheduler = BackgroundScheduler(
@@ -73,8 +74,12 @@ class Scheduler:
         def every(seconds: float, job: Callable[[], None]) -> None:
             scheduler.add_job(job, "interval", seconds=seconds, next_run_time=datetime.now(UTC))
 
+        def hear_and_deliver() -> None:
+            _run("catch up", catch_up.run)
+            self.deliver()
+
         keys = Keys(self._keystone.database)
-        every(MINUTE, self.deliver)
+        every(MINUTE, hear_and_deliver)
         every(POLL_SECONDS, self.check_pulls)
         every(BEAT_SECONDS, lambda: _run("beat", pending.beat))
         every(BEAT_SECONDS, lambda: _run("orphans", pending.tell_askers_of_dead_replicas))

@@ -13,6 +13,7 @@ from bot.cards.home import PICK_LEAVERS, PICK_PREFIX
 from bot.cards.press import ACTION_PREFIX
 from bot.settings import secret_value
 from bot.slack import request as payloads
+from bot.slack.catch_up import CatchUp
 from bot.slack.client import web_client
 from bot.slack.dispatcher import AuthorizedRequest, Dispatcher, Unheard
 from bot.slack.home import Home
@@ -42,8 +43,9 @@ class SlackApp:
         self.pending = PendingQuestions(keystone, workspace, self._dispatcher)
         self._reactions = Reactions(self._no_retry_client)
         self._questions = QuestionHandler(
-            keystone, self._dispatcher, self._reactions, workspace.identity["user_id"], after_write
+            keystone, self._dispatcher, self._reactions, workspace, after_write
         )
+        self.catch_up = CatchUp(keystone, workspace, self._hear)
         self._workers = Workers("answer", THREADS, MOST_WAITING)
         # Apart, so that a rate limit on what nobody asked for holds up no answer.
         self._viewers = Workers("home", 8, MOST_WAITING)
@@ -111,6 +113,10 @@ class SlackApp:
             return ack(BUSY) if incoming.kind == "command" else BoltResponse(status=503)
 
         return listen
+
+    def _hear(self, reply: SlackRequest) -> None:
+        with suppress(Unheard):
+            self._dispatcher.dispatch(reply, self._questions.handle_text)
 
     def _search(self, ack: Ack, body: Payload) -> None:
         """Here the ack is the answer, so it waits, but never past Slack's three seconds."""

@@ -1,5 +1,6 @@
 """Slack's clients, set to obey Retry-After, and their failures as one kind of error."""
 
+import re
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -21,6 +22,11 @@ RETRIES = 4
 TIMEOUT_SECONDS = 15
 NO_RETRY_TIMEOUT_SECONDS = 2
 
+# Every other error stays until a person acts.
+_PASSING = re.compile(
+    r"no connection|bad answer|HTTP (?:408|429|5..)|rate_?limited|internal_error|fatal_error"
+    r"|service_unavailable|request_timeout|team_added_to_org|org_login_required"
+)
 _CURES = {
     "invalid_auth": "Check the tokens against the app's settings.",
     "not_allowed_token_type": "SLACK_BOT_TOKEN takes xoxb-…, and SLACK_APP_TOKEN takes xapp-….",
@@ -31,6 +37,11 @@ _CURES = {
     "channel_not_found": "Invite the bot to the channel: /invite @Keystone",
     "is_archived": "Choose a channel that is not archived.",
     "restricted_action": "Ask a workspace admin to let the bot post there.",
+    "restricted_action_read_only_channel": "Ask an admin to let the bot post in that channel.",
+    "restricted_action_thread_only_channel": "Choose a channel that takes new messages.",
+    "restricted_action_thread_locked": "Ask outside that thread, which is locked.",
+    "messages_tab_disabled": "Update the app from manifest.yml, which turns its Messages tab on.",
+    "app_access_restricted": "Ask a workspace admin to open the app to that user.",
     "no_such_subteam": "Correct the user group's id under [access] in the settings.",
     "user_not_found": "Check the user's id.",
     "user_disabled": "Choose someone whose account is active.",
@@ -40,8 +51,9 @@ _CURES = {
 class SlackFailed(KeystoneError):
     def __init__(self, code: str) -> None:
         self.code = code
-        self.lasting = code in _CURES  # it stays so until a person acts
-        super().__init__(f"A call to Slack failed ({code}). {_CURES.get(code, 'Try again soon.')}")
+        self.lasting = not _PASSING.fullmatch(code)
+        cure = "Ask a workspace admin to look into it." if self.lasting else "Try again soon."
+        super().__init__(f"A call to Slack failed ({code}). {_CURES.get(code, cure)}")
 
 
 @contextmanager

@@ -17,11 +17,12 @@ from bot.cards.render import notice
 from bot.slack.access import SHARED_OUTSIDE, AccessControl, Authorization
 from bot.slack.client import SlackFailed
 from bot.slack.counter import SharedCounter
+from bot.slack.edits import is_overtaken
 from bot.slack.interview import subject_of_thread
 from bot.slack.people import UserMatcher
 from bot.slack.pins import Pins
 from bot.slack.replies import Replies
-from bot.slack.request import SlackRequest
+from bot.slack.request import RETRY_SECONDS, SlackRequest
 from bot.slack.sending import publish_home
 from bot.slack.workplace import SlackWorkplace
 from bot.slack.workspace import Workspace
@@ -32,8 +33,6 @@ from keystone_graph.base.text import count, without_secrets
 from keystone_graph.db.keys import Keys
 
 T = TypeVar("T")
-
-RETRY_SECONDS = 900  # Slack's last retry comes after five minutes
 
 log = logging.getLogger(__name__)
 
@@ -75,15 +74,19 @@ class Dispatcher:
             with telemetry.span(f"slack.{incoming.kind}", channel=incoming.channel):
                 if incoming.key and self._deliveries.add(incoming.key) > 1:
                     return None
+                if is_overtaken(Keys(self._keystone.database), incoming):
+                    return None
                 incoming = self._as_in_own_dm(incoming)
                 authorization = self._authorize(incoming)
                 org = self._org_for(incoming, authorization)
-                self._count_question(incoming)
+                self._count_question(incoming, org)
                 return handle(
                     AuthorizedRequest(
                         incoming, authorization, self._request(incoming, authorization, org)
                     )
                 )
+        except Unheard:
+            raise
         except RateLimited as error:
             outcome, text = "limited", str(error)
         except Refused as error:
@@ -139,10 +142,12 @@ class Dispatcher:
         chosen = incoming.org or keys.get(name)
         return chosen if chosen in authorization.orgs else authorization.orgs[0]
 
-    def _count_question(self, incoming: SlackRequest) -> None:
+    def _count_question(self, incoming: SlackRequest, org: str) -> None:
         limit = self._keystone.config.limits.questions_per_minute
         only_looking = incoming.kind == "search" or (incoming.kind == "home" and not incoming.home)
-        if not only_looking and self._questions.add(incoming.user) > limit:
+        subject = subject_of_thread(self._keystone.org(org), incoming)
+        is_a_reply = subject and (subject[0] != "answer" or not incoming.key)
+        if not (only_looking or is_a_reply) and self._questions.add(incoming.user) > limit:
             raise RateLimited(
                 f"That is over {count(limit, 'question')} in a minute. Wait a moment."
             )
@@ -178,6 +183,8 @@ class Dispatcher:
                 return
             if authorization and authorization.alone and incoming.kind != "home":
                 self.replies.by_dm(incoming, notice(text))
+            elif authorization and incoming.channel:
+                self.replies.privately(incoming, notice(text))
             elif incoming.channel:
                 self.replies.ephemeral(incoming, notice(text))
             else:

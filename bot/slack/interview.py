@@ -4,10 +4,10 @@ import re
 from dataclasses import replace
 
 from bot.assistant.assistant import Reply, Request
-from bot.assistant.typed_text import as_typed
+from bot.assistant.typed_text import as_written
 from bot.cards.card import call
 from bot.cards.press import Press
-from bot.slack.replies import with_footnote
+from bot.cards.render import with_footnote
 from bot.slack.request import SlackRequest
 from bot.slack.sending import thread_name
 from keystone_graph.analysis.answers import Reader
@@ -30,26 +30,29 @@ def subject_of_thread(org: Org, incoming: SlackRequest) -> tuple[str, int] | Non
     """The kind of message that began the thread, and its question's number."""
     if incoming.kind not in ("dm", "edit") or not (incoming.channel and incoming.thread):
         return None
-    found = _SUBJECT.match(key_posted_at(org, thread_name(incoming.channel, incoming.thread)) or "")
+    return subject_of(key_posted_at(org, thread_name(incoming.channel, incoming.thread)) or "")
+
+
+def subject_of(key: str) -> tuple[str, int] | None:
+    found = _SUBJECT.match(key)
     return (found[1], int(found[2])) if found else None
 
 
-def call_in_thread(request: Request, incoming: SlackRequest, text: str) -> Press | None:
-    org = request.context.org
-    if not (subject := subject_of_thread(org, incoming)):
-        return None
-    kind, number = subject
-    # An answer may mention anyone, so a stranger is no reason to turn it away.
-    text = as_typed(text, lambda user: request.person_of(user) or "someone")
-    if incoming.deleted:
+def call_in_thread(
+    request: Request, subject: tuple[str, int], incoming: SlackRequest, mrkdwn: str
+) -> Press | None:
+    org, (kind, number) = request.context.org, subject
+    text = as_written(mrkdwn, request.person_of).strip()
+    if kind == "answer":
+        meant = _by_receiver(f"Q{number}", text) if incoming.kind == "dm" else None
+    elif text and not incoming.deleted:
+        meant = _by_holder(request, number, text, incoming.message)
+    else:
         question = read_question(org, number)
         is_part = question and incoming.message in question.messages
-        meant = call("withdraw_answer", question=f"Q{number}", message=incoming.message)
-        return Press(org=org.name, calls=[meant]) if is_part else None
-    if kind != "answer":
-        return Press(org=org.name, calls=[_by_holder(request, number, text, incoming.message)])
-    found = _by_receiver(f"Q{number}", text) if incoming.kind == "dm" else None
-    return Press(org=org.name, calls=[found]) if found else None
+        withdraw = call("withdraw_answer", question=f"Q{number}", message=incoming.message)
+        meant = withdraw if is_part else None
+    return Press(org=org.name, calls=[meant]) if meant else None
 
 
 def with_thread_hint(request: Request, reply: Reply) -> Reply:
@@ -78,13 +81,15 @@ def _by_holder(request: Request, number: int, text: str, message: str | None) ->
     bare = words.lower().removesuffix(" it").removesuffix(" this")
     if bare in _WORDS:
         return call(_WORDS[bare], question=id_)
+    if bare == "undo":
+        return call("undo")
     if bare in ("pause", "resume"):
         return call("pause_questions", paused=bare == "pause")
     if bare.startswith("pause until ") and is_date_phrase(day := bare.removeprefix("pause until ")):
         return call("pause_questions", until=day)
     if passed := _PASS.fullmatch(words):
         name = passed[1].strip('"')
-        is_a_name = " " not in name and words.lower().startswith("pass")
+        is_a_name = (" " not in name or name[0] == "@") and words.lower().startswith("pass")
         if is_a_name or match_people(request.context.directory, name):
             return call("pass_question", question=id_, person=name)
     if bare in (*_THANKS, "pass on", "pass it on", "help"):

@@ -62,7 +62,7 @@ class UserMatcher:
         addresses = {
             user.id: user.address
             for user in self._workspace.everyone()
-            if user.address and user.account_type == "member"
+            if user.address and user.account_type in ("member", "guest")
         }
         for org in map(self._keystone.org, synced_orgs(self._keystone.database)):
             directory, fingerprint = Snapshot(org).directory, org.fingerprinter()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from bot.app import KeystoneApp
-from bot.assistant.typed_text import as_markdown
+from bot.assistant.typed_text import as_markdown, with_labels
 from bot.slack.cache import ttl_cached
 from bot.slack.client import calling_slack
 from bot.slack.workspace import CACHE_SECONDS, Workspace
@@ -53,7 +53,8 @@ class _ChannelPins:
         if not self._may_read(caller.id, audience, channel.private):
             return
         for message in self.pinned(self.channel):
-            text = sanitize(as_markdown(message.get("text", "")))
+            labelled = with_labels(message.get("text", ""), self.workspace.name_of)
+            text = sanitize(as_markdown(labelled))
             named = mentions_in(directory, text).modules
             if about := [module.id for module in named if module.id in asked]:
                 title = f"Pinned in #{channel.name}"

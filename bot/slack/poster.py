@@ -6,7 +6,7 @@ from bot.delivery.poster import CannotPostThere, Poster, PostFailed
 from bot.slack.access import AccessControl
 from bot.slack.client import SlackFailed
 from bot.slack.people import UserMatcher
-from bot.slack.sending import post_card, thread_name, upload
+from bot.slack.sending import post_once, thread_name, upload
 from bot.slack.workspace import Workspace
 from keystone_graph.base.errors import Refused
 from keystone_graph.memory.org import Org
@@ -26,7 +26,7 @@ class _SlackPoster:
     def post(self, org: Org, to: str, message: Message) -> str:
         try:
             channel = self._access.authorize_post(to, org.name)
-            posted = post_card(self._client, channel, message)
+            posted = post_once(self._client, channel, message)
         except Refused as refusal:
             raise CannotPostThere(f"Keystone may not post to {to}. {refusal}") from None
         except SlackFailed as failure:

@@ -4,21 +4,28 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 
 from bot.app import KeystoneApp
 from bot.assistant import audit
 from bot.assistant.agent.models import configured_models
-from bot.assistant.assistant import Assistant, Reply
+from bot.assistant.assistant import Assistant, Reply, Run
 from bot.assistant.feedback import is_feedback, offer_to_learn, with_thumbs
+from bot.assistant.typed_text import asks_to_keep
 from bot.cards.answers.setup import with_setup_offer
 from bot.cards.press import DisplayOptions
+from bot.cards.render import notice
 from bot.cards.sharing import without_share_button
 from bot.slack.client import web_client
+from bot.slack.content import Content, content_of, not_kept
 from bot.slack.dispatcher import AuthorizedRequest, Dispatcher
-from bot.slack.interview import call_in_thread, with_thread_hint
+from bot.slack.edits import writing_once
+from bot.slack.interview import call_in_thread, subject_of_thread, with_thread_hint
 from bot.slack.reactions import Reactions
 from bot.slack.request import SlackRequest
 from bot.slack.status import status_line
+from bot.slack.threads import hear_thread
+from bot.slack.workspace import Workspace
 from keystone_graph.analysis.context import Context
 from keystone_graph.base.callers import Audience, Role
 from keystone_graph.base.errors import DatabaseDown, Refused
@@ -34,35 +41,67 @@ class QuestionHandler:
         keystone: KeystoneApp,
         dispatcher: Dispatcher,
         reactions: Reactions,
-        bot_user: str,
+        workspace: Workspace,
         after_write: Callable[[], None],
     ) -> None:
         self._keystone = keystone
         self._assistant = Assistant(keystone, run=self._call)
-        self._status_client = web_client(keystone.settings, retry=False)
+        self._no_retry_client = web_client(keystone.settings, retry=False)
+        self._workspace = workspace
+        self._dispatch = dispatcher.dispatch
         self._replies = dispatcher.replies
         self._reactions = reactions
         self._access = dispatcher.access
+        bot_user = workspace.identity["user_id"]
         self._own_mention = re.compile(rf"<@{re.escape(bot_user)}(?:\|[^<>]*)?>[:,]?[ \xa0]*")
         self._after_write = after_write
 
     def handle_text(self, authorized: AuthorizedRequest) -> None:
+        incoming, org = authorized.incoming, authorized.request.context.org
+        if subject := subject_of_thread(org, incoming):
+            handle = partial(self._handle_reply, subject)
+            hear_thread(
+                self._no_retry_client,
+                org,
+                incoming,
+                lambda reply: self._dispatch(replace(reply, key=""), handle),
+            )
+        elif not incoming.deleted:
+            self._answer(authorized)
+
+    def _handle_reply(self, subject: tuple[str, int], authorized: AuthorizedRequest) -> None:
         incoming, request = authorized.incoming, authorized.request
-        text = self._own_mention.sub("", incoming.text)
-        in_thread = call_in_thread(request, incoming, text)
-        if incoming.kind == "edit":
-            if in_thread:
-                self._deliver(authorized, self._assistant.press(request, in_thread))
-            return
-        with self._reactions.working(incoming), self._with_status(incoming) as assistant:
-            if in_thread:
-                reply = self._assistant.press(request, in_thread)
-            else:
-                reply = with_thumbs(request.context, text, assistant.answer(request, text))
-                if incoming.kind == "dm" and reply.mode != "command":
-                    reply = with_thread_hint(request, reply)
+        content = self._content(incoming)
+        if meant := call_in_thread(request, subject, incoming, content.mrkdwn):
+            with self._reactions.working(incoming):
+                self._deliver(authorized, _noting(content, self._assistant.press(request, meant)))
+        elif subject[0] == "answer" and incoming.kind == "dm":
+            self._answer(authorized)
+        elif subject[0] != "answer" and content.left_out:
+            self._replies.by_dm(incoming, notice(not_kept(content.left_out)))
+
+    def _answer(self, authorized: AuthorizedRequest) -> None:
+        incoming, request = authorized.incoming, authorized.request
+        question = self._own_mention.sub("", incoming.text)
+        content = self._content(incoming) if asks_to_keep(question) else Content(question, [])
+        with self._reactions.working(incoming), self._with_status(incoming) as run:
+            answered = Assistant(self._keystone, run=writing_once(run, incoming)).answer(
+                request, content.mrkdwn
+            )
+            reply = _noting(content, with_thumbs(request.context, question, answered))
+            if incoming.kind == "dm" and reply.mode != "command":
+                reply = with_thread_hint(request, reply)
             self._deliver(authorized, reply)
         self._offer_to_learn(authorized, reply)
+
+    def _content(self, incoming: SlackRequest) -> Content:
+        """Of words that are kept. The bot's name is one of them, unless it calls the bot."""
+        if incoming.deleted:
+            return Content("", [])
+        text = incoming.text
+        if incoming.kind == "mention" or self._own_mention.match(text):
+            text = self._own_mention.sub("", text, count=1)
+        return content_of(self._workspace, text, incoming.content)
 
     def handle_press(self, authorized: AuthorizedRequest) -> None:
         incoming, request, press = (
@@ -87,18 +126,18 @@ class QuestionHandler:
         )
 
     @contextmanager
-    def _with_status(self, incoming: SlackRequest) -> Iterator[Assistant]:
+    def _with_status(self, incoming: SlackRequest) -> Iterator[Run]:
         """Only a model takes long enough to need a status line."""
         if not configured_models(self._keystone.settings):
-            yield self._assistant
+            yield self._call
             return
-        with status_line(self._status_client, incoming, self._reactions.stopping) as announce:
+        with status_line(self._no_retry_client, incoming, self._reactions.stopping) as announce:
 
             def run(context: Context, call: Call) -> Result:
                 announce(call)
                 return self._call(context, call)
 
-            yield Assistant(self._keystone, run=run)
+            yield run
 
     def _offer_to_learn(self, authorized: AuthorizedRequest, reply: Reply) -> None:
         if consent := offer_to_learn(authorized.request.context, reply):
@@ -141,6 +180,14 @@ class QuestionHandler:
         finally:
             if any(catalog()[result.tool].writes for result in reply.results):
                 self._after_write()
+
+
+def _noting(content: Content, reply: Reply) -> Reply:
+    """Says first what of the message was not kept."""
+    if not content.left_out:
+        return reply
+    blocks = [*notice(not_kept(content.left_out)).blocks, *reply.message.blocks]
+    return replace(reply, message=replace(reply.message, blocks=blocks))
 
 
 def _may_share(context: Context, reply: Reply) -> bool:

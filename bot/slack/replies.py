@@ -2,14 +2,16 @@
 
 import logging
 from contextlib import suppress
-from dataclasses import replace
 
-from bot.cards.card import Card, Message
-from bot.cards.render import MAX_BLOCKS, notice
+from bot.cards.card import Message
+from bot.cards.render import notice, with_footnote
+from bot.cards.splitting import parts_of
 from bot.slack.client import SlackFailed, calling_slack, respond
 from bot.slack.request import SlackRequest
 from bot.slack.sending import post_card, upload
 from bot.slack.workspace import Workspace
+
+MOST_RESPONSES = 3  # of a response_url's five uses; a status line and a notice may need the others
 
 log = logging.getLogger(__name__)
 
@@ -22,11 +24,18 @@ class Replies:
     def privately(self, incoming: SlackRequest, message: Message) -> None:
         """In a channel. Slack cannot attach a file to a private reply, so files go by DM."""
         noted = with_footnote(message, "The file comes by DM.") if message.files else message
+        unsent = parts_of(noted)
         try:
-            self.ephemeral(incoming, noted)
+            if incoming.response_url and len(unsent) > MOST_RESPONSES:
+                self.ephemeral(incoming, notice("That is a long answer, so it comes by DM."))
+            else:
+                while unsent:
+                    self._whisper(incoming, unsent[0])
+                    del unsent[0]
         except SlackFailed as failure:
             log.warning("A private reply in %s goes by DM: %s", incoming.channel, failure)
-            post_card(self._client, self._workspace.dm_with(incoming.user), message)
+        for part in unsent:
+            post_card(self._client, self._workspace.dm_with(incoming.user), part)
         if message.files:
             try:
                 failure_to_upload = upload(
@@ -48,7 +57,12 @@ class Replies:
             post_card(self._client, channel, _not_uploaded(failure), incoming.thread)
 
     def in_thread(self, incoming: SlackRequest, message: Message) -> None:
-        self._openly(incoming, message, incoming.thread or incoming.message)
+        try:
+            self._openly(incoming, message, incoming.thread or incoming.message)
+        except SlackFailed as failure:
+            if not failure.lasting:
+                raise
+            self.privately(incoming, with_footnote(message, f"I cannot post there. {failure}"))
 
     def shared(self, incoming: SlackRequest, message: Message, sharer: str) -> None:
         self._openly(incoming, with_footnote(message, f"Shared by {sharer}"), incoming.thread)
@@ -58,6 +72,10 @@ class Replies:
 
     def ephemeral(self, incoming: SlackRequest, message: Message) -> None:
         """Seen by the asker alone, so it is safe where nothing may be posted."""
+        for part in parts_of(message):
+            self._whisper(incoming, part)
+
+    def _whisper(self, incoming: SlackRequest, message: Message) -> None:
         if incoming.response_url:
             respond(
                 incoming.response_url,
@@ -84,23 +102,19 @@ class Replies:
         try:
             post_card(self._client, incoming.channel, message, thread)
         except SlackFailed as refusal:
-            if refusal.code != "not_in_channel" or not incoming.response_url:
+            parts, url = parts_of(message), incoming.response_url
+            if refusal.code != "not_in_channel" or not url or len(parts) > MOST_RESPONSES:
                 raise
-            respond(
-                incoming.response_url,
-                response_type="in_channel",
-                replace_original=False,
-                text=message.text,
-                blocks=message.blocks,
-            )
+            for part in parts:
+                respond(
+                    url,
+                    response_type="in_channel",
+                    replace_original=False,
+                    text=part.text,
+                    blocks=part.blocks,
+                )
         if failure := upload(self._client, incoming.channel, message.files, thread):
             self.ephemeral(incoming, _not_uploaded(failure))
-
-
-def with_footnote(message: Message, text: str) -> Message:
-    card = Card("")
-    card.footnote(text)
-    return replace(message, blocks=[*message.blocks, *card.blocks][:MAX_BLOCKS])
 
 
 def _not_uploaded(failure: SlackFailed) -> Message:

@@ -1,13 +1,17 @@
 """A Slack request, read from its payload."""
 
+import hashlib
+import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from bot.cards.home import HomeState
 from bot.cards.press import ACTION_PREFIX, Press
 
 Payload = Mapping[str, Any]
+
+RETRY_SECONDS = 900  # Slack's last retry comes after five minutes
 
 # Every other subtype is an edit, a deletion or a notice, and so no question.
 _SPOKEN = (None, "file_share", "thread_broadcast")
@@ -16,11 +20,13 @@ _SPOKEN = (None, "file_share", "thread_broadcast")
 @dataclass(frozen=True)
 class SlackRequest:
     kind: str  # as the audit trail names it
-    key: str  # the same for every delivery of it
+    key: str  # the same for every delivery of it; empty for what Keystone fetched itself
     user: str
     channel: str | None = None  # None on Home
     text: str = ""
     message: str | None = None  # the `ts` of what they wrote
+    content: Payload = field(default_factory=dict)  # that message, with its files and tables
+    version: float = 0  # when they wrote it, or last changed it
     thread: str | None = None  # the thread that it happened in
     response_url: str | None = None
     action: Payload = field(default_factory=dict)
@@ -57,42 +63,65 @@ def read_command(body: Payload) -> SlackRequest:
 def read_message(body: Payload) -> SlackRequest | None:
     event = body["event"]
     mention = event["type"] == "app_mention"
-    if not mention and event.get("subtype") in ("message_changed", "message_deleted"):
-        return _read_edit(event)
-    if event.get("bot_id") or event.get("subtype") not in _SPOKEN or not event.get("user"):
-        return None
     if not mention and event.get("channel_type") != "im":
         return None
+    if not mention and event.get("subtype") in ("message_changed", "message_deleted"):
+        return _read_edit(event)
+    if not is_spoken(event):
+        return None
+    said = as_request("mention" if mention else "dm", event["channel"], event)
+    return replace(said, shared_outside=bool(body.get("is_ext_shared_channel")))
+
+
+def is_spoken(message: Payload) -> bool:
+    is_theirs = message.get("user") and not message.get("bot_id")
+    return bool(is_theirs) and message.get("subtype") in _SPOKEN
+
+
+def as_request(kind: str, channel: str, message: Payload) -> SlackRequest:
+    """An edited mention comes again under its old `ts`, so its words are part of the key."""
+    ts, thread = message["ts"], message.get("thread_ts")
     return SlackRequest(
-        "mention" if mention else "dm",
-        f"{event['channel']}:{event['ts']}",
-        event["user"],
-        event["channel"],
-        event.get("text", ""),
-        message=event["ts"],
-        thread=event.get("thread_ts"),
-        shared_outside=bool(body.get("is_ext_shared_channel")),
+        kind,
+        f"{channel}:{ts}:{checksum_of(message)}",
+        message["user"],
+        channel,
+        message.get("text", ""),
+        message=ts,
+        content=message,
+        version=max(float(ts), float(message.get("edited", {}).get("ts", 0))),
+        thread=thread if thread != ts else None,
     )
 
 
+def checksum_of(message: Payload) -> str:
+    """Of what its writer put in it. Slack also reports a change when it adds a link's preview."""
+    files = [file.get("id") for file in message.get("files", ()) if file.get("mode") != "tombstone"]
+    tables = [
+        block.get("rows")
+        for holder in (message, *message.get("attachments", ()))
+        for block in holder.get("blocks") or ()
+        if block.get("type") == "table"
+    ]
+    said = json.dumps([message.get("text", ""), files, tables], sort_keys=True)
+    return hashlib.sha256(said.encode()).hexdigest()[:8]
+
+
 def _read_edit(event: Payload) -> SlackRequest | None:
-    """Only in a DM's thread, where the message may be part of an answer."""
+    """A deletion counts only in a thread, where the message may be part of an answer."""
     before, after = event.get("previous_message") or {}, event.get("message")
-    is_reply = before.get("thread_ts") not in (None, before.get("ts"))
-    is_theirs = before.get("user") and not before.get("bot_id")
-    # Slack also reports a change when it adds a link's preview.
-    is_same = after and after.get("text") == before.get("text")
-    if event.get("channel_type") != "im" or not (is_reply and is_theirs) or is_same:
+    if not is_spoken(before) or (after and checksum_of(after) == checksum_of(before)):
         return None
-    return SlackRequest(
-        "edit",
-        f"{event['channel']}:{event['ts']}:edit",
-        before["user"],
-        event["channel"],
-        after.get("text", "") if after else "",
-        message=before["ts"],
-        thread=before["thread_ts"],
-        deleted=not after,
+    is_gone = not (after and is_spoken(after))  # one with replies leaves a tombstone
+    edit = as_request("edit", event["channel"], before if is_gone else event["message"])
+    is_dated = edit.content.get("edited") != before.get("edited")
+    if is_gone and not edit.thread:
+        return None
+    return replace(
+        edit,
+        key=f"{event['channel']}:{event['ts']}:edit",
+        version=edit.version if is_dated else float(event["ts"]),
+        deleted=is_gone,
     )
 
 

@@ -2,15 +2,15 @@
 
 BOT_SCOPES = {
     "app_mentions:read": "to hear a mention",
-    "assistant:write": "to suggest questions in the agent view",
     "channels:history": "to read a thread that someone keeps",
     "channels:read": "to see whether a public channel is shared outside, and who is in it",
     "chat:write": "to answer",
     "commands": "for /keystone",
+    "files:read": "to keep a snippet that comes with an answer or a note",
     "files:write": "to upload pictures and briefs",
     "groups:history": "to read such a thread in a private channel",
     "groups:read": "to see the same of a private channel",
-    "im:history": "to hear a DM",
+    "im:history": "to hear a DM, and fetch the replies that it missed",
     "im:read": "to tell a DM with the bot from other conversations",
     "im:write": "to send a DM",
     "mpim:history": "to read a kept thread in a group DM",
@@ -21,4 +21,4 @@ BOT_SCOPES = {
     "users:read": "to tell members from guests and outsiders",
     "users:read.email": "to match a Slack user to their commits",
 }
-OPTIONAL_SCOPES = ("assistant:write",)  # not every workspace has the agent view
+AGENT_SCOPE = "assistant:write"  # only an app with the agent view has it

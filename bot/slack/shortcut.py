@@ -8,19 +8,20 @@ from bot.assistant import audit
 from bot.assistant.typed_text import as_markdown
 from bot.cards.card import Button, Card, call
 from bot.slack.client import SlackFailed, calling_slack
+from bot.slack.content import Content, content_of, not_kept
 from bot.slack.dispatcher import AuthorizedRequest
 from bot.slack.replies import Replies
-from bot.slack.request import Payload, SlackRequest
+from bot.slack.request import Payload, SlackRequest, is_spoken
 from bot.slack.workspace import Workspace
 from keystone_graph.base.errors import KeystoneError, Refused
 from keystone_graph.base.readers import EVERYONE
-from keystone_graph.base.text import count, sanitize, speaks_of_leaving
+from keystone_graph.base.text import as_kept, count, sanitize, speaks_of_leaving
 from keystone_graph.memory.erasure import erasures
-from keystone_graph.memory.threads import Said, keep_thread
+from keystone_graph.memory.threads import Said, keep_thread, kept_messages
 from keystone_graph.tools.undo import keep_for_undo
 
 KEEP_THREAD = "keep_thread"
-MOST_MESSAGES, MOST_CHARACTERS = 200, 4000
+MOST_MESSAGES = 200
 
 
 def read_shortcut(body: Payload) -> SlackRequest:
@@ -46,13 +47,19 @@ class ThreadKeeper:
         if authorized.authorization.alone:
             raise Refused("Only a thread in a channel can be kept. Here, use: /keystone note TEXT")
         messages, is_cut = self._replies(incoming)
-        said = list(self._fit_to_keep(authorized, messages))
+        contents = {
+            message["ts"]: content_of(self._workspace, message.get("text", ""), message)
+            for message in filter(is_spoken, messages)
+        }
+        said = list(self._fit_to_keep(authorized, messages, contents))
         if not said:
             raise KeystoneError("That thread has no text that I can keep. Bots' is left out.")
-        keep_thread(context.org, context.caller.id, said)
         thread, org = said[0].thread, context.org.name
         forget = call("forget_thread", thread=thread)
-        keep_for_undo(context, f"Thread {thread} is kept.", f"thread {thread}", forget)
+        # Undoing a second copy must not take the first with it.
+        is_new = all(earlier.thread != thread for earlier in kept_messages(context.org))
+        keep_thread(context.org, context.caller.id, said)
+        keep_for_undo(context, f"Thread {thread} is kept.", f"thread {thread}", *[forget] * is_new)
         audit.record(
             self._keystone,
             actor=incoming.user,
@@ -67,6 +74,8 @@ class ThreadKeeper:
         )
         card = Card(org)
         card.section(f"Kept {count(len(said), 'message')}. Keystone can quote them {readers}.")
+        if left_out := [name for content in contents.values() for name in content.left_out]:
+            card.section(not_kept(left_out))
         cut = f"Only the first {MOST_MESSAGES} were read. " * is_cut
         card.footnote(f"{cut}Keep the thread again to take in later replies, edits and deletions.")
         card.buttons(Button("Forget it", forget))
@@ -93,7 +102,7 @@ class ThreadKeeper:
         return once[:MOST_MESSAGES], len(messages) > MOST_MESSAGES
 
     def _fit_to_keep(
-        self, authorized: AuthorizedRequest, messages: list[Payload]
+        self, authorized: AuthorizedRequest, messages: list[Payload], contents: dict[str, Content]
     ) -> Iterator[Said]:
         incoming, org = authorized.incoming, authorized.request.context.org
         channel, first = self._workspace.channel(str(incoming.channel)), messages[0]["ts"]
@@ -102,15 +111,18 @@ class ThreadKeeper:
         folder = link["permalink"].partition("?")[0].rpartition("/")[0]
         erased, fingerprint = erasures(org.memory), org.fingerprinter()
         stays_here = channel.private or any(
-            speaks_of_leaving(one.get("text", "")) for one in messages
+            speaks_of_leaving(text)
+            for text in (
+                *(message.get("text", "") for message in messages),
+                *(content.mrkdwn for content in contents.values()),
+            )
         )
-        for one in messages:
-            text = sanitize(as_markdown(one.get("text", "")))[:MOST_CHARACTERS].strip()
-            is_spoken = one.get("subtype") in (None, "file_share", "thread_broadcast")
-            if one.get("bot_id") or not (text and is_spoken and one.get("user")):
+        for one in filter(is_spoken, messages):
+            written = contents[one["ts"]].mrkdwn
+            if not (text := as_kept(as_markdown(written)).strip()):
                 continue
             user = self._workspace.user(one["user"])
-            names = [one["text"], user.id, user.name, user.address or ""]
+            names = [written, user.id, user.name, user.address or ""]
             if not any(naming.is_in(names, fingerprint) for naming in erased):
                 yield Said(
                     thread=hashlib.sha256(f"{channel.id} {first}".encode()).hexdigest()[:8],

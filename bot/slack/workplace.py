@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from bot.slack.client import calling_slack
 from bot.slack.workspace import Workspace
 from keystone_graph.analysis.workplace import Colleague
 
@@ -22,11 +21,9 @@ class SlackWorkplace:
         return sorted(self._workspace.group_members(group))
 
     def group_id(self, handle: str) -> str | None:
-        with calling_slack():
-            groups = self._workspace.client.usergroups_list()["usergroups"]
         fitting = (
             one["id"]
-            for one in groups
+            for one in self._workspace.groups()
             if handle.lower() in (one["id"].lower(), one["handle"], one.get("name", "").lower())
         )
         return next(fitting, None)

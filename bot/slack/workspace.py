@@ -1,13 +1,14 @@
 """What Slack says about its people and channels. Each answer is trusted for a minute."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
 from bot.app import KeystoneApp
 from bot.slack.cache import ttl_cached
-from bot.slack.client import calling_slack, web_client
+from bot.slack.client import SlackFailed, calling_slack, web_client
 
 CACHE_SECONDS = 60
 PAGE = 500
@@ -45,6 +46,7 @@ class Workspace:
         self.channel = ttl_cached(self._read_channel, CACHE_SECONDS, keystone.clock)
         self.channel_members = ttl_cached(self._read_members, CACHE_SECONDS, keystone.clock)
         self.group_members = ttl_cached(self._read_group, CACHE_SECONDS, keystone.clock)
+        self._groups = ttl_cached(self._read_groups, CACHE_SECONDS, keystone.clock)
 
     @cached_property
     def identity(self) -> Mapping[str, str]:
@@ -60,6 +62,22 @@ class Workspace:
         with calling_slack():
             pages = self.client.users_list(limit=PAGE)
             return [self._as_user(info) for page in pages for info in page["members"]]
+
+    def groups(self) -> list[Mapping[str, Any]]:
+        return self._groups("")
+
+    def _read_groups(self, _: str) -> list[Mapping[str, Any]]:
+        with calling_slack():
+            return list(self.client.usergroups_list()["usergroups"])
+
+    def name_of(self, mention: str) -> str | None:
+        """Of @U…, #C… or !subteam^S…. None where Slack does not say."""
+        with suppress(SlackFailed):
+            if mention[0] in "@#":
+                return (self.user if mention[0] == "@" else self.channel)(mention[1:]).name
+            handles = {group["id"]: group["handle"] for group in self.groups()}
+            return handles.get(mention.partition("^")[2])
+        return None
 
     def in_channel(self, user: str, channel: str) -> bool:
         return user in self.channel_members(channel)

@@ -9,6 +9,9 @@ _UNPRINTABLE = re.compile(
 )
 _DOMAIN = re.compile(r"@(?<=[\w.+-]@)[\w-]+(?:\.[\w-]+)*\.[A-Za-z]{2,}\b")
 _URL_PASSWORD = re.compile(r"://[^/\s]+@")
+# Of the same place in a URL: a password that is no placeholder, or a name too long to be one.
+_URL_SECRET = re.compile(r"(?<=://)(?:(?P<user>[^/\s:@]*:)(?![$<{*])[^/\s]+|[\w-]{20,})(?=@)")
+_FENCED = re.compile(r"(?<!`)(`{3,}+)(.+?)\1", re.DOTALL)
 _TOKEN = re.compile(
     r"\b(?:xox[a-z]-|xapp-|sk-ant-|gh[pousr]_|github_pat_|glpat-)[\w-]{8,}|\bAKIA[0-9A-Z]{16}\b"
     r"|\b(?:ATATT|ntn_|lin_api_)[\w=-]{20,}"
@@ -27,6 +30,24 @@ def without_addresses(text: str) -> str:
 def without_secrets(text: str) -> str:
     """Redacts the credentials in URLs and tokens of well-known shapes."""
     return _TOKEN.sub("[secret]", _URL_PASSWORD.sub("://", text))
+
+
+def as_kept(text: str) -> str:
+    """A person's own words. Only a secret is taken out, and its place is marked."""
+    return _TOKEN.sub("[secret]", _URL_SECRET.sub(r"\g<user>[secret]", printable(text)))
+
+
+def fenced(code: str) -> str:
+    """As a block of code that nothing in it can end."""
+    fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", code)))
+    return f"{fence}\n{code.strip(chr(10))}\n{fence}"
+
+
+def prose_and_code(text: str) -> list[str]:
+    """Its pieces, of which every second is a block of code."""
+    pieces = _FENCED.split(text)
+    del pieces[1::3]
+    return pieces
 
 
 def sanitize(text: str) -> str:

@@ -93,7 +93,9 @@ def skip(org: Org, delivery: Delivery, next_due: int | None) -> None:
 
 
 def retry_later(org: Org, claimed: Delivery, problem: str, warned: bool) -> None:
+    """Once its owner is warned, it waits for a person, and so is tried only seldom."""
     wait = min(FIRST_RETRY_SECONDS * 2 ** min(claimed.failures, 20), LONGEST_RETRY_SECONDS)
+    wait = LONGEST_RETRY_SECONDS if warned else wait
     again = {"due": int(org.clock()) + wait, "failures": claimed.failures + 1}
     _advance(org, claimed, **again, sending=None, problem=problem, warned=warned)
 

@@ -120,6 +120,8 @@ class Question(Model):
     """The replies that make up the answer…"""
     messages: list[str] = Field(default_factory=list)
     """…and the Slack message of each, or an empty text."""
+    heard: list[str] = Field(default_factory=list)
+    """Each state of a reply in its threads that has been acted on, without its words."""
     edition: int = 0
     """Raised whenever there is something new to confirm."""
     relayed: bool = False

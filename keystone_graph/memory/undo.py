@@ -37,6 +37,11 @@ LAST_UNDO = Query(
     """,
 )
 DROP_UNDO = Query("drop_undo", "Forgets a change.", "MATCH (u:Undo {id: $id}) DELETE u")
+DROP_UNDOS = Query(
+    "drop_undos",
+    "Forgets everyone's changes to one thing, if they hold some text.",
+    "MATCH (u:Undo {subject: $subject}) WHERE u.change CONTAINS $holding DELETE u",
+)
 
 
 class Change(msgspec.Struct, omit_defaults=True):
@@ -65,6 +70,10 @@ def last_change(org: Org, caller: str) -> tuple[str, Change, bool] | None:
     for row in org.memory.read(LAST_UNDO, caller=caller):
         return row["id"], msgspec.json.decode(row["change"], type=Change), row["overtaken"]
     return None
+
+
+def drop_changes(org: Org, subject: str, holding: str) -> None:
+    org.memory.write(DROP_UNDOS, subject=subject, holding=holding)
 
 
 def drop_change(org: Org, id_: str) -> None:

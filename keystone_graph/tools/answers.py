@@ -10,6 +10,7 @@ from keystone_graph.analysis.context import Context
 from keystone_graph.base.errors import KeystoneError, Refused
 from keystone_graph.base.results import Call, Data, Done, Outcome
 from keystone_graph.memory.questions import Question, change_question, questions_of
+from keystone_graph.memory.undo import drop_changes
 from keystone_graph.plans.interview import answering
 from keystone_graph.plans.interview.asking import check_can_be_asked, is_stopped, put_question
 from keystone_graph.plans.interview.listing import ShownQuestion, shown
@@ -29,6 +30,8 @@ Seen = Annotated[str | None, Field(description="From a button. It changes when t
 SlackMessage = Annotated[
     str | None, Field(description="The reply in Slack that holds this part of the answer.")
 ]
+
+Step = tuple[str, Mapping[str, object]]  # a tool, and its arguments besides the question
 
 _CHOSEN = {
     ("approved", True): "may go into the repository's docs, with your name",
@@ -87,9 +90,24 @@ def answer_question(context: Context, args: AnswerArgs) -> AnswerKept:
     """Answers a question that was put to you, or replaces your answer."""
     before = answering.own_question(context, args.question)
     question = answering.keep_answer(context, before, args.text, args.message)
-    # An edit cannot be undone: that would take a copy of words that their writer wanted gone.
-    _undo(context, question, "answered", *([] if before.answer else [("withdraw_answer", {})]))
+    if question.answer != before.answer:
+        deed, steps = _way_back(before, args.message)
+        _undo(context, question, deed, *steps)
     return AnswerKept(question=shown(context, [question])[0], is_new=not before.answer)
+
+
+def _way_back(before: Question, message: str | None) -> tuple[str, list[Step]]:
+    """What an answer did, and the steps that take back just that."""
+    parts = answering.parts_of(before)
+    if not parts:
+        reopen = [("skip_question", {"skipped": False})] * (before.state == "open")
+        return "answered", [("withdraw_answer", {"message": message}), *reopen]
+    if message in parts:  # undoing it would take a copy of words that their writer wanted gone
+        return "edited", []
+    if message:
+        return "given a further reply", [("withdraw_answer", {"message": message})]
+    again = [("answer_question", {"text": text, "message": key}) for key, text in parts.items()]
+    return "answered anew", [("withdraw_answer", {}), *again]
 
 
 class WithdrawArgs(QuestionArgs):
@@ -112,6 +130,8 @@ def withdraw_answer(context: Context, args: WithdrawArgs) -> Done:
     before = answering.own_question(context, args.question)
     answering.check_answered(before)
     question = answering.take_back(context, before, args.message)
+    if not context.undoing:  # no copy may outlast what is deleted
+        drop_changes(context.org, _subject(question), args.message or "" if question.answer else "")
     _undo(context, question, "withdrawn")
     what = "That part of the answer" if question.answer else "The answer"
     pull = f" It is still in this pull request: {before.pull}" if before.pull else ""
@@ -313,10 +333,11 @@ def _check_unanswered(question: Question) -> None:
         )
 
 
-def _undo(
-    context: Context, question: Question, deed: str, *back: tuple[str, Mapping[str, object]]
-) -> None:
+def _undo(context: Context, question: Question, deed: str, *back: Step) -> None:
     calls = [Call(tool=name, args={"question": question.id, **args}) for name, args in back]
-    summary, subject = f"{question.id} is {deed}.", f"question {question.id}"
     people = [*filter(None, [question.holder, context.caller.person])]
-    keep_for_undo(context, summary, subject, *calls, people=people)
+    keep_for_undo(context, f"{question.id} is {deed}.", _subject(question), *calls, people=people)
+
+
+def _subject(question: Question) -> str:
+    return f"question {question.id}"

@@ -32,10 +32,12 @@ class Room:
         add_questions(self.org, made)
         return self.say(self.office.pat, "interview parser")
 
-    def say(self, user, text, under=None):
-        return self.office.do(
-            self.slack.direct_message(user, text, thread_ts=under and under["ts"])
-        )
+    def say(self, user, text, under=None, **more):
+        return self.office.do(self.write(user, text, under, **more))
+
+    def write(self, user, text, under=None, **more):
+        """Gives the event, which Slack has not delivered yet."""
+        return self.slack.direct_message(user, text, thread_ts=under and under["ts"], **more)
 
     def post(self, after=0):
         """What the scheduler sends once some seconds have passed."""
@@ -53,14 +55,7 @@ class Room:
 
     def edit(self, before, text):
         """With no text, deletes it."""
-        channel = self.slack.channels[before["channel"]]
-        event = {"type": "message", "channel": channel.id, "channel_type": "im", "hidden": True}
-        event |= {"ts": self.slack.new_ts(), "previous_message": before}
-        if text is None:
-            event |= {"subtype": "message_deleted", "deleted_ts": before["ts"]}
-        else:
-            event |= {"subtype": "message_changed", "message": before | {"text": text}}
-        return self.office.do(self.slack.event(event, channel))
+        return self.office.do(self.slack.edit(before, text))
 
     def stored(self, number=1):
         return questions_of(self.org)[number - 1]

@@ -29,6 +29,7 @@ SCOPES = {
     "conversations.replies": _HISTORY,
     "files.completeUploadExternal": "files:write",
     "files.getUploadURLExternal": "files:write",
+    "files.info": "files:read",
     "pins.list": "pins:read",
     "reactions.add": "reactions:write",
     "reactions.remove": "reactions:write",
@@ -44,6 +45,7 @@ DEFAULT_SCOPES = frozenset(
     | {*_READ.values(), *_HISTORY.values(), "app_mentions:read", "commands", "users:read.email"}
 )
 TRIGGER_SECONDS = 3
+MOST_CHARACTERS = 11_000  # of a whole message; reported, and in no documentation
 RESPONSE_URL_USES, RESPONSE_URL_SECONDS = 5, 30 * 60
 
 
@@ -102,6 +104,8 @@ class WebApi:
     def chat_postmessage(self, args):
         user = self.slack.users.get(args["channel"])
         channel = self.slack.dm(user) if user else self._writable(args["channel"])
+        if channel.refusal:
+            raise ApiError(channel.refusal)
         message = self._post(channel, _content(args))
         return {"channel": channel.id, "ts": message["ts"], "message": message}
 
@@ -226,6 +230,13 @@ class WebApi:
             raise ApiError("invalid_arguments")
         return {}
 
+    def files_info(self, args):
+        if args["file"] not in self.slack.shared_files:
+            raise ApiError("file_not_found")
+        file, content = self.slack.shared_files[args["file"]]
+        text = {"content": content, "is_truncated": False} if isinstance(content, str) else {}
+        return {"file": file, **text}
+
     def files_getuploadurlexternal(self, args):
         if int(args["length"]) < 1 or len(args.get("alt_txt", "")) > 1000:
             raise ApiError("invalid_arguments")
@@ -315,6 +326,8 @@ def _content(args):
     if args.get("blocks") is not None:
         content["blocks"] = _decoded(args["blocks"])
         _checked(check_blocks, content["blocks"], "invalid_blocks")
+        if len(json.dumps(content["blocks"], ensure_ascii=False)) >= MOST_CHARACTERS:
+            raise ApiError("msg_blocks_too_long")
     if not content["text"] and not content.get("blocks"):
         raise ApiError("no_text")
     if len(content["text"]) > 40_000:

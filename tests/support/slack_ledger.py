@@ -4,6 +4,7 @@ import re
 import threading
 from collections import defaultdict, deque
 
+from bot.cards.splitting import CONTINUED
 from bot.slack.pending import INTERRUPTED
 from tests.support.slack import FakeSlack
 
@@ -52,6 +53,8 @@ class LedgerSlack(FakeSlack):
             self._notices[thread or self._last_command.get(channel)].append(text)
         elif re.fullmatch(r"Keystone is .*…", text):
             pass  # a status line, which the answer replaces
+        elif text.startswith(CONTINUED):
+            pass  # a later part of the same reply
         elif area == "response":
             self._file(name, text)
         elif name in ("chat.postMessage", "chat.postEphemeral"):

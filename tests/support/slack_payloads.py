@@ -14,7 +14,7 @@ class Payloads(Workspace):
     url: str
 
     def command(self, user, channel, text="", command="/keystone"):
-        channel.members.add(user.id)
+        self._enter(user, channel)
         return {
             "api_app_id": APP,
             "team_id": TEAM,
@@ -30,16 +30,34 @@ class Payloads(Workspace):
             "trigger_id": self._trigger(),
         }
 
-    def mention(self, user, channel, text, *, thread_ts=None):
-        event = self._said(user, channel, f"<@{BOT_USER}> {text}", thread_ts)
+    def mention(self, user, channel, text, **more):
+        event = self._said(user, channel, f"<@{BOT_USER}> {text}", **more)
         return self.event(event | {"type": "app_mention"}, channel)
 
-    def direct_message(self, user, text, *, thread_ts=None):
-        return self.message(user, self.dm(user), text, thread_ts=thread_ts)
+    def direct_message(self, user, text, **more):
+        return self.message(user, self.dm(user), text, **more)
 
-    def message(self, user, channel, text, *, thread_ts=None):
-        event = self._said(user, channel, text, thread_ts)
+    def message(self, user, channel, text, **more):
+        event = self._said(user, channel, text, **more)
         return self.event(event | {"channel_type": _CHANNEL_TYPES[channel.kind]}, channel)
+
+    def edit(self, said, text):
+        """Of the message in an earlier event. With no text, deletes it."""
+        channel = self.channels[said["channel"]]
+        shown = next((one for one in channel.messages if one["ts"] == said["ts"]), said)
+        before, ts = dict(shown), self.new_ts()
+        event = {"type": "message", "channel": channel.id, "hidden": True, "ts": ts}
+        event |= {"channel_type": _CHANNEL_TYPES[channel.kind], "previous_message": before}
+        if text is None:
+            channel.messages[:] = [one for one in channel.messages if one is not shown]
+            event |= {"subtype": "message_deleted", "deleted_ts": said["ts"]}
+            return self.event(event, channel)
+        is_mention = said["type"] == "app_mention"
+        shown["text"] = f"<@{BOT_USER}> {text}" if is_mention else text
+        shown["edited"] = {"user": said["user"], "ts": ts}
+        if is_mention:  # it comes again, under its old ts
+            return self.event(said | shown | {"type": "app_mention"}, channel)
+        return self.event(event | {"subtype": "message_changed", "message": dict(shown)}, channel)
 
     def home_opened(self, user, tab="home"):
         event = {"type": "app_home_opened", "user": user.id, "channel": self.dm(user).id}
@@ -82,9 +100,24 @@ class Payloads(Workspace):
         more = {"view": view | {"state": {"values": values}}, "trigger_id": self._trigger()}
         return self._interaction("view_submission", user) | more | {"response_urls": []}
 
-    def _said(self, user, channel, text, thread_ts):
+    def _enter(self, user, channel):
+        is_shut_out = self.has_agent_view and user.kind.endswith("guest")
+        assert not is_shut_out, "a guest may not use an app that has the agent view"
         channel.members.add(user.id)
-        message = self.add_message(channel, user, text, thread_ts=thread_ts)
+
+    def _said(self, user, channel, text, *, thread_ts=None, files=None, table=None):
+        """Neither `files` nor a pasted `table`, a list of rows, is in the text."""
+        self._enter(user, channel)
+        pasted = table and {"type": "table", "rows": [list(map(_cell, row)) for row in table]}
+        message = self.add_message(
+            channel,
+            user,
+            text,
+            thread_ts=thread_ts,
+            files=files,
+            subtype=files and "file_share",
+            attachments=table and [{"fallback": "[no preview available]", "blocks": [pasted]}],
+        )
         teams = {"user_team": user.team, "source_team": user.team} if channel.shared else {}
         bot = {"bot_id": f"B{user.id[1:]}"} if user.kind == "bot" else {}
         return message | teams | bot | {"channel": channel.id, "event_ts": message["ts"]}
@@ -104,7 +137,7 @@ class Payloads(Workspace):
             view = view or self.homes.get(user.id) or {"id": "V0HOME", "type": "home", "blocks": []}
             container = {"type": "view", "view_id": view["id"]}
             return {"container": container, "view": {"state": {"values": {}}, **view}}
-        channel.members.add(user.id)
+        self._enter(user, channel)
         message = message or {"type": "message", "user": BOT_USER, "ts": self.new_ts()}
         private = "recipient" in message
         container = {"type": "message", "channel_id": channel.id, "message_ts": message["ts"]}
@@ -126,6 +159,15 @@ class Payloads(Workspace):
         target = {"user": user, "channel": channel, "message": message}
         self.response_urls[key] = target | {"uses": 0, "issued": time.monotonic()}
         return f"{self.url}/response/{key}"
+
+
+def _cell(value):
+    """A text, a number, a list of rich text's elements, or None for an empty cell."""
+    if isinstance(value, list):
+        return {"type": "rich_text", "elements": [{"type": "rich_text_section", "elements": value}]}
+    if isinstance(value, int):
+        return {"type": "raw_number", "value": value}
+    return value and {"type": "raw_text", "text": value}
 
 
 def _control(holder, action_id):

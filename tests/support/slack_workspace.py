@@ -55,6 +55,7 @@ class Channel:
     members: set[str]
     shared: bool = False
     archived: bool = False
+    refusal: str | None = None  # of every post, such as restricted_action_read_only_channel
     messages: list[dict] = field(default_factory=list)
     pinned: list[dict] = field(default_factory=list)
 
@@ -88,6 +89,8 @@ class Workspace:
         self.homes = {}  # user id: view
         self.modals = []
         self.files = {}  # id: filename, title, alt_txt, content, channels
+        self.shared_files = {}  # people's, by id: the file as a message has it, and its content
+        self.has_agent_view = False  # which shuts guests out
         self.triggers = {}  # id: when it was issued
         self.response_urls = {}  # key: where it answers, and how often it has
 
@@ -125,6 +128,16 @@ class Workspace:
         id = id or self.new_id("S")
         self.groups[id] = {"id": id, "handle": handle, "users": [user.id for user in members]}
         return id
+
+    def add_file(self, name, content):
+        """For a message's `files`. A text becomes a snippet, of which that has only a preview."""
+        file = {"id": self.new_id("F"), "name": name, "size": len(content)}
+        if isinstance(content, str):
+            file |= {"mode": "snippet", "mimetype": "text/plain", "preview": content[:20]}
+        else:
+            file |= {"mode": "hosted", "mimetype": "application/octet-stream"}
+        self.shared_files[file["id"]] = file, content
+        return file
 
     def add_message(self, channel, user, text, *, pinned=False, **more):
         message = {"type": "message", "user": user.id, "team": user.team, "text": text}

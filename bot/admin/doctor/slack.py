@@ -7,7 +7,7 @@ from slack_sdk import WebClient
 from bot.admin.doctor.result import CheckResult, fault, off, ok, warning
 from bot.settings import Settings, secret_value
 from bot.slack.client import TIMEOUT_SECONDS, SlackFailed, calling_slack, web_client
-from bot.slack.scopes import BOT_SCOPES, OPTIONAL_SCOPES
+from bot.slack.scopes import AGENT_SCOPE, BOT_SCOPES
 
 _NO_SUCH = ("channel_not_found", "user_not_found", "no_such_subteam")
 
@@ -33,14 +33,13 @@ def check_slack(settings: Settings) -> Iterator[CheckResult]:
 
     headers = {name.lower(): value for name, value in answer.headers.items()}
     granted = {scope.strip() for scope in headers.get("x-oauth-scopes", "").split(",")}
-    granted.update(OPTIONAL_SCOPES)
     if missing := [f"{scope} ({why})" for scope, why in BOT_SCOPES.items() if scope not in granted]:
         yield fault(
             f"The bot lacks {', '.join(missing)}.",
             "Update the app from manifest.yml, and install it again.",
         )
     yield _way_in(client, app_token, signing_secret)
-    yield from _ids(client, settings)
+    yield from _ids(client, settings, has_agent_view=AGENT_SCOPE in granted)
 
 
 def _refused(name: str, failure: SlackFailed, wanted: str) -> CheckResult:
@@ -68,7 +67,7 @@ def _way_in(client: WebClient, app_token: str | None, signing_secret: str | None
     )
 
 
-def _ids(client: WebClient, settings: Settings) -> Iterator[CheckResult]:
+def _ids(client: WebClient, settings: Settings, has_agent_view: bool) -> Iterator[CheckResult]:
     slack, access = settings.config.slack, settings.config.access
     channels = [*slack.channels, *(one for pinned in slack.pins.values() for one in pinned)]
     members = [*access.ask, *access.plan, *access.admin, *slack.people]
@@ -78,7 +77,12 @@ def _ids(client: WebClient, settings: Settings) -> Iterator[CheckResult]:
                 if one.startswith("S"):
                     client.usergroups_users_list(usergroup=one)
                 elif one.startswith(("U", "W")):
-                    client.users_info(user=one)
+                    if client.users_info(user=one)["user"].get("is_restricted") and has_agent_view:
+                        yield fault(
+                            f"{one} is a guest, and Slack shuts guests out of an agent's app.",
+                            "Update the app from manifest.yml, which has no agent view, and "
+                            "install it again.",
+                        )
                 else:
                     yield from _channel(one, client.conversations_info(channel=one)["channel"])
         except SlackFailed as failure:

@@ -109,7 +109,7 @@ def build_answer_kept(card: Card, data: AnswerKept) -> None:
     card.buttons(*_writers_buttons(one))
     card.footnote(
         fmt(
-            "Reply again to add to it. To change it, edit your message or use {}",
+            "Reply in its thread to add to it. To change it, edit that reply or use {}",
             code(f"/keystone answer {one.id} TEXT"),
         )
     )

@@ -1,8 +1,8 @@
 """Cards for notes."""
 
-from bot.cards.answer_blocks import add_answer, add_summary
+from bot.cards.answer_blocks import add_answer, add_summary, quoted
 from bot.cards.card import Button, Card, call
-from bot.cards.markup import code, fmt, join, listing, plain
+from bot.cards.markup import code, join, listing
 from bot.cards.registry import card_for
 from keystone_graph.analysis.answers import Answer
 from keystone_graph.analysis.notes import Note
@@ -48,7 +48,8 @@ def _add_note(card: Card, note: Note) -> None:
         call("share_note", note=note.id),
         confirm="Everyone who may ask Keystone will be able to read it.",
     )
-    card.section(fmt("“{}”", plain(note.text, 2000)), delete if note.mine else None)
+    for at, section in enumerate(quoted(note.text)):
+        card.section(section, delete if note.mine and not at else None)
     more = f"{len(note.modules) - 3} more" if len(note.modules) > 3 else None
     about = [listing([one.name for one in note.people]), *map(code, note.modules[:3]), more]
     seen_by = "Shared" if note.shared else "Private to its author and the planners"

@@ -65,7 +65,7 @@ def keep_answer(context: Context, question: Question, text: str, message: str | 
 
     def decide(present: Question) -> dict[str, object]:
         check_own(context, present)
-        parts = (_parts(present) if message else {}) | {message or "": text}
+        parts = (parts_of(present) if message else {}) | {message or "": text}
         checked_words(" ".join(parts.values()), "answer")  # a secret can come in two replies
         changes = _holding(present, parts)
         return changes and changes | code | {
@@ -81,7 +81,7 @@ def take_back(context: Context, question: Question, message: str | None) -> Ques
     """One Slack message's part of the answer, or all of it."""
 
     def decide(present: Question) -> dict[str, object]:
-        rest = {key: text for key, text in _parts(present).items() if message and key != message}
+        rest = {key: text for key, text in parts_of(present).items() if message not in (None, key)}
         return _holding(present, rest)
 
     question = change_question(context.org, question, decide)
@@ -89,13 +89,16 @@ def take_back(context: Context, question: Question, message: str | None) -> Ques
     return question
 
 
-def _parts(question: Question) -> dict[str, str]:
+def parts_of(question: Question) -> dict[str, str]:
+    """By Slack message. What came in no reply is under an empty text."""
     whole = {"": question.answer} if question.answer else {}
     return dict(zip(question.messages, question.parts, strict=True)) or whole
 
 
 def _holding(question: Question, parts: dict[str, str]) -> dict[str, object]:
     """The changes by which a question comes to hold these parts."""
+    # A message's id is the time at which it was written.
+    parts = dict(sorted(parts.items(), key=lambda part: (len(part[0].partition(".")[0]), part[0])))
     answer = "\n\n".join(parts.values()) or None
     if answer == question.answer:
         return {}

@@ -28,7 +28,7 @@ def checked_words(text: str, kind: str) -> str:
             "delete your message and replace the secret."
         )
     if not text:
-        raise KeystoneError(f"That {kind} is empty. Write it out as text: files are not kept.")
+        raise KeystoneError(f"That {kind} is empty. Write it out as text.")
     return text
 
 

@@ -8,14 +8,21 @@ from keystone_graph.analysis.answers import Answer
 from keystone_graph.analysis.directory import Module
 from keystone_graph.analysis.summaries import Summary
 from keystone_graph.base.dates import format_date
-from keystone_graph.base.text import count, without_addresses
+from keystone_graph.base.text import count, fenced, prose_and_code
 
 FOLDER = "docs/knowledge"
 
-_FENCED = re.compile(r"```(.+?)```", re.DOTALL)
 _SPAN_OR_MARKUP = re.compile(
-    r"(?P<span>(?<!`)`[^`\n]+`(?!`))|[\\`<\[\]]|&(?=#?\w+;)|~(?=~~)|#(?=#* |#*$)|^[-=](?=[-= ]*$)"
+    r"(?P<span>(?<!`)`[^`\n]+`(?!`))"
+    # What means the same in Slack and in Markdown: a link, emphasis around words, a bullet.
+    r"|(?P<meant>(?<![^\s(])https?://[\w%/:?=&#+~@.,;*$-]+(?![^\s)])"
+    r"|(?<!\S)(?P<mark>\*\*?|_)[^\W_][\w ,'’-]*(?<![\W_])(?P=mark)(?=[.,:;!?]?(?!\S))|^ *\* )"
+    r"|(?P<paired>[*~$]|(?<![^\W_])_|_(?![^\W_]))"
+    r"|`|\\(?![^\W_]| )|<(?! )|\](?=[(:])|&(?=#?\w+;)|#(?=#* |#*$)|^ *[-=](?=[-= ]*$)",
+    re.MULTILINE,
 )
+_TABLE_RULE = re.compile(r"^[> ]*[|:-][ |:-]*$", re.MULTILINE)
+_LINE_BREAK = re.compile(r"(?<=\S)(?=\n(?! *(?:[-*+]|\d+[.)]) ))")
 
 
 def path_of(module: Module) -> str:
@@ -68,7 +75,7 @@ def _section(answer: Answer) -> str:
         _marker(answer),
         f"## {_line(answer.question)}",
         warning,
-        _prose(answer.text),
+        as_page_text(answer.text),
         "— " + " · ".join(filter(None, facts)),
         _marker(answer, "/"),
     ]
@@ -79,22 +86,37 @@ def _line(text: str) -> str:
     return _escaped(" ".join(text.split()))
 
 
-def _prose(text: str) -> str:
-    """Lists and code stay. Headings, links with a label, images and HTML become plain text."""
+def as_page_text(text: str) -> str:
+    """Reads as it was written. Lists and code stay; headings, images and HTML become plain text."""
     blocks = []
-    for at, piece in enumerate(_FENCED.split(text)):
+    for at, piece in enumerate(prose_and_code(text)):
         if at % 2:
-            fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", piece)))
-            blocks.append(f"{fence}\n{_unmarked(piece).strip(chr(10))}\n{fence}")
+            blocks.append(fenced(_unmarked(piece)))
         else:
-            lines = (re.sub(r"^(\s*)[•◦] ", r"\1- ", line) for line in piece.strip().split("\n"))
-            blocks.append("\n".join(map(_escaped, lines)))
+            listed = re.sub(r"(?m)^( *)[•◦] ", r"\1- ", piece.strip())
+            paragraphs = map(_escaped, re.split(r"\n\s*\n", listed))
+            blocks += [_LINE_BREAK.sub("  ", paragraph) for paragraph in paragraphs]
     return "\n\n".join(filter(None, blocks))
 
 
-def _escaped(line: str) -> str:
-    line = _unmarked(without_addresses(line))
-    return _SPAN_OR_MARKUP.sub(lambda found: found["span"] or f"\\{found[0]}", line)
+def _escaped(paragraph: str) -> str:
+    """Only what would format, so that the file also reads well unrendered."""
+    is_table = _TABLE_RULE.search(paragraph)  # where a bar would end even a code span
+
+    def escape(found: re.Match[str]) -> str:
+        if found["span"]:
+            return found[0].replace("|", r"\|") if is_table else found[0]
+        if found["meant"] or (found["paired"] and not _could_format(found[0], paragraph)):
+            return found[0]
+        return f"{found[0][:-1]}\\{found[0][-1]}"
+
+    return _SPAN_OR_MARKUP.sub(escape, _unmarked(paragraph))
+
+
+def _could_format(mark: str, paragraph: str) -> bool:
+    """It takes one that can open, and a later one that can close."""
+    opening = re.search(rf"{re.escape(mark)}\S", paragraph)
+    return bool(opening and re.search(rf"\S{re.escape(mark)}", paragraph[opening.start() :]))
 
 
 def _unmarked(text: str) -> str:

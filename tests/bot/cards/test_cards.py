@@ -9,6 +9,7 @@ from bot.cards.markup import clip, code, join, link, percent, plain
 from bot.cards.press import DisplayOptions, Press
 from bot.cards.registry import builders
 from bot.cards.render import render
+from bot.cards.splitting import parts_of
 from keystone_graph.base.results import Named
 from keystone_graph.tools.catalog.calls import catalog
 from tests.support.asking import result
@@ -57,12 +58,14 @@ def test_every_card_is_valid_pings_nobody_and_leads_to_real_tools(world):
     for shown in [*([one] for one in results), results]:
         for show in (DisplayOptions(), DisplayOptions(proof=True), DisplayOptions(page=99)):
             message = render(shown, show, offer_share=True)
-            check_blocks(message.blocks)
+            for part in parts_of(message):
+                check_blocks(part.blocks)
             assert pings(payload(message)) == []
             assert "As of 30 Jun 2025" in json.dumps(message.blocks[-1])
             for press in buttons(message).values():
                 catalog()[press.calls[0].tool].args.model_validate(press.calls[0].args)
-    assert "no room for the rest" in json.dumps(render(results).blocks)
+    each = [block for one in results for block in render([one]).blocks[:-1]]
+    assert [block for part in parts_of(render(results)) for block in part.blocks][:-1] == each
 
 
 def test_the_what_if_card(world):

@@ -3,17 +3,18 @@ from types import SimpleNamespace
 import pytest
 from slack_sdk.http_retry import builtin_handlers, handler
 
-from bot.slack.scopes import BOT_SCOPES
+from bot.slack.scopes import AGENT_SCOPE, BOT_SCOPES
 from tests.support.office import Office
 from tests.support.slack import FakeSlack
 
 
 @pytest.fixture
 def slack():
-    with FakeSlack(BOT_SCOPES) as slack:
+    with FakeSlack([*BOT_SCOPES, AGENT_SCOPE]) as slack:
         yield slack
     faults = {call.answer["error"] for call in slack.refused}
     assert not faults & {"missing_scope", "invalid_blocks", "invalid_arguments", "unknown_method"}
+    assert not faults & {"msg_blocks_too_long", "used_url"}
 
 
 @pytest.fixture

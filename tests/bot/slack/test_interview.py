@@ -52,7 +52,7 @@ def test_a_handover_is_asked_answered_followed_up_and_confirmed(room):
     assert "Only the person who is asked" in room.say(pat, "answer Q1 Hers").text
     kept = room.say(room.ada, "The vendor drops &lt;1% of calls, says <@U0ANN>.", question)
     assert kept.posts[0]["thread_ts"] == question["ts"]
-    assert room.stored().answer == "The vendor drops <1% of calls, says @someone."
+    assert room.stored().answer == "The vendor drops <1% of calls, says @ann."
 
     (second,) = room.post()
     successor, news = next(

@@ -7,7 +7,7 @@ import yaml
 from slack_sdk import WebClient
 
 import bot
-from bot.slack.scopes import BOT_SCOPES
+from bot.slack.scopes import AGENT_SCOPE, BOT_SCOPES
 from tests.support.slack_api import SCOPES
 
 SOURCE = Path(bot.__file__).parent
@@ -36,7 +36,8 @@ def test_the_scopes_are_exactly_those_that_the_code_needs():
         needed |= set(scope.values()) if isinstance(scope, dict) else {scope}
     if '.get("email")' in CODE:
         needed.add("users:read.email")
-    assert MANIFEST["oauth_config"]["scopes"]["bot"] == sorted(needed - {None}) == list(BOT_SCOPES)
+    needed -= {None, AGENT_SCOPE}
+    assert MANIFEST["oauth_config"]["scopes"]["bot"] == sorted(needed) == list(BOT_SCOPES)
 
 
 def test_the_events_and_surfaces_are_those_that_are_listened_to():

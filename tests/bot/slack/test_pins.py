@@ -41,9 +41,9 @@ def test_pins_reach_only_those_who_could_read_them_in_slack(office, slack, world
 
 
 def test_slack_markup_becomes_markdown():
-    written = "Ask <@U1> in <#C1|ops>, see <http://a.py|a.py>:\n• one\nRun ```make a &lt; b```"
+    written = "Ask <@U1|zoe> in <#C1|ops>, see <http://a.py|a.py>:\n• one\nRun ```make a &lt; b```"
     assert (
-        as_markdown(written) == "Ask someone in ops, see a.py:\n- one\nRun \n```\nmake a < b\n```\n"
+        as_markdown(written) == "Ask @zoe in #ops, see a.py:\n- one\nRun \n```\nmake a < b\n```\n"
     )
 
 
