@@ -9,7 +9,7 @@ from typing import Any
 from bot.assistant.typed_text import as_written, with_labels
 from bot.cards.markup import listing
 from bot.slack.client import SlackFailed, calling_slack
-from bot.slack.request import Payload
+from bot.slack.request import Payload, files_in, tables_in
 from bot.slack.workspace import Workspace
 from keystone_graph.base.text import fenced
 from keystone_graph.plans.interview.answering import LONGEST_ANSWER
@@ -33,15 +33,11 @@ class Content:
 
 def content_of(workspace: Workspace, text: str, message: Payload) -> Content:
     """`text` is the message's, or the part of it that counts."""
-    attachments, pasted = message.get("attachments") or [], []
-    for holder in (message, *attachments):
-        tables = (block for block in holder.get("blocks") or [] if block.get("type") == "table")
-        pasted += [_table(workspace, table.get("rows") or []) for table in tables]
+    pasted = [_table(workspace, rows) for rows in tables_in(message)]
     # A link's preview is an attachment too, but the link is in the text.
+    attachments = message.get("attachments") or ()
     left_out = ["a forwarded message" for attachment in attachments if attachment.get("is_share")]
-    for file in message.get("files") or []:
-        if file.get("mode") == "tombstone":
-            continue
+    for file in files_in(message):
         if (words := _text_in(workspace, file)) is None:
             left_out.append(file.get("name") or file.get("title") or "a file")
         else:

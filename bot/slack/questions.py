@@ -10,6 +10,7 @@ from bot.app import KeystoneApp
 from bot.assistant import audit
 from bot.assistant.agent.models import configured_models
 from bot.assistant.assistant import Assistant, Reply, Run
+from bot.assistant.conversations import values_in
 from bot.assistant.feedback import is_feedback, offer_to_learn, with_thumbs
 from bot.assistant.typed_text import asks_to_keep
 from bot.cards.answers.setup import with_setup_offer
@@ -22,7 +23,7 @@ from bot.slack.dispatcher import AuthorizedRequest, Dispatcher
 from bot.slack.edits import writing_once
 from bot.slack.interview import call_in_thread, subject_of_thread, with_thread_hint
 from bot.slack.reactions import Reactions
-from bot.slack.request import SlackRequest
+from bot.slack.request import SlackRequest, files_in, tables_in
 from bot.slack.status import status_line
 from bot.slack.threads import hear_thread
 from bot.slack.workspace import Workspace
@@ -33,6 +34,7 @@ from keystone_graph.base.results import Call, Result
 from keystone_graph.base.slack_ids import CHANNEL, id_in
 from keystone_graph.db.keys import FOREVER, Keys
 from keystone_graph.tools.catalog.calls import call_tool, catalog
+from keystone_graph.tools.catalog.declaration import Slot
 
 
 class QuestionHandler:
@@ -83,12 +85,16 @@ class QuestionHandler:
     def _answer(self, authorized: AuthorizedRequest) -> None:
         incoming, request = authorized.incoming, authorized.request
         question = self._own_mention.sub("", incoming.text)
-        content = self._content(incoming) if asks_to_keep(question) else Content(question, [])
+        is_kept = asks_to_keep(question)
+        content = self._content(incoming) if is_kept else Content(question, [])
         with self._reactions.working(incoming), self._with_status(incoming) as run:
             answered = Assistant(self._keystone, run=writing_once(run, incoming)).answer(
                 request, content.mrkdwn
             )
             reply = _noting(content, with_thumbs(request.context, question, answered))
+            has_more = files_in(incoming.content) or tables_in(incoming.content)
+            if has_more and not is_kept and values_in(reply.offered, Slot.TEXT):
+                reply = _noting(Content(question, ["what came with the message"]), reply)
             if incoming.kind == "dm" and reply.mode != "command":
                 reply = with_thread_hint(request, reply)
             self._deliver(authorized, reply)

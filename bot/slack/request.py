@@ -96,15 +96,22 @@ def as_request(kind: str, channel: str, message: Payload) -> SlackRequest:
 
 def checksum_of(message: Payload) -> str:
     """Of what its writer put in it. Slack also reports a change when it adds a link's preview."""
-    files = [file.get("id") for file in message.get("files", ()) if file.get("mode") != "tombstone"]
-    tables = [
-        block.get("rows")
-        for holder in (message, *message.get("attachments", ()))
+    files = [file.get("id") for file in files_in(message)]
+    said = json.dumps([message.get("text", ""), files, tables_in(message)], sort_keys=True)
+    return hashlib.sha256(said.encode()).hexdigest()[:8]
+
+
+def files_in(message: Payload) -> list[Payload]:
+    return [file for file in message.get("files") or () if file.get("mode") != "tombstone"]
+
+
+def tables_in(message: Payload) -> list[list[list[Payload | None]]]:
+    return [
+        block.get("rows") or []
+        for holder in (message, *(message.get("attachments") or ()))
         for block in holder.get("blocks") or ()
         if block.get("type") == "table"
     ]
-    said = json.dumps([message.get("text", ""), files, tables], sort_keys=True)
-    return hashlib.sha256(said.encode()).hexdigest()[:8]
 
 
 def _read_edit(event: Payload) -> SlackRequest | None:

@@ -17,7 +17,7 @@ _SPAN_OR_MARKUP = re.compile(
     # What means the same in Slack and in Markdown: a link, emphasis around words, a bullet.
     r"|(?P<meant>(?<![^\s(])https?://[\w%/:?=&#+~@.,;*$-]+(?![^\s)])"
     r"|(?<!\S)(?P<mark>\*\*?|_)[^\W_][\w ,'’-]*(?<![\W_])(?P=mark)(?=[.,:;!?]?(?!\S))|^ *\* )"
-    r"|(?P<paired>[*~$]|(?<![^\W_])_|_(?![^\W_]))"
+    r"|[*~$]|(?<![^\W_])_|_(?![^\W_])"
     r"|`|\\(?![^\W_]| )|<(?! )|\](?=[(:])|&(?=#?\w+;)|#(?=#* |#*$)|^ *[-=](?=[-= ]*$)",
     re.MULTILINE,
 )
@@ -102,11 +102,12 @@ def as_page_text(text: str) -> str:
 def _escaped(paragraph: str) -> str:
     """Only what would format, so that the file also reads well unrendered."""
     is_table = _TABLE_RULE.search(paragraph)  # where a bar would end even a code span
+    lone = {mark for mark in "*_~$" if not _could_format(mark, paragraph)}
 
     def escape(found: re.Match[str]) -> str:
         if found["span"]:
             return found[0].replace("|", r"\|") if is_table else found[0]
-        if found["meant"] or (found["paired"] and not _could_format(found[0], paragraph)):
+        if found["meant"] or found[0] in lone:
             return found[0]
         return f"{found[0][:-1]}\\{found[0][-1]}"
 

@@ -19,6 +19,16 @@ PEOPLE = {"U1": "ada", "U2": "Grace Hopper"}.get
         ("<mailto:a@b.test|a@b.test>", "a@b.test"),
         ("“Ada’s”\xa0plan", '"Ada\'s" plan'),
         ("<!here> to <#C1|eng>", "here to <#C1|eng>"),
+        ("don’t forget that <@U9|zoe> said “no”", "don't forget that @zoe said “no”"),
+        (
+            "ask-holder <@U2> about app Is <@U9|zoe> in?",
+            'ask-holder "Grace Hopper" about app Is @zoe in?',
+        ),
+        (
+            "mark app as accepted because <https://x.test|it’s old>",
+            "mark app as accepted because it’s old (https://x.test)",
+        ),
+        ("note <ssh://git@host/a> on <!date^1^{date}|1 May>", "note ssh://git@host/a on 1 May"),
         ("&lt;@U9&gt; &amp;lt;", "<@U9> &lt;"),
     ],
 )

@@ -1,10 +1,10 @@
 import json
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.cards.card import Card
+from bot.cards.card import Button, Card, call
 from bot.cards.markup import clip, code, join, link, percent, plain
 from bot.cards.press import DisplayOptions, Press
 from bot.cards.registry import builders
@@ -14,6 +14,7 @@ from keystone_graph.base.results import Named
 from keystone_graph.tools.catalog.calls import catalog
 from tests.support.asking import result
 from tests.support.block_kit import check_blocks, pings
+from tests.support.slack_api import MOST_CHARACTERS
 
 QUESTIONS = {
     "overview": {},
@@ -140,3 +141,22 @@ def test_clipping_never_cuts_a_link(limit):
 )
 def test_rounding_never_crosses_a_threshold(share, shown):
     assert percent(share) == shown
+
+
+@settings(max_examples=25)
+@given(st.lists(st.tuples(st.sampled_from("sfbp"), st.integers(1, 3000)), min_size=1, max_size=20))
+def test_every_part_of_a_message_fits_and_nothing_is_lost(wanted):
+    card = Card("acme")
+    for kind, size in wanted:
+        if kind in "sf":
+            (card.section if kind == "s" else card.footnote)('"' * size)
+        elif kind == "b":
+            card.buttons(*[Button("¶", call("recall", topic="x" * (size // 2)))] * 25)
+        else:
+            choices = [("¶" * 70, f"{number:0140}") for number in range(size // 30)]
+            card.picker("Pick", call("recall"), "topic", choices)
+    whole, parts = card.message(), parts_of(card.message())
+    for part in parts:
+        check_blocks(part.blocks)
+        assert len(json.dumps(payload(part), ensure_ascii=False)) < MOST_CHARACTERS
+    assert sum(str(part.blocks).count("¶") for part in parts) == str(whole.blocks).count("¶")

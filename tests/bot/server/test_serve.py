@@ -20,7 +20,9 @@ from bot.slack.workspace import Workspace
 from keystone_graph.base.errors import DatabaseDown, KeystoneError
 from keystone_graph.db.build_info import read_build
 from tests.support.asking import sync_repos
+from tests.support.office import Office
 from tests.support.repos import END, Repo
+from tests.support.room import Room
 from tests.support.slack import FakeSlack
 from tests.support.world import ADA
 
@@ -193,3 +195,13 @@ def test_writes_during_a_delivery_share_one_more(slack, make_keystone, monkeypat
     release.set()
     jobs.finish_delivering()
     assert passes == [True, True]
+
+
+def test_a_reply_from_before_the_start_is_kept(slack, world, clock, make_keystone):
+    office = Office(slack, make_keystone)
+    room = Room(office, world, clock).open(serve={"sync_minutes": 0})
+    room.start(1)
+    room.write(room.ada, "While you were out.", *room.post())
+    office.close()
+    with serving(office.keystone, "127.0.0.1", 0, http=True):
+        assert slack.wait_for(lambda: room.stored().answer) == "While you were out."

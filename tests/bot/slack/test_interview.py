@@ -10,9 +10,12 @@ from bot.assistant.agent import form
 from bot.assistant.agent.budget import Budget
 from bot.assistant.interviewer import Interviewer
 from bot.delivery.outbox import deliver_due
+from bot.slack.people import UserMatcher
 from bot.slack.poster import slack_poster
+from bot.slack.workspace import Workspace
 from keystone_graph.memory import deliveries
 from keystone_graph.memory.questions import questions_of
+from tests.bot.slack.test_manifest import MANIFEST
 from tests.support.anthropic import FakeAnthropic, Fault, calls, says, use
 from tests.support.asking import ask, sync_repos
 from tests.support.office import buttons
@@ -318,3 +321,28 @@ def test_a_question_that_meets_a_rebuild_goes_out_in_the_next_pass(room, monkeyp
     assert not room.post()
     assert "A sync brought new history" in room.problems[0]
     assert len(room.post()) == 1
+
+
+@pytest.mark.parametrize(
+    ("error", "lasts"),
+    [("messages_tab_disabled", True), ("never_heard_of", True), ("service_unavailable", False)],
+)
+def test_a_lasting_error_is_told_at_once_and_seldom_retried(room, error, lasts):
+    room.open().start(1)
+    room.slack.dm(room.ada).refusal = error
+    room.post()
+    assert (error in text(room.to(room.office.pat))) == lasts
+    room.slack.dm(room.ada).refusal = None
+    assert [len(room.post(after)) for after in (60, HOUR)] == ([0, 1] if lasts else [1, 0])
+
+
+def test_a_guest_who_is_let_in_is_interviewed_under_the_default_manifest(room, slack):
+    slack.has_agent_view = "agent_view" in MANIFEST["features"]
+    slack.scopes = set(MANIFEST["oauth_config"]["scopes"]["bot"])
+    del room.users["ada"]
+    room.ada.kind, room.ada.email = "guest", "ada@users.noreply.github.com"
+    keystone = room.open(access={"ask": ["everyone", room.ada.id]}).office.keystone
+    UserMatcher(keystone, Workspace(keystone)).match_everyone()
+    room.start(1)
+    room.say(room.ada, "Because.", *room.post())
+    assert room.stored().answer == "Because."

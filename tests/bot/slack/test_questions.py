@@ -3,10 +3,13 @@
 import re
 import threading
 
+import pytest
+
 from bot.assistant.assistant import Assistant
 from bot.slack import app as slack_app
 from keystone_graph.base.errors import DatabaseDown
 from keystone_graph.db.keys import Keys
+from tests.support.asking import ask
 from tests.support.block_kit import pings
 from tests.support.office import buttons
 from tests.support.slack_workspace import BOT_USER
@@ -177,3 +180,33 @@ def test_files_follow_their_card_and_a_failed_upload_keeps_it(office, slack):
     seen = office.mention(office.ann, "picture")
     assert "at risk" in seen.posts[0]["text"]
     assert "could not be uploaded" in seen.ephemerals[0]["text"]
+
+
+@pytest.mark.parametrize("in_a_dm", [False, True])
+def test_an_edit_is_answered_once_and_repeats_no_write(office, slack, world, clock, in_a_dm):
+    def write(text):
+        if in_a_dm:
+            return slack.direct_message(office.ann, text)
+        return slack.mention(office.ann, office.eng, text)
+
+    asked = write("whatif ada")
+    office.open().do(asked)
+    edit = slack.edit(asked["event"], "whatif ben")
+    assert "If Ben Okafor leaves" in office.do(edit).text
+    assert office.do(edit, retry=1).text == "[[], []]"
+
+    late = write("note Too early.")
+    assert "Note kept" in office.do(slack.edit(late["event"], "note Rules are odd.")).text
+    assert office.do(late, retry=1).text == "[[], []]"
+    keys = Keys(office.keystone.database)
+    for key in [*keys.starting_with("seen:"), *keys.starting_with("edited:")]:  # a day later
+        keys.delete(key["name"])
+    again = office.open().do(slack.edit(late["event"], "note Rules are old."))
+    assert "the edit changes nothing" in again.text
+    assert [note.text for note in ask(world, "recall").notes] == ["Rules are odd."]
+
+
+def test_an_answer_that_a_channel_refuses_goes_to_its_asker(office):
+    office.eng.refusal = "restricted_action_thread_locked"
+    seen = office.open().mention(office.ann, "risk")
+    assert ("at risk" in seen.text, "which is locked" in seen.text, seen.posts) == (True, True, [])

@@ -108,6 +108,11 @@ def test_slack_tokens_scopes_and_ids(doctor):
         ada, apart = slack.add_user("ada"), slack.add_channel("apart", bot=False)
         assert troubles(doctor("slack", **slack.env)) == []
 
+        guest = f'access.ask = ["{slack.add_user("gus", "guest").id}"]'
+        assert troubles(doctor("slack", guest)) == []
+        slack.scopes.add("assistant:write")
+        assert "shuts guests out" in troubles(doctor("slack", guest))[0]
+
         slack.scopes.remove("files:write")
         toml = f'access.plan = ["{ada.id}", "U404"]\nslack.channels.{apart.id} = "acme"'
         found = troubles(doctor("slack", toml, SLACK_APP_TOKEN="xapp-wrong"))

@@ -1,6 +1,7 @@
 import json
 import re
 from concurrent.futures import ThreadPoolExecutor
+from html import unescape
 
 import pytest
 from hypothesis import given
@@ -12,7 +13,7 @@ from keystone_graph.analysis.answers import Answer, answers_for
 from keystone_graph.analysis.context import Context
 from keystone_graph.base.callers import OPERATOR, Caller, Role
 from keystone_graph.base.errors import KeystoneError, Refused
-from keystone_graph.base.text import holds_secret, speaks_of_leaving
+from keystone_graph.base.text import as_kept, holds_secret, speaks_of_leaving
 from keystone_graph.ingest.erase import erase_person
 from keystone_graph.memory.backup import dump_memory, replace_memory
 from keystone_graph.memory.links import choose_link
@@ -259,3 +260,32 @@ def test_an_answer_stays_text_in_its_page(text):
     assert len(re.findall("<h[1-6]", html)) == 2
     assert html.endswith("<!-- /keystone:Q1 -->\n")
     assert pages.added_to(page, module=None, answers=[answer]) == page
+
+
+@given(st.lists(st.sampled_from([*"ab \\<>[]()&;#@$~!:", "**/", "a_b", "__", "\nx"])).map("".join))
+def test_a_page_shows_an_answer_as_it_was_written(text):
+    written = f"Run {text} now"
+    page = MarkdownIt().enable("strikethrough").render(pages.as_page_text(written))
+    shown = unescape(page.removeprefix("<p>").removesuffix("</p>\n").replace("<br />", ""))
+    assert shown.split() == written.split()
+    assert page.count("<br />") >= len(re.findall(r"\S\n", written))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ssh deploy@ledger-db.example",
+        "git clone git@host.example:a/b.git",
+        r"rm *.pyc ~/a_b $HOME C:\logs when a[0] < 2",
+        "See https://x.test/_a_/~b?c=1&d=2",
+    ],
+)
+def test_a_page_escapes_nothing_that_would_not_format(text):
+    assert pages.as_page_text(text) == as_kept(text) == text
+
+
+def test_only_a_secret_is_taken_out_of_a_persons_words():
+    kept = "ssh://git@host/a https://deploy@host/a https://u:$TOKEN@host"
+    assert as_kept(f"{kept} https://u:hunter2@host https://{'a1' * 20}@host") == (
+        f"{kept} https://u:[secret]@host https://[secret]@host"
+    )
