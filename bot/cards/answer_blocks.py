@@ -28,7 +28,9 @@ def add_answer(card: Card, answer: Answer, *, whole: bool = False) -> None:
     else:
         is_cut = len(answer.text) > GLIMPSE
         more = Button("Read all", call("list_questions", plan=answer.id)) if is_cut else None
-        card.section(lines(question, *quoted(shorten(answer.text, GLIMPSE))), more)
+        glimpse = shorten(answer.text, GLIMPSE)
+        ends_in_code = is_cut and "```" in prose_and_code(glimpse)[-1]
+        card.section(lines(question, *quoted(glimpse + "```" * ends_in_code)), more)
     card.footnote(
         join(
             [
@@ -70,7 +72,7 @@ def quoted(text: str) -> list[Markup]:
             pieces += [fmt("> {}", prose(part)) for part in parts]
     sections: list[Markup] = []
     for one in pieces:
-        if sections and len(sections[-1]) + len(one) < SECTION:
+        if sections and len(sections[-1]) + len(one) < SECTION and not sections[-1].endswith("```"):
             sections[-1] = lines(sections[-1], one)
         else:
             sections.append(clip(one, SECTION))
@@ -100,4 +102,4 @@ def prose(line: str) -> Markup:
         for at, part in enumerate(parts)
         if part.strip()
     )
-    return join(marked, " ")
+    return Markup(re.sub(r"` (?=[.,:;!?)]+(?!\S))", "`", join(marked, " ")))
