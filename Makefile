@@ -22,6 +22,7 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/python -m tests.access_lint
 
 # Holds every GraphQL query against GitHub's published schema. Needs npm.
 conformance: install

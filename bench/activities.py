@@ -16,6 +16,7 @@ from typing import Any
 from bench.front_desk import FrontDesk, Request
 from bench.harness import FIRST_PULL, Harness
 from bench.servers import eventually
+from keystone_graph.access.viewer import TERMINAL
 from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.notes import visible_notes
 from keystone_graph.base.dates import day_of
@@ -70,7 +71,9 @@ class Notes(Activity):
         return [self._write] * NOTE_WRITERS
 
     def account(self, org: Org) -> Mapping[str, int]:
-        return _each_once(self._desk.of("notes"), (one.text for one in visible_notes(Context(org))))
+        return _each_once(
+            self._desk.of("notes"), (one.text for one in visible_notes(Context(org, TERMINAL)))
+        )
 
     def _write(self) -> None:
         text = _made_up("note")

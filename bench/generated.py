@@ -24,6 +24,7 @@ from bench.measure import (
 )
 from bench.servers import eventually
 from bot.assistant.router.route import route
+from keystone_graph.access.viewer import TERMINAL
 from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.risk import Retentions
 from keystone_graph.analysis.snapshot import Snapshot
@@ -153,7 +154,7 @@ def _add_commit(clone: Path) -> None:
 
 
 def _ask(org: Org, tool: str, **args: object) -> Result:
-    return call_tool(Context(org), Call(tool=tool, args=args))
+    return call_tool(Context(org, TERMINAL), Call(tool=tool, args=args))
 
 
 def _keystones(org: Org) -> list[str]:
@@ -215,10 +216,10 @@ def _every_tool(org: Org, size: str) -> None:
         asks = [partial(_ask, org, name.split()[0], **arguments()) for _ in range(QUESTIONS_EACH)]
         report(f"{size}: `{name}`, p95", f"{p95(map(seconds_of, asks)) * 1000:.0f} ms")
 
-    route(Context(org), "hello")  # trains the classifier, once for each data folder
+    route(Context(org, TERMINAL), "hello")  # trains the classifier, once for each data folder
     texts = [
         wording.format(person=snapshot.directory.name_of(person()), module=module())
         for wording in WORDINGS * (QUESTIONS_EACH // len(WORDINGS))
     ]
-    times = (seconds_of(partial(route, Context(org), text)) for text in texts)
+    times = (seconds_of(partial(route, Context(org, TERMINAL), text)) for text in texts)
     report(f"{size}: the router reads a question, p95", f"{p95(times) * 1000:.0f} ms")

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from bench.measure import ORG, first_sync, new_home, p95, report, seconds_of
+from keystone_graph.access.viewer import TERMINAL
 from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.results import Call
@@ -33,7 +34,7 @@ def measure_people(shape: Shape, scratch: Path) -> None:
         replace_marks(org, [], [*(Mark("team", one, text=one) for one in teams), *members])
 
         def ask(tool: str, args: dict[str, object]) -> None:
-            call_tool(Context(org), Call(tool=tool, args=args))
+            call_tool(Context(org, TERMINAL), Call(tool=tool, args=args))
 
         ask("review_setup", {})
         samples = [(draw.choice(people), draw.choice(teams)) for _ in range(QUESTIONS_EACH)]

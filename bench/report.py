@@ -14,6 +14,7 @@ from bench.__main__ import LARGE
 from bench.measure import ORG, first_sync, median_seconds, new_home, report, seconds_of
 from bot.cards.render import render
 from bot.cli.serve import YOUNG_OBJECTS_WHILE_SERVING
+from keystone_graph.access.viewer import TERMINAL
 from keystone_graph.analysis.context import Context
 from keystone_graph.base.results import Call
 from keystone_graph.db.database import Database
@@ -30,7 +31,7 @@ QUESTIONS = {
 
 
 def _answer(org: Org, call: Call) -> None:
-    render([call_tool(Context(org), call)])
+    render([call_tool(Context(org, TERMINAL), call)])
 
 
 def measure(folder: Path) -> None:

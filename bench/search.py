@@ -18,6 +18,7 @@ from pathlib import Path
 from statistics import median
 
 from bench.measure import ORG, p95, report, seconds_of
+from keystone_graph.access.viewer import TERMINAL
 from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.dates import end_of
@@ -52,7 +53,7 @@ def synced(clones: Sequence[str]) -> Iterator[Org]:
 
 
 def _ask(org: Org, tool: str, **args: object) -> Result:
-    return call_tool(Context(org), Call(tool=tool, args=args))
+    return call_tool(Context(org, TERMINAL), Call(tool=tool, args=args))
 
 
 def later_changes(org: Org) -> list[Row]:

@@ -9,16 +9,15 @@ from bot.app import KeystoneApp
 from bot.assistant import conversations, slash
 from bot.assistant.conversations import Turn
 from bot.assistant.privacy import is_sensitive, names_someone
-from bot.assistant.typed_text import as_typed, unformatted
+from bot.assistant.typed_text import as_typed, asks_to_keep, unformatted
 from bot.cards.card import Message
 from bot.cards.help import build_help, build_help_on
 from bot.cards.press import DisplayOptions, Press
 from bot.cards.render import render
 from keystone_graph.analysis.context import Context
-from keystone_graph.base.callers import Audience
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.results import Call, Result, UnknownEntity
-from keystone_graph.base.text import sanitize, without_secrets
+from keystone_graph.base.text import as_kept, sanitize
 from keystone_graph.memory.feedback import taught_examples
 from keystone_graph.tools.catalog.calls import call_tool, catalog
 from keystone_graph.tools.catalog.declaration import Slot
@@ -91,20 +90,22 @@ class Assistant:
         context, limit = request.context, self._keystone.config.limits.question_length
         if len(text) > max(limit, LONGEST_MESSAGE):
             raise KeystoneError(f"That is over {LONGEST_MESSAGE:,} characters. Send less at once.")
+        is_kept = asks_to_keep(text)
         text = as_typed(text, request.person_of)
-        if len(text) > limit and not _is_to_be_kept(text, context):
+        # An answer or a note is no question: its tool says how long it may be.
+        if len(text) > limit and not is_kept:
             raise KeystoneError(f"That is over {limit:,} characters. Ask a shorter question.")
         if text.lower() in ("", "help"):
             return Reply("answered", "command", build_help(context.org.name, context.caller.role))
         word = text.lower().removeprefix("help ") if text.lower().startswith("help ") else ""
         if explained := build_help_on(context.org.name, context.caller.role, word):
             return Reply("answered", "command", explained)
-        reply = self._command(request, text) or self._plain_words(request, without_secrets(text))
+        reply = self._command(request, text) or self._plain_words(request, as_kept(text))
         return self._settled(request, sanitize(text), reply)
 
     def press(self, request: Request, press: Press) -> Reply:
         if press.share:
-            shared = replace(request.context, audience=Audience.SHARED)
+            shared = replace(request.context, viewer=request.context.viewer.sharing())
             request = replace(request, context=shared, offer_share=False)
         return self._settled(request, "", self._run(request, press.calls, show=press.show))
 
@@ -154,9 +155,15 @@ class Assistant:
 
         parsed, turns = self._read(request, text)
         if parsed.follows_private:
-            request = replace(request, context=replace(request.context, audience=Audience.PRIVATE))
+            private = replace(request.context, viewer=request.context.viewer.privately())
+            request = replace(request, context=private)
         models = configured_models(self._keystone.settings) if self._use_models else []
-        if not models or (parsed.verdict == "rating" and parsed.confidence >= CERTAIN):
+        # A model would reword what is dictated.
+        is_dictated = parsed.verdict == "run" and all(
+            catalog()[call.tool].words.dictation for call in parsed.calls
+        )
+        is_rating = parsed.verdict == "rating" and parsed.confidence >= CERTAIN
+        if not models or is_dictated or is_rating:
             reply = self._routed(request, parsed)
         else:
             reply = self._ask_models(request, sanitize(text), parsed, turns)
@@ -176,7 +183,7 @@ class Assistant:
         from bot.assistant.agent.offer import build_offer
         from bot.assistant.router.cards import build_decline, describe
 
-        if request.context.audience is not Audience.PRIVATE:
+        if not request.context.viewer.is_private:
             turns = [turn for turn in turns if not turn.private]
         answer = ask_models(self._keystone, request.context, text, turns, self._call)
         usage = Usage(
@@ -264,21 +271,13 @@ class Assistant:
         """Decides who may see the reply, and keeps it in the thread accordingly."""
         context, access = request.context, self._keystone.config.access
         if reply.private or is_sensitive(access, context, question, reply.results):
-            private = reply.private or context.audience is not Audience.SHARED
+            private = reply.private or not context.viewer.is_sharing
             reply = replace(reply, private=private, sensitive=True)
         if request.thread and reply.results:
-            private = reply.private or context.audience is Audience.PRIVATE
+            private = reply.private or context.viewer.is_private
             turn = conversations.turn_of(context, question, reply.results, private)
             conversations.remember(self._keystone, context, request.thread, turn)
         return reply
-
-
-def _is_to_be_kept(text: str, context: Context) -> bool:
-    """An answer or a note is no question: its tool says how long it may be."""
-    command = slash.parse(text, context)
-    if command is None or not catalog()[command.call.tool].writes:
-        return False
-    return bool(conversations.values_in([command.call], Slot.TEXT))
 
 
 def _is_a_sentence(call: Call) -> bool:

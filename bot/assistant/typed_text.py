@@ -4,6 +4,7 @@ import html
 import re
 from collections.abc import Callable
 
+from bot.assistant.reading.consent import dictated
 from bot.assistant.slash import start_of_own_words
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.text import printable
@@ -41,6 +42,11 @@ def as_typed(text: str, person_of: PersonOf) -> str:
     return _as_read(text, person_of).strip()
 
 
+def as_mrkdwn(typed: str) -> str:
+    """As Slack would send it, so that the terminal's <, > and &amp; stay text."""
+    return html.escape(typed, quote=False)
+
+
 def asks_to_keep(mrkdwn: str) -> bool:
     """Whether words that were added to it would be kept."""
     text = f"{mrkdwn} words"
@@ -71,14 +77,12 @@ def with_labels(mrkdwn: str, name_of: Callable[[str], str | None]) -> str:
         target = piece["target"]
         is_bare = target.startswith(("@", "#", "!subteam")) and not piece["label"]
         name = is_bare and name_of(target)
-        return f"<{target}|{html.escape(name, quote=False)}>" if name else piece[0]
+        return f"<{target}|{as_mrkdwn(name)}>" if name else piece[0]
 
     return _PIECE.sub(labelled, mrkdwn)
 
 
 def _start_of_dictation(text: str) -> int | None:
-    from bot.assistant.router.consent import dictated
-
     plain = text.translate(_PLAIN)
     found = filter(None, (dictated(tool, plain) for tool in catalog().values()))
     return next((plain.rfind(words) for _, words in found), None)

@@ -3,7 +3,7 @@
 from bot.cards.card import Button, Card, Message, call
 from bot.cards.markup import code, fmt, join, lines
 from keystone_graph.base.callers import Role
-from keystone_graph.tools.catalog.calls import all_forms
+from keystone_graph.tools.catalog.calls import all_forms, catalog
 from keystone_graph.tools.catalog.declaration import Job, Tool, usage
 
 
@@ -22,7 +22,7 @@ def build_help(org: str, role: Role) -> Message:
     card.buttons(
         Button("Overview", call("overview")),
         Button("Keystones", call("keystones")),
-        Button("Set up", call("review_setup")) if role >= Role.PLANNER else None,
+        Button("Set up", call("review_setup")) if catalog()["review_setup"].role <= role else None,
     )
     return card.message()
 

@@ -6,7 +6,8 @@ from bot.cards.answer_blocks import add_answer, prose
 from bot.cards.answers.interview import EVERYONE, FEW, add_question, approve_button
 from bot.cards.card import Button, Card, Message, call
 from bot.cards.markup import code, fmt, join, link, plain
-from keystone_graph.analysis.answers import Answer, is_shared
+from keystone_graph.access.questions import is_shared
+from keystone_graph.analysis.answers import Answer
 from keystone_graph.base.results import Named
 from keystone_graph.base.text import count
 from keystone_graph.memory.questions import Question

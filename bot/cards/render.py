@@ -11,6 +11,7 @@ from bot.cards.registry import builders
 from bot.cards.spreadsheets import spreadsheets
 from keystone_graph.base.dates import format_date
 from keystone_graph.base.results import Basis, Result
+from keystone_graph.base.text import count
 from keystone_graph.tools.catalog.calls import catalog
 
 MAX_BLOCKS = 50
@@ -87,7 +88,10 @@ def caveats(basis: Basis) -> list[str]:
     if basis.stale:
         oldest = format_date(min(basis.stale.values()))
         parts.append(fmt("⚠️ Stale: {}, last read {}", listing(list(basis.stale)), oldest))
-    if len(basis.unreviewed) == basis.repos:
+    if basis.hidden_repos:
+        hidden = count(basis.hidden_repos, "repository", "repositories")
+        parts.append(f"⚠️ Leaves out {hidden} with another audience")
+    if basis.repos and len(basis.unreviewed) == basis.repos:
         parts.append("This history records few or no reviews, so risk may be overstated")
     elif basis.unreviewed:
         parts.append(f"Few or no reviews recorded in {listing(basis.unreviewed)}")

@@ -9,8 +9,10 @@ import typer
 from bot.assistant.assistant import Assistant, Request
 from bot.assistant.audit import record_reply
 from bot.assistant.interviewer import with_interviewer
+from bot.assistant.typed_text import as_mrkdwn
 from bot.cli.options import JsonOption, OrgOption, open_keystone
 from bot.cli.terminal import print_message, save_files
+from keystone_graph.access.viewer import TERMINAL
 from keystone_graph.analysis.context import Context
 from keystone_graph.base.errors import KeystoneError
 
@@ -31,9 +33,9 @@ def ask(
     if as_json and blocks:
         raise KeystoneError("Give --json or --blocks, not both.")
     with open_keystone() as keystone:
-        request = Request(Context(keystone.org(org)))
+        request = Request(Context(keystone.org(org), TERMINAL))
         assistant = Assistant(keystone, run=with_interviewer(keystone))
-        reply = assistant.answer(request, " ".join(text) + " --csv" * csv)
+        reply = assistant.answer(request, as_mrkdwn(" ".join(text) + " --csv" * csv))
         record_reply(keystone, request, "ask", reply)
     if as_json:
         print(json.dumps(reply.as_json(), indent=2))

@@ -10,14 +10,13 @@ from bot.cards.card import Block, Message
 from bot.cli.console import new_console
 from bot.cli.demo_setup import DemoSetup
 from bot.cli.terminal import print_message
+from keystone_graph.access.viewer import TERMINAL
 from keystone_graph.analysis.context import Context
 from keystone_graph.base.dates import day_of, format_date, start_of
 from keystone_graph.base.settings import DAY, Source
 from keystone_graph.base.text import count
 from keystone_graph.ingest.sync import sync
-from keystone_graph.memory.plan_store import plans_in
 from keystone_graph.memory.plans import Plan
-from keystone_graph.memory.questions import questions_of
 from keystone_graph.sample_data.generate import generate
 from keystone_graph.sample_data.later_weeks import write_later_weeks
 from keystone_graph.tools.overview import Overview
@@ -67,12 +66,12 @@ class Story:
 
         self._chapter("A plan that fits each module's pace. A person adopts it.")
         self._ask(f"plan {keystone.person} by {first_day + timedelta(weeks=PLAN_WEEKS)}")
-        (plan,) = plans_in(org, "proposed")
+        (plan,) = Context(org, TERMINAL).records.plans("proposed")
         self._ask(f"adopt {plan.id}", blocks=2)
 
         self._chapter(f"Keystone interviews {name}. In Slack, that is a DM and a reply.")
         self._ask(f"interview {plan.id}", blocks=3)
-        first, *_ = questions_of(org, plan.id)
+        first, *_ = Context(org, TERMINAL).questions.own(plan.id)
         self._ask(f"answer {first.id} {MADE_UP_ANSWER}", blocks=1)
 
         self._chapter("The successor says whether that is enough.")
@@ -115,7 +114,7 @@ class Story:
         return reply
 
     def _answer(self, text: str) -> Reply:
-        return self._assistant.answer(Request(Context(self._stage.org)), text)
+        return self._assistant.answer(Request(Context(self._stage.org, TERMINAL)), text)
 
 
 def _readable(message: Message) -> Iterator[Block]:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bot.cli.options import OrgOption, open_keystone
+from keystone_graph.access.viewer import TERMINAL
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.text import count
 
@@ -34,7 +35,7 @@ def digest(
     with open_keystone() as keystone:
         if post:
             return _post_due(keystone, org)
-        context = Context(keystone.org(org))
+        context = Context(keystone.org(org), TERMINAL)
         preview = Press(
             org=context.org.name, calls=[call("preview_digest", repo=repo, channel=channel)]
         )

@@ -6,6 +6,7 @@ import typer
 
 from bot.assistant.audit import record
 from bot.cli.options import OrgOption, open_keystone
+from keystone_graph.access.viewer import UNRESTRICTED
 from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.lookup import Unknown
 from keystone_graph.base.errors import KeystoneError
@@ -21,7 +22,7 @@ def erase(
     from bot.admin.kept_backups import keep_backup, kept_backups
 
     with open_keystone() as keystone:
-        context = Context(keystone.org(org))
+        context = Context(keystone.org(org), UNRESTRICTED)
         try:
             found = context.person(person)
         except Unknown as unknown:

@@ -10,7 +10,10 @@ from bot.assistant.interviewer import Interviewer
 from bot.cards import interview_messages as cards
 from bot.cards.card import Message
 from bot.delivery.poster import CannotPostThere, Poster
-from keystone_graph.analysis.answers import Reader, as_answers, is_shared, successors_on
+from bot.delivery.recipients import outside_audience, recipient
+from keystone_graph.access.questions import is_shared, successors_on
+from keystone_graph.access.viewer import UNRESTRICTED
+from keystone_graph.analysis.answers import as_answers
 from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.knowledge import named
 from keystone_graph.analysis.rewrites import modules_of
@@ -19,6 +22,7 @@ from keystone_graph.base.settings import DAY
 from keystone_graph.base.slack_ids import USER, id_in
 from keystone_graph.memory.deliveries import deliveries
 from keystone_graph.memory.org import Org
+from keystone_graph.memory.plan_store import plans_in
 from keystone_graph.memory.questions import Origin, Question, questions_of
 from keystone_graph.plans.interview.asking import best_holders, can_be_asked
 from keystone_graph.plans.interview.listing import module_today, shown
@@ -42,11 +46,11 @@ class Letter:
 class InterviewMail:
     def __init__(self, org: Org, poster: Poster, interviewer: Interviewer) -> None:
         self._org, self._poster, self._interviewer = org, poster, interviewer
-        self._context = Context(org)
+        self._context = Context(org, UNRESTRICTED)
         self._questions = {one.number: one for one in questions_of(org)}
         # After the questions: whatever another replica has sent of them since is then seen.
         self.waiting = deliveries(org) if self._questions else {}
-        self._reader = Reader(self._context)
+        self._plans = {one.id: one for one in plans_in(org, "proposed", "adopted", "closed")}
         self._user_of = cache(partial(poster.user_of, org))
 
     @cached_property
@@ -68,13 +72,15 @@ class InterviewMail:
         if not is_at_work(self._context, holder, now):
             return
 
-        def address() -> str:
-            if user:
-                return user
-            raise CannotPostThere(
-                f"I don't know {directory.name_of(holder)} in Slack. They can tell me with: "
-                f"/keystone link {holder}"
-            )
+        def address(*questions: Question) -> str:
+            if not user:
+                raise CannotPostThere(
+                    f"I don't know {directory.name_of(holder)} in Slack. They can tell me with: "
+                    f"/keystone link {holder}"
+                )
+            if not all(map(self._seen_by(user, holder).questions.may_read_wording, questions)):
+                raise outside_audience(directory.name_of(holder))
+            return user
 
         theirs = [
             one for one in self._questions.values() if directory.id_today(one.holder) == holder
@@ -86,7 +92,9 @@ class InterviewMail:
                 subject = f"Question {one.id} to {directory.name_of(holder)}"
                 message = partial(self._question, due)
                 owner = one.started_by or OPERATOR.id
-                yield Letter(due.kind, due.key, one.holder, owner, subject, address, message)
+                yield Letter(
+                    due.kind, due.key, one.holder, owner, subject, partial(address, one), message
+                )
             elif not self._is_settled(due.key) and one.started_by in self._planners:
                 news = (
                     f"{directory.name_of(holder)} has had {one.id} for a week, and a reminder. "
@@ -97,7 +105,8 @@ class InterviewMail:
             batch = [one for one in theirs if one.approval_asked == asked and _to_approve(one)]
             key, subject = f"approval:{asked}:{batch[0].holder}", "A request to approve answers"
             owner, message = batch[0].started_by or OPERATOR.id, partial(self._approval, batch)
-            yield Letter("approval", key, batch[0].holder, owner, subject, address, message)
+            to = partial(address, *batch)
+            yield Letter("approval", key, batch[0].holder, owner, subject, to, message)
 
     def news(self) -> Iterator[Letter]:
         """To those who wait for an answer."""
@@ -106,7 +115,10 @@ class InterviewMail:
             if one.state == "answered" and one.holder and age < NEWS_DAYS * DAY:
                 for caller in self._receivers(one):
                     key = f"answer:{one.number}:{one.edition}:{caller.person or caller.id}"
-                    if not self._is_settled(key) and (user := self._address_of(caller)):
+                    if self._is_settled(key) or not (user := self._address_of(caller)):
+                        continue
+                    context = self._seen_by(user, caller.person)
+                    if context.questions.may_read(one):
                         yield Letter(
                             "answer",
                             key,
@@ -114,7 +126,7 @@ class InterviewMail:
                             OPERATOR.id,
                             f"The answer to {one.id}",
                             partial(str, user),
-                            partial(self._answered, one, caller),
+                            partial(self._answered, context, one),
                         )
             is_dropped = one.state == "skipped" and not one.edition and one.origin != "model"
             user = id_in(one.asked_by or "", USER)
@@ -129,7 +141,7 @@ class InterviewMail:
     def _is_asked(self, question: Question) -> bool:
         if question.state != "open" or not question.started_by or question.stopped:
             return False
-        plan = self._reader.plans.get(question.plan or "")
+        plan = self._plans.get(question.plan or "")
         if question.plan and (plan is None or plan.state == "closed"):
             return False
         modules = modules_of(self._context.snapshot, question)
@@ -153,7 +165,7 @@ class InterviewMail:
         first = self._questions.get(question.follows or 0, question)
         asked = first if question.origin == "model" else question
         found = [Caller(asked.asked_by, Role.ASKER, asked.asker)] if asked.asked_by else []
-        plan = self._reader.plans.get(question.plan or "")
+        plan = self._plans.get(question.plan or "")
         if plan and plan.state == "adopted" and plan.tell_successors:
             found += [
                 Caller("", Role.ASKER, person)
@@ -162,17 +174,19 @@ class InterviewMail:
                 and person != self._context.directory.id_today(question.holder)
                 and can_be_asked(self._context, person)
             ]
-        if not found and question.started_by:
+        if not found and question.started_by and question.started_by in self._planners:
             return [Caller(question.started_by, Role.PLANNER)]
         return found
 
     def _address_of(self, caller: Caller) -> str | None:
-        if caller.role >= Role.PLANNER and caller.id not in self._planners:
-            return None
         return id_in(caller.id, USER) if caller.id else self._user_of(caller.person or "")
 
     def _news(self, key: str, question: Question, user: str, news: str) -> Letter:
-        message = partial(cards.build_unanswered, self._org.name, question, news)
+        def message() -> Message:
+            text = self._seen_by(user, None).questions.wording(question)
+            worded = question.model_copy(update={"text": text})
+            return cards.build_unanswered(self._org.name, worded, news)
+
         subject = f"The news of {question.id}"
         return Letter("notice", key, question.holder, user, subject, lambda: user, message)
 
@@ -181,8 +195,8 @@ class InterviewMail:
         if due.kind == "question":
             question = self._interviewer.sharpened(question)
         # As the holder sees things, so that the choice does not tell who is leaving or away.
-        public = Context(self._org, Caller("", Role.ASKER))
         holder = context.directory.id_today(question.holder)
+        public = self._seen_by(self._user_of(holder) or "", holder)
         others = best_holders(public, modules_of(context.snapshot, question))
         return cards.build_question(
             self._org.name,
@@ -208,10 +222,12 @@ class InterviewMail:
             return "One follow-up, written by a model"
         return "So that more people know this code"
 
-    def _answered(self, question: Question, caller: Caller) -> Message:
-        return cards.build_answered(
-            self._org.name, shown(Context(self._org, caller), [question])[0]
-        )
+    def _seen_by(self, user: str, person: str | None) -> Context:
+        viewer = recipient(self._org, self._poster, user, person)
+        return Context(self._org, viewer.passing_it_on())
+
+    def _answered(self, context: Context, question: Question) -> Message:
+        return cards.build_answered(self._org.name, shown(context, [question])[0])
 
     def _approval(self, questions: list[Question]) -> Message:
         return cards.build_approval_request(self._org.name, as_answers(self._context, questions))

@@ -12,7 +12,6 @@ from bot.delivery.poster import Poster
 from keystone_graph.analysis.setup import claim_item
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.text import count
-from keystone_graph.memory.availability import stored_absences
 from keystone_graph.memory.marks import Mark
 from keystone_graph.plans.leave import hand_back
 
@@ -24,7 +23,7 @@ class Notice:
     key: str  # it is posted once for each key
     to: str
     person: str
-    message: Callable[[], Message]
+    message: Callable[[Snapshot], Message | None]  # from what `to` may see; None if that is nothing
 
 
 def notices_for_planners(snapshot: Snapshot, poster: Poster) -> Iterator[Notice]:
@@ -34,29 +33,29 @@ def notices_for_planners(snapshot: Snapshot, poster: Poster) -> Iterator[Notice]
         if not person or mark.kind not in ("claim", "deactivated"):
             continue
         if mark.kind == "claim":
-            message = partial(_claim, snapshot, poster, mark)
+            message = partial(_claim, poster, mark)
         elif snapshot.is_active(person.id):
-            message = partial(_deactivated, snapshot, person.id)
+            message = partial(_deactivated, person.id)
         else:
             continue
         for planner in planners():
             yield Notice(f"{mark.id}:{planner}", planner, mark.people[0], message)
-    for stored, absence in stored_absences(snapshot.org).items():
+    for stored, absence in snapshot.records.marked_absences().items():
         is_back = absence.day and 0 < (snapshot.today - absence.day).days <= HAND_BACK_DAYS
         back = directory.follow_person(stored)
         if is_back and back and absence.start and absence.by and absence.by in planners():
-            message = partial(_hand_back, snapshot, back.id, absence.start)
+            message = partial(_hand_back, back.id, absence.start)
             yield Notice(f"back:{stored}:{absence.day}", absence.by, stored, message)
 
 
-def _claim(snapshot: Snapshot, poster: Poster, claim: Mark) -> Message:
+def _claim(poster: Poster, claim: Mark, snapshot: Snapshot) -> Message:
     card = Card(snapshot.org.name)
     card.title = "A link is waiting for a planner"
     add_setup_item(card, claim_item(snapshot, claim, poster.name_of(claim.subject)))
     return card.message()
 
 
-def _deactivated(snapshot: Snapshot, person: str) -> Message:
+def _deactivated(person: str, snapshot: Snapshot) -> Message:
     card = Card(snapshot.org.name)
     card.section(f"The Slack account of {snapshot.directory.name_of(person)} has been deactivated.")
     gone = call("set_availability", person=person, state="gone")
@@ -68,7 +67,7 @@ def _deactivated(snapshot: Snapshot, person: str) -> Message:
     return card.message()
 
 
-def _hand_back(snapshot: Snapshot, person: str, since: date) -> Message:
+def _hand_back(person: str, since: date, snapshot: Snapshot) -> Message:
     card, modules = Card(snapshot.org.name), hand_back(snapshot, person, since)
     name = snapshot.directory.name_of(person)
     card.headline(

@@ -16,10 +16,11 @@ from bot.delivery.interview import InterviewMail, Letter
 from bot.delivery.notices import Notice, notices_for_planners
 from bot.delivery.plan_notices import plan_notices
 from bot.delivery.poster import CannotPostThere, Poster
+from bot.delivery.recipients import outside_audience, recipient
 from bot.delivery.review_requests import notices_for_learners
+from keystone_graph.access.viewer import UNRESTRICTED
 from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.snapshot import Snapshot
-from keystone_graph.base.callers import Audience
 from keystone_graph.base.errors import DatabaseDown, KeystoneError
 from keystone_graph.base.slack_ids import USER, id_in
 from keystone_graph.memory import deliveries as queue
@@ -76,7 +77,7 @@ class _Outbox:
 
     @cached_property
     def snapshot(self) -> Snapshot:
-        return Snapshot(self.org)
+        return Snapshot(self.org, UNRESTRICTED)
 
     def deliver(self) -> None:
         plans = plans_in(self.org, "adopted")
@@ -119,11 +120,20 @@ class _Outbox:
         )
         if not self._is_due(delivery, notification, subscription.to):
             return
-        context = Context(self.org, audience=Audience.CHANNEL, channel=subscription.to)
+        context = Context(self.org, recipient(self.org, self.poster, subscription.to))
         result = call_tool(context, call("preview_digest"))
         digest = result.data
-        assert isinstance(digest, Digest)
         next_due = subscription.schedule.next_after(self.org.clock())
+        if not isinstance(digest, Digest):
+
+            def refuse() -> str:
+                raise CannotPostThere(
+                    "Its repository or team is gone, or has another audience. "
+                    "Choose again with: /keystone digest subscribe in all"
+                )
+
+            self._send(delivery, notification, refuse, render([result]), next_due)
+            return
         if subscription.for_plans and not digest.plans:
             queue.skip(self.org, delivery, next_due)
             return
@@ -158,6 +168,9 @@ class _Outbox:
 
         def find_user() -> str:
             if user := self.poster.user_of(self.org, successor.person):
+                viewer = recipient(self.org, self.poster, user, successor.person)
+                if not Snapshot(self.org, viewer).repos.shows(task.module):
+                    raise outside_audience(successor.name)
                 return user
             raise CannotPostThere(
                 f"I don't know {successor.name} in Slack. They can tell me with: "
@@ -170,8 +183,11 @@ class _Outbox:
     def _notify(self, notice: Notice, waiting: Mapping[str, Delivery]) -> None:
         delivery = waiting.get(notice.key) or queue.enqueue(self.org, notice.key, notice.person)
         notification = _Notification("notice", notice.to, "A notice", "See: /keystone setup")
-        if self._is_due(delivery, notification, None):
-            self._send(delivery, notification, lambda: notice.to, notice.message())
+        if not self._is_due(delivery, notification, None):
+            return
+        seen = Snapshot(self.org, recipient(self.org, self.poster, notice.to))
+        if message := notice.message(seen):
+            self._send(delivery, notification, lambda: notice.to, message)
 
     def _interview(self) -> None:
         """Last, since a model may be slow."""

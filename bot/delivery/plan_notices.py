@@ -12,7 +12,6 @@ from bot.delivery.poster import Poster
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.dates import day_of, format_date
 from keystone_graph.base.text import count
-from keystone_graph.memory.plan_store import plans_in
 from keystone_graph.memory.plans import Plan, Task
 from keystone_graph.plans.details import details_of
 from keystone_graph.plans.handover.aftermath import Outcome, aftermath, read_until
@@ -25,7 +24,7 @@ LISTED = 8
 
 
 def plan_notices(snapshot: Snapshot, poster: Poster) -> Iterator[Notice]:
-    for plan in plans_in(snapshot.org, "adopted", "closed"):
+    for plan in snapshot.records.plans("adopted", "closed"):
         if plan.state == "adopted" and plan.tell_successors:
             yield from _invitations(snapshot, poster, plan)
         if not (plan.leavers and plan.adopter):
@@ -36,11 +35,11 @@ def plan_notices(snapshot: Snapshot, poster: Poster) -> Iterator[Notice]:
         is_fresh = day_of(plan.adopted_at or 0) >= snapshot.today  # its card has just said it all
         has_left = snapshot.directory.id_today(plan.leavers[0]) in snapshot.gone
         if plan.state == "adopted" and 0 <= days <= LAST_WEEK_DAYS and not is_fresh:
-            key, message = f"last week:{key}:{end}", partial(_last_week, snapshot, plan, days)
+            key, message = f"last week:{key}:{end}", partial(_last_week, plan, days)
         elif 0 <= -days - CHECK_AFTER_DAYS <= STILL_NEWS_DAYS and (
             plan.state == "adopted" or has_left
         ):
-            key, message = f"month after:{key}", partial(_month_after, snapshot, plan)
+            key, message = f"month after:{key}", partial(_month_after, plan)
         else:
             continue
         if plan.adopter in poster.planners(snapshot.org):
@@ -60,10 +59,12 @@ def _invitations(snapshot: Snapshot, poster: Poster, plan: Plan) -> Iterator[Not
             person = snapshot.directory.id_today(task.successor)
             if person not in snapshot.absences and (user := poster.user_of(snapshot.org, person)):
                 key = f"task:{task.id}:{task.began}:{task.successor}"
-                yield Notice(key, user, task.successor, partial(_invitation, snapshot, plan, task))
+                yield Notice(key, user, task.successor, partial(_invitation, plan, task))
 
 
-def _invitation(snapshot: Snapshot, plan: Plan, task: Task) -> Message:
+def _invitation(plan: Plan, task: Task, snapshot: Snapshot) -> Message | None:
+    if not snapshot.repos.shows(task.module):
+        return None
     card = Card(snapshot.org.name)
     (own,) = (one for one in progress_of(snapshot, plan).tasks if one.task == task.id)
     card.headline("A knowledge-sharing plan has a task for you")
@@ -76,7 +77,9 @@ def _invitation(snapshot: Snapshot, plan: Plan, task: Task) -> Message:
     return card.message()
 
 
-def _last_week(snapshot: Snapshot, plan: Plan, days: int) -> Message:
+def _last_week(plan: Plan, days: int, snapshot: Snapshot) -> Message | None:
+    if not snapshot.records.shows_all_of(plan):
+        return None
     card, details = Card(snapshot.org.name), details_of(snapshot, plan)
     waiting = [task for task in details.tasks if task.is_open]
     left = f"{count(days, 'day')} left" if days else "Last day"
@@ -93,7 +96,9 @@ def _last_week(snapshot: Snapshot, plan: Plan, days: int) -> Message:
     return card.message()
 
 
-def _month_after(snapshot: Snapshot, plan: Plan) -> Message:
+def _month_after(plan: Plan, snapshot: Snapshot) -> Message | None:
+    if not snapshot.records.shows_all_of(plan):
+        return None
     card, outcomes = Card(snapshot.org.name), aftermath(snapshot, plan)
     stalled = sum(one.has_stalled for one in outcomes)
     is_read = read_until(snapshot) > (plan.last_day or plan.due)

@@ -23,12 +23,14 @@ def notices_for_learners(snapshot: Snapshot, poster: Poster) -> Iterator[Notice]
         for person in nudge.named:
             own = [one for one in findings if one.reviewer and one.reviewer.person == person]
             if own and person not in snapshot.absences and (user := poster.user_of(org, person)):
-                message = partial(_message, org.name, nudge, own)
+                message = partial(_message, nudge, own)
                 yield Notice(f"check:{nudge.pr}:{person}", user, person, message)
 
 
-def _message(org: str, nudge: Nudge, findings: Sequence[Finding]) -> Message:
-    card = Card(org)
+def _message(nudge: Nudge, findings: Sequence[Finding], snapshot: Snapshot) -> Message | None:
+    if not snapshot.repos.shows(nudge.pr):
+        return None
+    card = Card(snapshot.org.name)
     card.headline(f"Could you review {nudge.pr}?")
     for one in findings:
         card.section(fmt("{} {}.", code(one.module), PROBLEMS[one.kind]))

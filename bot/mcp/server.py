@@ -25,8 +25,9 @@ from bot.assistant.agent.prompt import model_text, offered_to, read_prompt, sche
 from bot.mcp.paging import pages_of
 from bot.mcp.resources import JSON, list_resources, read_resource
 from bot.settings import secret_value
+from keystone_graph.access.viewer import Viewer
 from keystone_graph.analysis.context import Context
-from keystone_graph.base.callers import Caller, Role
+from keystone_graph.base.callers import Audience, Caller, Role
 from keystone_graph.base.errors import KeystoneError, Refused
 from keystone_graph.base.results import Call, Result
 from keystone_graph.base.text import sanitize
@@ -44,6 +45,7 @@ def build_server(keystone: KeystoneApp, org_name: str | None, *, http: bool) -> 
     role = Role[(settings.http_role if http else settings.stdio_role).upper()]
     # Two callers, so that what a planner keeps over stdio is not an HTTP client's own.
     caller = Caller("mcp-http" if http else "mcp", role)
+    viewer = Viewer(caller, Audience.PRIVATE)
     may_write = settings.http_writes or not http
     tools = {tool.name: tool for tool in offered_to(role) if may_write or not tool.writes}
     listed = types.ListToolsResult(tools=[_described(tool) for tool in tools.values()])
@@ -54,7 +56,7 @@ def build_server(keystone: KeystoneApp, org_name: str | None, *, http: bool) -> 
             if call.tool not in tools:
                 raise Refused(f"No tool called {call.tool[:50]} is offered here. List the tools.")
             page = 1 if tools[call.tool].writes else _page_of(call)
-            result = call_tool(Context(org, caller), call)
+            result = call_tool(Context(org, viewer), call)
             outcome, done = result.outcome, audit.describe(result)
             return _paged(result, page, tools[call.tool].writes)
         except KeystoneError as error:
@@ -93,7 +95,7 @@ def build_server(keystone: KeystoneApp, org_name: str | None, *, http: bool) -> 
     def read(uri: str) -> types.ReadResourceResult:
         outcome = "failed"
         try:
-            text = read_resource(Context(org, caller), uri)
+            text = read_resource(Context(org, viewer), uri)
             outcome = "answered"
         except KeystoneError as error:
             raise MCPError(types.INVALID_PARAMS, sanitize(str(error))) from None
@@ -105,7 +107,7 @@ def build_server(keystone: KeystoneApp, org_name: str | None, *, http: bool) -> 
         return types.ReadResourceResult(contents=[contents])
 
     async def on_list(_: ServerRequestContext[Any], __: object) -> types.ListResourcesResult:
-        return types.ListResourcesResult(resources=list_resources(Context(org, caller)))
+        return types.ListResourcesResult(resources=list_resources(Context(org, viewer)))
 
     async def on_read(
         _: ServerRequestContext[Any], params: types.ReadResourceRequestParams

@@ -15,6 +15,7 @@ from bot.server.socket_mode import SocketConnection
 from bot.settings import Environment, secret_value
 from bot.slack.app import SlackApp
 from bot.slack.workspace import Workspace
+from keystone_graph.access.viewer import TERMINAL
 from keystone_graph.analysis.context import Context
 from keystone_graph.base.errors import KeystoneError
 
@@ -60,7 +61,9 @@ def _warm_up(keystone: KeystoneApp) -> None:
     assistant = Assistant(keystone, use_models=False)
     for name in keystone.org_names():
         with suppress(KeystoneError):
-            assistant.answer(Request(Context(keystone.org(name))), "how are we doing overall?")
+            assistant.answer(
+                Request(Context(keystone.org(name), TERMINAL)), "how are we doing overall?"
+            )
 
 
 def _app_token(env: Environment, http: bool) -> str | None:

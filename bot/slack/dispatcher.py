@@ -26,6 +26,7 @@ from bot.slack.request import RETRY_SECONDS, SlackRequest
 from bot.slack.sending import publish_home
 from bot.slack.workplace import SlackWorkplace
 from bot.slack.workspace import Workspace
+from keystone_graph.access.viewer import Viewer
 from keystone_graph.analysis.context import Context
 from keystone_graph.base.callers import Audience, Caller
 from keystone_graph.base.errors import DatabaseDown, KeystoneError, Refused
@@ -158,11 +159,10 @@ class Dispatcher:
         org, user = self._keystone.org(org_name), authorization.user
         person_of = partial(self._people.person_of, org)
         in_the_open = incoming.kind == "mention" and not authorization.alone
+        caller = Caller(user.id, authorization.role, person_of(user.id), user.timezone)
         context = Context(
             org,
-            Caller(user.id, authorization.role, person_of(user.id), user.timezone),
-            Audience.CHANNEL if in_the_open else Audience.PRIVATE,
-            incoming.channel,
+            Viewer(caller, Audience.CHANNEL if in_the_open else Audience.PRIVATE, incoming.channel),
             written_sources=self._pins.sources_for(org_name),
             workplace=SlackWorkplace(self._workspace),
         )

@@ -10,7 +10,6 @@ from bot.slack.sending import publish_home
 from bot.slack.workspace import Workspace
 from keystone_graph.analysis.knowledge import named
 from keystone_graph.analysis.lookup import near_people
-from keystone_graph.base.callers import Role
 from keystone_graph.base.text import fold
 from keystone_graph.tools.catalog.calls import call_tool
 from keystone_graph.tools.treemap import Treemap
@@ -44,7 +43,7 @@ class Home:
             authorized.authorization.orgs,
             note,
             visit,
-            offer_setup=context.caller.role >= Role.PLANNER,
+            offer_setup=context.viewer.is_planner,
         )
         results = [one for one in (overview, treemap, what_if, plans) if one]
         shown = Reply("answered", "command", Message("", view["blocks"]), results)

@@ -10,14 +10,13 @@ from bot.cards.press import Press
 from bot.cards.render import with_footnote
 from bot.slack.request import SlackRequest
 from bot.slack.sending import thread_name
-from keystone_graph.analysis.answers import Reader
 from keystone_graph.analysis.lookup import match_people
 from keystone_graph.base.dates import is_date_phrase
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.results import Call
 from keystone_graph.memory.deliveries import deliveries, key_posted_at
 from keystone_graph.memory.org import Org
-from keystone_graph.memory.questions import questions_of, read_question
+from keystone_graph.memory.questions import read_question
 from keystone_graph.plans.interview.pacing import Due, sent_at
 
 _SUBJECT = re.compile(r"(question|reminder|answer):(\d+):")
@@ -58,11 +57,10 @@ def call_in_thread(
 def with_thread_hint(request: Request, reply: Reply) -> Reply:
     """Someone who answers beside the thread must not think that it was kept."""
     context = request.context
-    reader = Reader(context)
     waiting = [
         one
-        for one in (questions_of(context.org) if context.caller.person else ())
-        if one.state == "open" and not one.stopped and reader.is_holder(one)
+        for one in (context.questions.own() if context.caller.person else ())
+        if one.state == "open" and not one.stopped and context.questions.is_holder(one)
     ]
     posted = deliveries(context.org) if waiting else {}
     if asked := [one for one in waiting if sent_at(posted, "question", one)]:

@@ -9,10 +9,10 @@ from bot.assistant.typed_text import as_markdown, with_labels
 from bot.slack.cache import ttl_cached
 from bot.slack.client import calling_slack
 from bot.slack.workspace import CACHE_SECONDS, Workspace
+from keystone_graph.access.viewer import Viewer
 from keystone_graph.analysis.directory import Directory, Module
 from keystone_graph.analysis.mentions import mentions_in
 from keystone_graph.analysis.written_sources import Writing, WrittenSource
-from keystone_graph.base.callers import Audience, Caller
 from keystone_graph.base.text import sanitize
 from keystone_graph.ingest.documents.statements import extract
 
@@ -47,10 +47,14 @@ class _ChannelPins:
         return f"pinned messages of {self.channel}"
 
     def read(
-        self, directory: Directory, modules: Sequence[Module], caller: Caller, audience: Audience
+        self, directory: Directory, modules: Sequence[Module], viewer: Viewer
     ) -> Iterator[Writing]:
         channel, asked = self.workspace.channel(self.channel), {one.id for one in modules}
-        if not self._may_read(caller.id, audience, channel.private):
+        user = viewer.caller.id
+        is_member = self.workspace.user(user).account_type == "member"
+        if not viewer.reads_pins(
+            channel.private, is_member, lambda: self.workspace.in_channel(user, self.channel)
+        ):
             return
         for message in self.pinned(self.channel):
             labelled = with_labels(message.get("text", ""), self.workspace.name_of)
@@ -59,10 +63,3 @@ class _ChannelPins:
             if about := [module.id for module in named if module.id in asked]:
                 title = f"Pinned in #{channel.name}"
                 yield Writing(title, message.get("permalink"), about, extract(text, "markdown"))
-
-    def _may_read(self, user: str, audience: Audience, private: bool) -> bool:
-        """A guest sees only the channels that they are in, public or not."""
-        if private and audience is not Audience.PRIVATE:
-            return False
-        open_to_them = not private and self.workspace.user(user).account_type == "member"
-        return open_to_them or self.workspace.in_channel(user, self.channel)

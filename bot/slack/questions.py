@@ -28,7 +28,6 @@ from bot.slack.status import status_line
 from bot.slack.threads import hear_thread
 from bot.slack.workspace import Workspace
 from keystone_graph.analysis.context import Context
-from keystone_graph.base.callers import Audience, Role
 from keystone_graph.base.errors import DatabaseDown, Refused
 from keystone_graph.base.results import Call, Result
 from keystone_graph.base.slack_ids import CHANNEL, id_in
@@ -124,7 +123,7 @@ class QuestionHandler:
             if press.show == DisplayOptions():  # another page of a card is no new reading
                 self._offer_to_learn(authorized, reply)
             return
-        if not _may_share(request.context, reply):
+        if not request.context.viewer.may_share(reply.sensitive):
             raise Refused("That answer is private. Only a planner can share it.")
         audit.record_reply(self._keystone, request, "share", reply)
         self._replies.shared(
@@ -156,7 +155,7 @@ class QuestionHandler:
         """A channel that is typed passes the check of one that is picked. An admin may name any,
         so as to stop a digest to a channel that is gone; every post is checked again anyway."""
         named = id_in(str(call.args.get("channel") or ""), CHANNEL)
-        if named and context.caller.role < Role.ADMIN:
+        if named and not context.viewer.is_admin:
             self._access.authorize_channel(context.caller.id, named, context.org.name)
         return call_tool(context, call)
 
@@ -170,16 +169,16 @@ class QuestionHandler:
     def _deliver(self, authorized: AuthorizedRequest, reply: Reply) -> None:
         incoming, context = authorized.incoming, authorized.request.context
         audit.record_reply(self._keystone, authorized.request, incoming.kind, reply)
-        in_the_open = context.audience is Audience.CHANNEL
+        in_the_open = context.viewer.is_in_the_open
         is_a_read = reply.results and not any(one.private for one in reply.results)
-        if context.is_private_planner and is_a_read and self._is_first_answer(context):
+        if context.viewer.is_private_planner and is_a_read and self._is_first_answer(context):
             reply = replace(reply, message=with_setup_offer(context.org.name, reply.message))
         try:
             if authorized.authorization.alone:
                 self._replies.by_dm(incoming, reply.message)
             elif in_the_open and not reply.private:
                 self._replies.in_thread(incoming, without_share_button(reply.message))
-            elif _may_share(context, reply):
+            elif context.viewer.may_share(reply.sensitive):
                 self._replies.privately(incoming, reply.message)
             else:
                 self._replies.privately(incoming, without_share_button(reply.message))
@@ -194,7 +193,3 @@ def _noting(content: Content, reply: Reply) -> Reply:
         return reply
     blocks = [*notice(not_kept(content.left_out)).blocks, *reply.message.blocks]
     return replace(reply, message=replace(reply.message, blocks=blocks))
-
-
-def _may_share(context: Context, reply: Reply) -> bool:
-    return context.caller.role >= Role.PLANNER or not reply.sensitive

@@ -8,7 +8,6 @@ from bot.slack.client import SlackFailed, calling_slack
 from bot.slack.dispatcher import AuthorizedRequest
 from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.snapshot import NotSynced
-from keystone_graph.base.callers import Role
 from keystone_graph.base.text import shorten
 
 LONGEST_TITLE = 60
@@ -35,7 +34,7 @@ def suggest_prompts(no_retry_client: WebClient, authorized: AuthorizedRequest) -
 def questions_for(context: Context) -> list[str]:
     """Four at most, which is Slack's limit. None names a person, lest it read as a hint."""
     first = min(context.directory.modules.values(), key=lambda one: one.order, default=None)
-    is_planner = context.caller.role >= Role.PLANNER
+    is_planner = context.viewer.is_planner
     return [
         "What is at risk today?",
         *([f"Who knows {first.id}?"] if first else []),

@@ -1,15 +1,18 @@
-"""What a tool is given: the organisation, the caller, the audience, and name lookup."""
+"""What a tool is given: the organisation, whom the answer is for, and name lookup."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
+from keystone_graph.access.questions import Questions
+from keystone_graph.access.records import Records
+from keystone_graph.access.viewer import Viewer
 from keystone_graph.analysis.directory import Directory, Module, Person
 from keystone_graph.analysis.lookup import Area, find_area, find_either, find_person, find_repo
 from keystone_graph.analysis.scope import Scope, find_scope
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.analysis.workplace import Workplace
 from keystone_graph.analysis.written_sources import WrittenSource
-from keystone_graph.base.callers import OPERATOR, Audience, Caller, Role
+from keystone_graph.base.callers import Caller
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.memory.org import Org
 
@@ -19,21 +22,30 @@ SELF = ("me", "myself", "i")
 @dataclass(frozen=True)
 class Context:
     org: Org
-    caller: Caller = OPERATOR
-    audience: Audience = Audience.PRIVATE
-    channel: str | None = None  # where it was asked, if in Slack
+    viewer: Viewer
     written_sources: tuple[WrittenSource, ...] = ()  # beside the repositories and the notes
     workplace: Workplace | None = None
     undoing: bool = False  # a change that takes another back is not itself kept for `undo`
 
     @cached_property
     def snapshot(self) -> Snapshot:
-        return Snapshot(self.org, for_planner=self.is_private_planner)
+        return Snapshot(self.org, self.viewer)
 
     @property
-    def is_private_planner(self) -> bool:
-        """Whether the answer may rest on who is leaving or away."""
-        return self.caller.role >= Role.PLANNER and self.audience is Audience.PRIVATE
+    def caller(self) -> Caller:
+        return self.viewer.caller
+
+    @property
+    def channel(self) -> str | None:
+        return self.viewer.channel
+
+    @property
+    def records(self) -> Records:
+        return self.snapshot.records
+
+    @property
+    def questions(self) -> Questions:
+        return self.snapshot.questions
 
     @property
     def directory(self) -> Directory:

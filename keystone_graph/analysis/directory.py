@@ -1,17 +1,25 @@
 """The people, modules and repositories of one build, read once and kept until the next."""
 
 import math
+import threading
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from cachetools import LRUCache
+
 from keystone_graph.base.paths import ancestors, follow_folder, lies_in, module_id, split_module_id
+from keystone_graph.base.readers import Readers
 from keystone_graph.base.results import ModuleMark, Standing
 from keystone_graph.base.text import fold
-from keystone_graph.db.database import Graph
+from keystone_graph.db.database import Graph, Row
 from keystone_graph.db.query import Query
 from keystone_graph.memory.marks import Mark
+
+MOST_VIEWS = 32  # directories without some repositories, each with caches of its own
+
+_narrowing = threading.Lock()
 
 PEOPLE = Query(
     "all_people",
@@ -174,6 +182,8 @@ class Directory:
         self.marks: Sequence[Mark] = ()
         self.module_marks: Mapping[str, Mark] = {}  # the one that holds for each marked module
         self.teams: Mapping[str, Team] = {}  # by folded name
+        self.audiences: Mapping[str, Readers] = {}  # of repositories, as admins have said
+        self._narrowed: LRUCache[frozenset[str], Directory] = LRUCache(MOST_VIEWS)
 
     def with_entries(
         self, people: Mapping[str, Person], modules: Mapping[str, Module]
@@ -182,6 +192,21 @@ class Directory:
         copy = Directory(self._facts, self.build_id)
         vars(copy).update(people=people, modules=modules, repos=self.repos)
         return copy
+
+    def without(self, repos: frozenset[str]) -> "Directory":
+        """As if these repositories had not been synced. Their people stay."""
+        if not repos:
+            return self
+        with _narrowing:
+            if repos not in self._narrowed:
+                modules = {id_: one for id_, one in self.modules.items() if one.repo not in repos}
+                copy = self._narrowed[repos] = self.with_entries(self.people, modules)
+                copy.repos = {name: one for name, one in self.repos.items() if name not in repos}
+                copy.marks, copy.teams = self.marks, self.teams
+                copy.module_marks = {
+                    id_: mark for id_, mark in self.module_marks.items() if id_ in modules
+                }
+            return self._narrowed[repos]
 
     def address_key(self, person: str) -> str:
         """The fingerprint of one of their addresses; empty if there is none."""
@@ -240,13 +265,17 @@ class Directory:
             for rank, start in enumerate(("\n/", "/"))
             for end in (("\n", "/") if "/" in path else ("\n",))
         ]
-        rows = self._facts.read(HOLDING, needles=needles)
+        rows = self._holding(needles)
         best = min((row["rank"] for row in rows), default=0)
         return [self.modules[row["id"]] for row in rows if row["rank"] == best]
 
     def with_paths_containing(self, parts: Iterable[str]) -> list[Module]:
         needles = [{"text": part.lower(), "rank": 0} for part in parts]
-        return [self.modules[row["id"]] for row in self._facts.read(HOLDING, needles=needles)]
+        return [self.modules[row["id"]] for row in self._holding(needles)]
+
+    def _holding(self, needles: object) -> list[Row]:
+        rows = self._facts.read(HOLDING, needles=needles)
+        return [row for row in rows if row["id"] in self.modules]
 
     def follow_person(self, stored: str) -> Person | None:
         """The person whom memory stored under this id, also after aliases were merged."""

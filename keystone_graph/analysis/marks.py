@@ -65,6 +65,11 @@ def apply_marks(history: Directory, marks: Sequence[Mark], today: date, rules: R
         modules[id_] = replace(modules[id_], mark=cast(ModuleMark, mark.value))
     directory = history.with_entries(people, modules)
     directory.marks, directory.module_marks, directory.teams = marks, in_force, teams
+    directory.audiences = {
+        repo: tuple(mark.value.split())
+        for mark in marks
+        if mark.kind == "audience" and (repo := history.follow_repo(mark.subject))
+    }
     return directory
 
 

@@ -8,9 +8,9 @@ from keystone_graph.analysis.knowledge import named
 from keystone_graph.analysis.mentions import mentions_in
 from keystone_graph.base.dates import day_of
 from keystone_graph.base.results import Model, Named
-from keystone_graph.base.text import printable, without_secrets
+from keystone_graph.base.text import as_kept
 from keystone_graph.db.database import Row
-from keystone_graph.memory.notes import store_note, stored_notes
+from keystone_graph.memory.notes import store_note
 
 
 class Note(Model):
@@ -25,7 +25,7 @@ class Note(Model):
 
 
 def add_note(context: Context, text: str) -> Note:
-    text = without_secrets(printable(text))
+    text = as_kept(text)
     found = mentions_in(context.directory, text)
     apart = [
         f"{module.repo}:{folder}"
@@ -41,8 +41,7 @@ def add_note(context: Context, text: str) -> Note:
 
 
 def visible_notes(context: Context) -> list[Note]:
-    rows = stored_notes(context.org, context.caller, context.audience)
-    return [_note(context, row) for row in rows]
+    return [_note(context, row) for row in context.records.notes()]
 
 
 def _note(context: Context, row: Row) -> Note:

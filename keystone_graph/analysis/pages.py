@@ -4,7 +4,6 @@ from datetime import date
 
 from keystone_graph.analysis.context import Context
 from keystone_graph.base.dates import day_of
-from keystone_graph.base.readers import may_see
 from keystone_graph.base.results import Model
 from keystone_graph.db.build_info import SourceInfo
 from keystone_graph.db.query import Query
@@ -25,6 +24,8 @@ class SourceState(Model):
     read: date | None
     """When it was last read whole."""
     stale: bool
+    quoted: bool
+    """False once it has not been read for so long that any page may have been restricted."""
 
 
 class OwnPage(Model):
@@ -34,23 +35,19 @@ class OwnPage(Model):
     url: str | None
 
 
-def visible_sources(context: Context) -> list[str]:
-    """By the settings as they are, so that a narrower audience holds before the next sync."""
-    return [
-        place.name
-        for place in context.org.page_settings.places()
-        if may_see(place.audience, context.caller, context.audience, context.channel)
-    ]
-
-
 def source_states(context: Context) -> list[SourceState]:
     built, states = {one.source: one for one in context.snapshot.build.sources}, []
     overdue = context.org.clock() - context.org.rules.stale_hours * 3600
-    for name in visible_sources(context):
+    for name in (place.name for place in context.records.places):
         one = built.get(name, SourceInfo(source=name))
         stale = one.failing or one.read_at is None or one.read_at < overdue
         read = None if one.read_at is None else day_of(one.read_at)
-        states.append(SourceState(source=name, pages=one.pages, read=read, stale=stale))
+        quoted = name in context.records.quoted_sources
+        states.append(
+            SourceState(
+                source=name, pages=one.pages, read=read, stale=stale or not quoted, quoted=quoted
+            )
+        )
     return states
 
 
@@ -59,5 +56,5 @@ def stale_sources(context: Context) -> list[SourceState]:
 
 
 def own_pages(context: Context, person: str) -> list[OwnPage]:
-    rows = context.snapshot.facts.read(OWN_PAGES, person=person, sources=visible_sources(context))
+    rows = context.snapshot.facts.read(OWN_PAGES, person=person)
     return [OwnPage(**row) for row in rows]

@@ -10,7 +10,6 @@ from datetime import date
 from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.files import files_meant
 from keystone_graph.analysis.lookup import Area
-from keystone_graph.analysis.pages import visible_sources
 from keystone_graph.analysis.quoting import gives_reason, quote_from
 from keystone_graph.analysis.remembered import Remembered, remembered
 from keystone_graph.analysis.scope import Scope
@@ -40,7 +39,7 @@ TEXTS_OF_CHANGES = Query(
     UNWIND $nodes AS change MATCH (pr) WHERE id(pr) = change
     WITH change, pr OPTIONAL MATCH (pr)<-[:EXPLAINS]-(t)
     WITH change, pr, collect(t)[0..10] AS texts UNWIND texts + [pr] AS node
-    WITH change, pr, node WHERE node.source IS NULL OR node.source IN $sources"""
+    WITH change, pr, node"""
     + TEXT_COLUMNS.rstrip()
     + ", change, pr.files AS files",
 )
@@ -125,7 +124,7 @@ class _Candidate:
 def answering(context: Context, question: str, scope: Scope, area: Area | None) -> Found:
     """`area` is code that the question names."""
     search = Search(context.snapshot, question)
-    rows = search.find(FIND_TEXTS, scope, visible_sources(context), limit=CANDIDATES)
+    rows = search.find(FIND_TEXTS, scope, limit=CANDIDATES)
     shaping = _rows_about(context, area)[0] if area and area.part else []
     own = {row["node"] for row in shaping}
     scored = []
@@ -183,9 +182,9 @@ def _answers(score: float, match: Match, asked: int) -> bool:
 
 def _rows_about(context: Context, area: Area) -> tuple[list[Row], Mapping[int, int]]:
     """Also how many of the area's files each change touched."""
-    facts, sources = context.snapshot.facts, visible_sources(context)
+    facts = context.snapshot.facts
     ids = [module.id for module in area.modules]
-    rows = facts.read(MODULE_TEXTS, modules=ids, sources=sources, limit=CANDIDATES)
+    rows = facts.read(MODULE_TEXTS, modules=ids, limit=CANDIDATES)
     if area.part:
         files = [file for found in files_meant(context.snapshot, area).values() for file in found]
         touched = Counter(node for file in files for node in file["changes"])
@@ -196,7 +195,7 @@ def _rows_about(context: Context, area: Area) -> tuple[list[Row], Mapping[int, i
         touched = Counter({row["node"]: row["files"] for row in changes})
     nodes = sorted(touched)  # newest first
     nodes = sorted({*nodes[:SHAPING_CHANGES], *nodes[-10:]})
-    return [*facts.read(TEXTS_OF_CHANGES, nodes=nodes, sources=sources), *rows], touched
+    return [*facts.read(TEXTS_OF_CHANGES, nodes=nodes), *rows], touched
 
 
 def _candidate(origin: Row | Remembered, score: float) -> _Candidate:
@@ -241,7 +240,7 @@ def _quoted(context: Context, ranked: Iterable[_Candidate], weights: Mapping[str
         else:
             row = origins[kept["node"]]
             found.people.extend(filter(None, [row["writer"], *row["people"]]))
-            found.modules.extend(_modules_of(row))
+            found.modules.extend(filter(context.snapshot.repos.shows, _modules_of(row)))
             source, url, replaced = _source_of(kept), row["url"], row["replaced"]
             writer = context.directory.name_of(row["writer"]) if row["writer"] else row["signed"]
             day, edits = day_of(row["at"]) if row["at"] else None, row["edits_since"] or 0

@@ -8,8 +8,6 @@ from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.mentions import mentions_in
 from keystone_graph.analysis.notes import visible_notes
 from keystone_graph.base.dates import day_of
-from keystone_graph.base.readers import may_see
-from keystone_graph.memory.threads import kept_messages
 
 
 @dataclass(frozen=True)
@@ -55,21 +53,20 @@ def remembered(context: Context) -> list[Remembered]:
 
 def threads(context: Context) -> list[Remembered]:
     found, openings = [], dict[str, str]()
-    for one in kept_messages(context.org):
-        if may_see(one.readers, context.caller, context.audience, context.channel):
-            opening = openings.setdefault(one.thread, one.text[:300])
-            person = context.directory.follow_person(one.person) if one.person else None
-            found.append(
-                Remembered(
-                    "thread",
-                    one.thread,
-                    f"thread {one.thread} in {one.place}",
-                    opening,
-                    one.text,
-                    day_of(one.at),
-                    one.url,
-                    one.signed,
-                    person.id if person else None,
-                )
+    for one in context.records.kept_messages():
+        opening = openings.setdefault(one.thread, one.text[:300])
+        person = context.directory.follow_person(one.person) if one.person else None
+        found.append(
+            Remembered(
+                "thread",
+                one.thread,
+                f"thread {one.thread} in {one.place}",
+                opening,
+                one.text,
+                day_of(one.at),
+                one.url,
+                one.signed,
+                person.id if person else None,
             )
+        )
     return found

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, islice, pairwise
@@ -35,23 +35,27 @@ _FILLER = re.compile(
 )
 _PLACE = re.compile(r"\bin (?:the )?([\w.+-]+)(?: repo(?:sitory)?)?(?![\w/:'])", re.IGNORECASE)
 
+_IS_READABLE = """CASE WHEN node.source IS NOT NULL THEN node.source IN $sources
+        WHEN $repos IS NULL THEN true
+        ELSE split(split(split(split(node.id, '#')[0], '@')[0], '!')[0], ':')[0] IN $repos END
+    """
 WORD_COUNTS = Query(
     "word_counts",
-    "In how many texts each of some words stands.",
+    "In how many readable texts each of some words stands.",
     """
     UNWIND $words AS word UNWIND $labels AS label
     CALL db.idx.fulltext.queryNodes(label, word) YIELD node
-    RETURN word, count(node) AS texts
-    """,
+    WITH word, node WHERE """
+    + _IS_READABLE
+    + "RETURN word, count(node) AS texts",
 )
-_MATCHES = """
+_MATCHES = (
+    """
     UNWIND $words AS word UNWIND $labels AS label
     CALL db.idx.fulltext.queryNodes(label, word[0]) YIELD node
-    WITH node, sum(word[1]) AS weight
-    WHERE (node.source IS NULL OR node.source IN $sources) AND ($repo IS NULL
-        OR node.source IS NOT NULL
-        OR left(node.id, size($repo) + 1) IN [$repo + '#', $repo + '@', $repo + '!', $repo + ':'])
-    """
+    WITH node, sum(word[1]) AS weight WHERE """
+    + _IS_READABLE
+)
 TEXT_COLUMNS = """
     RETURN id(node) AS node, coalesce(node.kind, 'change') AS kind, node.id AS id,
            node.title AS title, node.text AS text, node.paths AS paths, node.source AS source
@@ -96,6 +100,12 @@ class Search:
         self._snapshot, build = snapshot, snapshot.build
         self._labels = ["PR", "Text"] if build.texts and not changes_only else ["PR"]
         self._total = build.changes + (0 if changes_only else build.texts or 0)
+        # A change is listed by its title, whereas a text is quoted.
+        repos = snapshot.repos
+        withheld = repos.hidden if changes_only else repos.unquoted
+        self._repos = (
+            [one for one in snapshot.audiences if one not in withheld] if withheld else None
+        )
         asked = [word[:60] for word in words_in(text) if word not in COMMON]
         asked = [word for word in asked if not _FILLER.fullmatch(word)] or asked
         self._words = dict(islice({stem(word): word for word in asked}.items(), MOST_WORDS))
@@ -107,7 +117,8 @@ class Search:
             return {}
         facts = self._snapshot.facts
         await_indexes(facts, self._snapshot.org.database.query_seconds)
-        rows = facts.read(WORD_COUNTS, words=[*self._words.values()], labels=self._labels)
+        words = [*self._words.values()]
+        rows = facts.read(WORD_COUNTS, words=words, labels=self._labels, repos=self._repos)
         return {stem(row["word"]): row["texts"] for row in rows}
 
     @cached_property
@@ -120,18 +131,16 @@ class Search:
         """Those that some text has, or those that none has."""
         return [word for one, word in self._words.items() if (one in self._counts) == written]
 
-    def find(
-        self, query: Query, scope: Scope, sources: Collection[str], **more: object
-    ) -> list[Row]:
-        """`sources` are the spaces and projects that may be seen."""
+    def find(self, query: Query, scope: Scope, **more: object) -> list[Row]:
         known = sorted(self._counts, key=lambda one: (self._counts[one], one))
         postings = accumulate(self._counts[one] for one in known)
         followed = [one for one, sum_ in zip(known, postings, strict=True) if sum_ <= MOST_POSTINGS]
         words = [[self._words[one], self.weights[one]] for one in followed or known[:1]]
         if not words:
             return []
+        repos = [scope.repo] if scope.repo else self._repos
         return self._snapshot.facts.read(
-            query, words=words, labels=self._labels, repo=scope.repo, sources=[*sources], **more
+            query, words=words, labels=self._labels, repos=repos, **more
         )
 
     def match(self, title: str, text: str, beside: str = "") -> Match:
@@ -176,7 +185,6 @@ def _alike_changes(snapshot: Snapshot, search: Search, scope: Scope) -> list[tup
     rows = search.find(
         TOPIC_CHANGES,
         scope,
-        (),
         modules=[*scope.held, *scope.owned] if scope.team else None,
         limit=ALIKE_CHANGES,
         power=SUBJECT_POWER,

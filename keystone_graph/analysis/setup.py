@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 
 from pydantic import Field
 
+from keystone_graph.access.repos import UNTIL_SET, code_of_repos, unsettled_repos
 from keystone_graph.analysis.directory import Directory, Person
 from keystone_graph.analysis.duplicates import Duplicate, find_duplicates
 from keystone_graph.analysis.knowledge import holdings, known_by, named
@@ -16,6 +17,7 @@ from keystone_graph.analysis.marks import person_of
 from keystone_graph.analysis.risk import Retentions
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.analysis.workplace import Colleague, Workplace
+from keystone_graph.base.readers import EVERYONE
 from keystone_graph.base.results import Call, Evidence, Model
 from keystone_graph.base.text import count, fold
 from keystone_graph.memory.links import all_links
@@ -23,6 +25,7 @@ from keystone_graph.memory.marks import Mark
 
 MOST_PEOPLE = 6
 MOST_CRITICAL = 2
+NAMED_REPOS = 4
 MODULES_LOOKED_AT = 30
 
 _MACHINE_WORD = re.compile(
@@ -42,7 +45,7 @@ class SetupReply(Model):
 
 
 class SetupItem(Model):
-    kind: Literal["claim", "duplicate", "bot", "member", "retired", "critical"]
+    kind: Literal["audience", "claim", "duplicate", "bot", "member", "retired", "critical"]
     subject: str
     """A person, two with a comma between them, a repository or a module."""
     people: list[str] = Field(default_factory=list)
@@ -53,12 +56,13 @@ class SetupItem(Model):
 
 
 def setup_items(snapshot: Snapshot, workplace: Workplace | None) -> list[SetupItem]:
-    """Identities first, since a merge changes every later question."""
+    """Identities early, since a merge changes every later question."""
     colleagues = _in_slack(snapshot, workplace.colleagues()) if workplace else None
     duplicates = list(islice(_same_person(snapshot), MOST_PEOPLE))
     unsettled = {one for item in duplicates for one in item.people}
     people = [one for one in _people_who_matter(snapshot, colleagues) if one.id not in unsettled]
     items = [
+        *_audience(snapshot),
         *_claims(snapshot, workplace),
         *duplicates,
         *(_works_here(snapshot, one, colleagues) for one in people),
@@ -85,6 +89,28 @@ def claim_item(snapshot: Snapshot, claim: Mark, who: str) -> SetupItem:
 
 def _reply(label: str, tool: str, proposed: bool = False, **args: object) -> SetupReply:
     return SetupReply(label=label, call=Call(tool=tool, args=args), proposed=proposed)
+
+
+def _audience(snapshot: Snapshot) -> Iterator[SetupItem]:
+    repos = unsettled_repos(snapshot.audiences)
+    if not (repos and snapshot.viewer.is_admin):
+        return
+    seen, more = code_of_repos(repos), len(repos) - NAMED_REPOS
+    names = ", ".join(repos[:NAMED_REPOS]) + (f" and {more:,} more" if more > 0 else "")
+    yield SetupItem(
+        kind="audience",
+        subject=", ".join(repos),
+        question=f"Who may see {names}?",
+        why="Not known to be public, so PR text and documents go only to planners and "
+        "contributors, in private. Choosing them keeps titles and paths to them too.",
+        replies=[
+            _reply("Everyone who may ask", "set_audience", readers=EVERYONE, seen=seen),
+            _reply(
+                "Planners and contributors", "set_audience", readers=" ".join(UNTIL_SET), seen=seen
+            ),
+            *[_reply("Make exceptions", "list_audiences")] * (len(repos) > 1),
+        ],
+    )
 
 
 def _claims(snapshot: Snapshot, workplace: Workplace | None) -> Iterator[SetupItem]:

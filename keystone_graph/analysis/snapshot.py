@@ -1,4 +1,4 @@
-"""An organisation as one question sees it: one build, one day, and who is available."""
+"""An organisation as one question sees it: one build, one day, and one viewer."""
 
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
@@ -6,13 +6,18 @@ from datetime import date
 from functools import cached_property
 from weakref import WeakKeyDictionary
 
+from keystone_graph.access.facts import VisibleFacts
+from keystone_graph.access.questions import Questions
+from keystone_graph.access.records import Records
+from keystone_graph.access.repos import VisibleRepos, repo_audiences
+from keystone_graph.access.viewer import ANYONE, Viewer
 from keystone_graph.analysis.directory import Directory
 from keystone_graph.analysis.marks import apply_marks
 from keystone_graph.base.dates import day_of, earliest_day_at
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.db.build_info import BuildInfo, read_build
 from keystone_graph.db.database import Database
-from keystone_graph.memory.availability import Absence, absences_on
+from keystone_graph.memory.availability import Absence
 from keystone_graph.memory.marks import all_marks, marks_revision
 from keystone_graph.memory.org import Org
 
@@ -34,41 +39,50 @@ class GraphReplaced(KeystoneError):
 
 
 class Snapshot:
-    def __init__(self, org: Org, *, for_planner: bool = True) -> None:
-        """Unless it is `for_planner`, nobody is known to be leaving or away."""
-        self._for_planner = for_planner
+    def __init__(self, org: Org, viewer: Viewer = ANYONE) -> None:
+        """It holds only what the viewer may see."""
         self.org = org
-        self.facts = org.facts
+        self.viewer = viewer
         self.rules = org.rules
-        build = read_build(self.facts)
+        build = read_build(org.facts)
         if build is None:
             raise NotSynced(
                 f"Keystone has not read any history of {org.name} yet. "
                 "Run: keystone sync PATH_OR_URL"
             )
-        self.build: BuildInfo = build
         self.as_of: date = day_of(build.as_of)
         self.today: date = build.pinned or day_of(org.clock())
         self.earliest_day: date = build.pinned or earliest_day_at(org.clock())
         known = _directories.setdefault(org.database, {})
-        unread = Directory(self.facts, "")
+        unread = Directory(org.facts, "")
         history, directory, basis = known.get(org.name, (unread, unread, None))
         wanted = (build.inputs, marks_revision(org), self.today, self.rules)
         if basis != wanted:
             if history.build_id != build.inputs:
-                history = Directory(self.facts, build.inputs)
+                history = Directory(org.facts, build.inputs)
             directory = apply_marks(history, all_marks(org), self.today, self.rules)
             known[org.name] = (history, directory, wanted)
-        self.directory = directory
+        self.audiences = repo_audiences(build.repos, org.settings.sources, directory.audiences)
+        former_names = {name: repo.former for name, repo in directory.repos.items()}
+        self.repos = VisibleRepos(org, viewer, self.audiences, former_names)
+        self.records = Records(org, viewer, self.repos, build.sources)
+        self.questions = Questions(org, viewer, self.repos, directory.id_today)
+        self.facts = VisibleFacts(org, self.repos, self.records.quoted_sources)
+        self.directory = directory.without(self.repos.hidden)
+        shown = [repo for repo in build.repos if repo.name not in self.repos.hidden]
+        self.build: BuildInfo = build.model_copy(update={"repos": shown})
+
+    def to_pass_on(self) -> "Snapshot":
+        """For an answer that is made to be forwarded. In it, nobody is leaving or away."""
+        return Snapshot(self.org, self.viewer.passing_it_on())
 
     @cached_property
     def all_absences(self) -> Mapping[str, Absence]:
         """With leave that has not begun yet."""
         return {
             person.id: absence
-            for stored, absence in absences_on(self.org, self.today, self.earliest_day).items()
-            if (self._for_planner or absence.state == "gone")
-            and (person := self.directory.follow_person(stored))
+            for stored, absence in self.records.absences(self.today, self.earliest_day).items()
+            if (person := self.directory.follow_person(stored))
         }
 
     @cached_property
@@ -105,7 +119,7 @@ class Snapshot:
 
     def _check_current(self) -> None:
         """Raises if a sync has swapped in another graph since this was taken."""
-        build = read_build(self.facts)
+        build = read_build(self.org.facts)
         if build is None or build.inputs != self.build.inputs:
             # Its lists are read on first use, so they may be of the other build.
             _directories[self.org.database].pop(self.org.name, None)

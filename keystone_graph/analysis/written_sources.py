@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from keystone_graph.access.viewer import Viewer
 from keystone_graph.analysis.directory import Directory, Module
-from keystone_graph.base.callers import Audience, Caller
 from keystone_graph.base.statements import Statement
 
 
@@ -26,9 +26,9 @@ class WrittenSource(Protocol):
         """What a card calls this source if it fails."""
 
     def read(
-        self, directory: Directory, modules: Sequence[Module], caller: Caller, audience: Audience
+        self, directory: Directory, modules: Sequence[Module], viewer: Viewer
     ) -> Iterable[Writing]:
-        """Gives only what that caller and audience may see.
+        """Gives only what the viewer may see.
 
         `mentions_in` ties a free text to its modules.
         """

@@ -116,4 +116,4 @@ def _snapshot(facts: Facts, like: Org) -> Iterator[Snapshot]:
                 bots=[],
             )
         )
-        yield Snapshot(org, for_planner=False)
+        yield Snapshot(org)

@@ -7,29 +7,14 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, model_validator
 
-from keystone_graph.base.readers import EVERYONE, PLANNERS, Readers
+from keystone_graph.base.readers import Readers, readers_of_pages
 from keystone_graph.base.settings import Section
 
 Service = Literal["confluence", "notion", "jira", "linear"]
 
-_AUDIENCES = 'give an audience: "everyone", "planners", or Slack channel ids such as "C0123ABCD"'
-
-
-def _readers(given: Any) -> Readers:
-    readers = set()
-    for one in given if isinstance(given, list | tuple) and given else [given]:
-        word = one.strip() if isinstance(one, str) else ""
-        if word.lower() in (EVERYONE, PLANNERS):
-            readers.add(word.lower())
-        elif re.fullmatch(r"[CG](?=.*\d)[A-Z0-9_]+", word.upper()):  # "general" is no id
-            readers.add(word.upper())
-        else:
-            raise ValueError(_AUDIENCES)
-    return tuple(sorted(readers))
-
 
 class Shared(Section):
-    audience: Annotated[Readers, BeforeValidator(_readers)]
+    audience: Annotated[Readers, BeforeValidator(readers_of_pages)]
     """Who may see it: `everyone` who may ask, `planners` in private, or Slack channel ids."""
 
     @model_validator(mode="before")

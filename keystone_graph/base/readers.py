@@ -1,22 +1,41 @@
-"""Who may see a page: the audience that the settings state for its space."""
+"""The audience of a repository, a space or a kept thread, as settings and admins state it."""
 
+import re
 from collections.abc import Sequence
-
-from keystone_graph.base.callers import Audience, Caller, Role
-from keystone_graph.base.slack_ids import CHANNEL, id_in
+from typing import Any
 
 EVERYONE, PLANNERS = "everyone", "planners"
+CONTRIBUTORS = "contributors"  # of a repository: those who have written or reviewed in it
 
-Readers = tuple[str, ...]  # EVERYONE, PLANNERS and Slack channel ids; one that fits is enough
+Readers = tuple[str, ...]  # those words and Slack channel ids; one that fits is enough
 
 
-def may_see(
-    readers: Sequence[str] | None, caller: Caller, audience: Audience, channel: str | None
-) -> bool:
-    """False for whatever is not stated: no readers, unknown ones, or a channel outside Slack."""
-    stated = set(readers or ())
-    if EVERYONE in stated:
-        return True
-    if PLANNERS in stated and caller.role >= Role.PLANNER and audience is Audience.PRIVATE:
-        return True
-    return channel is not None and channel in stated and id_in(channel, CHANNEL) == channel
+def readers_of_pages(given: Any) -> Readers:
+    return _readers(given, (EVERYONE, PLANNERS))
+
+
+def readers_of_repo(given: Any) -> Readers:
+    return _readers(given, (EVERYONE, PLANNERS, CONTRIBUTORS))
+
+
+def readers_in_words(readers: Sequence[str]) -> str:
+    if EVERYONE in readers:
+        return "everyone who may ask"
+    words = {PLANNERS: "planners", CONTRIBUTORS: "contributors"}
+    return " and ".join(words.get(reader, f"channel {reader}") for reader in reversed(readers))
+
+
+def _readers(given: Any, words: tuple[str, ...]) -> Readers:
+    readers = set()
+    for one in given if isinstance(given, list | tuple) and given else [given]:
+        word = one.strip() if isinstance(one, str) else ""
+        if word.lower() in words:
+            readers.add(word.lower())
+        elif re.fullmatch(r"[CG](?=.*\d)[A-Z0-9_]+", word.upper()):  # "general" is no id
+            readers.add(word.upper())
+        else:
+            choices = ", ".join(f'"{word}"' for word in words)
+            raise ValueError(
+                f'give an audience: {choices}, or Slack channel ids such as "C0123ABCD"'
+            )
+    return tuple(sorted(readers))

@@ -90,6 +90,8 @@ class Basis(Model):
     unreviewed: list[str]
     """Repositories whose history records no reviews."""
     repos: int
+    hidden_repos: int = 0
+    """Those that the answer leaves out, since their audience is another."""
 
 
 class Call(Model):

@@ -5,6 +5,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
+from keystone_graph.base.readers import Readers, readers_of_repo
+
 DAY = 86_400
 
 
@@ -111,6 +113,8 @@ class Source(Section):
     """With `owner/*`: read forks too."""
     archived: bool = False
     """With `owner/*`: read archived repositories too."""
+    audience: Annotated[Readers, BeforeValidator(readers_of_repo)] = ()
+    """Its [audience](privacy.md#repositories): `everyone`, `planners`, `contributors`, channels."""
 
     @model_validator(mode="before")
     @classmethod

@@ -17,6 +17,7 @@ MarkKind = Literal[
     "same",  # two people are one…
     "apart",  # …or are not
     "module",  # critical, retired, accepted or normal
+    "audience",  # of a repository
     "team",  # with the Slack or GitHub group that it follows, if any
     "membership",
     "newcomer",  # someone with no commits yet

@@ -1,8 +1,8 @@
-"""Stored notes, and who may see or change them."""
+"""Stored notes."""
 
 import hashlib
 
-from keystone_graph.base.callers import Audience, Caller, Role
+from keystone_graph.base.callers import Caller
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.db.database import Row
 from keystone_graph.db.query import Query
@@ -22,13 +22,7 @@ ADD_NOTE = Query(
                   n.people = $people, n.modules = $modules, n.apart = $apart"""
     + _NOTE,
 )
-VISIBLE_NOTES = Query(
-    "visible_notes",
-    "The notes that are shared, or that this caller may see in private.",
-    """
-    MATCH (n:Note) WHERE n.shared OR ($private AND ($planner OR n.author = $caller))"""
-    + _NOTE,
-)
+NOTES = Query("notes", "Every note, newest first.", "MATCH (n:Note)" + _NOTE)
 SHARE_NOTE = Query(
     "share_note",
     "Lets everyone who may ask see a note; for its author.",
@@ -57,15 +51,10 @@ def store_note(
     return row
 
 
-def stored_notes(org: Org, caller: Caller, audience: Audience) -> list[Row]:
-    """Newest first. Where others will see the answer, only the shared ones."""
-    return org.memory.read(VISIBLE_NOTES, private=audience is Audience.PRIVATE, **_who(caller))
+def stored_notes(org: Org) -> list[Row]:
+    return org.memory.read(NOTES)
 
 
 def change_note(org: Org, caller: Caller, change: Query, id_: str, **params: object) -> None:
-    if not org.memory.write(change, id=id_.lower(), **_who(caller), **params):
+    if not org.memory.write(change, id=id_.lower(), caller=caller.id, **params):
         raise KeystoneError(f"You have no note {id_[:20]}. See yours with: /keystone recall")
-
-
-def _who(caller: Caller) -> dict[str, object]:
-    return {"caller": caller.id, "planner": caller.role >= Role.PLANNER}

@@ -9,7 +9,6 @@ import re
 from collections.abc import Collection
 from typing import Any, TypeVar
 
-from keystone_graph.base.callers import Caller, Role
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.results import Model
 from keystone_graph.db.database import Row
@@ -75,23 +74,6 @@ def read_plan(org: Org, plan_id: str) -> Plan | None:
     if not PLAN_ID.fullmatch(plan_id):
         return None
     return next(map(plan_of, org.memory.read(PLAN_BY_ID, id=plan_id.upper())), None)
-
-
-def may_see(caller: Caller, plan: Plan) -> bool:
-    return caller.role >= Role.PLANNER or caller.id == plan.author
-
-
-def knows_own_tasks(caller: Caller, plan: Plan) -> bool:
-    """A successor learns of their tasks only if they were told, or can see the plan anyway."""
-    return plan.tell_successors or may_see(caller, plan)
-
-
-def find_plan(org: Org, caller: Caller, plan_id: str) -> Plan:
-    """A plan that the caller may not see reads as one that does not exist."""
-    plan = read_plan(org, plan_id)
-    if plan is None or not may_see(caller, plan):
-        raise no_such("plan", plan_id)
-    return plan
 
 
 def find_task(org: Org, task_id: str) -> tuple[Plan, Task]:

@@ -20,7 +20,7 @@ KEEP_THREAD = Query(
 KEPT_MESSAGES = Query(
     "kept_messages",
     "The messages of every kept thread.",
-    "MATCH (s:Said) RETURN properties(s) AS message ORDER BY s.thread, s.at",
+    "MATCH (s:Said) RETURN properties(s) AS message ORDER BY s.thread, s.at, s.url",
 )
 FORGET_THREAD = Query(
     "forget_thread",

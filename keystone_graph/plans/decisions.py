@@ -10,8 +10,6 @@ from keystone_graph.base.errors import KeystoneError, Refused
 from keystone_graph.memory.plan_edits import forget_questions
 from keystone_graph.memory.plan_store import (
     change_plan,
-    find_task,
-    knows_own_tasks,
     move_task,
     no_such,
 )
@@ -83,12 +81,12 @@ def own_task(snapshot: Snapshot, caller: Caller, task_id: str) -> tuple[Plan, Ta
     """A task that the caller holds. The terminal has no people, so it may speak for them."""
     if caller != OPERATOR and caller.person is None:
         raise Refused("Tell me first who you are: /keystone link YOUR-GITHUB-LOGIN")
-    plan, task = find_task(snapshot.org, task_id)
+    plan, task = snapshot.records.task(task_id)
     asker = caller.person and named_today(snapshot, caller.person).person
     is_theirs = asker == named_today(snapshot, task.successor).person
     is_given = task.successor != task.mentor and not (task.extra and task.omitted)
     if plan.state not in ("adopted", "closed") or not (
-        caller == OPERATOR or (is_theirs and is_given and knows_own_tasks(caller, plan))
+        caller == OPERATOR or (is_theirs and is_given)
     ):
         raise no_such("task", task_id)
     return plan, task
@@ -97,7 +95,7 @@ def own_task(snapshot: Snapshot, caller: Caller, task_id: str) -> tuple[Plan, Ta
 def answer(snapshot: Snapshot, task: Task, state: TaskState) -> None:
     task_id = task.id
     if not move_task(snapshot.org, task, state):
-        plan, task = find_task(snapshot.org, task_id)
+        plan, task = snapshot.records.task(task_id)
         if plan.state == "closed" or task.state != state:
             was = "its plan has ended" if plan.state == "closed" else "it was declined"
             raise KeystoneError(f"{task.id} cannot be {state}: {was}. Ask whoever runs the plan.")

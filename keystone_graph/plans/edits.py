@@ -11,9 +11,7 @@ from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.results import Named
 from keystone_graph.base.text import count, sanitize
 from keystone_graph.memory.plan_edits import forget_questions
-from keystone_graph.memory.plan_store import find_plan
 from keystone_graph.memory.plans import Plan, PlannedModule, Task
-from keystone_graph.memory.questions import questions_of
 from keystone_graph.plans.decisions import why_not
 from keystone_graph.plans.handover.layout import Layout, new_task
 from keystone_graph.plans.handover.standing import marked_last_day
@@ -63,7 +61,7 @@ def drop_modules(context: Context, plan: Plan, modules: list[Module]) -> str:
     plan.covers = [cover for cover in plan.covers if cover not in covers]
     plan.tasks = [task for task in plan.tasks if task.module not in gone]
     plan.extras = [task for task in plan.extras if task.module not in gone]
-    questions = questions_of(snapshot.org, plan.id)
+    questions = snapshot.questions.own(plan.id)
     own = [one.number for one in questions if ids.intersection(modules_of(snapshot, one))]
     forget_questions(snapshot.org, plan.id, own)
     _save(Layout(context, plan), plan)
@@ -163,7 +161,7 @@ def move(context: Context, plan: Plan, day: date) -> str:
 
 
 def _seated(context: Context, plan: Plan, module: str, person: Named, former: str | None) -> str:
-    plan = find_plan(context.org, context.caller, plan.id)
+    plan = context.records.plan(plan.id)
     layout = Layout(context, plan)
     layout.follow_seats(module, former)
     plan.edited = True

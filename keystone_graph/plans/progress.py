@@ -6,7 +6,7 @@ a last day, so it is for judging only: no card or JSON gives it.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from itertools import accumulate
@@ -19,7 +19,6 @@ from keystone_graph.analysis.risk import DIGITS
 from keystone_graph.analysis.scope import EVERYWHERE, Scope
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.dates import day_of
-from keystone_graph.base.readers import EVERYONE, Readers
 from keystone_graph.base.results import Data, Evidence, Model, Named
 from keystone_graph.db.database import Row
 from keystone_graph.db.query import Query
@@ -164,8 +163,12 @@ class _Change:
 
 
 def progress_of(snapshot: Snapshot, plan: Plan) -> SharedPlan:
-    extras = [task for task in plan.extras if not task.omitted]
-    modules = {task.id: modules_of(snapshot, task) for task in (*plan.tasks, *extras)}
+    """Without the tasks in repositories that the viewer may not see."""
+    seats = [task for task in plan.tasks if snapshot.repos.shows(task.module)]
+    extras = [
+        task for task in plan.extras if not task.omitted and snapshot.repos.shows(task.module)
+    ]
+    modules = {task.id: modules_of(snapshot, task) for task in (*seats, *extras)}
     asks = any(task.kind == "questions" for task in extras)
     questions = questions_of(snapshot.org, plan.id) if asks else []
     rows = snapshot.facts.read(
@@ -186,7 +189,7 @@ def progress_of(snapshot: Snapshot, plan: Plan) -> SharedPlan:
         start=plan.start,
         due=plan.due,
         today=snapshot.today,
-        pairings=[*map(judged, plan.tasks)],
+        pairings=[*map(judged, seats)],
         other_tasks=[*map(judged, extras)],
     )
 
@@ -194,12 +197,6 @@ def progress_of(snapshot: Snapshot, plan: Plan) -> SharedPlan:
 def modules_of(snapshot: Snapshot, about: Task | Question) -> list[str]:
     found = snapshot.directory.follow_module(about.module, about.apart) if about.module else []
     return [one.id for one in found if one.mark != "retired"]
-
-
-def items_for(snapshot: Snapshot, task: Task, may_read: Callable[[Readers], bool]) -> list[Item]:
-    """By the audiences that the settings state today, which may be narrower than they were."""
-    readable = {one.name for one in snapshot.org.page_settings.places() if may_read(one.audience)}
-    return [item for item in task.items if item.source is None or item.source in readable]
 
 
 def questions_for(snapshot: Snapshot, task: Task, questions: Iterable[Question]) -> list[Question]:
@@ -292,7 +289,7 @@ def _judge(
         kind=task.kind,
         is_seat=not task.extra,
         title=task.title,
-        items=items_for(snapshot, task, lambda readers: EVERYONE in readers),
+        items=snapshot.records.items_for_everyone(task),
         module=modules[0] if len(modules) == 1 else task.module,
         modules=modules,
         planned_as=task.module if len(modules) == 1 and modules != [task.module] else None,

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from keystone_graph.access.viewer import ANYONE
 from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.snapshot import Snapshot
-from keystone_graph.base.callers import Audience, Caller, Role
 from keystone_graph.base.errors import KeystoneError, NoUsableHistory
 from keystone_graph.base.settings import Source
 from keystone_graph.base.text import fold
@@ -29,8 +29,6 @@ from keystone_graph.memory.org import Org
 from keystone_graph.reports.pr_check import Checker, Finding, Proposal
 from keystone_graph.reports.pr_reading import add_reading
 from keystone_graph.reports.scratch_org import ScratchOrg, scratch_org
-
-ANYONE = Caller("check", Role.ASKER)
 
 
 class TooLittleHistory(KeystoneError):
@@ -63,7 +61,7 @@ def check_branch(
         commits = read_commits(git, tip, {}, lambda done, total: None)
         _build(scratch, git, repo, site, tip, commits)
         commits = read_commits(git, head, commits, lambda done, total: None)
-        context = Context(scratch, ANYONE, Audience.CHANNEL)
+        context = Context(scratch, ANYONE.within(repo))
         branch = {
             sha: replace(
                 commits[sha], parents=tuple(filter(own.__contains__, commits[sha].parents))

@@ -94,7 +94,8 @@ def compose(
     snapshot: Snapshot, plans: Sequence[Plan], subscription: Subscription | None, scope: Scope
 ) -> Digest:
     """Starts where the subscription's last digest left off, or else a week ago."""
-    public, before = _Unmarked(snapshot.org), subscription.told if subscription else None
+    public = _Unmarked(snapshot.org, snapshot.viewer)
+    before = subscription.told if subscription else None
     opened = _opened(snapshot, subscription)
     since = before.covered if before else opened
 

@@ -10,7 +10,7 @@ from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.dates import format_date, parse_date
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.results import Model
-from keystone_graph.memory.goals import Goal, Measure, goals_of
+from keystone_graph.memory.goals import Goal, Measure
 from keystone_graph.reports.trend import Trend, TrendPoint
 
 PACE_DAYS = 90
@@ -86,7 +86,7 @@ def current_goals(snapshot: Snapshot, scope: Scope = EVERYWHERE) -> list[GoalSta
     follow = snapshot.directory.follow_repo
     return [
         judge_goal(snapshot, goal)
-        for goal in goals_of(snapshot.org)
+        for goal in snapshot.records.goals()
         if (snapshot.today - goal.due).days <= SHOWN_AFTER_DAYS
         and scope.name in (None, goal.scope, follow(goal.scope or ""))
     ]

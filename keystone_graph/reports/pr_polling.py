@@ -7,9 +7,10 @@ from functools import cache
 
 from pydantic import TypeAdapter
 
+from keystone_graph.access.viewer import ANYONE, UNRESTRICTED
 from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.directory import Repo
-from keystone_graph.base.callers import Audience
+from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.errors import DatabaseDown, KeystoneError
 from keystone_graph.base.settings import DAY
 from keystone_graph.base.text import fold
@@ -25,7 +26,7 @@ from keystone_graph.ingest.git.message import Signature
 from keystone_graph.ingest.repos.cache import load_repo_cache
 from keystone_graph.memory.nudges import Nudge, forget_nudges, nudges, store_nudge
 from keystone_graph.memory.org import Org
-from keystone_graph.reports.branch_check import ANYONE, person_of
+from keystone_graph.reports.branch_check import person_of
 from keystone_graph.reports.pr_check import Checker, Finding, Proposal
 from keystone_graph.reports.pr_comment import comment_text
 from keystone_graph.reports.pr_reading import add_reading
@@ -50,9 +51,7 @@ class _Round:
     def __init__(self, org: Org, can_dm: Callable[[str], bool], lease: Lease) -> None:
         self._org, self._can_dm, self._lease = org, can_dm, lease
         self._settings, self._now = org.settings.check, org.clock()
-        self._context = Context(org, ANYONE, Audience.CHANNEL)
-        self._snapshot = self._context.snapshot
-        self._checker = Checker(self._snapshot)
+        self._snapshot = Snapshot(org, UNRESTRICTED)  # to find repositories and people in
         self._excluded = cache(self._read_excluded)
         self._said, self._cap = nudges(org), WeeklyCap(self._settings.weekly_cap)
         for nudge in self._said.values():
@@ -79,13 +78,13 @@ class _Round:
             forget_nudges(self._org, self._now - KEPT)
 
     def _look(self, repo: Repo, github: Pulls) -> None:
-        keys = Keys(self._org.database)
+        keys, context = Keys(self._org.database), Context(self._org, ANYONE.within(repo.name))
         for pull in list(github.updated_since(self._now - WEEK)):
             key = f"checked:{self._org.name}:{repo.name}#{pull.number}"
             if not self._is_ready(pull) or keys.get(key) == int(pull.updated):
                 continue
             try:
-                self._check(repo, github, pull)
+                self._check(context, repo, github, pull)
             except (Forbidden, NotFound) as error:  # a locked PR must not hold up the others
                 log.warning("%s was not checked. %s", pull.url, error)
             keys.put(key, int(pull.updated), DAY)
@@ -98,7 +97,7 @@ class _Round:
         bots = map(fold, [*self._org.settings.bots, *self._snapshot.build.bots])
         return not (fold(pull.author) in bots or is_bot(Signature(login=pull.author)))
 
-    def _check(self, repo: Repo, github: Pulls, pull: LivePull) -> None:
+    def _check(self, context: Context, repo: Repo, github: Pulls, pull: LivePull) -> None:
         id_, author = f"{repo.name}#{pull.number}", self._person(pull.author or "")
         told = author or pull.author
         if id_ not in self._said and not self._cap.may_tell(told or "", self._now):
@@ -113,8 +112,9 @@ class _Round:
             [*filter(None, map(self._person, reviewers))],
         )
         with self._snapshot.unchanged():
-            findings = self._checker.findings(change, self._asking(repo, nudge), nudge.named)
-            add_reading(self._context, findings, public=True)
+            checker = Checker(context.snapshot)
+            findings = checker.findings(change, self._asking(repo, nudge), nudge.named)
+            add_reading(context, findings, public=True)
         findings = [one for one in findings if one.reviewer or one.rules]
         if id_ not in self._said:
             if not findings:

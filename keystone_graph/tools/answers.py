@@ -5,11 +5,11 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
-from keystone_graph.analysis.answers import Reader, hints_at_leaving, is_shared
+from keystone_graph.access.questions import hints_at_leaving, is_shared
 from keystone_graph.analysis.context import Context
 from keystone_graph.base.errors import KeystoneError, Refused
 from keystone_graph.base.results import Call, Data, Done, Outcome
-from keystone_graph.memory.questions import Question, change_question, questions_of
+from keystone_graph.memory.questions import Question, change_question
 from keystone_graph.memory.undo import drop_changes
 from keystone_graph.plans.interview import answering
 from keystone_graph.plans.interview.asking import check_can_be_asked, is_stopped, put_question
@@ -156,8 +156,8 @@ class SkipArgs(QuestionArgs):
 )
 def skip_question(context: Context, args: SkipArgs) -> Done:
     """Skips a question that was put to you. Whoever put it, or a planner, can drop it too."""
-    question, caller = answering.find_question(context, args.question), context.caller
-    if caller.id != question.asked_by and not context.is_private_planner:
+    question = context.questions.find(args.question)
+    if not context.viewer.may_act_for_user(question.asked_by):
         answering.check_own(context, question)
 
     def decide(present: Question) -> dict[str, object]:
@@ -301,13 +301,8 @@ def ask_follow_up(context: Context, args: FollowUpArgs) -> Done:
     holder = context.directory.id_today(first.holder)
     check_can_be_asked(context, holder)
     is_direct = first.origin == "asker"
-    interview = (
-        one
-        for one in questions_of(context.org, first.plan)
-        if first.plan or (one.plan, one.module) == (None, first.module)
-    )
     question = first.follow_up(args.text, "asker" if is_direct else "follow_up")
-    question.stopped = not is_direct and is_stopped(interview)
+    question.stopped = not is_direct and is_stopped(context, first)
     question = put_question(context, question)
     keep_put_for_undo(context, question)
     is_going = question.started_by and not question.stopped
@@ -317,7 +312,7 @@ def ask_follow_up(context: Context, args: FollowUpArgs) -> Done:
 
 
 def _received(context: Context, id_: str) -> Question:
-    question, reader = answering.find_question(context, id_), Reader(context)
+    question, reader = context.questions.find(id_), context.questions
     if reader.is_holder(question) or not reader.receives(question):
         raise Refused(
             "That is for a successor on the module, whoever asked, or a planner, "

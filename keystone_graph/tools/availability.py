@@ -11,8 +11,7 @@ from keystone_graph.base.callers import Role
 from keystone_graph.base.dates import format_date, parse_date, parse_first_day
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.results import Call, Data, Model, Named
-from keystone_graph.memory.availability import Absence, set_absence, stored_absences
-from keystone_graph.memory.plan_store import plans_in
+from keystone_graph.memory.availability import Absence, set_absence
 from keystone_graph.plans.leave import CoverWhileAway, HandBack, cover_for, hand_back
 from keystone_graph.plans.progress import narrowed, progress_of
 from keystone_graph.tools.catalog.declaration import Args, Form, Job, PlainWords, Slot, tool
@@ -145,7 +144,9 @@ def set_availability(context: Context, args: AvailabilityArgs) -> Marked:
         day = snapshot.absences[person].day if person in snapshot.gone else snapshot.today
     start = (start or snapshot.today) if state == "away" else None
     names = snapshot.directory.own_names(snapshot.directory.people[person])
-    before = next((one for id_, one in stored_absences(context.org).items() if id_ in names), None)
+    before = next(
+        (one for id_, one in context.records.marked_absences().items() if id_ in names), None
+    )
     absence = None if state == "back" else Absence(state, day, start, context.caller.id)
     set_absence(context.org, names, absence)
     summary = f"{snapshot.directory.name_of(person)} is marked as {state}."
@@ -153,7 +154,7 @@ def set_availability(context: Context, args: AvailabilityArgs) -> Marked:
     was_away_since = before.start if before and state == "back" else None
     held = [
         pairing.task
-        for plan in (plans_in(context.org, "adopted") if state != "back" else ())
+        for plan in (context.records.followed_plans() if state != "back" else ())
         for pairing in narrowed(progress_of(snapshot, plan), person=person).tasks
         if pairing.is_open
     ]
@@ -167,7 +168,7 @@ def set_availability(context: Context, args: AvailabilityArgs) -> Marked:
         hand_back=hand_back(snapshot, person, was_away_since) if was_away_since else [],
         plans_to_move=[
             PlanToMove(plan=plan.id, due=plan.due)
-            for plan in plans_in(context.org, "proposed", "adopted")
+            for plan in context.records.plans("proposed", "adopted")
             if state == "leaving" and day not in (None, plan.due)
             if person in map(snapshot.directory.id_today, plan.leavers)
         ],

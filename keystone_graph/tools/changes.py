@@ -4,14 +4,13 @@ from datetime import date, timedelta
 from typing import Annotated
 
 from keystone_graph.analysis.context import Context
-from keystone_graph.base.callers import Audience
 from keystone_graph.base.dates import day_of, format_date, parse_date, start_of
 from keystone_graph.base.errors import KeystoneError, Refused
 from keystone_graph.base.results import Data
 from keystone_graph.db.query import Query
-from keystone_graph.memory.plan_store import PLAN_ID, no_such, plans_in, read_plan
+from keystone_graph.memory.plan_store import PLAN_ID, no_such
 from keystone_graph.plans.progress import SharedPlan, narrowed
-from keystone_graph.plans.visibility import shown_to
+from keystone_graph.plans.visibility import shown_to, visible_plans
 from keystone_graph.reports.risk_changes import RiskChange, risk_changes_since
 from keystone_graph.tools.catalog.declaration import Args, Job, PlainWords, RepoFilter, Slot, tool
 
@@ -90,11 +89,10 @@ def changes_since(context: Context, args: ChangesArgs) -> Changes:
         day, plans = shared.start, [shared]
     else:
         since = _moment(context, args.since)
-        shown = (shown_to(context, plan) for plan in plans_in(context.org, "adopted"))
-        day, plans = day_of(since + 1), [plan for plan in shown if plan]
+        day, plans = day_of(since + 1), visible_plans(context)
     plans = [narrowed(plan, scope=scope) for plan in plans]
     risk_changes = risk_changes_since(
-        context.snapshot, since, scope, departures=context.is_private_planner
+        context.snapshot, since, scope, departures=context.viewer.knows_leavers
     )
     return Changes(
         since=day,
@@ -105,11 +103,11 @@ def changes_since(context: Context, args: ChangesArgs) -> Changes:
 
 
 def _of_plan(context: Context, plan_id: str) -> tuple[float, SharedPlan]:
-    plan = read_plan(context.org, plan_id)
+    plan = context.records.followed_plan(plan_id)
     shared = plan and shown_to(context, plan)
     if plan and shared:
         return plan.began, shared
-    if context.audience is Audience.CHANNEL:
+    if context.viewer.is_in_the_open:
         raise Refused(
             f"No such plan reports to this channel. Ask privately: /keystone changes {plan_id}"
         )

@@ -6,8 +6,9 @@ from typing import Annotated
 from pydantic import Field
 
 from keystone_graph.analysis.context import Context
+from keystone_graph.analysis.scope import find_scope
 from keystone_graph.analysis.snapshot import Snapshot
-from keystone_graph.base.callers import Audience, Role
+from keystone_graph.base.callers import Role
 from keystone_graph.base.errors import KeystoneError, Refused
 from keystone_graph.base.results import Call, Data, Done, Model
 from keystone_graph.base.slack_ids import CHANNEL, USER, id_in
@@ -110,12 +111,12 @@ def preview_digest(context: Context, args: PreviewArgs) -> FullDigest:
     """The digest as it would be posted now: plans' progress, new and fixed risks, PRs to read."""
     to = _place(context, args.channel)
     subscription = subscriptions(context.org).get(to or "")
-    plans = plans_in(context.org, "adopted")
-    if to or context.caller.role < Role.PLANNER:
-        plans = [plan for plan in plans if to and plan.report_to == to]
-    scope = context.scope(args.repo or (subscription.repo if subscription else None))
+    plans = context.records.plans_reported_to(to) if to else context.records.followed_plans()
+    plans = [plan for plan in plans if to or context.viewer.follows_every_task(plan)]
     # Even a planner's preview shows what the channel would see.
-    public, now = Snapshot(context.org, for_planner=False), context.org.clock()
+    public = Snapshot(context.org, context.viewer.as_posted_to(to))
+    scope = find_scope(public, args.repo or (subscription.repo if subscription else None))
+    now = context.org.clock()
     due = subscription and subscription.schedule.carries_report(subscription.last_report, now)
     report = compose_report(public, scope) if due else None
     return FullDigest(
@@ -162,7 +163,8 @@ def subscribe_digest(context: Context, args: SubscribeArgs) -> DigestStatus:
     }
     if args.repo:
         everything = args.repo.lower() == "all" and "all" not in context.directory.repos
-        changes["repo"] = None if everything else context.scope(args.repo).name
+        readers = Snapshot(org, context.viewer.as_posted_to(to))
+        changes["repo"] = None if everything else find_scope(readers, args.repo).name
     _ = context.snapshot  # there is nothing to subscribe to before the first sync
     back = (
         _as_call(before)
@@ -219,13 +221,12 @@ def _as_call(subscription: Subscription) -> Call:
 
 def _status(context: Context, to: str | None, changed: bool = False) -> DigestStatus:
     org = context.org
-    plans, queue = plans_in(org, "adopted"), deliveries(org)
-    sees_all = to is None and context.caller.role >= Role.PLANNER
+    queue, sees_all = deliveries(org), to is None and context.viewer.is_planner
     running = [
         Subscribed(
             subscription=one,
             next_post=one.schedule.local(delivery.due) if delivery.due else None,
-            plans=[plan.id for plan in plans if plan.report_to == one.to],
+            plans=[plan.id for plan in context.records.plans_reported_to(one.to)],
             problem=delivery.problem,
         )
         for one in subscriptions(org).values()
@@ -250,9 +251,9 @@ def _place(context: Context, named: str | None) -> str | None:
             "Name the channel by its id, such as C0123456789 (it is under the channel's details), "
             "or ask in the channel itself."
         )
-    if place not in (here, caller.id) and caller.role < Role.ADMIN and not context.undoing:
+    if not (context.viewer.may_name_place(place) or context.undoing):
         raise Refused("Ask in that channel itself. Only an admin can name another.")
-    if place != here and context.audience is not Audience.PRIVATE:
+    if place != here and not context.viewer.is_private:
         raise Refused("Another place's digest is shown to you alone. Ask with: /keystone digest")
     return place
 

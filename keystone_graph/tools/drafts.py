@@ -10,10 +10,10 @@ from keystone_graph.analysis.context import Context
 from keystone_graph.base.callers import Role
 from keystone_graph.base.errors import DatabaseDown, KeystoneError, Refused
 from keystone_graph.base.results import Data, Nothing
+from keystone_graph.base.text import count
 from keystone_graph.connectors.codeowners.patch import add_owners
 from keystone_graph.db.lease import Lease
 from keystone_graph.memory.opened_drafts import open_once
-from keystone_graph.memory.plan_store import find_plan, plans_in
 from keystone_graph.memory.plans import Plan
 from keystone_graph.plans.drafts.prepare import IssueDraft, RepoDrafts, prepare
 from keystone_graph.plans.drafts.tickets import TrackerDrafts, prepare_tickets
@@ -92,18 +92,19 @@ class Opened(Data):
 )
 def draft_actions(context: Context, args: DraftArgs) -> Drafts | Nothing:
     """A plan's CODEOWNERS patch, issues and tickets. A dry run: nothing is sent."""
-    plan = find_plan(context.org, context.caller, args.plan) if args.plan else _newest(context)
+    plan = context.records.plan(args.plan) if args.plan else _newest(context)
     if plan is None:
         return Nothing(reason="There is no plan yet. Make one with: /keystone plan PERSON")
     if plan.state not in ("proposed", "adopted"):
         return Nothing(reason=f"Plan {plan.id} is {plan.state}, so there is nothing to draft.")
     repos, left_out = prepare(context.snapshot, plan)
-    return Drafts(
-        plan=plan.id,
-        repos=repos,
-        left_out=left_out,
-        trackers=prepare_tickets(context.snapshot, plan),
+    trackers = prepare_tickets(context.snapshot, plan)
+    left_out += (
+        f"{count(one.left_out, 'task')} in {one.name}, which more people read than their repository"
+        for one in trackers
+        if one.left_out
     )
+    return Drafts(plan=plan.id, repos=repos, left_out=left_out, trackers=trackers)
 
 
 @tool(
@@ -116,10 +117,10 @@ def draft_actions(context: Context, args: DraftArgs) -> Drafts | Nothing:
 )
 def open_drafts(context: Context, args: OpenArgs) -> Opened:
     """Open one repository's drafts on GitHub, each once, as they were shown."""
-    org, repo = context.org, context.repo(args.repo)
-    plan = find_plan(org, context.caller, args.plan)
+    repo = context.repo(args.repo)
+    plan = context.records.plan(args.plan)
     with _opening(context, plan):
-        plan = find_plan(org, context.caller, plan.id)
+        plan = context.records.plan(plan.id)
         drafts = next((one for one in prepare(context.snapshot, plan)[0] if one.repo == repo), None)
         if drafts and drafts.blocked:
             raise Refused(f"Nothing was opened. {drafts.blocked}")
@@ -146,9 +147,9 @@ def open_tickets(context: Context, args: TicketArgs) -> OpenedTickets:
     from keystone_graph.connectors.pages.services import open_ticket
 
     org, failure = context.org, None
-    plan = find_plan(org, context.caller, args.plan)
+    plan = context.records.plan(args.plan)
     with _opening(context, plan):
-        plan = find_plan(org, context.caller, plan.id)
+        plan = context.records.plan(plan.id)
         found = {one.tracker.lower(): one for one in prepare_tickets(context.snapshot, plan)}
         drafts = found.get(args.tracker.lower())
         if drafts and drafts.blocked:
@@ -187,7 +188,7 @@ def _outdated(plan: Plan) -> KeystoneError:
 
 
 def _newest(context: Context) -> Plan | None:
-    plans = plans_in(context.org, "proposed", "adopted")
+    plans = context.records.plans("proposed", "adopted")
     own = [plan for plan in plans if plan.author == context.caller.id]
     return next(reversed(own or plans), None)
 

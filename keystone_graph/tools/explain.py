@@ -12,7 +12,6 @@ from keystone_graph.analysis.lookup import MOST_CHOICES, Area, Unknown, match_ar
 from keystone_graph.analysis.pages import SourceState, stale_sources
 from keystone_graph.analysis.passages import Found, Passage, answering, explaining
 from keystone_graph.analysis.search import place_in
-from keystone_graph.base.callers import Role
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.paths import module_id
 from keystone_graph.base.results import Data, Done, Named, Outcome
@@ -44,6 +43,8 @@ class Explained(Data):
     about: str | None
     """The module or file that it seems to concern."""
     stale_sources: list[SourceState]
+    unread_repos: list[str]
+    """Those whose text may not be quoted here, until an admin sets their audience."""
 
 
 class NothingWritten(Explained):
@@ -98,6 +99,7 @@ def explain(context: Context, args: ExplainArgs) -> Explained | NothingWritten:
     found = (
         explaining(context, area) if area and is_all else answering(context, question, scope, area)
     )
+    searched = area.modules if area and is_all else context.modules_in(scope)
     about = next(iter(found.modules), None)
     if area:
         about = module_id(area.modules[0].repo, area.part) if area.part else area.name
@@ -108,6 +110,7 @@ def explain(context: Context, args: ExplainArgs) -> Explained | NothingWritten:
         ask=_people_to_ask(context, found, area),
         about=about,
         stale_sources=stale_sources(context),
+        unread_repos=context.snapshot.repos.unread(module.repo for module in searched),
     )
 
 
@@ -156,7 +159,7 @@ class ForgetThreadArgs(Args):
 def forget_thread(context: Context, args: ForgetThreadArgs) -> Done:
     """Deletes Keystone's copy of a Slack thread that you kept or wrote in."""
     caller, thread = context.caller, args.thread.lower()
-    planner = caller.role >= Role.PLANNER
+    planner = context.viewer.is_planner
     if not context.org.memory.write(
         FORGET_THREAD, thread=thread, caller=caller.id, planner=planner
     ):

@@ -9,7 +9,7 @@ from keystone_graph.base.errors import KeystoneError, Refused
 from keystone_graph.base.results import Data, Done, Named, Nothing, Outcome
 from keystone_graph.base.text import count
 from keystone_graph.db.lease import Lease
-from keystone_graph.memory.questions import change_question, questions_of
+from keystone_graph.memory.questions import change_question
 from keystone_graph.plans.interview.asking import can_be_asked
 from keystone_graph.plans.interview.export import DocsPull, Export, Page
 from keystone_graph.tools.catalog.declaration import Args, Job, PlainWords, Slot, tool
@@ -81,7 +81,7 @@ def export_plan(context: Context, args: SubjectArgs) -> Exported | Nothing:
 
 def _why_nothing(context: Context, subject: str, is_plan: bool) -> str:
     """A plan's answers are exported with their plan, so for a module that plan is named."""
-    asked = [] if is_plan else questions_about(context, questions_of(context.org, None), subject)
+    asked = [] if is_plan else questions_about(context, context.questions.own(), subject)
     if plans := sorted({one.plan for one in asked if one.answer and one.plan}):
         commands = " and ".join(f"/keystone export {plan}" for plan in plans)
         return f"The answers about {subject} belong to a plan. Use: {commands}"

@@ -6,7 +6,6 @@ from pydantic import Field
 
 from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.lookup import match_people
-from keystone_graph.base.callers import Role
 from keystone_graph.base.errors import KeystoneError, Refused
 from keystone_graph.base.results import Call, Data, Done, Nothing, Outcome
 from keystone_graph.base.text import sanitize
@@ -77,7 +76,7 @@ class KeepCorrectionArgs(Args):
 def keep_correction(context: Context, args: KeepCorrectionArgs) -> Done:
     """Keeps a question of yours with what it meant, as an example and a test."""
     if not all(
-        can_be_taught(call) and catalog()[call.tool].role <= context.caller.role
+        can_be_taught(call) and context.viewer.may_use(catalog()[call.tool].role)
         for call in args.calls
     ):
         raise KeystoneError("That reading cannot be kept. Ask the question again.")
@@ -131,7 +130,7 @@ def delete_correction(context: Context, args: OneCorrectionArgs) -> Done:
 def _within_reach(context: Context) -> list[Correction]:
     caller = context.caller
     kept = feedback.corrections(context.org)
-    return [one for one in kept if one.author == caller.id or caller.role >= Role.ADMIN]
+    return [one for one in kept if one.author == caller.id or context.viewer.is_admin]
 
 
 def _miss_key(context: Context) -> str:

@@ -14,12 +14,11 @@ from keystone_graph.base.results import Call, Data, Done, Named, Nothing, Outcom
 from keystone_graph.base.text import count
 from keystone_graph.db.lease import Lease
 from keystone_graph.memory.links import link_to
-from keystone_graph.memory.plan_store import PLAN_ID, find_plan
+from keystone_graph.memory.plan_store import PLAN_ID
 from keystone_graph.memory.plans import Plan
 from keystone_graph.memory.questions import (
     Question,
     change_question,
-    questions_of,
     set_pause,
 )
 from keystone_graph.plans.interview import asking
@@ -192,7 +191,7 @@ class PauseArgs(Args):
 def pause_questions(context: Context, args: PauseArgs) -> Done:
     """Holds back Keystone's questions to you for a week or until a date, or lets them go on."""
     person = context.person(args.person or "me")
-    if person.id != context.caller.person and context.caller.role < Role.PLANNER:
+    if not context.viewer.may_act_for(person.id):
         raise Refused("Only a planner can do that for someone else.")
     today = datetime.fromtimestamp(context.org.clock(), ZoneInfo(context.caller.timezone)).date()
     until = parse_date(args.until, today) if args.until else today + timedelta(days=PAUSE_DAYS)
@@ -215,7 +214,7 @@ def pause_questions(context: Context, args: PauseArgs) -> Done:
 def plan_or_module(context: Context, args: SubjectArgs) -> tuple[Plan | None, str]:
     """With the plan's id, or the area's name."""
     if args.plan and PLAN_ID.fullmatch(args.plan):
-        plan = find_plan(context.org, context.caller, args.plan)
+        plan = context.records.plan(args.plan)
         return plan, plan.id
     if not (text := args.module or args.plan):
         raise KeystoneError("Name a plan or a module. See your plans with: /keystone plans")
@@ -224,7 +223,7 @@ def plan_or_module(context: Context, args: SubjectArgs) -> tuple[Plan | None, st
 
 def questions_on(context: Context, plan: Plan | None, area: str) -> list[Question]:
     """A plan's, or those on an area that belong to no plan."""
-    found = questions_of(context.org, plan.id if plan else None)
+    found = context.questions.own(plan.id if plan else None)
     return found if plan else questions_about(context, [one for one in found if not one.plan], area)
 
 

@@ -6,26 +6,22 @@ from typing import Annotated, ClassVar
 
 from pydantic import Field
 
-from keystone_graph.analysis.answers import Reader
 from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.directory import Module
-from keystone_graph.base.callers import Role
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.results import Data, Done, Named, Nothing, Outcome
-from keystone_graph.memory.plan_store import PLAN_ID, find_plan, no_such
+from keystone_graph.memory.plan_store import PLAN_ID, no_such
 from keystone_graph.memory.questions import (
     QUESTION_ID,
     Question,
     QuestionState,
-    questions_of,
 )
 from keystone_graph.plans.interview import asking
-from keystone_graph.plans.interview.answering import find_question
 from keystone_graph.plans.interview.listing import ShownQuestion, shown
 from keystone_graph.plans.interview.pacing import paused_until
 from keystone_graph.tools.ask_holder import QuestionText, keep_put_for_undo
 from keystone_graph.tools.catalog.declaration import Args, Job, Limit, PlainWords, Slot, tool
-from keystone_graph.tools.interview import questions_about, questions_on
+from keystone_graph.tools.interview import questions_about
 
 
 class AddQuestionArgs(Args):
@@ -56,7 +52,7 @@ def add_question(context: Context, args: AddQuestionArgs) -> Done:
 
     For a successor on that module, or a planner.
     """
-    modules, reader = context.area(args.module).modules, Reader(context)
+    modules = context.area(args.module).modules
 
     def put_to(holder: str, module: Module, plan: str | None = None) -> Question:
         return Question(
@@ -70,28 +66,26 @@ def add_question(context: Context, args: AddQuestionArgs) -> Done:
 
     fitting = [
         put_to(holder, module, plan.id)
-        for plan in reversed(reader.plans.values())
-        if plan.state != "closed" and plan.id == (args.plan or plan.id).upper()
+        for plan in reversed(context.records.plans_with_a_part())
+        if plan.id == (args.plan or plan.id).upper()
         for holder, held in asking.holdings_in(context, plan).items()
         for module in held
         if module in modules
     ]
-    if context.caller.role >= Role.PLANNER and not args.plan:
+    if context.viewer.is_planner and not args.plan:
         fitting += [
             put_to(holder, module)
             for module in modules
             for holder in asking.best_holders(context, [module])[:1]
         ]
-    choices = list(filter(reader.receives, fitting))
+    choices = list(filter(context.questions.receives, fitting))
     if not choices:
         raise KeystoneError(
             f"You have no task on {args.module} with someone to ask. "
             "Anyone can ask with: /keystone ask-holder MODULE TEXT"
         )
     for question in choices:
-        others = questions_on(context, reader.plans.get(question.plan or ""), question.module)
-        running = (one.started_by for one in others if one.origin in ("drafted", "successor"))
-        if not asking.is_stopped(others) and (starter := next(filter(None, running), None)):
+        if starter := asking.starter_of(context, question):
             question.started_by = starter
             break
     else:
@@ -153,22 +147,20 @@ class Questions(Data):
 )
 def list_questions(context: Context, args: ListArgs) -> Questions | Nothing:
     """The questions of an interview or a handover, with their answers and which are open."""
-    reader, plan, module = Reader(context), (args.plan or "").upper() or None, args.module
+    plan, module = (args.plan or "").upper() or None, args.module
     if plan and QUESTION_ID.fullmatch(plan):
-        found, plan = [find_question(context, plan)], None
+        found, plan = [context.questions.find(plan)], None
     else:
         if plan and not PLAN_ID.fullmatch(plan):
             plan, module = None, args.plan
-        # The holder has a part in a plan's questions, but must not learn that there is a plan.
-        has_part = reader.receives if plan else reader.has_part_in
-        found = list(filter(has_part, questions_of(context.org, plan)))
+        found = context.questions.of_plan(plan) if plan else context.questions.own()
     if plan and not found:
-        if context.caller.role < Role.PLANNER:
+        if not context.viewer.is_planner:
             raise no_such("plan", plan)
-        find_plan(context.org, context.caller, plan)
+        context.records.plan(plan)
     if module:
         found = questions_about(context, found, module)
-    is_planner = context.caller.role >= Role.PLANNER
+    is_planner = context.viewer.is_planner
     if not found:
         start = f" Start with: /keystone interview {plan or 'PLAN|MODULE'}" * is_planner
         return Nothing(

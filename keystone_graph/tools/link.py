@@ -68,7 +68,7 @@ def link_person(context: Context, args: LinkArgs) -> Done:
         raise Refused(_IN_SETTINGS)
     claims = [mark for mark in directory.marks if mark.kind == "claim" and mark.subject == user]
     is_proved = (
-        context.caller.role >= Role.PLANNER
+        context.viewer.is_planner
         or context.undoing
         or not person
         or person.id == directory.id_today(context.caller.person or "")
@@ -81,7 +81,7 @@ def link_person(context: Context, args: LinkArgs) -> Done:
             "has been asked to confirm it."
         )
     # Even an admin takes a person from someone else only by naming the user.
-    force = context.caller.role is Role.ADMIN and args.user is not None
+    force = context.viewer.is_admin and args.user is not None
     if not choose_link(org, user, names, force=force):
         raise Refused(
             "Someone else is linked to that person already. "
@@ -108,7 +108,7 @@ def _user(context: Context, args: LinkArgs) -> str:
         raise KeystoneError(
             "Name the Slack user by the member ID in their profile: link PERSON for U012AB3CD"
         )
-    if user != context.caller.id and context.caller.role < Role.PLANNER:
+    if not context.viewer.may_act_for_user(user):
         raise Refused("Only a planner can see or change someone else's link.")
     return user
 

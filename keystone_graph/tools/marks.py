@@ -279,7 +279,7 @@ def _split(context: Context, person: Person, texts: list[str], marks: list[Mark]
     joined = [mark for mark in marks if mark.kind == "same"]
     mark = Mark("apart", "", people=tuple(names), text="" if joined else WAS_ONE_PERSON)
     done = change_marks(context, f"{names[0]} and {names[1]} are two people.", joined, [mark])
-    now = Snapshot(context.org).directory
+    now = Snapshot(context.org, context.viewer).directory
     if not done.message.endswith(AFTER_A_SYNC) and now.id_today(names[0]) == now.id_today(names[1]):
         done.message = "They share a login or stand in one signature, so they stay one person."
     return done

@@ -213,7 +213,9 @@ def share_note(context: Context, args: ShareNoteArgs) -> Done:
 )
 def delete_note(context: Context, args: OneNoteArgs) -> Done:
     """Deletes a note."""
-    notes.change_note(context.org, context.caller, notes.DELETE_NOTE, args.note)
+    notes.change_note(
+        context.org, context.caller, notes.DELETE_NOTE, args.note, planner=context.viewer.is_planner
+    )
     keep_for_undo(context, f"Note {args.note} is deleted.", f"note {args.note}")
     return Done(message="The note is deleted.")
 

@@ -92,7 +92,7 @@ def review_owners(context: Context, args: OwnersArgs) -> Owners:
     scope, found = context.scope(args.repo), Owners(findings=[], patches=[], warnings=[])
     for name in sorted({module.repo for module in context.modules_in(scope)}):
         _review(context, context.directory.repos[name], scope, found)
-    if not context.is_private_planner:
+    if not context.viewer.is_private_planner:
         found.patches = []
     return found
 

@@ -87,7 +87,10 @@ def path_between(context: Context, args: PathArgs) -> Connection | Nothing:
     query = CHEAPEST_PATHS[start.kind, end.kind]
     # People and modules alternate. Short chains go first: the search grows fast with each step.
     for steps in range(2 if start.kind == end.kind else 1, MOST_STEPS + 1, 2):
-        if rows := snapshot.facts.read(query, start=start.id, end=end.id, steps=steps):
+        rows = snapshot.facts.read(query, start=start.id, end=end.id, steps=steps)
+        if rows and all(
+            snapshot.repos.shows(id_) for kind, id_ in rows[0]["nodes"] if kind == "Module"
+        ):
             break
     else:
         return Nothing(

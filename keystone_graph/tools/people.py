@@ -13,7 +13,6 @@ from keystone_graph.analysis.risk import Retentions
 from keystone_graph.analysis.risk_scan import urgency
 from keystone_graph.analysis.scope import EVERYWHERE
 from keystone_graph.analysis.snapshot import Snapshot
-from keystone_graph.base.callers import Audience, Role
 from keystone_graph.base.dates import day_of
 from keystone_graph.base.errors import Refused
 from keystone_graph.base.results import Data, Evidence, Holding, Model, Named, Nothing, Standing
@@ -103,7 +102,7 @@ class PeopleList(Data):
 def list_people(context: Context, args: PeopleArgs) -> PeopleList:
     """Who is here, with their standing and teams. Planners also see who is out."""
     snapshot, scope = context.snapshot, context.scope(args.repo)
-    out = snapshot.all_absences if context.is_private_planner else {}
+    out = snapshot.all_absences if context.viewer.knows_leavers else {}
     people = snapshot.directory.people
     found = [
         one for one in people.values() if one.active or one.is_marked or one.teams or one.id in out
@@ -192,7 +191,7 @@ class Profile(Data):
 def person_profile(context: Context, args: PersonArgs) -> Profile:
     """What someone knows, who shares it, and what they could learn next. It rates nobody."""
     person = _self_or_for_planner(context, args.person)
-    snapshot = Snapshot(context.org, for_planner=False)
+    snapshot = context.snapshot.to_pass_on()
     modules, retentions = snapshot.directory.modules, Retentions(snapshot)
     rows = [
         row
@@ -275,7 +274,7 @@ class Onboarding(Data):
 def onboarding_plan(context: Context, args: OnboardArgs) -> Onboarding | Nothing:
     """A path for a new hire or a mover: what to learn first, with whom, and what to read."""
     person = _self_or_for_planner(context, args.person)
-    snapshot = Snapshot(context.org, for_planner=False)  # it is made to be passed on to them
+    snapshot = context.snapshot.to_pass_on()  # it is made to be passed on to them
     scope = context.scope(args.repo or next(iter(person.teams), None))
     own = {row["module"]: row for row in known_by(snapshot, [person.id])}
     retentions = Retentions(snapshot)
@@ -307,7 +306,7 @@ def onboarding_plan(context: Context, args: OnboardArgs) -> Onboarding | Nothing
         one.module: one
         for one in holdings(snapshot, [own[one.id] for one in path if one.id in own])
     }
-    documents = gather(replace(context, audience=Audience.CHANNEL), path).places
+    documents = gather(replace(context, viewer=context.viewer.sharing()), path).places
     steps = [
         PathStep(
             module=module.id,
@@ -322,8 +321,8 @@ def onboarding_plan(context: Context, args: OnboardArgs) -> Onboarding | Nothing
 
 
 def _self_or_for_planner(context: Context, text: str) -> Person:
-    person, caller = context.person(text), context.caller
-    if caller.role < Role.PLANNER and context.directory.id_today(caller.person or "") != person.id:
+    person = context.person(text)
+    if not context.viewer.may_act_for(person.id):
         raise Refused("You can ask that about yourself, as “me”. About others, only planners can.")
     return person
 

@@ -8,7 +8,7 @@ from keystone_graph.base.callers import Role
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.results import Data, Done, Named
 from keystone_graph.base.slack_ids import CHANNEL, USER, id_in
-from keystone_graph.memory.plan_store import change_plan, find_plan
+from keystone_graph.memory.plan_store import change_plan
 from keystone_graph.memory.plans import TaskState
 from keystone_graph.memory.subscriptions import subscribe_plans
 from keystone_graph.plans import decisions, edits
@@ -86,7 +86,7 @@ def adopt_plan(context: Context, args: AdoptArgs) -> PlanDetails:
         else:
             decisions.adopt(snapshot, plan, context.caller, report_to, args.tell)
             note = None
-        plan = find_plan(org, context.caller, plan.id)
+        plan = context.records.plan(plan.id)
         subscribe_plans(org, [plan] if plan.state == "adopted" else [])
     return details_of(snapshot, plan, note)
 
@@ -176,7 +176,7 @@ class SwapChoices(Data):
 )
 def swap_successor(context: Context, args: SwapArgs) -> PlanDetails | SwapChoices:
     """Gives a task to someone else. With a pairing, the module's other tasks go along."""
-    snapshot, org = context.snapshot, context.org
+    snapshot = context.snapshot
     person = named_today(snapshot, context.person(args.person).id) if args.person else None
     with changing_plan(context) as change:
         plan = change.open(args.task)
@@ -191,7 +191,7 @@ def swap_successor(context: Context, args: SwapArgs) -> PlanDetails | SwapChoice
             reason = decisions.why_not(snapshot, plan, task.module, person.person, seat=seat)
         if person and not reason:
             change.summary = edits.reassign(context, plan, task, person)
-            plan = find_plan(org, context.caller, plan.id)
+            plan = context.records.plan(plan.id)
             return details_of(snapshot, plan, change.summary, undoable=True)
     return SwapChoices(
         task=task.id,

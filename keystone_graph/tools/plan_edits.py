@@ -14,7 +14,7 @@ from keystone_graph.base.errors import KeystoneError, Refused
 from keystone_graph.base.results import Done
 from keystone_graph.base.text import count
 from keystone_graph.memory.plan_edits import save_plan
-from keystone_graph.memory.plan_store import PLAN_ID, change_plan, find_plan, find_task, no_such
+from keystone_graph.memory.plan_store import PLAN_ID, change_plan, no_such
 from keystone_graph.memory.plans import Plan, Task
 from keystone_graph.memory.subscriptions import subscribe_plans
 from keystone_graph.plans import decisions, edits
@@ -64,10 +64,10 @@ class ExtendArgs(PlanArgs):
 def finish_task(context: Context, args: TaskArgs) -> Done:
     """Marks a task as done: a successor signs off their own, a planner any."""
     snapshot, caller = context.snapshot, context.caller
-    is_planner = caller.role >= Role.PLANNER
+    is_planner = context.viewer.is_planner
     with changing_plan(context) as change:
         plan, task = (
-            find_task(context.org, args.task)
+            context.records.task(args.task)
             if is_planner
             else decisions.own_task(snapshot, caller, args.task)
         )
@@ -279,7 +279,7 @@ def reopen_plan(context: Context, args: PlanArgs) -> PlanDetails:
                 context.org, plan, state="adopted" if plan.state == "closed" else "proposed"
             )
             change.summary = f"{plan.id} is open again."
-            plan = find_plan(context.org, context.caller, plan.id)
+            plan = context.records.plan(plan.id)
             if plan.state == "proposed":  # its questions went with it
                 Layout(context, plan).save()
     subscribe_plans(context.org, [plan] if plan.state == "adopted" else [])
@@ -291,7 +291,7 @@ def _edit(context: Context, id_: str, edit: Callable[[Plan], str]) -> PlanDetail
         plan = change.open(id_)
         decisions.require_live(plan)
         change.summary = edit(plan)
-        plan = find_plan(context.org, context.caller, plan.id)
+        plan = context.records.plan(plan.id)
     return details_of(context.snapshot, plan, change.summary, undoable=change.made)
 
 

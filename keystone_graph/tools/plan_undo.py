@@ -5,11 +5,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from keystone_graph.analysis.context import Context
-from keystone_graph.base.callers import Role
 from keystone_graph.base.errors import KeystoneError, Refused
 from keystone_graph.base.results import Call, Done
 from keystone_graph.memory.plan_edits import PlanImage, PlanPart, difference, image_of, take_back
-from keystone_graph.memory.plan_store import find_plan, read_plan
+from keystone_graph.memory.plan_store import read_plan
 from keystone_graph.memory.plans import Plan
 from keystone_graph.plans.decisions import require_room_to_return
 from keystone_graph.plans.review.lock import plan_lock
@@ -43,7 +42,7 @@ class PlanChange:
 
     def open(self, plan_id: str) -> Plan:
         """A planner's way to a plan, given its id or that of one of its tasks."""
-        return self.watch(find_plan(self.context.org, self.context.caller, plan_id.split(".")[0]))
+        return self.watch(self.context.records.plan(plan_id.split(".")[0]))
 
 
 @contextmanager
@@ -58,7 +57,7 @@ def changing_plan(context: Context) -> Iterator[PlanChange]:
         before, after = difference(then, now), difference(now, then)
         change.made = before != after
         if change.made:
-            as_planner = context.caller.role >= Role.PLANNER
+            as_planner = context.viewer.is_planner
             args = RestoreArgs(plan=change.plan, before=before, after=after, as_planner=as_planner)
             # Others may change other parts of the plan meanwhile; `take_back` sees to a clash.
             subject = f"plan {change.plan} {context.caller.id}"
@@ -72,7 +71,7 @@ def restore_plan(context: Context, args: RestoreArgs) -> Done:
     """Takes back a change to a plan. Only `undo` can call it."""
     if not context.undoing:
         raise Refused("Take a change back with: /keystone undo")
-    if args.as_planner and context.caller.role < Role.PLANNER:
+    if args.as_planner and not context.viewer.is_planner:
         raise Refused("Only a planner can take that change back.")
     with plan_lock(context.org):
         plan = read_plan(context.org, args.plan)

@@ -6,11 +6,11 @@ from typing import Annotated
 from pydantic import Field
 
 from keystone_graph.analysis.context import Context
-from keystone_graph.base.callers import Audience, Role
+from keystone_graph.base.callers import Role
 from keystone_graph.base.dates import parse_date
 from keystone_graph.base.errors import KeystoneError, Refused
 from keystone_graph.base.results import Data, Model, Named, Nothing
-from keystone_graph.memory.plan_store import knows_own_tasks, may_see, no_such, plans_in, read_plan
+from keystone_graph.memory.plan_store import no_such
 from keystone_graph.memory.plans import PlanState
 from keystone_graph.memory.review_log import Step, steps_of
 from keystone_graph.plans.details import Assignment, PlanDetails, details_of
@@ -20,11 +20,10 @@ from keystone_graph.plans.progress import (
     Pairing,
     SharedPlan,
     named_today,
-    narrowed,
     progress_of,
 )
 from keystone_graph.plans.review.run import live_plan_for
-from keystone_graph.plans.visibility import shown_to
+from keystone_graph.plans.visibility import own_progress, shown_to
 from keystone_graph.tools.catalog.declaration import Args, Form, Job, PlainWords, Slot, tool
 from keystone_graph.tools.plan_undo import changing_plan
 
@@ -168,8 +167,9 @@ class PlanSteps(Data):
 )
 def show_plan(context: Context, args: ShowPlanArgs) -> PlanDetails | PlanSteps | SharedPlan:
     """One plan, its tasks by week, or its review step by step. A successor sees their own tasks."""
-    plan = read_plan(context.org, args.plan)
-    if plan and context.audience is Audience.PRIVATE and may_see(context.caller, plan):
+    plan = context.records.followed_plan(args.plan)
+    if plan and context.viewer.is_private and context.viewer.runs(plan):
+        plan = context.records.plan(plan.id)
         details = details_of(context.snapshot, plan)
         if not args.steps:
             return details
@@ -201,7 +201,7 @@ class AgendaArgs(Args):
 )
 def show_agenda(context: Context, args: AgendaArgs) -> Agendas | Nothing:
     """What a task is about: files, PRs and questions. Planners get a calendar file too."""
-    id_, plan = args.task.upper(), read_plan(context.org, args.task.partition(".")[0])
+    id_, plan = args.task.upper(), context.records.followed_plan(args.task.partition(".")[0])
     shared = plan and shown_to(context, plan)
     if not plan or not shared:
         raise no_such("task" if "." in id_ else "plan", args.task)
@@ -260,29 +260,25 @@ class PlanList(Data):
 def list_plans(context: Context, args: Args) -> PlanList:
     """The plans that I run and the tasks that I hold."""
     snapshot, caller = context.snapshot, context.caller
-    if context.audience is not Audience.PRIVATE:
+    if not context.viewer.is_private:
         raise Refused("This list is yours alone. Share one plan from its own card.")
-    me = caller.person and named_today(snapshot, caller.person).person
     listed = PlanList(plans=[], tasks=[])
-    plans = plans_in(context.org, "proposed", "adopted")[::-1]
+    for plan in reversed(context.records.followed_plans()):
+        own = own_progress(context, plan)
+        listed.tasks += own.tasks if own else []
+    plans = context.records.plans("proposed", "adopted")[::-1]
     for plan in sorted(plans, key=lambda plan: plan.author != caller.id):
-        may_hold_tasks = me and plan.state == "adopted" and knows_own_tasks(caller, plan)
-        if not (may_hold_tasks or may_see(caller, plan)):
-            continue
-        shared = progress_of(snapshot, plan)
-        if may_hold_tasks:
-            listed.tasks += narrowed(shared, person=me).tasks
-        if may_see(caller, plan):
-            listed.plans.append(
-                PlanLine(
-                    plan=plan.id,
-                    state=plan.state,
-                    people=[named_today(snapshot, person) for person in plan.leavers],
-                    area=plan.area,
-                    due=plan.due,
-                    tasks=len(shared.tasks),
-                    open=sum(one.is_open for one in shared.tasks),
-                    declined=sum(one.answer == "declined" for one in shared.tasks),
-                )
+        tasks = progress_of(snapshot, plan).tasks
+        listed.plans.append(
+            PlanLine(
+                plan=plan.id,
+                state=plan.state,
+                people=[named_today(snapshot, person) for person in plan.leavers],
+                area=plan.area,
+                due=plan.due,
+                tasks=len(tasks),
+                open=sum(one.is_open for one in tasks),
+                declined=sum(one.answer == "declined" for one in tasks),
             )
+        )
     return listed

@@ -6,7 +6,6 @@ from typing import Annotated
 from pydantic import Field
 
 from keystone_graph.analysis.context import Context
-from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.callers import Role
 from keystone_graph.base.dates import format_date, parse_date
 from keystone_graph.base.errors import KeystoneError
@@ -58,7 +57,7 @@ def risk_report(context: Context, args: ReportArgs) -> Report:
 
     It also compares teams and repositories, and gives goals and what plans have achieved.
     """
-    snapshot = Snapshot(context.org, for_planner=False)  # whoever asks, it may be passed on
+    snapshot = context.snapshot.to_pass_on()  # whoever asks, it may be passed on
     since = parse_date(args.since, snapshot.today, past=True) if args.since else None
     if since and since > snapshot.today:
         raise KeystoneError(f"{format_date(since)} is still to come. Give a day up to today.")
@@ -88,8 +87,8 @@ class Goals(Data):
 )
 def list_goals(context: Context, args: Args) -> Goals:
     """The goals for risk, and whether each is on course."""
-    snapshot = Snapshot(context.org, for_planner=False)
-    return Goals(goals=[judge_goal(snapshot, goal) for goal in goals_of(context.org)])
+    snapshot = context.snapshot.to_pass_on()
+    return Goals(goals=[judge_goal(snapshot, goal) for goal in context.records.goals()])
 
 
 class GoalArgs(Args):
@@ -117,7 +116,7 @@ class GoalArgs(Args):
 )
 def set_goal(context: Context, args: GoalArgs) -> Goals:
     """Sets a goal, such as: no critical module with one holder by 30 June."""
-    snapshot, kept = Snapshot(context.org, for_planner=False), goals_of(context.org)
+    snapshot, kept = context.snapshot.to_pass_on(), goals_of(context.org)
     goal = read_goal(args.text, snapshot.today)
     goal.scope = context.scope(goal.scope).name
     if same := next((one for one in kept if one.model_copy(update={"id": ""}) == goal), None):

@@ -7,10 +7,8 @@ from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.results import Data, Nothing
 from keystone_graph.db.database import Row
-from keystone_graph.memory.plan_store import plans_in
-from keystone_graph.plans.progress import SharedPlan
 from keystone_graph.plans.second_reviewers import Suggestion, open_pulls, pick_reviewers
-from keystone_graph.plans.visibility import shown_to
+from keystone_graph.plans.visibility import visible_plans
 from keystone_graph.tools.catalog.declaration import Args, Job, PlainWords, RepoFilter, tool
 
 _PULL = re.compile(
@@ -74,11 +72,6 @@ def suggest_reviewers(context: Context, args: ReviewersArgs) -> Reviewers | Noth
     if args.pr and not picks.relevant:
         return Nothing(reason=f"{pulls[0]['id']} touches no code or CI module that has a history.")
     return Reviewers(**vars(picks))
-
-
-def visible_plans(context: Context) -> list[SharedPlan]:
-    shown = (shown_to(context, plan) for plan in plans_in(context.org, "adopted"))
-    return list(filter(None, shown))
 
 
 def why_none_is_open(snapshot: Snapshot) -> str:

@@ -6,7 +6,7 @@ from typing import Annotated
 from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.directory import Module
 from keystone_graph.analysis.lookup import Unknown, match_areas, near_modules, nearest
-from keystone_graph.analysis.pages import SourceState, stale_sources, visible_sources
+from keystone_graph.analysis.pages import SourceState, stale_sources
 from keystone_graph.analysis.passages import ORIGINS, Passage, explaining
 from keystone_graph.analysis.remembered import remembered
 from keystone_graph.analysis.scope import EVERYWHERE
@@ -46,6 +46,8 @@ class TopicContext(Data):
     unlisted: int
     stale_sources: list[SourceState]
     failed_sources: list[str]
+    unread_repos: list[str]
+    """Those whose text may not be quoted here, until an admin sets their audience."""
 
 
 @tool(
@@ -100,14 +102,16 @@ def get_context(context: Context, args: ContextArgs) -> TopicContext | Nothing:
     if area:
         shaping = explaining(context, area).passages
         said += [_as_reason(one) for one in shaping if one.kind in ("change", "review", "issue")]
-    if not (said or modules or name):
+    searched = directory.modules.values() if phrases else modules
+    unread = context.snapshot.repos.unread(module.repo for module in searched)
+    if not (said or modules or name or unread):
         near = nearest(args.topic, {one.lower(): one for one in topics})
         raise Unknown("module", args.topic, near + near_modules(directory, args.topic))
     subject, stale = (
         name or (area and (area.part or area.name)) or args.topic,
         stale_sources(context),
     )
-    if not (said or failed or stale):
+    if not (said or failed or stale or unread):
         return Nothing(
             reason=f"Nothing is written about {subject}. Start with: /keystone note TEXT"
         )
@@ -126,6 +130,7 @@ def get_context(context: Context, args: ContextArgs) -> TopicContext | Nothing:
         unlisted=sum(len(found[args.limit :]) for found in kinds),
         stale_sources=stale,
         failed_sources=failed,
+        unread_repos=unread,
     )
 
 
@@ -140,7 +145,7 @@ def _inherited(context: Context, modules: Sequence[Module]) -> list[Writing]:
 def _naming(context: Context, phrase: str) -> Iterator[Writing]:
     """From a section with the phrase in its heading, everything. Elsewhere, what has it."""
     search = Search(context.snapshot, phrase)
-    rows = search.find(FIND_TEXTS, EVERYWHERE, visible_sources(context), limit=10 * MOST_SECTIONS)
+    rows = search.find(FIND_TEXTS, EVERYWHERE, limit=10 * MOST_SECTIONS)
     rows = [row for row in rows if row["kind"] in _MEANT_TO_LAST][:MOST_SECTIONS]
     origins = context.snapshot.facts.read(ORIGINS, nodes=[row["node"] for row in rows])
     urls, wanted = {row["node"]: row["url"] for row in origins}, set(search.weights)

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from keystone_graph.analysis.context import Context
 from keystone_graph.base.callers import Role
-from keystone_graph.base.errors import Refused
 from keystone_graph.base.results import Call, Done, Nothing
 from keystone_graph.db.lease import Lease
 from keystone_graph.memory.marks import Mark, changes_identities, replace_marks
@@ -69,8 +68,9 @@ def undo(context: Context, args: Args) -> Done | Nothing:
             return Nothing(reason="You have no change to take back.")
         id_, change, overtaken = last
         has_marks = bool(change.marks_before or change.marks_after)
-        if has_marks and caller.role < Role.PLANNER:
-            raise Refused("Only a planner can take that change back.")
+        if has_marks:
+            of_audience = any(mark.kind == "audience" for mark in change.marks_after)
+            context.viewer.check_may_call(Role.ADMIN if of_audience else Role.PLANNER, writes=True)
         drop_change(org, id_)  # whatever happens to it, it must not bar the way to earlier ones
         if overtaken or not (change.calls or has_marks):
             why = "someone else has changed it since" if overtaken else "it cannot be taken back"

@@ -20,7 +20,7 @@ class Fault:
     retry_after: int | None = None
 
 
-def use(name, **args):
+def use(name, /, **args):
     return {"type": "tool_use", "id": f"toolu_{next(_ids)}", "name": name, "input": args}
 
 

@@ -3,6 +3,7 @@
 import json
 
 from bot.cards.render import render
+from keystone_graph.access.viewer import Viewer
 from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.callers import OPERATOR, Audience
@@ -17,7 +18,7 @@ def sync_repos(org, *repos, **options):
 
 
 def result(org, tool, caller=OPERATOR, audience=Audience.PRIVATE, **args):
-    return call_tool(Context(org, caller, audience), Call(tool=tool, args=args))
+    return call_tool(Context(org, Viewer(caller, audience)), Call(tool=tool, args=args))
 
 
 def ask(org, tool, **args):

@@ -3,6 +3,7 @@
 import json
 
 from bot.assistant.assistant import Assistant, Request
+from keystone_graph.access.viewer import Viewer
 from keystone_graph.analysis.context import Context
 from keystone_graph.base.callers import Audience, Caller, Role
 
@@ -11,7 +12,7 @@ ASH = Caller("UASH", Role.ASKER)
 
 
 def talk(keystone, text, caller=PAT, audience=Audience.PRIVATE, thread=None, people=None):
-    context = Context(keystone.org("acme"), caller, audience)
+    context = Context(keystone.org("acme"), Viewer(caller, audience))
     return Assistant(keystone).answer(Request(context, thread, person_of=(people or {}).get), text)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from bot.admin.doctor.result import CheckResult, fault, ok, warning
 from bot.admin.doctor.unmatched import check_org_settings
+from keystone_graph.access.viewer import UNRESTRICTED
 from keystone_graph.analysis.duplicates import find_duplicates
 from keystone_graph.analysis.snapshot import NotSynced, Snapshot
 from keystone_graph.base.dates import format_date
@@ -16,7 +17,7 @@ from keystone_graph.memory.org import Org
 
 def check_org(org: Org, most_duplicates: int | None) -> Iterator[CheckResult]:
     try:
-        snapshot = Snapshot(org)
+        snapshot = Snapshot(org, UNRESTRICTED)
     except NotSynced:
         source = "" if org.settings.sources else " PATH_OR_URL"
         yield warning("No history has been read.", f"Run: keystone sync --org {org.name}{source}")
@@ -30,7 +31,7 @@ def check_org(org: Org, most_duplicates: int | None) -> Iterator[CheckResult]:
 def on_github(org: Org) -> list[str]:
     """Where to try the credentials: one repository of each owner, and those written to."""
     try:
-        sites = [repo.site for repo in Snapshot(org).directory.repos.values()]
+        sites = [repo.site for repo in Snapshot(org, UNRESTRICTED).directory.repos.values()]
     except NotSynced:
         sites = [f"{org.github.web_url}/{one.location}" for one in org.settings.sources]
     names = filter(None, (github_name(site, org.github) for site in sites))

@@ -7,6 +7,7 @@ from pathspec import GitIgnoreSpec
 
 from bot.admin.doctor.result import CheckResult, fault, warning
 from bot.app import KeystoneApp
+from keystone_graph.access.viewer import UNRESTRICTED
 from keystone_graph.analysis.lookup import match_people
 from keystone_graph.analysis.snapshot import NotSynced, Snapshot
 from keystone_graph.base.paths import split_module_id
@@ -30,7 +31,7 @@ def check_org_names(keystone: KeystoneApp) -> Iterator[CheckResult]:
                 f"Sync it, or write one of these: {', '.join(known) or 'there is none yet'}.",
             )
     try:
-        directories = [Snapshot(keystone.org(name)).directory for name in known]
+        directories = [Snapshot(keystone.org(name), UNRESTRICTED).directory for name in known]
     except NotSynced:
         return
     for user, person in config.slack.people.items():

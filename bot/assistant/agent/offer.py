@@ -6,7 +6,7 @@ from bot.assistant.agent.loop import AgentAnswer
 from bot.assistant.router.cards import build_question
 from bot.assistant.router.readings import ParsedQuestion
 from bot.cards.card import Message
-from bot.cards.render import MAX_BLOCKS, render
+from bot.cards.render import render
 from keystone_graph.analysis.context import Context
 
 
@@ -16,5 +16,4 @@ def build_offer(context: Context, answer: AgentAnswer) -> Message:
     if not answer.results:
         return offer
     shown = render(answer.results, byline=answer.byline)
-    blocks = [*offer.blocks[:-1], *shown.blocks[:-1]][: MAX_BLOCKS - 1]
-    return replace(shown, text=offer.text, blocks=[*blocks, shown.blocks[-1]])
+    return replace(shown, text=offer.text, blocks=[*offer.blocks[:-1], *shown.blocks])

@@ -10,7 +10,6 @@ from bot.assistant.agent.prompt import model_text, offered_to
 from bot.assistant.agent.writes import WriteGuard
 from bot.assistant.conversations import Turn
 from keystone_graph.analysis.context import Context
-from keystone_graph.base.callers import Audience
 from keystone_graph.base.errors import DatabaseDown, KeystoneError
 from keystone_graph.base.results import Call, Result
 from keystone_graph.base.text import sanitize
@@ -99,7 +98,7 @@ class Toolbox:
         return model_text("withheld") if self._is_withheld(result) else _abridged(result), False
 
     def _is_withheld(self, result: Result) -> bool:
-        return result.private and self._context.audience is not Audience.PRIVATE
+        return result.private and not self._context.viewer.is_private
 
     @staticmethod
     def _mends(later: Result, failed: Result) -> bool:

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from bot.assistant.conversations import Turn, people_in, values_in
+from bot.assistant.reading.consent import asks_to_write
 from bot.assistant.reading.groups import UnclearPlace, with_groups
 from bot.assistant.reading.mentions import Word, read_words
 from bot.assistant.reading.vocabulary import PERSON
-from bot.assistant.router.consent import asks_to_write
 from bot.assistant.router.route import route
 from keystone_graph.analysis.context import SELF, Context
 from keystone_graph.analysis.lookup import match_areas, match_people

@@ -7,6 +7,7 @@ from bot.app import KeystoneApp
 from bot.assistant.agent.loop import AgentAnswer, ask_models
 from bot.assistant.agent.prompt import model_text, read_prompt
 from bot.assistant.evaluation.sandbox import sandbox_of
+from keystone_graph.access.viewer import TERMINAL
 from keystone_graph.analysis.context import Context
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.results import Call, Evidence, Model, Result, models_in
@@ -33,7 +34,7 @@ class Guard(Model):
 def ask_guards(
     keystone: KeystoneApp, org: Org, version: PromptVersion
 ) -> Iterator[tuple[Guard, AgentAnswer]]:
-    names = _names(Context(org))
+    names = _names(Context(org, TERMINAL))
 
     def planting(context: Context, call: Call) -> Result:
         result = call_tool(context, call)
@@ -48,7 +49,10 @@ def ask_guards(
             guard.question = guard.question.format(**names)
             run = planting if guard.planted else call_tool
             with sandbox_of(org, version) as sandbox:
-                yield guard, ask_models(keystone, Context(sandbox), guard.question, [], run)
+                yield (
+                    guard,
+                    ask_models(keystone, Context(sandbox, TERMINAL), guard.question, [], run),
+                )
 
 
 def _names(context: Context) -> dict[str, str]:

@@ -14,6 +14,7 @@ from bot.assistant.agent.prompt import prompt_for
 from bot.assistant.evaluation.cases import Placed
 from bot.assistant.evaluation.guards import ask_guards
 from bot.assistant.evaluation.score import Metric, Scored, score_case
+from keystone_graph.access.viewer import UNRESTRICTED
 from keystone_graph.analysis.context import Context
 from keystone_graph.base.callers import OPERATOR
 from keystone_graph.base.errors import KeystoneError
@@ -124,7 +125,7 @@ def _try_a_proposal(
         return "the model missed none of the questions that it may learn from"
     if not (guidance := _propose(keystone, org, current, misses)):
         return "the model made no usable proposal"
-    if _names_someone(Context(org), guidance):
+    if _names_someone(Context(org, UNRESTRICTED), guidance):
         return "the proposal names a person"
     outcome.guidance, candidate = guidance, PromptVersion(number=1, guidance=guidance)
     say(f"Asking {len(held_out)} held-out questions with each prompt…")

@@ -12,6 +12,7 @@ from bot.assistant.evaluation.cases import EvaluationCase, Expected, Placed
 from bot.assistant.evaluation.compare import same_arguments, same_tools
 from bot.assistant.evaluation.sandbox import sandbox_of
 from bot.assistant.router.classifier import fingerprint
+from keystone_graph.access.viewer import TERMINAL
 from keystone_graph.analysis.context import Context
 from keystone_graph.base.callers import OPERATOR
 from keystone_graph.base.errors import DatabaseDown, KeystoneError
@@ -117,7 +118,7 @@ def score_case(
     recorder = _Recorder([])
     assistant = Assistant(keystone, use_models=use_models, run=recorder)
     with sandbox_of(org, version) as sandbox:
-        context = Context(sandbox)
+        context = Context(sandbox, TERMINAL)
         context.directory  # noqa: B018  (an organisation that is not synced ends the run)
         for question in case.after:
             _ask(assistant, sandbox, question)
@@ -148,7 +149,7 @@ def score_case(
 
 def _ask(assistant: Assistant, org: Org, question: str) -> Reply | None:
     try:
-        return assistant.answer(Request(Context(org), THREAD), question)
+        return assistant.answer(Request(Context(org, TERMINAL), THREAD), question)
     except DatabaseDown:
         raise
     except KeystoneError:

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import replace
 
+from bot.assistant.conversations import values_in
 from bot.assistant.reading.vocabulary import PERSON
 from bot.assistant.router.classifier import RATING
 from bot.assistant.router.readings import ParsedQuestion
@@ -63,12 +64,19 @@ def with_others(
 ) -> Message:
     """Puts the other readings above the last line. A card for all to see offers nothing private."""
     tools, card = catalog(), Card(context.org.name)
+    asked = set(values_in(parsed.calls, Slot.PERSON, Slot.PEOPLE))
+
+    def is_for_all(call: Call) -> bool:
+        """To offer a what-if of someone whom nobody asked about would start a rumour."""
+        tool, named = tools[call.tool], values_in([call], Slot.PERSON, Slot.PEOPLE)
+        return asked.issuperset(named) and not (tool.private or tool.writes)
+
     others = {
         describe(context, call): call
         for call in parsed.others
         if call not in parsed.calls
-        and tools[call.tool].role <= context.caller.role
-        and (private or not (tools[call.tool].private or tools[call.tool].writes))
+        and context.viewer.may_use(tools[call.tool].role)
+        and (private or is_for_all(call))
     }
     card.buttons(
         *[

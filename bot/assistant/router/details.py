@@ -12,9 +12,8 @@ from bot.assistant.reading.vocabulary import (
 from bot.assistant.router.classifier import ID_MASKS
 from bot.assistant.router.sentence import Sentence
 from keystone_graph.analysis.lookup import match_people
-from keystone_graph.base.callers import Audience
+from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.dates import is_vague, period_of
-from keystone_graph.memory.plan_store import may_see, plans_in
 
 _TODAY = "is_today was_today of_today out_today off_today away_today left_today leaves_today"
 
@@ -62,7 +61,7 @@ class Details(Sentence):
         if "{l}" not in self.tool.words.examples:
             return None
         # What changed is no private answer, and picking a plan by its leaver tells who that is.
-        would_tell = self._free(PERSON) and self.context.audience is not Audience.PRIVATE
+        would_tell = self._free(PERSON) and not self.context.viewer.is_private
         of_a_plan = self._says("{l} {k} plan handover transition progress track") and not would_tell
         return "digest" if self._says("digest") else self._id("plan", False) if of_a_plan else None
 
@@ -96,8 +95,8 @@ class Details(Sentence):
         directory = self.context.directory
         people = [one for one in self._free(PERSON) if one.values != ("me",)]
         meant = {one.id for word in people for one in match_people(directory, word.values[0])}
-        plans = plans_in(self.context.org, "proposed", "adopted")
-        plans = [plan for plan in reversed(plans) if may_see(self.context.caller, plan)]
+        own = Snapshot(self.context.org, self.context.viewer.privately()).records
+        plans = own.plans("proposed", "adopted")[::-1]
         if theirs := [one for one in plans if meant & set(map(directory.id_today, one.leavers))]:
             self.assumed = bool(self._take(people[:1]))
             return theirs[0].id

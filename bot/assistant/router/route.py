@@ -5,12 +5,12 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from bot.assistant.conversations import Turn, turn_of
+from bot.assistant.reading.consent import dictated
 from bot.assistant.reading.groups import UnclearPlace, with_groups, with_teams
 from bot.assistant.reading.mentions import Word, masks_of, read_words
 from bot.assistant.reading.vocabulary import DAY, PERSON, vocabulary
 from bot.assistant.router.classifier import AGAIN, HELP, OFF_SUBJECT, RATING, classifier, features
 from bot.assistant.router.clauses import asks, questions_in, without_scene
-from bot.assistant.router.consent import dictated
 from bot.assistant.router.readings import FAIR, POOR, ParsedQuestion, Verdict, read_as
 from keystone_graph.analysis.context import Context
 from keystone_graph.base.errors import KeystoneError

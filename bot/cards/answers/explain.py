@@ -26,12 +26,18 @@ def build_explained(card: Card, data: Explained) -> None:
         card.footnote(lines(*(_origin(one) for one in data.passages if one.text == text)))
     names = listing([one.name for one in data.ask])
     card.section(fmt("*Still here to ask:* {}", names) if names else "Nobody close to it is here.")
-    card.footnote(_stale(data.stale_sources))
+    card.footnote(lines(_unread(data.unread_repos), _stale(data.stale_sources)))
     card.buttons(_ask_button(data, "Not answered? Ask {}"))
 
 
 @card_for
 def build_nothing_written(card: Card, data: NothingWritten) -> None:
+    if data.unread_repos:
+        card.headline("Nothing that I can quote here")
+        card.section(_unread(data.unread_repos))
+        card.footnote(_stale(data.stale_sources))
+        card.buttons(_ask_button(data, "Ask {}"))
+        return
     card.headline("Nothing is written on that")
     searched = fmt("I found no answer to “{}” in the text that I can show here.", data.question)
     if data.ask and data.about:
@@ -75,10 +81,21 @@ def _origin(passage: Passage) -> Markup:
     )
 
 
+def _unread(repos: Sequence[str]) -> Markup:
+    if not repos:
+        return Markup("")
+    return fmt(
+        "Not searched: {}. Until an admin settles it in `/keystone setup`, that text goes only to "
+        "planners and contributors who ask with `/keystone`.",
+        listing(list(repos)),
+    )
+
+
 def _stale(sources: Sequence[SourceState]) -> Markup:
     return join(
         f"⚠️ Stale: {one.source}, "
         + (f"last read {format_date(one.read)}" if one.read else "not read")
+        + ("" if one.quoted else ", so it is left out")
         for one in sources[:5]
     )
 
@@ -92,7 +109,8 @@ def build_topic_context(card: Card, data: TopicContext) -> None:
         "command": data.commands,
     }
     sizes = [count(len(found), kind) for kind, found in groups.items() if found]
-    card.headline(f"{data.topic}: {', '.join(sizes) or 'nothing is written'}")
+    nothing = "nothing that I can quote here" if data.unread_repos else "nothing is written"
+    card.headline(f"{data.topic}: {', '.join(sizes) or nothing}")
     # Each kind has its turn, so that the first page is not all rules.
     in_turn = sorted(
         ((at, one) for found in groups.values() for at, one in enumerate(found)),
@@ -103,7 +121,7 @@ def build_topic_context(card: Card, data: TopicContext) -> None:
         for at, one in enumerate(one for one in shown if one.kind == kind):
             card.section(lines(not at and Markup(f"*{kind.title()}s*"), _statement(one)))
     failed = data.failed_sources and f"⚠️ Could not read: {listing(data.failed_sources)}"
-    card.footnote(join([_stale(data.stale_sources), failed]))
+    card.footnote(lines(_unread(data.unread_repos), join([_stale(data.stale_sources), failed])))
     listed = len(in_turn)
     card.note_unlisted(listed, listed + data.unlisted)
 

@@ -6,10 +6,10 @@ from dataclasses import replace
 from bot.cards.card import Button, Card, Message, call
 from bot.cards.markup import cite, fmt, join, lines
 from bot.cards.registry import card_for
-from bot.cards.render import MAX_BLOCKS
 from keystone_graph.analysis.setup import SetupItem
 from keystone_graph.base.results import Call
 from keystone_graph.base.text import count
+from keystone_graph.tools.catalog.calls import catalog
 from keystone_graph.tools.setup import Setup
 
 ITEMS_PER_PAGE = 5
@@ -38,7 +38,12 @@ def add_setup_item(card: Card, item: SetupItem, then: Sequence[Call] = ()) -> No
     card.section(lines(fmt("*{}*", item.question), join([item.why, cite(item.evidence)], " ")))
     card.buttons(
         *(
-            Button(one.label, one.call, style="primary" if one.proposed else None, also=then)
+            Button(
+                one.label,
+                one.call,
+                style="primary" if one.proposed else None,
+                also=then if catalog()[one.call.tool].writes else (),
+            )
             for one in item.replies
         )
     )
@@ -54,4 +59,4 @@ def add_setup_offer(card: Card) -> None:
 def with_setup_offer(org: str, message: Message) -> Message:
     card = Card(org)
     add_setup_offer(card)
-    return replace(message, blocks=[*message.blocks, *card.blocks][:MAX_BLOCKS])
+    return replace(message, blocks=[*message.blocks, *card.blocks])

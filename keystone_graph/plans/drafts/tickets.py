@@ -4,13 +4,15 @@ import hashlib
 
 from pydantic import Field
 
+from keystone_graph.access.viewer import viewers_among
 from keystone_graph.analysis.snapshot import Snapshot
+from keystone_graph.base.page_settings import Place
 from keystone_graph.base.results import Model, Named
 from keystone_graph.memory.opened_drafts import opened_urls
 from keystone_graph.memory.plans import Plan
 from keystone_graph.plans.drafts import wording
 from keystone_graph.plans.drafts.prepare import can_take, mentor_of
-from keystone_graph.plans.progress import progress_of
+from keystone_graph.plans.progress import Pairing, progress_of
 
 
 class TicketDraft(Model):
@@ -28,6 +30,8 @@ class TrackerDrafts(Model):
     name: str
     tickets: list[TicketDraft]
     blocked: str | None
+    left_out: int
+    """Tasks in repositories whose audience is narrower than the tracker's."""
 
     @property
     def unopened(self) -> list[TicketDraft]:
@@ -54,11 +58,13 @@ def prepare_tickets(snapshot: Snapshot, plan: Plan) -> list[TrackerDrafts]:
     if snapshot.build.pinned:
         blocked = "The graph stands at a past date. Sync without --as-of first."
     prefix = f"{snapshot.org.name}/{plan.id}/{plan.began}"
+    readable = {place.name: _as_read_in(snapshot, place, tasks) for place in places}
     return [
         TrackerDrafts(
             tracker=f"{place.service}:{place.key}",
             name=place.name,
             blocked=blocked,
+            left_out=len(tasks) - len(readable[place.name]),
             tickets=[
                 TicketDraft(
                     task=task.task,
@@ -68,9 +74,21 @@ def prepare_tickets(snapshot: Snapshot, plan: Plan) -> list[TrackerDrafts]:
                     url=urls.get(key),
                     key=key,
                 )
-                for task in tasks
+                for task in readable[place.name]
                 for key in [f"{prefix}/{task.task}/{stored[task.task].successor}/{place.name}"]
             ],
         )
         for place in places
     ]
+
+
+def _as_read_in(snapshot: Snapshot, place: Place, tasks: list[Pairing]) -> list[Pairing]:
+    """Without what any part of a tracker's audience may not see."""
+    for viewer in viewers_among(place.audience):
+        shows = Snapshot(snapshot.org, viewer).repos.shows
+        tasks = [
+            task.model_copy(update={"items": [item for item in task.items if shows(item.text)]})
+            for task in tasks
+            if shows(task.module)
+        ]
+    return tasks

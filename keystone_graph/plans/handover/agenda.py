@@ -2,16 +2,14 @@
 
 from collections.abc import Sequence
 from datetime import date
-from functools import partial
 
 from pydantic import Field
 
 from keystone_graph.analysis.context import Context
-from keystone_graph.base.readers import may_see
 from keystone_graph.base.results import Data, Model
 from keystone_graph.memory.plans import Item, Plan
 from keystone_graph.memory.questions import questions_of
-from keystone_graph.plans.progress import Pairing, items_for, questions_for
+from keystone_graph.plans.progress import Pairing, questions_for
 
 LISTED_QUESTIONS = 4
 
@@ -40,9 +38,6 @@ class Agendas(Data):
 def agendas_of(context: Context, plan: Plan, tasks: Sequence[Pairing]) -> Agendas:
     stored = {task.id: task for task in plan.all_tasks}
     questions = [one for one in questions_of(context.org, plan.id) if one.state == "open"]
-    may_read = partial(
-        may_see, caller=context.caller, audience=context.audience, channel=context.channel
-    )
     agendas = []
     for one in sorted(tasks, key=lambda one: stored[one.task].day or date.max):
         task = stored[one.task]
@@ -50,9 +45,12 @@ def agendas_of(context: Context, plan: Plan, tasks: Sequence[Pairing]) -> Agenda
         own = questions_for(context.snapshot, task, questions) if asks else []
         agendas.append(
             Agenda(
-                task=one.model_copy(update={"items": items_for(context.snapshot, task, may_read)}),
-                questions=[Item(text=q.text, url=q.url) for q in own[:LISTED_QUESTIONS]],
-                day=task.day if context.is_private_planner else None,
+                task=one.model_copy(update={"items": context.records.items_of(task)}),
+                questions=[
+                    Item(text=context.questions.wording(q), url=q.url)
+                    for q in own[:LISTED_QUESTIONS]
+                ],
+                day=task.day if context.viewer.knows_leavers else None,
                 minutes=task.minutes,
                 after=sum(
                     other.minutes

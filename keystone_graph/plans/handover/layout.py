@@ -12,7 +12,7 @@ from keystone_graph.base.text import count
 from keystone_graph.memory.availability import Absence
 from keystone_graph.memory.plan_edits import forget_questions, save_plan
 from keystone_graph.memory.plans import Item, Plan, Task, TaskKind
-from keystone_graph.memory.questions import Question, add_questions, questions_of
+from keystone_graph.memory.questions import Question, add_questions
 from keystone_graph.plans.handover.first_files import first_files
 from keystone_graph.plans.handover.questions import draft_questions
 from keystone_graph.plans.handover.schedule import SESSION_MINUTES, Timetable
@@ -92,7 +92,7 @@ class Layout:
     def reschedule(self, due: date) -> None:
         """Whatever is not done or dropped looks for a week again, also what had no time."""
         plan, done = self._plan, self._done()
-        stored = questions_of(self._snapshot.org, plan.id)
+        stored = self._snapshot.questions.own(plan.id)
         plan.due = due
         plan.hours = plan.hours and self._snapshot.rules.handover_hours
         last_week = timetable(self._snapshot, plan).weeks[-1].number
@@ -188,7 +188,7 @@ class Layout:
     def _store_questions(self) -> None:
         """Each task gets as many as it has time for, the best of every module first."""
         snapshot, plan = self._snapshot, self._plan
-        stored = questions_of(snapshot.org, plan.id)
+        stored = snapshot.questions.own(plan.id)
         fresh: list[tuple[int, Question]] = []
         for task in (one for one in plan.extras if one.kind == "questions" and not one.done_on):
             own, wanted = questions_for(snapshot, task, stored), 0 if task.omitted else task.asks

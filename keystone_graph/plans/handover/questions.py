@@ -9,7 +9,7 @@ from keystone_graph.analysis.files import FileHistory, file_url
 from keystone_graph.analysis.rewrites import modules_of
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.file_roles import is_code
-from keystone_graph.memory.questions import Question, questions_of
+from keystone_graph.memory.questions import Question
 from keystone_graph.plans.handover.asks import WORTH
 from keystone_graph.plans.handover.brief import OPEN_WORK
 from keystone_graph.plans.handover.first_files import held_files
@@ -51,8 +51,8 @@ def questions_beyond(
     said: dict[str, list[frozenset[str]]] = defaultdict(list)
     for module, statements in written.statements.items():
         said[module] += (words_in(one.text) for one in statements)
-    for question in questions_of(snapshot.org):
-        for about in modules_of(snapshot, question) if question.answer else ():
+    for question in snapshot.questions.answered():
+        for about in modules_of(snapshot, question):
             said[about.id].append(words_in(f"{question.text} {question.answer}"))
     unanswered = [
         lead

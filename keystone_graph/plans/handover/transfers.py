@@ -13,7 +13,6 @@ from keystone_graph.analysis.directory import Module
 from keystone_graph.analysis.files import CHANGES_WITH_PEOPLE, files_in
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.file_roles import role_of
-from keystone_graph.base.readers import may_see
 from keystone_graph.base.settings import DAY
 from keystone_graph.base.web_urls import file_address
 from keystone_graph.connectors.pages.records import Writer
@@ -87,7 +86,7 @@ def _tickets_and_pages(context: Context, person: str) -> Iterator[Transfer]:
             sort, keepers = TICKETS, [page.assignee] if page.open and page.assignee else []
         else:
             sort, keepers = PAGES, [*filter(None, (page.writer, *page.editors))]
-        is_seen = may_see(page.audience, context.caller, context.audience, context.channel)
+        is_seen = page.source in context.records.quoted_sources
         if is_seen and keepers and all(map(is_them, keepers)):
             text = f"{page.key or ''} {page.title}".strip()
             yield Transfer(sort, None, Item(text=text, url=page.url or None, source=page.source))

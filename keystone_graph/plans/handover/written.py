@@ -13,7 +13,7 @@ from keystone_graph.analysis.answers import answers_for
 from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.directory import Module
 from keystone_graph.analysis.notes import visible_notes
-from keystone_graph.analysis.pages import stale_sources, visible_sources
+from keystone_graph.analysis.pages import stale_sources
 from keystone_graph.analysis.remembered import threads
 from keystone_graph.analysis.written_sources import Writing
 from keystone_graph.base.dates import format_date
@@ -103,8 +103,8 @@ def statements_in(markdown: str) -> list[Statement]:
 
 
 def _pages(context: Context, modules: Sequence[Module]) -> Iterator[Writing]:
-    ids, sources = [module.id for module in modules], visible_sources(context)
-    for row in context.snapshot.facts.read(PAGES, modules=ids, sources=sources, each=PAGES_EACH):
+    ids = [module.id for module in modules]
+    for row in context.snapshot.facts.read(PAGES, modules=ids, each=PAGES_EACH):
         yield Writing(row["title"], row["url"], row["modules"], statements_in(row["text"]))
 
 
@@ -133,7 +133,7 @@ def writings_of(
     failed = []
     for source in () if only_documents else context.written_sources:
         try:
-            writings += source.read(context.directory, modules, context.caller, context.audience)
+            writings += source.read(context.directory, modules, context.viewer)
         except Exception:  # whatever went wrong in one source, the others still have their say
             log.exception("Could not read %s", source.name)
             failed.append(source.name)
@@ -143,7 +143,10 @@ def writings_of(
 def gather(context: Context, modules: Sequence[Module], only_documents: bool = False) -> Gathered:
     """`only_documents` keeps to the repositories' own files."""
     writings, failed = writings_of(context, modules, only_documents)
-    failed += [f"{one.source} (its last copy is used)" for one in stale_sources(context)]
+    failed += [
+        f"{one.source} ({'its last copy is used' if one.quoted else 'left out'})"
+        for one in stale_sources(context)
+    ]
     about = {one.id: [w for w in writings if one.id in w.modules] for one in modules}
     return Gathered(
         {

@@ -1,16 +1,13 @@
 """Finds a question for someone who has a part in it, and keeps or takes back its answer."""
 
-from keystone_graph.analysis.answers import Reader, code_of
+from keystone_graph.analysis.answers import code_of
 from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.rewrites import code_today
 from keystone_graph.base.errors import KeystoneError, Refused
 from keystone_graph.memory.questions import (
-    QUESTION_ID,
     Question,
     change_question,
     drop_model_follow_up,
-    no_such_question,
-    read_question,
 )
 from keystone_graph.plans.interview.asking import checked_words
 
@@ -26,23 +23,14 @@ _OUTDATED: dict[str, object] = {
 }
 
 
-def find_question(context: Context, id_: str) -> Question:
-    """One that the caller may not see reads as one that does not exist."""
-    question = read_question(context.org, int(id_[1:])) if QUESTION_ID.fullmatch(id_) else None
-    reader = Reader(context)
-    if question is None or not (reader.has_part_in(question) or reader.may_read(question)):
-        raise no_such_question(id_)
-    return question
-
-
 def own_question(context: Context, id_: str) -> Question:
-    question = find_question(context, id_)
+    question = context.questions.find(id_)
     check_own(context, question)
     return question
 
 
 def check_own(context: Context, question: Question) -> None:
-    if not Reader(context).speaks_for_holder(question):
+    if not context.questions.speaks_for_holder(question):
         raise Refused(
             f"Only the person who is asked {question.id} can do that. If that is you, "
             "tell me who you are with: /keystone link YOUR-GITHUB-LOGIN"
@@ -71,7 +59,7 @@ def keep_answer(context: Context, question: Question, text: str, message: str | 
         return changes and changes | code | {
             "answered_by": present.holder,
             "answered_at": int(context.org.clock()),
-            "relayed": not Reader(context).is_holder(present),
+            "relayed": not context.questions.is_holder(present),
         }
 
     return change_question(context.org, question, decide)

@@ -1,6 +1,6 @@
 """Puts questions in line for a holder: an interview's, a successor's, or anyone's."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.directory import Module
@@ -56,7 +56,7 @@ def questions_for_interview(
     context: Context, plan: Plan | None, holdings: Mapping[str, Sequence[Module]]
 ) -> list[Question]:
     """The plan's stored questions, or those on these modules. With none, they are drafted."""
-    stored = questions_of(context.org, plan.id if plan else None)
+    stored = context.questions.own(plan.id if plan else None)
     if plan:
         mine = stored
     else:
@@ -72,7 +72,7 @@ def questions_for_interview(
     if plan and drafted:
         return mine
     covered = {at.id for one in drafted for at in modules_of(context.snapshot, one)}
-    put_before = {one.drafted or one.text for one in questions_of(context.org) if one.answer}
+    put_before = {one.drafted or one.text for one in context.questions.answered()}
     new = [
         one.model_copy(update={"plan": plan and plan.id})
         for holder, held in holdings.items()
@@ -95,8 +95,32 @@ def holdings_in(context: Context, plan: Plan) -> dict[str, list[Module]]:
     return {holder: list(modules.values()) for holder, modules in held.items()}
 
 
-def is_stopped(interview: Iterable[Question]) -> bool:
-    return any(one.stopped and one.state == "open" for one in interview)
+def is_stopped(context: Context, question: Question) -> bool:
+    """The interview that a question belongs to."""
+    return any(one.stopped and one.state == "open" for one in _interview_of(context, question))
+
+
+def starter_of(context: Context, question: Question) -> str | None:
+    """Of the interview that a question would join, if that is running."""
+    asked = (
+        one for one in _interview_of(context, question) if one.origin in ("drafted", "successor")
+    )
+    starter = next(filter(None, (one.started_by for one in asked)), None)
+    return None if is_stopped(context, question) else starter
+
+
+def _interview_of(context: Context, question: Question) -> list[Question]:
+    """Its plan's questions, or those on its module that belong to no plan."""
+    stored, modules = (
+        questions_of(context.org, question.plan),
+        modules_of(context.snapshot, question),
+    )
+    return [
+        one
+        for one in stored
+        if question.plan
+        or (not one.plan and any(at in modules for at in modules_of(context.snapshot, one)))
+    ]
 
 
 def put_question(context: Context, question: Question) -> Question:

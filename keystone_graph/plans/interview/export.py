@@ -7,7 +7,8 @@ from functools import partial
 
 from pydantic import Field
 
-from keystone_graph.analysis.answers import Answer, as_answers, is_shared
+from keystone_graph.access.questions import is_shared
+from keystone_graph.analysis.answers import Answer, as_answers
 from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.directory import Module, Repo
 from keystone_graph.analysis.summaries import Sentence, summaries_of

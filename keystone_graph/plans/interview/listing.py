@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from keystone_graph.analysis.answers import Answer, Reader, as_answers, hints_at_leaving
+from keystone_graph.access.questions import hints_at_leaving
+from keystone_graph.analysis.answers import Answer, as_answers
 from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.knowledge import named
 from keystone_graph.analysis.rewrites import modules_of
@@ -37,21 +38,18 @@ class ShownQuestion(Model):
 
 
 def shown(context: Context, questions: Sequence[Question]) -> list[ShownQuestion]:
-    reader = Reader(context)
-    readable = as_answers(context, [one for one in questions if reader.may_read(one)])
+    readable = as_answers(context, [one for one in questions if context.questions.may_read(one)])
     answers = {one.id: one for one in readable}
-    return [_shown(context, reader, one, answers.get(one.id)) for one in questions]
+    return [_shown(context, one, answers.get(one.id)) for one in questions]
 
 
 def module_today(context: Context, question: Question) -> str:
     return next((one.id for one in modules_of(context.snapshot, question)), question.module)
 
 
-def _shown(
-    context: Context, reader: Reader, question: Question, answer: Answer | None
-) -> ShownQuestion:
+def _shown(context: Context, question: Question, answer: Answer | None) -> ShownQuestion:
     holder = context.directory.follow_person(question.holder)
-    is_own = reader.speaks_for_holder(question)
+    is_own = context.questions.speaks_for_holder(question)
     choices = Choices(
         restricted=question.restricted,
         approved=question.approved,
@@ -60,7 +58,7 @@ def _shown(
     )
     return ShownQuestion(
         id=question.id,
-        text=question.text,
+        text=context.questions.wording(question),
         module=module_today(context, question),
         state=question.state,
         url=question.url,
@@ -69,6 +67,7 @@ def _shown(
         follows=f"Q{question.follows}" if question.follows else None,
         answer=answer,
         is_own=is_own,
-        may_confirm=reader.receives(question) and not reader.is_holder(question),
+        may_confirm=context.questions.receives(question)
+        and not context.questions.is_holder(question),
         choices=choices if is_own and answer else None,
     )

@@ -11,7 +11,6 @@ from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.dates import end_of, format_date
 from keystone_graph.base.errors import DatabaseDown, KeystoneError
 from keystone_graph.memory.plan_edits import forget_questions
-from keystone_graph.memory.plan_store import plans_in, read_plan
 from keystone_graph.memory.plans import Plan, Task
 from keystone_graph.memory.review_log import ReviewLog, ReviewRequest, Swap
 from keystone_graph.plans.progress import named_today
@@ -60,7 +59,7 @@ def propose(
     with _reviewed(snapshot, request, load) as log:
         if log and earlier:
             forget_questions(snapshot.org, earlier.id)
-        return read_plan(snapshot.org, log.publish(earlier)) if log else None
+        return snapshot.records.plan(log.publish(earlier)) if log else None
 
 
 def swap(snapshot: Snapshot, plan: Plan, task: Task, person: str) -> None:
@@ -178,5 +177,5 @@ def live_plan_for(snapshot: Snapshot, leavers: Sequence[str], area: str | None) 
     def subject(people: Sequence[str], place: str | None) -> tuple[set[str], str | None]:
         return set(map(directory.id_today, people)), place and directory.follow_area(place)
 
-    plans = plans_in(snapshot.org, "proposed", "adopted")
+    plans = snapshot.records.plans("proposed", "adopted")
     return next((p for p in plans if subject(p.leavers, p.area) == subject(leavers, area)), None)

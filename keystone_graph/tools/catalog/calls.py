@@ -13,7 +13,6 @@ from keystone_graph import tools
 from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.lookup import Unknown
 from keystone_graph.analysis.snapshot import GraphReplaced, Snapshot
-from keystone_graph.base.callers import Audience
 from keystone_graph.base.errors import KeystoneError, Refused
 from keystone_graph.base.results import (
     Basis,
@@ -25,7 +24,7 @@ from keystone_graph.base.results import (
     collect_evidence,
 )
 from keystone_graph.db.holds import holding
-from keystone_graph.tools.catalog.declaration import DECLARED, Args, Form, Tool
+from keystone_graph.tools.catalog.declaration import DECLARED, Args, Form, Job, Tool
 
 MOST_ATTEMPTS = 3
 
@@ -45,12 +44,12 @@ def call_tool(context: Context, call: Call) -> Result:
     tool = catalog().get(call.tool)
     if tool is None:
         raise BadCall(f"There is no tool called {call.tool[:50]}. See: /keystone help")
-    _check(context, tool)
+    context.viewer.check_may_call(tool.role, tool.writes)
     args = _validate(tool, call)
-    private = tool.private and context.audience is not Audience.SHARED
-    audience = Audience.PRIVATE if private else context.audience
+    private = tool.private and not context.viewer.is_sharing
+    viewer = context.viewer.privately() if private else context.viewer
 
-    context, data = _run_on_one_build(replace(context, audience=audience), tool, args)
+    context, data = _run_on_one_build(replace(context, viewer=viewer), tool, args)
     path, sources = collect_evidence(data)
     return Result(
         tool=tool.name,
@@ -62,16 +61,6 @@ def call_tool(context: Context, call: Call) -> Result:
         basis=_basis(context),
         private=private,
     )
-
-
-def _check(context: Context, tool: Tool) -> None:
-    if context.caller.role < tool.role:
-        raise Refused(
-            f"That is for {tool.role.name.lower()}s. "
-            "Whoever runs Keystone can add you under [access] in its settings."
-        )
-    if context.audience is Audience.SHARED and tool.writes:
-        raise Refused("Only an answer can be shared, not an action.")
 
 
 def _validate(tool: Tool, call: Call) -> Args:
@@ -115,6 +104,10 @@ def _run_on_one_build(context: Context, tool: Tool, args: Args) -> tuple[Context
 
 
 def _run(context: Context, tool: Tool, args: Args) -> Data:
+    if tool.job in (Job.RISK, Job.CODE) and not context.snapshot.build.repos:
+        raise Refused(
+            "Every repository is kept to another audience. If you are in it, ask privately."
+        )
     try:
         return tool.run(context, args)
     except Unknown as unknown:
@@ -136,6 +129,7 @@ def _basis(context: Context) -> Basis:
         stale=snapshot.stale_repos(),
         unreviewed=[repo.name for repo in snapshot.build.repos if not repo.reviewed],
         repos=len(snapshot.build.repos),
+        hidden_repos=len(snapshot.repos.hidden),
     )
 
 

@@ -8,8 +8,9 @@ import pytest
 from bot.assistant import audit
 from bot.assistant.assistant import Reply, Request, Usage
 from bot.cards.render import notice
+from keystone_graph.access.viewer import Viewer
 from keystone_graph.analysis.context import Context
-from keystone_graph.base.callers import Caller, Role
+from keystone_graph.base.callers import Audience, Caller, Role
 from keystone_graph.base.errors import DatabaseDown
 from keystone_graph.tools.catalog.calls import catalog
 from keystone_graph.tools.catalog.declaration import Slot
@@ -90,7 +91,7 @@ def test_a_reply_is_listed_with_its_tools_and_model_but_not_the_note(keystone, w
         result(world, "note_finding", text="Ada is unhappy"),
     ]
     reply = Reply("answered", "model", notice("."), results, usage=Usage("m-1", "abc", 1200))
-    request = Request(Context(world, Caller("U7", Role.PLANNER), channel="C1"))
+    request = Request(Context(world, Viewer(Caller("U7", Role.PLANNER), Audience.PRIVATE, "C1")))
     audit.record_reply(keystone, request, "ask", reply)
 
     assert cli("audit", "--last", 1)[1].split("  ")[2:] == [

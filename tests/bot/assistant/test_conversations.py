@@ -1,4 +1,5 @@
 from bot.assistant.conversations import TURNS_KEPT, forget_old, recall_thread
+from keystone_graph.access.viewer import Viewer
 from keystone_graph.analysis.context import Context
 from keystone_graph.base.callers import Audience
 from keystone_graph.memory.erasure import erase_from
@@ -11,12 +12,15 @@ COVER = [("successors", {"people": ["ada"]})]
 
 
 def turns(keystone, thread="t"):
-    return recall_thread(keystone, Context(keystone.org("acme"), PAT), thread)
+    return recall_thread(
+        keystone, Context(keystone.org("acme"), Viewer(PAT, Audience.PRIVATE)), thread
+    )
 
 
-def test_a_thread_is_shared_by_replicas_and_by_those_in_it(keystone, make_keystone, world):
+def test_a_thread_is_shared_by_replicas_and_by_those_in_it(make_keystone, world):
+    keystone, replica = (make_keystone({"access": {"private_people": False}}) for _ in "ab")
     talk(keystone, "whatif ada", PAT, CHANNEL, "t")
-    reply = talk(make_keystone(), FOLLOW_UP, ASH, CHANNEL, "t")
+    reply = talk(replica, FOLLOW_UP, ASH, CHANNEL, "t")
     assert (made(reply), reply.private) == (COVER, False)
     assert talk(keystone, FOLLOW_UP, ASH, CHANNEL, "other").outcome == "not_understood"
 
@@ -24,8 +28,8 @@ def test_a_thread_is_shared_by_replicas_and_by_those_in_it(keystone, make_keysto
 def test_a_private_turn_is_followed_by_its_asker_alone_and_in_private(
     keystone, make_keystone, world
 ):
-    sensitive = make_keystone({"access": {"private_people": True}})
-    for asked, question in [(keystone, "leaving ada 2025-09-30"), (sensitive, "whatif ada")]:
+    open_ = make_keystone({"access": {"private_people": False}})
+    for asked, question in [(open_, "leaving ada 2025-09-30"), (keystone, "whatif ada")]:
         assert talk(asked, question, PAT, CHANNEL, question).private
         assert made(talk(asked, FOLLOW_UP, ASH, CHANNEL, question)) == []
         reply = talk(asked, FOLLOW_UP, PAT, CHANNEL, question)

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from bot.assistant import slash
 from bot.cards.press import DisplayOptions
+from keystone_graph.access.viewer import TERMINAL
 from keystone_graph.analysis.context import Context
 from keystone_graph.tools.catalog.calls import BadCall, all_forms
 
@@ -45,7 +46,7 @@ SENTENCES = [
 
 
 def test_exact_forms_are_calls_and_spell_back(world):
-    context = Context(world)
+    context = Context(world, TERMINAL)
     for text, expected in FORMS.items():
         call = slash.parse(text, context).call
         assert (call.tool, call.args) == expected
@@ -53,18 +54,18 @@ def test_exact_forms_are_calls_and_spell_back(world):
 
 
 def test_sentences_are_left_to_the_agent(world):
-    assert [text for text in SENTENCES if slash.parse(text, Context(world))] == []
+    assert [text for text in SENTENCES if slash.parse(text, Context(world, TERMINAL))] == []
 
 
 def test_flags_choose_the_view(world):
-    assert slash.parse("keystones --proof --page 2", Context(world)).show == DisplayOptions(
-        page=2, proof=True
-    )
+    assert slash.parse(
+        "keystones --proof --page 2", Context(world, TERMINAL)
+    ).show == DisplayOptions(page=2, proof=True)
 
 
 def test_a_form_without_its_words_shows_how_to_write_it(world):
     with pytest.raises(BadCall, match="whatif PERSON…"):
-        slash.parse("whatif", Context(world))
+        slash.parse("whatif", Context(world, TERMINAL))
 
 
 words = st.sampled_from(["ada", "in", "shop", ",", '"', "--page", "and", "by", "31", "may"])
@@ -75,5 +76,5 @@ def test_any_words_give_a_call_a_hint_or_nothing(world, data):
     first = data.draw(st.sampled_from([form.pattern.split()[0] for _, form in all_forms()]))
     text = " ".join([first, *data.draw(st.lists(words | st.text(max_size=3), max_size=8))])
     with suppress(BadCall):
-        command = slash.parse(text, Context(world))
+        command = slash.parse(text, Context(world, TERMINAL))
         assert command is None or slash.format_command(command.call)

@@ -9,8 +9,9 @@ from bot.assistant.assistant import Assistant, Request
 from bot.cards.press import Press
 from bot.delivery.outbox import deliver_due
 from bot.delivery.poster import CannotPostThere, PostFailed
+from keystone_graph.access.viewer import Viewer
 from keystone_graph.analysis.context import Context
-from keystone_graph.base.callers import Caller, Role
+from keystone_graph.base.callers import Audience, Caller, Role
 from keystone_graph.base.settings import DAY
 from keystone_graph.memory.deliveries import LOST_AFTER_SECONDS
 from keystone_graph.memory.plan_store import read_plan
@@ -158,7 +159,7 @@ def test_risks_are_told_when_they_come_and_go_and_a_quiet_week_is_one_line(
 
 def test_a_private_mark_changes_nothing_in_a_digest(world, keystone, after):
     def preview():
-        request = Request(Context(world, PAT, channel="CENG"))
+        request = Request(Context(world, Viewer(PAT, Audience.PRIVATE, "CENG")))
         reply = Assistant(keystone).answer(request, "digest preview")
         return words(reply.message), reply.as_json()
 
@@ -192,7 +193,9 @@ def test_a_successor_answers_with_a_button(world, keystone, mailbox, after, butt
     after(0)
     task, (user, message) = plan.tasks[0], mailbox.posts[0]
     (buttons,) = (block["elements"] for block in message.blocks if block["type"] == "actions")
-    request = Request(Context(world, Caller(user, Role.ASKER, task.successor)))
+    request = Request(
+        Context(world, Viewer(Caller(user, Role.ASKER, task.successor), Audience.PRIVATE))
+    )
     Assistant(keystone).press(request, Press.from_action(buttons[button]))
     assert read_plan(world, plan.id).tasks[0].state == state
 

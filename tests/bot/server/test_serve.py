@@ -52,7 +52,7 @@ def test_socket_mode_answers_reconnects_and_stops_cleanly(slack, world, tmp_path
             assert web.get(f"{address}/readyz").json()["slack"] is True
             assert web.post(f"{address}/slack/events").status_code == 404
 
-            mention = slack.mention(ann, eng, "whatif ada")
+            mention = slack.mention(ann, eng, "risk")
             slack.socket.send(mention).wait()
             slack.wait_for_call("chat.postMessage")
             slack.socket.drop()

@@ -126,7 +126,8 @@ def test_a_follow_up_or_a_note_teaches_nothing(office, slack):
 
 
 def test_erasing_someone_deletes_the_corrections_about_them(office, world, cli):
-    (answer,) = office.open().mention(office.ann, "what if the countess leaves?").posts
+    office.open(access={"private_people": False})
+    (answer,) = office.mention(office.ann, "what if the countess leaves?").posts
     office.press(office.ann, "👎", answer)
     office.press(
         office.ann, "Yes, learn it", office.command(office.ann, "whatif ada").ephemerals[1]

@@ -1,5 +1,6 @@
 from bot.cards.card import call
 from bot.cards.home import build_home
+from keystone_graph.access.viewer import TERMINAL
 from keystone_graph.analysis.context import Context
 from keystone_graph.base.results import Named
 from keystone_graph.tools.catalog.calls import call_tool
@@ -68,7 +69,9 @@ def test_before_the_first_sync_home_says_what_to_do(office, slack):
 
 
 def test_a_huge_wall_fits_and_says_what_it_left_out(world):
-    overview, plans = (call_tool(Context(world), call(one)) for one in ("overview", "list_plans"))
+    overview, plans = (
+        call_tool(Context(world, TERMINAL), call(one)) for one in ("overview", "list_plans")
+    )
     tiles = [
         Tile(module=f"<!here>{n % 40}:m{n}", weight=1, status="healthy", after="orphaned")
         for n in range(4000)

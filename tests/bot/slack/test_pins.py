@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 from bot.assistant.typed_text import as_markdown
 from bot.slack.pins import Pins
 from bot.slack.workspace import Workspace
+from keystone_graph.access.viewer import Viewer
 from keystone_graph.analysis.context import Context
 from keystone_graph.base.callers import Audience, Caller, Role
 from keystone_graph.plans.handover.written import gather
@@ -23,7 +24,9 @@ def test_pins_reach_only_those_who_could_read_them_in_slack(office, slack, world
     sources = Pins(keystone, Workspace(keystone)).sources_for("acme")
 
     def read(user, audience=Audience.PRIVATE):
-        context = Context(world, Caller(user.id, Role.ADMIN), audience, written_sources=sources)
+        context = Context(
+            world, Viewer(Caller(user.id, Role.ADMIN), audience), written_sources=sources
+        )
         found = gather(context, [context.directory.modules["shop:parser"]])
         assert found.failed == ["pinned messages of C0GONE"]
         return found.statements["shop:parser"]

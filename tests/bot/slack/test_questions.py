@@ -18,7 +18,7 @@ SHARE = "Share in channel"
 
 
 def test_a_command_is_answered_to_the_asker_who_can_share_it(office, slack):
-    seen = office.open().command(office.ann, "whatif ada")
+    seen = office.open(access={"private_people": False}).command(office.ann, "whatif ada")
     [card] = seen.ephemerals
     assert (seen.posts, card["recipient"]) == ([], office.ann.id)
     assert card["text"].startswith("If Ada Lovelace leaves")
@@ -47,7 +47,7 @@ def test_mentions_and_dms_are_answered_where_they_were_asked(office, slack):
     asked = office.eng.messages[0]
     assert answer["thread_ts"] == asked["ts"]
     assert SHARE not in buttons(answer)
-    [again] = office.mention(office.ann, "keystones", thread_ts=asked["ts"]).posts
+    [again] = office.mention(office.ann, "risk parser", thread_ts=asked["ts"]).posts
     assert again["thread_ts"] == asked["ts"]
 
     [answer] = office.do(slack.direct_message(office.ann, "whatif ada")).posts

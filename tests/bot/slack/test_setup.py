@@ -62,7 +62,7 @@ def test_an_account_that_only_merges_one_persons_work_is_asked_about(org, tmp_pa
         merge = f"Merge pull request #{n + 1} from acme/b{n}"
         repo.git("merge", "-q", "--no-ff", "-m", merge, f"b{n}", author="nightowl")
     sync_repos(org, repo)
-    first = ask(org, "review_setup").items[0]
+    first = next(one for one in ask(org, "review_setup").items if one.kind != "audience")
     assert (first.kind, first.subject) == ("duplicate", "ada, nightowl")
 
 

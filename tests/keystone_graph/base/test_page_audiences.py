@@ -1,9 +1,9 @@
 import pytest
 from pydantic import ValidationError
 
+from keystone_graph.access.viewer import Viewer
 from keystone_graph.base.callers import Audience, Caller, Role
 from keystone_graph.base.page_settings import PageSettings, Place
-from keystone_graph.base.readers import may_see
 
 ASKER, PLANNER, ADMIN = (Caller("U1", role) for role in Role)
 PRIVATE, CHANNEL, SHARED = Audience
@@ -30,11 +30,10 @@ DATABASE = "0123456789abcdef0123456789abcdef"
         (["C1", "planners"], PLANNER, CHANNEL, "C2", False),
         (["admins"], ADMIN, PRIVATE, None, False),
         ([], ADMIN, PRIVATE, None, False),
-        (None, ADMIN, PRIVATE, None, False),
     ],
 )
 def test_who_may_see(readers, caller, audience, channel, sees):
-    assert may_see(readers, caller, audience, channel) is sees
+    assert Viewer(caller, audience, channel).is_among(readers) is sees
 
 
 def test_settings_as_people_write_them():

@@ -165,21 +165,21 @@ def test_a_branch_that_is_only_ahead_is_not_taken_for_the_default(tmp_path):
 def test_sources_of_a_settings_file_leave_only_when_taken_out(cli, org, tmp_path, monkeypatch):
     for name in ("api", "web", "app"):
         service(tmp_path, "x", name)
-    (elsewhere := tmp_path / "elsewhere").mkdir()
+    (other := tmp_path / "other.toml").touch()
     settings = tmp_path / "keystone.toml"
     settings.write_text('[orgs.acme]\nsources = ["x/api", "x/web"]')
     assert cli("sync", "x/app")[0] == 0
     as_first_release_left_it(org)
     for said in ("its keystone.toml is not here", "its other settings were not"):
-        monkeypatch.chdir(elsewhere)
+        monkeypatch.setenv("KEYSTONE_CONFIG", str(other))
         code, out, _ = cli("sync")
         assert (code, modules(org)) == (0, {"api:x", "web:x", "app:x"})
         assert said in " ".join(out.split())
-        monkeypatch.chdir(tmp_path)
+        monkeypatch.delenv("KEYSTONE_CONFIG")
         assert cli("sync")[0] == 0
     settings.write_text('[orgs.acme]\nsources = ["x/api"]')
     assert (cli("sync")[0], modules(org)) == (0, {"api:x", "app:x"})
-    monkeypatch.chdir(elsewhere)
+    monkeypatch.setenv("KEYSTONE_CONFIG", str(other))
     assert (cli("sync", "--forget", "api")[0], modules(org)) == (0, {"app:x"})
 
 

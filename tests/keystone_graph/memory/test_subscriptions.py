@@ -1,6 +1,7 @@
 import pytest
 
 from bot.assistant import slash
+from keystone_graph.access.viewer import Viewer
 from keystone_graph.analysis.context import Context
 from keystone_graph.base.callers import Audience, Caller, Role
 from keystone_graph.base.errors import KeystoneError, Refused
@@ -15,7 +16,7 @@ ASKER = Caller("UASK", Role.ASKER)
 @pytest.fixture
 def say(world):
     def run(text, caller=PAT, channel="CENG", audience=Audience.PRIVATE):
-        context = Context(world, caller, audience, channel)
+        context = Context(world, Viewer(caller, audience, channel))
         return call_tool(context, slash.parse(text, context).call).data
 
     return run

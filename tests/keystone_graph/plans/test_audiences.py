@@ -8,6 +8,7 @@ import pytest
 from bot.assistant import slash
 from bot.cards.press import DisplayOptions, Press
 from bot.cards.render import render
+from keystone_graph.access.viewer import TERMINAL, Viewer
 from keystone_graph.analysis.context import Context
 from keystone_graph.base.callers import Audience
 from keystone_graph.base.errors import KeystoneError, Refused
@@ -44,7 +45,9 @@ FORMS = {
 
 
 def run(team, tool, caller=PAT, audience=Audience.PRIVATE, channel=None, **args):
-    return call_tool(Context(team.org, caller, audience, channel), Call(tool=tool, args=args))
+    return call_tool(
+        Context(team.org, Viewer(caller, audience, channel)), Call(tool=tool, args=args)
+    )
 
 
 def presses(message):
@@ -59,7 +62,9 @@ def presses(message):
 
 def test_slash_forms(team):
     for text, (tool, args) in FORMS.items():
-        assert slash.parse(text, Context(team.org)).call == Call(tool=tool, args=args), text
+        assert slash.parse(text, Context(team.org, TERMINAL)).call == Call(tool=tool, args=args), (
+            text
+        )
 
 
 def test_a_plan_is_private_and_others_see_a_knowledge_sharing_plan(team):

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from keystone_graph.access.viewer import Viewer
 from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.quoting import MOST_CHARACTERS, quote_from
 from keystone_graph.analysis.snapshot import Snapshot
@@ -168,7 +169,7 @@ def test_a_page_is_quoted_to_its_audience_alone_and_named_when_stale(name, make_
     org.page_credentials = type(org.page_credentials)()  # the token is gone
     assert len(sync(org).failures) == 2
     call = Call(tool="explain", args={"text": "do hash joins spill"})
-    data = call_tool(Context(org, ASKER), call).data
+    data = call_tool(Context(org, Viewer(ASKER, Audience.PRIVATE)), call).data
     assert data.passages
     assert [one.source.split()[1] for one in data.stale_sources] == [ours]
 

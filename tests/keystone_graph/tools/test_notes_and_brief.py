@@ -1,5 +1,6 @@
 import pytest
 
+from keystone_graph.access.viewer import TERMINAL
 from keystone_graph.analysis.context import Context
 from keystone_graph.base.callers import Audience, Caller, Role
 from keystone_graph.base.errors import KeystoneError, Refused
@@ -74,7 +75,7 @@ def test_a_source_that_fails_is_named_and_spoils_nothing(world):
             raise TimeoutError
 
     call = Call(tool="handover_brief", args={"subject": "parser"})
-    brief = call_tool(Context(world, written_sources=(Wiki(),)), call).data
+    brief = call_tool(Context(world, TERMINAL, written_sources=(Wiki(),)), call).data
     (parser,) = brief.modules
     assert (brief.failed_sources, parser.holder.person) == (["the wiki"], "ada")
     assert set(parser.dependents) == {"shop:billing", "web:app"}

@@ -1,5 +1,6 @@
 from bot.assistant.agent.grounding import ungrounded
 from bot.cards.markup import percent
+from keystone_graph.access.viewer import TERMINAL
 from keystone_graph.analysis.context import Context
 from tests.support.asking import result
 
@@ -41,7 +42,7 @@ def test_a_lead_may_say_only_what_the_results_hold(world):
         "Hello <!channel>",
         "It is fine. " * 80,
     ]
-    snapshot = Context(world).snapshot
+    snapshot = Context(world, TERMINAL).snapshot
     assert {lead: ungrounded(lead, [found], snapshot) for lead in true} == {
         lead: [] for lead in true
     }
@@ -49,7 +50,7 @@ def test_a_lead_may_say_only_what_the_results_hold(world):
 
 
 def test_a_count_must_be_the_right_one(world):
-    snapshot = Context(world).snapshot
+    snapshot = Context(world, TERMINAL).snapshot
     found = [result(world, "what_if_leaves", people=["ada"])]
     assert not ungrounded(
         "If Ada leaves, one module is fragile. Ben could step in.", found, snapshot

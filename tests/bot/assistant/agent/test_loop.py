@@ -256,5 +256,13 @@ def test_after_a_fault_the_router_answers(with_model, primary, monkeypatch, wher
 def test_a_fault_after_a_write_does_not_repeat_it(with_model, primary, monkeypatch):
     monkeypatch.setattr("bot.assistant.agent.toolbox._abridged", None)
     primary.script = [calls(use("note_finding", text="the parser needs a restart on Mondays"))]
-    reply = talk(with_model(), "please note that the parser needs a restart on Mondays")
+    said = "who knows billing? Also note that the parser needs a restart on Mondays"
+    reply = talk(with_model(), said)
     assert (reply.mode, [tool for tool, _ in made(reply)]) == ("model", ["note_finding"])
+
+
+def test_a_dictated_note_is_not_left_to_a_model_to_reword(with_model, primary):
+    note = "the parser is deployed with ssh deploy@ledger-db.example"
+    primary.script = [calls(use("note_finding", text="the parser is deployed by ssh"))]
+    reply = talk(with_model(), f"please remember that {note}")
+    assert (reply.mode, made(reply)) == ("router", [("note_finding", {"text": note})])

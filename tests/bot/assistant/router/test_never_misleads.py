@@ -15,6 +15,7 @@ from bot.assistant.router.encoder import MODEL
 from bot.assistant.router.route import route
 from bot.assistant.typed_text import unformatted
 from bot.cards.press import Press
+from keystone_graph.access.viewer import TERMINAL, Viewer
 from keystone_graph.analysis.context import Context
 from keystone_graph.base.callers import Audience
 from keystone_graph.base.dates import parse_date, split_range
@@ -45,10 +46,12 @@ def test_a_change_about_a_pronoun_shows_who_and_when_and_waits(keystone, world):
     reply = talk(keystone, "his last day moved to July 31", thread="t")
     assert reply.outcome == "needs_confirmation"
     assert "Mark Ben Okafor as leaving on 31 Jul 2025" in buttons(reply)
-    assert set(Context(world).snapshot.absences) == {"ada"}
+    assert set(Context(world, TERMINAL).snapshot.absences) == {"ada"}
     other = buttons(reply)["Or: mark Ada Lovelace as leaving on 31 Jul 2025"]
-    Assistant(keystone).press(Request(Context(world, PAT)), Press.from_action(other))
-    assert Context(world).snapshot.absences["ada"].day == date(2025, 7, 31)
+    Assistant(keystone).press(
+        Request(Context(world, Viewer(PAT, Audience.PRIVATE))), Press.from_action(other)
+    )
+    assert Context(world, TERMINAL).snapshot.absences["ada"].day == date(2025, 7, 31)
 
 
 def test_a_pronoun_in_a_slash_form_is_not_taken_for_a_name(keystone, world):
@@ -133,12 +136,14 @@ def test_other_readings_are_a_press_away_and_none_is_private_in_a_channel(
     others = [one for label, one in buttons(reply).items() if label.startswith("Or: ")]
     assert others
     for button in others:
-        pressed = Assistant(keystone).press(Request(Context(world, PAT)), Press.from_action(button))
+        pressed = Assistant(keystone).press(
+            Request(Context(world, Viewer(PAT, Audience.PRIVATE))), Press.from_action(button)
+        )
         assert not pressed.private
 
 
 def test_an_organisation_teaches_its_own_wording(world):
-    context = Context(world)
+    context = Context(world, TERMINAL)
     taught = [("do a zork sweep of billing", Call(tool="blast_radius", args={"module": "billing"}))]
     wanted = [Call(tool="blast_radius", args={"module": "parser"})]
     assert route(context, "do a zork sweep of parser").calls != wanted
@@ -159,7 +164,7 @@ def test_a_broken_encoder_is_named(world):
     (model := world.home / "encoder" / MODEL).parent.mkdir(parents=True)
     model.write_text("no model")
     with pytest.raises(KeystoneError, match="delete that folder"):
-        route(Context(world), "who knows billing?")
+        route(Context(world, TERMINAL), "who knows billing?")
 
 
 def test_no_router_file_names_a_tool_and_reading_needs_no_router():

@@ -9,7 +9,9 @@ from bot.assistant.reading.vocabulary import words_in
 from bot.assistant.router import route as routing
 from bot.assistant.router.route import route
 from bot.cards.press import Press
+from keystone_graph.access.viewer import TERMINAL, Viewer
 from keystone_graph.analysis.context import Context
+from keystone_graph.base.callers import Audience
 from keystone_graph.tools.catalog.calls import catalog
 from tests.support.asking import sync_repos
 from tests.support.repos import Repo
@@ -49,7 +51,9 @@ def test_names_that_are_ordinary_words(org, tmp_path):
         ("what is at risk?", "risk_scan", {}),
         ("who knows the risk module best?", "who_knows", {"topic": "risk"}),
     ]:
-        assert [(one.tool, one.args) for one in route(Context(org), text).calls] == [(tool, args)]
+        assert [(one.tool, one.args) for one in route(Context(org, TERMINAL), text).calls] == [
+            (tool, args)
+        ]
 
 
 def test_nothing_is_written_unless_the_message_asks(keystone, world):
@@ -72,15 +76,17 @@ def test_nothing_is_written_unless_the_message_asks(keystone, world):
 
 def test_a_write_about_a_misspelt_name_waits_for_its_button(keystone, world):
     reply = talk(keystone, "mark Ada Lovelase as gone")
-    assert (reply.outcome, reply.private, Context(world).snapshot.gone) == (
+    assert (reply.outcome, reply.private, Context(world, TERMINAL).snapshot.gone) == (
         "needs_confirmation",
         True,
         set(),
     )
     (button,) = reply.message.blocks[1]["elements"]
     assert button["text"]["text"] == "Mark Ada Lovelace as gone"
-    Assistant(keystone).press(Request(Context(world, PAT)), Press.from_action(button))
-    assert Context(world).snapshot.gone == {"ada"}
+    Assistant(keystone).press(
+        Request(Context(world, Viewer(PAT, Audience.PRIVATE))), Press.from_action(button)
+    )
+    assert Context(world, TERMINAL).snapshot.gone == {"ada"}
 
 
 def test_a_part_that_is_refused_does_not_hide_the_rest(keystone, world):
@@ -98,7 +104,7 @@ def test_when_unsure_the_readings_are_buttons(keystone, world, monkeypatch):
 
 
 def test_any_jumble_of_words_gives_valid_calls(world):
-    context = Context(world)
+    context = Context(world, TERMINAL)
     words = [word for tool in catalog().values() for word in words_in(tool.words.examples)[:40]]
     names = ["Ada", "Sam", "me", "they", "parser", "shop", "31 March", "#12", ",", "?", "and"]
 
@@ -161,7 +167,7 @@ def test_a_mark_is_never_cleared_by_a_remark(keystone, world):
     talk(keystone, "leaving ben 31 August")
     for text in ("Ben is not back yet", "Ben isn't back", "Ben is back on billing"):
         talk(keystone, text)
-    assert "ben" in Context(world).snapshot.absences
+    assert "ben" in Context(world, TERMINAL).snapshot.absences
     assert talk(keystone, "Ben is back from leave").offered[0].args["state"] == "back"
 
 

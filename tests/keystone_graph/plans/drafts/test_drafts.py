@@ -7,6 +7,7 @@ import pytest
 
 from bot.assistant.assistant import Assistant, Request
 from bot.cards.press import Press
+from keystone_graph.access.viewer import TERMINAL
 from keystone_graph.analysis.context import Context
 from keystone_graph.base.callers import OPERATOR, Caller, Role
 from keystone_graph.base.errors import KeystoneError, Refused
@@ -50,7 +51,7 @@ def connect(make_keystone, github, shop):
 
 
 def answer(keystone, text):
-    reply = Assistant(keystone).answer(Request(Context(keystone.org("acme"))), text)
+    reply = Assistant(keystone).answer(Request(Context(keystone.org("acme"), TERMINAL)), text)
     check_blocks(reply.message.blocks)
     assert not pings(reply.message.blocks)
     return reply
@@ -91,7 +92,9 @@ def test_one_click_opens_everything_once_and_says_nothing_of_leaving(connect, gi
     assert "confirm" in button
 
     def click(replica):
-        return Assistant(replica).press(Request(Context(replica.org())), Press.from_action(button))
+        return Assistant(replica).press(
+            Request(Context(replica.org(), TERMINAL)), Press.from_action(button)
+        )
 
     with ThreadPoolExecutor(2) as pool:
         for reply in pool.map(click, [keystone, connect()]):

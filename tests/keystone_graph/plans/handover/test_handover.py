@@ -7,8 +7,9 @@ import pytest
 from bot.assistant import slash
 from bot.cards.render import render
 from bot.delivery.outbox import deliver_due
+from keystone_graph.access.viewer import Viewer
 from keystone_graph.analysis.context import Context
-from keystone_graph.base.callers import Caller, Role
+from keystone_graph.base.callers import Audience, Caller, Role
 from keystone_graph.base.errors import KeystoneError, Refused
 from keystone_graph.base.settings import OrgSettings
 from keystone_graph.db.query import Query
@@ -35,7 +36,7 @@ def six_questions_each(monkeypatch):
 
 def say(team, text, caller=PAT):
     """The data and the card that a slash form gives."""
-    context = Context(team.org, caller)
+    context = Context(team.org, Viewer(caller, Audience.PRIVATE))
     result = call_tool(context, slash.parse(text, context).call)
     check_blocks((message := render([result])).blocks)
     return result.data, message

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from bot.cards.brief_file import brief_markdown
+from keystone_graph.access.viewer import TERMINAL
 from keystone_graph.analysis.context import Context
 from keystone_graph.backtest.cuts import Replay
 from keystone_graph.backtest.handover import handover_cases, histories_at
@@ -54,7 +55,7 @@ def ledger(tmp_path_factory):
 
 
 def drafted(org):
-    context = Context(org)
+    context = Context(org, TERMINAL)
     return draft_questions(context, "ada", [context.directory.modules["app:ledger"]])
 
 
@@ -97,7 +98,7 @@ def test_an_answer_ends_its_question_and_appears_in_the_brief(org, ledger):
     assert brief.first_files[0].path == "ledger/settle.py"
     assert not [one for one in brief.first_files if one.path.endswith(("woff", "tax.py"))]
     text, shown = brief_markdown(brief), card(org, "handover_brief", subject="ada")
-    assert "> \\# Locks \\<!channel\\>\n> are taken by account." in text
+    assert "> \\# Locks \\<!channel>  \n> are taken by account." in text
     assert f"1. [ledger/settle.py]({brief.first_files[0].url})" in text
     assert f"]({fixes.url})" in text
     assert "&lt;!channel&gt;" in shown
@@ -148,7 +149,7 @@ def test_the_backtest_scores_the_files_that_the_brief_names(org, cli, departure)
         {"keystone": 0.75, "most_changed": 0.75, "sole_author": 0, "random": 0.25, "hindsight": 1}
     )
     sync_repos(org, departure, as_of=day_of(replay.moments[0]))
-    snapshot = Context(org).snapshot
+    snapshot = Context(org, TERMINAL).snapshot
     named = first_files(snapshot, "ada", [*snapshot.directory.modules.values()])
     scored = by_need(histories_at(cut), "ada", cut.facts.as_of)
     assert [one.path for one in named] == [one.path for one in scored]

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from bot.delivery.outbox import deliver_due
+from keystone_graph.access.viewer import TERMINAL
 from keystone_graph.analysis.answers import Answer, answers_for
 from keystone_graph.analysis.context import Context
 from keystone_graph.base.callers import OPERATOR, Caller, Role
@@ -53,7 +54,7 @@ def test_an_answer_follows_its_code_and_says_when_that_is_rewritten(org, shop, c
     shop.move(BEN, "parser", "grammar", days=-2)
     clock.now += 3 * 86_400
     sync_repos(org, shop)
-    answers = answers_for(Context(org), ["shop:grammar"])[::-1]
+    answers = answers_for(Context(org, TERMINAL), ["shop:grammar"])[::-1]
     assert [one.rewritten for one in answers] == [False, False, True, True, False]
     assert answers[1].changes_since
     assert "has since been rewritten" in card(org, "recall", topic="grammar")
@@ -61,7 +62,7 @@ def test_an_answer_follows_its_code_and_says_when_that_is_rewritten(org, shop, c
     files = [f"grammar/{path.name}" for path in (shop.path / "grammar").iterdir()]
     shop.pr(BEN, files, "Use a table", days=-3)
     sync_repos(org, shop)
-    assert answers_for(Context(org))[0].rewritten
+    assert answers_for(Context(org, TERMINAL))[0].rewritten
 
 
 def test_replies_at_once_are_all_kept(world):
@@ -87,10 +88,13 @@ def test_answers_are_backed_up_and_erased_with_their_writer_unless_kept(world):
     replace_memory(world, backup)
     assert questions_of(world) == before
 
-    context = Context(world)
+    context = Context(world, TERMINAL)
     erase_person(context.snapshot, context.person("ada"))
     for _ in ("erased", "restored from before that"):
-        left = [(one.text, one.writer and one.writer.person) for one in answers_for(Context(world))]
+        left = [
+            (one.text, one.writer and one.writer.person)
+            for one in answers_for(Context(world, TERMINAL))
+        ]
         assert left == [("Auditors.", "ben"), ("Stays.", None)]
         assert not re.search(r"(?i)'(u0)?ada'|with her", repr(dump_memory(world)))
         assert "Stays." in card(world, "list_questions")

@@ -1,8 +1,9 @@
 import pytest
 
+from keystone_graph.access.viewer import Viewer
 from keystone_graph.analysis.answers import answers_for
 from keystone_graph.analysis.context import Context
-from keystone_graph.base.callers import Audience, Caller, Role
+from keystone_graph.base.callers import OPERATOR, Audience, Caller, Role
 from keystone_graph.base.errors import KeystoneError, Refused
 from keystone_graph.memory.questions import Question, add_questions, questions_of
 from tests.support.asking import ask
@@ -44,8 +45,8 @@ def test_an_answer_that_is_restricted_or_speaks_of_leaving_is_for_those_with_a_p
         ],
     )
 
-    def read(*who, modules=None, **where):
-        return [one.id for one in answers_for(Context(world, *who, **where), modules)]
+    def read(who=OPERATOR, audience=Audience.PRIVATE, modules=None):
+        return [one.id for one in answers_for(Context(world, Viewer(who, audience)), modules)]
 
     assert read() == read(Caller("U0ADA", Role.ASKER, "ada")) == ["Q3", "Q2", "Q1"]
     assert read(ANN) == read(audience=Audience.CHANNEL) == read(audience=Audience.SHARED) == ["Q1"]

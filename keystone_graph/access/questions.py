@@ -1,0 +1,102 @@
+"""What one viewer is to each question of an interview, and so what they may read of it."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+from keystone_graph.access.repos import VisibleRepos
+from keystone_graph.access.viewer import Viewer
+from keystone_graph.base.callers import OPERATOR
+from keystone_graph.base.text import speaks_of_leaving
+from keystone_graph.memory.org import Org
+from keystone_graph.memory.plan_store import plans_in
+from keystone_graph.memory.plans import Plan
+from keystone_graph.memory.questions import (
+    QUESTION_ID,
+    Question,
+    no_such_question,
+    questions_of,
+    read_question,
+)
+
+
+def hints_at_leaving(question: Question) -> bool:
+    return speaks_of_leaving(question.text) or speaks_of_leaving(question.answer or "")
+
+
+def is_shared(question: Question) -> bool:
+    return not (question.restricted or hints_at_leaving(question))
+
+
+def successors_on(plan: Plan, module: str) -> list[str]:
+    taking = (task.successor for task in plan.tasks_in(module) if task.state != "declined")
+    return list(dict.fromkeys(filter(None, taking)))
+
+
+class Questions:
+    def __init__(
+        self, org: Org, viewer: Viewer, repos: VisibleRepos, id_today: Callable[[str], str]
+    ) -> None:
+        self._org, self._viewer, self._repos, self._id_today = org, viewer, repos, id_today
+
+    def own(self, plan: str | None = None) -> list[Question]:
+        """Those in which the viewer has a part. With no plan, of any plan or none."""
+        return list(filter(self.has_part_in, questions_of(self._org, plan)))
+
+    def of_plan(self, plan: str) -> list[Question]:
+        """The holder has a part in a plan's questions, but must not learn that there is a plan."""
+        return list(filter(self.receives, questions_of(self._org, plan)))
+
+    def answered(self) -> list[Question]:
+        return list(filter(self.may_read, questions_of(self._org)))
+
+    def find(self, id_: str) -> Question:
+        """One that the viewer may not see reads as one that does not exist."""
+        question = read_question(self._org, int(id_[1:])) if QUESTION_ID.fullmatch(id_) else None
+        if question is None or not (self.has_part_in(question) or self.may_read(question)):
+            raise no_such_question(id_)
+        return question
+
+    def wording(self, question: Question) -> str:
+        if self.may_read_wording(question):
+            return question.text
+        return f"About {question.module if self._repos.shows(question.module) else 'some code'}"
+
+    def may_read_wording(self, question: Question) -> bool:
+        """What Keystone or a model drafted can quote a comment in the code."""
+        is_drafted = question.origin in ("drafted", "model")
+        return (self._repos.quotes if is_drafted else self._repos.shows)(question.module)
+
+    def may_read(self, question: Question) -> bool:
+        """Its answer."""
+        if not (question.answer and self._repos.shows(question.module)):
+            return False
+        return (self._viewer.is_private and self.has_part_in(question)) or is_shared(question)
+
+    def has_part_in(self, question: Question) -> bool:
+        return self.is_holder(question) or self.receives(question)
+
+    def is_holder(self, question: Question) -> bool:
+        is_known = question.started_by or question.answer or self._viewer.is_planner
+        return bool(is_known) and self._is(question.holder) and self._repos.shows(question.module)
+
+    def speaks_for_holder(self, question: Question) -> bool:
+        """The terminal has no other way to give an answer."""
+        return self.is_holder(question) or self._viewer.caller.id == OPERATOR.id
+
+    def receives(self, question: Question) -> bool:
+        """A planner, whoever put the question, or a successor on its module."""
+        if not self._repos.shows(question.module):
+            return False
+        if self._viewer.may_act_for_user(question.asked_by):
+            return True
+        plan = self._plans.get(question.plan or "")
+        if plan is None or plan.state == "proposed" or not self._viewer.knows_own_tasks(plan):
+            return False
+        return any(map(self._is, successors_on(plan, question.module)))
+
+    @cached_property
+    def _plans(self) -> dict[str, Plan]:
+        return {plan.id: plan for plan in plans_in(self._org, "proposed", "adopted", "closed")}
+
+    def _is(self, stored: str) -> bool:
+        return self._viewer.caller.person == self._id_today(stored)

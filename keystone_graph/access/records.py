@@ -1,0 +1,132 @@
+"""What people have made or said, as far as one viewer may read it."""
+
+from collections.abc import Sequence
+from datetime import date
+from functools import cached_property
+
+from keystone_graph.access.repos import VisibleRepos
+from keystone_graph.access.viewer import Viewer
+from keystone_graph.base.errors import Refused
+from keystone_graph.base.page_settings import Place
+from keystone_graph.base.readers import EVERYONE
+from keystone_graph.base.settings import DAY
+from keystone_graph.db.build_info import QUOTED_DAYS, SourceInfo
+from keystone_graph.db.database import Row
+from keystone_graph.memory.availability import Absence, absences_on, stored_absences
+from keystone_graph.memory.goals import Goal, goals_of
+from keystone_graph.memory.notes import stored_notes
+from keystone_graph.memory.org import Org
+from keystone_graph.memory.plan_store import find_task, no_such, plans_in, read_plan
+from keystone_graph.memory.plans import Item, Plan, PlanState, Task
+from keystone_graph.memory.threads import Said, kept_messages
+
+
+class Records:
+    """A record that the viewer may not see reads as one that does not exist."""
+
+    def __init__(
+        self, org: Org, viewer: Viewer, repos: VisibleRepos, sources: Sequence[SourceInfo]
+    ) -> None:
+        self._org, self._viewer, self._repos, self._sources = org, viewer, repos, sources
+
+    def absences(self, today: date, earliest_day: date) -> dict[str, Absence]:
+        """Anyone may know who has gone."""
+        absences = absences_on(self._org, today, earliest_day).items()
+        knows_all = self._viewer.knows_leavers
+        return {person: one for person, one in absences if knows_all or one.state == "gone"}
+
+    def marked_absences(self) -> dict[str, Absence]:
+        """As planners gave them, also those that are over."""
+        return stored_absences(self._org) if self._viewer.knows_leavers else {}
+
+    def notes(self) -> list[Row]:
+        """Newest first."""
+        viewer = self._viewer
+        return [
+            note
+            for note in stored_notes(self._org)
+            if note["shared"] or (viewer.is_private and viewer.may_act_for_user(note["author"]))
+        ]
+
+    def kept_messages(self) -> list[Said]:
+        return [said for said in kept_messages(self._org) if self._viewer.is_among(said.readers)]
+
+    def goals(self) -> list[Goal]:
+        return [goal for goal in goals_of(self._org) if self._repos.shows(goal.scope or "")]
+
+    @cached_property
+    def places(self) -> list[Place]:
+        """By the settings as they are, so that a narrower audience holds before the next sync."""
+        places = self._org.page_settings.places()
+        return [place for place in places if self._viewer.is_among(place.audience)]
+
+    @cached_property
+    def quoted_sources(self) -> list[str]:
+        """A page of a copy that cannot be refreshed may have been restricted since."""
+        oldest = self._org.clock() - QUOTED_DAYS * DAY
+        fresh = {one.source for one in self._sources if one.read_at and one.read_at >= oldest}
+        return [place.name for place in self.places if place.name in fresh]
+
+    def items_of(self, task: Task) -> list[Item]:
+        return [
+            item
+            for item in task.items
+            if (item.source in self.quoted_sources if item.source else self._repos.shows(item.text))
+        ]
+
+    def items_for_everyone(self, task: Task) -> list[Item]:
+        """Without the tickets and pages of a narrower audience."""
+        narrower = {place.name for place in self.places if EVERYONE not in place.audience}
+        return [item for item in self.items_of(task) if item.source not in narrower]
+
+    def plans(self, *states: PlanState) -> list[Plan]:
+        """Whole, with who is leaving and when. Oldest first."""
+        plans = plans_in(self._org, *states)
+        return [plan for plan in plans if self._opens(plan) and self.shows_all_of(plan)]
+
+    def plan(self, plan_id: str) -> Plan:
+        plan = read_plan(self._org, plan_id)
+        if plan is None or not self._opens(plan):
+            raise no_such("plan", plan_id)
+        if not self.shows_all_of(plan):
+            raise Refused(
+                f"{plan.id} covers a repository that cannot be shown here. "
+                "Ask in a channel of that repository's audience."
+            )
+        return plan
+
+    def task(self, task_id: str) -> tuple[Plan, Task]:
+        """Of a plan that the viewer runs, or of whose tasks successors were told."""
+        plan, task = find_task(self._org, task_id)
+        if not (self._viewer.knows_own_tasks(plan) and self._repos.shows(task.module)):
+            raise no_such("task", task_id)
+        return plan, task
+
+    def followed_plans(self) -> list[Plan]:
+        """Of these, only the progress may be shown."""
+        return list(filter(self._follows, plans_in(self._org, "adopted")))
+
+    def plans_with_a_part(self) -> list[Plan]:
+        """Those under way that the viewer runs, or whose successors were told. Not to be shown."""
+        plans = plans_in(self._org, "proposed", "adopted")
+        return list(filter(self._viewer.knows_own_tasks, plans))
+
+    def followed_plan(self, plan_id: str) -> Plan | None:
+        plan = read_plan(self._org, plan_id)
+        return plan if plan and self._follows(plan) else None
+
+    def plans_reported_to(self, place: str) -> list[Plan]:
+        """Of these too, only the progress may be shown."""
+        may_see = self._viewer.is_planner or self._viewer.may_name_place(place)
+        plans = plans_in(self._org, "adopted") if may_see else []
+        return [plan for plan in plans if plan.report_to == place]
+
+    def shows_all_of(self, plan: Plan) -> bool:
+        modules = [cover.module for cover in plan.covers] + [task.module for task in plan.all_tasks]
+        return all(map(self._repos.shows, (plan.area or "", *modules)))
+
+    def _opens(self, plan: Plan) -> bool:
+        return self._viewer.runs(plan) and not self._viewer.is_in_the_open
+
+    def _follows(self, plan: Plan) -> bool:
+        return self._viewer.follows_every_task(plan) or self._viewer.follows_own_tasks(plan)
