@@ -18,7 +18,7 @@ GUARDED_LABEL = re.compile(
 )
 WRITES = re.compile(r"\b(?:CREATE|MERGE|SET|DELETE)\b")
 FACTS, CYPHER, ROLE = "org.facts", "Cypher on a guarded record", "a comparison of role or audience"
-ALSO_GUARDED = {"viewer.UNRESTRICTED", "pages.cached_pages", "backup.dump_memory"}
+ALSO_GUARDED = {"viewer.UNRESTRICTED", "pages.cached_pages", "backup.dump_memory", "erasure.survey"}
 
 # Each way around the policy, under the reason why it shows nobody what they may not see.
 EXCEPTIONS = {
@@ -31,6 +31,7 @@ EXCEPTIONS = {
         "bot/admin/backup.py": ["dump_memory", FACTS],
         "bot/admin/doctor/history.py": ["UNRESTRICTED"],
         "bot/admin/doctor/unmatched.py": ["UNRESTRICTED"],
+        "bot/admin/erasure_preview.py": ["survey", FACTS],
         "bot/assistant/evaluation/improve.py": ["UNRESTRICTED"],
         "bot/cli/erase.py": ["UNRESTRICTED"],
     },

@@ -9,12 +9,13 @@ from pathlib import Path
 
 import msgspec
 
+from bot.admin.trail_erasure import erase_from_trail, naming_entries
 from bot.app import KeystoneApp
 from bot.assistant import audit
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.files import write_atomically
 from keystone_graph.db.build_info import read_build
-from keystone_graph.db.trail import Trail, starts_with
+from keystone_graph.db.trail import Trail
 from keystone_graph.memory.backup import (
     Memory,
     check_readable,
@@ -22,6 +23,8 @@ from keystone_graph.memory.backup import (
     orgs_with_memory,
     replace_memory,
 )
+from keystone_graph.memory.erasure import erasures
+from keystone_graph.memory.naming import NameFinder
 
 FORMAT = 1
 MAX_BYTES = 2_000_000_000
@@ -99,13 +102,14 @@ def restore_backup(
         check_readable(name, backup.orgs[name].memory)
 
     present = take_backup(keystone)
-    trail = [] if only or starts_with(present.audit, backup.audit) else backup.audit
+    is_there = audit.continues(present.audit, backup.audit, keystone.settings)
+    trail = [] if only or is_there else backup.audit
     at_stake = [
         f"the memory of {name}"
         for name in names
         if name in present.orgs and not present.orgs[name].memory.is_blank
     ]
-    if trail and not starts_with(trail, present.audit):
+    if trail and not audit.continues(trail, present.audit, keystone.settings):
         at_stake.append("another audit trail")
     restored = Restored(names, len(trail))
     if at_stake and not overwrite:
@@ -127,9 +131,22 @@ def restore_backup(
     for name in names:
         if not replace_memory(keystone.org(name), backup.orgs[name].memory):
             restored.erase_again.append(name)
+    _erase_again(keystone)
     if len(names) == len(backup.orgs):
         keystone.loss.settle()
     return restored
+
+
+def _erase_again(keystone: KeystoneApp) -> None:
+    """A backup's trail may name erased people, and loading it has put them in the server's log."""
+    orgs = map(keystone.org, orgs_with_memory(keystone.database))
+    erased = [(org, naming) for org in orgs for naming in erasures(org.memory)]
+    for org, naming in erased:
+        finder = NameFinder(naming, org.fingerprinter())
+        if naming_entries(keystone, org.name, finder):
+            erase_from_trail(keystone, org.name, finder)
+    if erased:
+        keystone.database.rewrite_files()
 
 
 def _canonical(content: object) -> bytes:

@@ -7,7 +7,7 @@ from typing import Annotated
 import msgspec
 import typer
 
-from bot.assistant.audit import Entry, entry_of, hash_of, read_lines
+from bot.assistant.audit import Entry, entry_of, link_of, read_lines
 from bot.cli.options import open_keystone
 from keystone_graph.base.dates import day_of, parse_date, start_of
 from keystone_graph.base.text import count, fold, printable
@@ -33,7 +33,7 @@ def audit(
         )
         found = list(islice(matching, last or None))
     for entry, line in reversed(found):
-        fields = {**msgspec.structs.asdict(entry), "hash": hash_of(line)}
+        fields = {**msgspec.structs.asdict(entry), "hash": link_of(line)}
         print(msgspec.json.encode(fields).decode() if as_json else printable(_row(entry)))
     if not found and not as_json:
         print("No entries.")
@@ -44,8 +44,9 @@ def _row(entry: Entry) -> str:
     is_own_prompt = (entry.prompt_hash or "").startswith("v")
     version = f", prompt {entry.prompt_hash}" if is_own_prompt else ""
     model = entry.model and f"[{entry.model}{version}, {count(entry.tokens, 'token')}]"
+    outcome = f"{entry.outcome} (a name was erased)".strip() if entry.was else entry.outcome
     parts = (
         f"{entry.number:>6}  {datetime.fromtimestamp(entry.time, UTC):%Y-%m-%d %H:%M:%SZ}",
-        *(entry.actor, entry.action, place, " ".join(entry.tools), entry.outcome, model),
+        *(entry.actor, entry.action, place, " ".join(entry.tools), outcome, model),
     )
     return "  ".join(filter(None, parts))

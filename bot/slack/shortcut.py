@@ -16,6 +16,7 @@ from bot.slack.workspace import Workspace
 from keystone_graph.base.errors import KeystoneError, Refused
 from keystone_graph.base.readers import EVERYONE
 from keystone_graph.base.text import as_kept, count, sanitize, speaks_of_leaving
+from keystone_graph.memory.erased import Erased
 from keystone_graph.memory.erasure import erasures
 from keystone_graph.memory.threads import Said, keep_thread, kept_messages
 from keystone_graph.tools.undo import keep_for_undo
@@ -109,7 +110,7 @@ class ThreadKeeper:
         with calling_slack():
             link = self._workspace.client.chat_getPermalink(channel=channel.id, message_ts=first)
         folder = link["permalink"].partition("?")[0].rpartition("/")[0]
-        erased, fingerprint = erasures(org.memory), org.fingerprinter()
+        erased = Erased(erasures(org.memory), org.fingerprinter())
         stays_here = channel.private or any(
             speaks_of_leaving(text)
             for text in (
@@ -122,13 +123,12 @@ class ThreadKeeper:
             if not (text := as_kept(as_markdown(written)).strip()):
                 continue
             user = self._workspace.user(one["user"])
-            names = [written, user.id, user.name, user.address or ""]
-            if not any(naming.is_in(names, fingerprint) for naming in erased):
+            if not erased.include(user.name, user.id, user.address or ""):
                 yield Said(
                     thread=hashlib.sha256(f"{channel.id} {first}".encode()).hexdigest()[:8],
                     place=f"#{channel.name}",
                     readers=[channel.id if stays_here else EVERYONE],
-                    text=text,
+                    text=erased.taken_from(text),
                     url=f"{folder}/p{one['ts'].replace('.', '')}?thread_ts={first}",
                     at=int(float(one["ts"])),
                     signed=sanitize(user.name),

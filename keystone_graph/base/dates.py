@@ -9,7 +9,7 @@ RECENT_DAYS = 60
 
 _NUMBER_WORDS = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()  # noqa: SIM905
-_MONTH = (
+MONTH = (
     r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
 )
@@ -20,17 +20,17 @@ _SPAN = re.compile(
 )
 _IN_MONTH = re.compile(
     rf"(?:the )?(?:(?P<end>end) of |(?P<before>\d\d?)(?:st|nd|rd|th)?(?: of)? )?"
-    rf"(?P<month>{_MONTH})\.?"
+    rf"(?P<month>{MONTH})\.?"
     r"(?: (?P<after>\d\d?)(?:st|nd|rd|th)?\b)?,?(?: (?P<year>\d{4}))?"
 )
 _PART = re.compile(
     rf"(?:the )?(?:(?P<part>start|beginning|early|mid|middle|late|end)(?: of |[ -]))?"
-    rf"(?:(?P<month>{_MONTH})|q(?P<quarter>[1-4]))(?: (?P<year>\d{{4}}))?"
+    rf"(?:(?P<month>{MONTH})|q(?P<quarter>[1-4]))(?: (?P<year>\d{{4}}))?"
 )
 _RANGE = re.compile(
-    rf"(?:(?P<first>{_MONTH}) )?(?:the )?(?P<start>\d\d?)(?:st|nd|rd|th)?"
+    rf"(?:(?P<first>{MONTH}) )?(?:the )?(?P<start>\d\d?)(?:st|nd|rd|th)?"
     r" ?(?:[-–—]|to|until|till|through|and) ?(?:the )?(?P<end>\d\d?)(?:st|nd|rd|th)?"
-    rf"(?(first)| (?:of )?(?P<last>{_MONTH}))(?P<year> \d{{4}})?"
+    rf"(?(first)| (?:of )?(?P<last>{MONTH}))(?P<year> \d{{4}})?"
 )
 _ISO = re.compile(r"(\d{4})[-/](\d\d?)[-/](\d\d?)")
 _NEAR_DAYS = {"yesterday": -1, "today": 0, "now": 0, "tomorrow": 1}

@@ -28,7 +28,10 @@ FACTS_LABELS = {
 
 
 class Erasure(Enum):
-    DELETED = "deleted, if its `person`, its `people` or its free text names them"
+    """`memory/unnaming.py` carries it out, and has the rules of the labels that need their own."""
+
+    DELETED = "deleted if its `person` or `people` has them; otherwise it loses the name"
+    UNNAMED = "loses the name, and is deleted only if it is their own or about nobody else"
     KEPT = "kept, since it names nobody in the history"
 
 
@@ -36,47 +39,47 @@ class Erasure(Enum):
 class Record:
     holds: str
     erasure: Erasure
-    free_text: tuple[str, ...] = ()  # properties that hold a text, a list of texts, or JSON
+    free_text: tuple[str, ...] = ()  # properties that hold a text or a list of texts
 
+
+_DELETED, _UNNAMED, _KEPT = Erasure
 
 MEMORY_LABELS = {
-    "Format": Record("the format version, its migrations, and a salt", Erasure.KEPT),
-    "Source": Record("a repository that was given to `keystone sync`", Erasure.KEPT),
-    "RepoName": Record("a name that a repository was given", Erasure.KEPT),
-    "Erased": Record("the fingerprints of an erased person", Erasure.KEPT),
-    "Note": Record("a note or a lesson", Erasure.DELETED, free_text=("text",)),
-    "Availability": Record("that someone is leaving, away or gone", Erasure.DELETED),
-    "Mark": Record("what a planner said of a person or module", Erasure.DELETED, ("text",)),
-    "Undo": Record("how to take back a change", Erasure.DELETED, ("change",)),
-    "Question": Record("a question and its answer", Erasure.DELETED, ("text", "drafted", "answer")),
-    "Pause": Record("that someone wants no questions for now", Erasure.DELETED),
-    "Said": Record("a message of a kept Slack thread", Erasure.DELETED, ("text", "signed", "user")),
-    "Correction": Record("a question and what it meant", Erasure.DELETED, ("question", "calls")),
-    "Rating": Record("a 👍 or 👎, without the asker or the question", Erasure.KEPT),
-    "PromptVersion": Record("guidance added to the agent's prompt", Erasure.DELETED, ("guidance",)),
-    "Link": Record("which person a Slack user is", Erasure.DELETED),
-    "Decision": Record("a plan, or a draft of one", Erasure.DELETED),
-    "Task": Record("a task of a plan", Erasure.DELETED, ("title", "items")),
-    "Run": Record("the review that made or changed a plan", Erasure.DELETED),
-    "Step": Record("a step of a review", Erasure.DELETED),
-    "Finding": Record("the modules that a review found at risk", Erasure.DELETED),
-    "Action": Record("an issue or PR that was opened for a plan", Erasure.DELETED),
-    "Nudge": Record("whom the check named on an open PR", Erasure.DELETED, ("said", "direct")),
-    "Counter": Record("the last plan number, and the marks' revision", Erasure.KEPT),
-    "Subscription": Record("where and when a digest goes", Erasure.KEPT),
-    "Goal": Record("how few modules should be at risk, and by when", Erasure.KEPT),
-    "Delivery": Record("a message that is due or was sent", Erasure.DELETED),
-    "Conversation": Record("a turn of a thread", Erasure.DELETED, free_text=("turn",)),
+    "Format": Record("the format version, its migrations, and a salt", _KEPT),
+    "Source": Record("a repository that was given to `keystone sync`", _KEPT),
+    "RepoName": Record("a name that a repository was given", _KEPT),
+    "Erased": Record("the fingerprints of an erased person", _KEPT),
+    "Note": Record("a note or a lesson", _UNNAMED, free_text=("text",)),
+    "Availability": Record("that someone is leaving, away or gone", _DELETED),
+    "Mark": Record("what a planner said of a person, team or module", _DELETED, ("text",)),
+    "Undo": Record("how to take back a change", _UNNAMED, ("summary",)),
+    "Question": Record(
+        "a question and its answer", _UNNAMED, ("text", "drafted", "answer", "parts", "facts")
+    ),
+    "Pause": Record("that someone wants no questions for now", _DELETED),
+    "Said": Record("a message of a kept Slack thread", _DELETED, ("text", "place", "signed")),
+    "Correction": Record("a question and what it meant", _UNNAMED, ("question",)),
+    "Rating": Record("a 👍 or 👎, without the asker or the question", _KEPT),
+    "PromptVersion": Record("guidance added to the agent's prompt", _UNNAMED, ("guidance",)),
+    "Link": Record("which person a Slack user is", _DELETED),
+    "Decision": Record("a plan, or a draft of one", _UNNAMED),
+    "Task": Record("a task of a plan", _UNNAMED, ("title", "reason", "risk")),
+    "Run": Record("the review that made or changed a plan", _UNNAMED),
+    "Step": Record("a step of a review", _UNNAMED, ("summary",)),
+    "Finding": Record("the modules that a review found at risk", _UNNAMED),
+    "Action": Record("an issue or PR that was opened for a plan", _DELETED),
+    "Nudge": Record("whom the check named on an open PR", _DELETED, ("said",)),
+    "Counter": Record("the last plan number, and the marks' revision", _KEPT),
+    "Subscription": Record("where and when a digest goes", _UNNAMED),
+    "Goal": Record("how few modules should be at risk, and by when", _UNNAMED),
+    "Delivery": Record("a message that is due or was sent", _DELETED, ("problem",)),
+    "Conversation": Record("a turn of a thread", _UNNAMED, ("question",)),
 }
 
-# Two graphs that all organisations share. Erasure leaves the trail, or its chain would break.
+# Two graphs that all organisations share.
 KEYS_GRAPH, TRAIL_GRAPH = "kskeys", "ksaudit"
 SHARED_LABELS = {
     "Key": "a lease, a counter or another named value, until it expires",
     "Trail": "the audit trail's length and last line",
     "Entry": "a line of the audit trail",
 }
-
-
-def kept_labels() -> list[str]:
-    return [label for label, one in MEMORY_LABELS.items() if one.erasure is Erasure.KEPT]

@@ -1,4 +1,4 @@
-"""Where the audit trail's lines are kept: a graph that is only ever added to."""
+"""Where the audit trail's lines are kept: a graph from which none is ever removed."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -31,12 +31,20 @@ APPEND_ENTRY = Query(
     CREATE (e:Entry) SET e.number = $length + 1, e.line = $line RETURN 1
     """,
 )
+REWRITE_ENTRIES = Query(
+    "rewrite_entries",
+    "Replaces some lines of the audit trail, each if it is still as the caller saw it.",
+    """
+    UNWIND $rows AS row MATCH (e:Entry {number: row[0]}) WHERE e.line = row[1]
+    SET e.line = row[2] RETURN count(e) AS rewritten
+    """,
+)
 TRAIL_PAGE = Query(
     "trail_page",
     "Some lines of the audit trail, in order.",
     """
     MATCH (e:Entry) WHERE e.number > $after AND e.number <= $last
-    RETURN e.line AS line ORDER BY e.number
+    RETURN e.number AS number, e.line AS line ORDER BY number
     """,
 )
 
@@ -57,10 +65,18 @@ class Trail:
                 self._graph.write(INDEX_TRAIL)
         return bool(self._graph.write(APPEND_ENTRY, line=line, length=length, last=last))
 
+    def rewrite(self, rows: Sequence[tuple[int, str, str]]) -> bool:
+        """Each row is a number, its line and a new one. False if one was not as given."""
+        (row,) = self._graph.write(REWRITE_ENTRIES, rows=rows)
+        return bool(row["rewritten"] == len(rows))
+
     def line(self, number: int) -> str:
-        return next(iter(self._page(number - 1, number)), "")
+        return next((line for _, line in self._page(number - 1, number)), "")
 
     def lines(self, newest_first: bool = False) -> Iterator[str]:
+        return (line for _, line in self.numbered(newest_first))
+
+    def numbered(self, newest_first: bool = False) -> Iterator[tuple[int, str]]:
         """As it stood at the call, a page at a time."""
         length, step = self.end()[0], -1 if newest_first else 1
         for start in range(0, length, PAGE)[::step]:
@@ -78,8 +94,9 @@ class Trail:
             swap_in(scratch, self._graph)
         return True
 
-    def _page(self, after: int, last: int) -> list[str]:
-        return [row["line"] for row in self._graph.read(TRAIL_PAGE, after=after, last=last)]
+    def _page(self, after: int, last: int) -> list[tuple[int, str]]:
+        rows = self._graph.read(TRAIL_PAGE, after=after, last=last)
+        return [(row["number"], row["line"]) for row in rows]
 
 
 def starts_with(lines: Sequence[str], beginning: Sequence[str]) -> bool:

@@ -24,6 +24,9 @@ DUMP = Query(
     RETURN 'edges' AS part, collect([type(e), id(e), id(a), id(b), properties(e)]) AS items
     """,
 )
+SET_SALT = Query(
+    "set_salt", "Changes the salt of the fingerprints.", "MATCH (f:Format) SET f.salt = $salt"
+)
 
 
 class StoredNode(Struct):
@@ -83,17 +86,16 @@ def replace_memory(org: Org, memory: Memory) -> bool:
     False if the next sync would bring them back, their fingerprints being of another salt.
     """
     live = _graph_of(org)
-    erased, known = erasures(live), _values(memory, "keys")
-    lasting = not erased or live.read(READ_FORMAT)[0]["salt"] == memory.format_property("salt")
+    erased, salt = erasures(live), memory.format_property("salt")
     with scratch_graph(live) as scratch:
         _load(scratch, memory)
         migrate(scratch, f"The backup of {org.name}")
+        if erased and not erasures(scratch):  # then nothing that must last rests on its own salt
+            salt = live.read(READ_FORMAT)[0]["salt"]
+            scratch.write(SET_SALT, salt=salt)
         for naming in erased:
-            if not known.issuperset(naming.keys):
-                fingerprint = fingerprinter_of(live)
-                named = _values(memory, "person") | _values(memory, "people")
-                names = [name for name in named if fingerprint(name) in naming.keys]
-                erase_from(scratch, names, naming, fingerprint)
+            erase_from(scratch, naming, fingerprinter_of(live))
+        lasting = not erased or live.read(READ_FORMAT)[0]["salt"] == salt
         swap_in(scratch, live)
     return lasting
 
@@ -105,12 +107,6 @@ def _graph_of(org: Org) -> Graph:
 
 def _in_order(properties: dict[str, Any]) -> dict[str, Any]:
     return dict(sorted(properties.items()))
-
-
-def _values(memory: Memory, name: str) -> set[str]:
-    held = (node.properties.get(name, []) for node in memory.nodes)
-    listed = (one for value in held for one in (value if isinstance(value, list) else [value]))
-    return {one for one in listed if isinstance(one, str)}
 
 
 def _load(graph: Graph, memory: Memory) -> None:

@@ -1,49 +1,56 @@
 """People who asked to be left out. Only fingerprints of their names and addresses are kept."""
 
-from collections.abc import Callable, Collection
-from dataclasses import asdict
+import secrets
+from collections.abc import Callable
+from dataclasses import asdict, replace
 
-from keystone_graph.base.slack_ids import USER, id_in
+from keystone_graph.base.errors import KeystoneError
 from keystone_graph.db.database import Graph
 from keystone_graph.db.query import Query
-from keystone_graph.db.schema import MEMORY_LABELS, kept_labels
-from keystone_graph.memory.naming import Naming
+from keystone_graph.memory.naming import NameFinder, Naming, plain
 from keystone_graph.memory.org import Org, fingerprinter_of
 from keystone_graph.memory.questions import unname_in_questions
+from keystone_graph.memory.unnaming import Change, Node, Unnaming
+
+MOST_ATTEMPTS = 10
 
 ERASED = Query(
     "erased",
     "The fingerprints of each erased person.",
+    "MATCH (e:Erased) RETURN properties(e) AS naming ORDER BY e.keys",
+)
+RECORD_ERASURE = Query(
+    "record_erasure",
+    "Stores a person's fingerprints, in place of an earlier record of the same erasure.",
     """
-    MATCH (e:Erased)
-    RETURN e.keys AS keys, coalesce(e.phrases, []) AS phrases, coalesce(e.others, []) AS others
+    OPTIONAL MATCH (old:Erased) WHERE all(key IN old.keys WHERE key IN $naming.keys)
+    DELETE old
+    WITH count(old) AS replaced
+    CREATE (e:Erased) SET e = $naming
     """,
 )
-FREE_TEXTS = Query(
-    "free_texts",
-    "The free text in the records of one label.",
+RECORDS = Query(
+    "records",
+    "Every record of memory, with the plan that it implements; in one row, so never cut off.",
     """
-    MATCH (n) WHERE labels(n)[0] = $label UNWIND $properties AS property
-    RETURN collect(n[property]) AS texts
+    MATCH (n) OPTIONAL MATCH (n)-[:IMPLEMENTS]->(d)
+    RETURN collect([id(n), labels(n)[0], properties(n), id(d)]) AS records
     """,
 )
 ERASE = Query(
     "erase",
-    "Records an erasure and deletes whatever memory holds about the person. A plan that stays "
-    "keeps the size of each task that it lost, to be forecast without it.",
+    "Deletes some records and rewrites others, if none of them has changed since it was read.",
     """
-    CREATE (:Erased {keys: $keys, phrases: $phrases, others: $others})
-    WITH 1 AS recorded
-    MATCH (n) WHERE NOT labels(n)[0] IN $kept
-      AND (n.person IN $names OR any(name IN coalesce(n.people, []) WHERE name IN $names)
-           OR any(property IN coalesce($free_text[labels(n)[0]], []) WHERE n[property] IN $texts))
-    OPTIONAL MATCH (n)-[:IMPLEMENTS]->(d:Decision) WHERE n:Task
-    WITH d, collect(n) AS gone
-    FOREACH (_ IN CASE WHEN d IS NULL THEN [] ELSE [1] END |
-        SET d.lost_tasks = coalesce(d.lost_tasks, [])
-            + [task IN gone | [task.module, task.write, task.review, d.covers]])
-    WITH gone UNWIND gone AS n
-    DETACH DELETE n
+    MATCH (n) WITH n, $changes['n' + toString(id(n))] AS change
+    WHERE change IS NOT NULL AND size(keys(n)) = change.size
+      AND all(name IN keys(change.seen) WHERE n[name] = change.seen[name])
+    WITH collect([n, change.after]) AS found WHERE size(found) = $count
+    UNWIND found AS pair WITH pair[0] AS n, pair[1] AS after
+    FOREACH (_ IN CASE WHEN after IS NULL THEN [] ELSE [1] END | SET n = after)
+    WITH collect(CASE WHEN after IS NULL THEN n END) AS gone, count(n) AS done WHERE done > 0
+    FOREACH (n IN gone | DETACH DELETE n)
+    WITH done OPTIONAL MATCH (c:Counter {name: 'marks'}) SET c.revision = $revision
+    RETURN done
     """,
 )
 
@@ -53,29 +60,55 @@ def erased_keys(org: Org) -> frozenset[str]:
 
 
 def erasures(memory: Graph) -> list[Naming]:
-    return [Naming(**row) for row in memory.read(ERASED)]
+    return [Naming(**row["naming"]) for row in memory.read(ERASED)]
+
+
+def survey(
+    memory: Graph, naming: Naming, fingerprint: Callable[[str], str]
+) -> tuple[NameFinder, list[Change]]:
+    """What an erasure would change. The finder also knows the Slack users linked to the person."""
+    nodes = [Node(*record) for row in memory.read(RECORDS) for record in row["records"]]
+    is_id = NameFinder(naming, fingerprint).is_id
+    users = {
+        fingerprint(plain(node.properties["user"]))
+        for node in nodes
+        if node.label in ("Link", "Said") and is_id(node.properties.get("person", ""))
+    }
+    starts = naming.starts and sorted({*naming.starts, *users})
+    naming = replace(naming, keys=sorted({*naming.keys, *users}), starts=starts)
+    finder = NameFinder(naming, fingerprint)
+    return finder, list(Unnaming(nodes, finder).changes())
 
 
 def erase_from(
-    memory: Graph,
-    names: Collection[str],
-    naming: Naming,
-    fingerprint: Callable[[str], str] | None = None,
-) -> None:
-    """`fingerprint` is the one that made `naming`, if that was not this memory's."""
+    memory: Graph, naming: Naming, fingerprint: Callable[[str], str] | None = None
+) -> Naming:
+    """Can be repeated. Gives the naming as stored.
+
+    `fingerprint` is the one that made `naming`, if not this memory's.
+    """
     fingerprint = fingerprint or fingerprinter_of(memory)
-    free_text = {label: one.free_text for label, one in MEMORY_LABELS.items() if one.free_text}
-    texts = [
-        text
-        for label, properties in free_text.items()
-        for row in memory.read(FREE_TEXTS, label=label, properties=properties)
-        for text in row["texts"]
-        if naming.is_in(text, fingerprint)
-    ]
-    unname_in_questions(
-        memory,
-        lambda id_: id_ in names or bool(id_in(id_, USER) and naming.is_in(id_, fingerprint)),
-    )
-    memory.write(
-        ERASE, kept=kept_labels(), names=names, free_text=free_text, texts=texts, **asdict(naming)
-    )
+    finder, _ = survey(memory, naming, fingerprint)
+    memory.write(RECORD_ERASURE, naming=asdict(finder.naming))
+    unname_in_questions(memory, finder.is_id)
+    for _attempt in range(MOST_ATTEMPTS):
+        _, changes = survey(memory, finder.naming, fingerprint)
+        if not changes or memory.write(
+            ERASE,
+            changes={f"n{change.node.id}": _stored(change) for change in changes},
+            count=len(changes),
+            revision=secrets.token_hex(8),
+        ):
+            return finder.naming
+    raise KeystoneError("Memory kept changing during the erasure. Run the same command again.")
+
+
+def _stored(change: Change) -> dict[str, object]:
+    """A float is not compared, since the server sends it rounded."""
+    held = change.node.properties
+    seen = {name: value for name, value in held.items() if not _has_float(value)}
+    return {"size": len(held), "seen": seen, "after": change.after}
+
+
+def _has_float(value: object) -> bool:
+    return any(map(_has_float, value)) if isinstance(value, list) else isinstance(value, float)

@@ -76,21 +76,17 @@ def all_marks(org: Org) -> list[Mark]:
 
 
 def replace_marks(org: Org, removed: Iterable[Mark], added: Sequence[Mark]) -> None:
-    """`people` and `text` stand beside the JSON, since an erasure looks there."""
     org.memory.write(
         REPLACE_MARKS,
         revision=secrets.token_hex(8),
         removed=[mark.id for mark in (*removed, *added)],
-        added=[
-            {
-                "id": one.id,
-                "people": one.people,
-                "text": one.text * (one.kind == "module"),
-                "json": msgspec.json.encode(one).decode(),
-            }
-            for one in added
-        ],
+        added=list(map(mark_node, added)),
     )
+
+
+def mark_node(mark: Mark) -> dict[str, object]:
+    """`people` stands beside the JSON, since an erasure looks there."""
+    return {"id": mark.id, "people": list(mark.people), "json": msgspec.json.encode(mark).decode()}
 
 
 def changes_identities(mark: Mark) -> bool:

@@ -36,7 +36,7 @@ Step = tuple[str, Mapping[str, object]]  # a tool, and its arguments besides the
 _CHOSEN = {
     ("approved", True): "may go into the repository's docs, with your name",
     ("approved", False): "goes into no new pull request",
-    ("kept", True): "stays if you are erased, without your name, unless its text names you",
+    ("kept", True): "stays if you are erased, without your name",
     ("kept", False): "is erased if you are",
     ("restricted", True): "is only for you, the planners, and those who asked or learn the module",
     ("restricted", False): "is for everyone who may ask Keystone",

@@ -1,6 +1,7 @@
 """What each release offered still works, and what it stored still opens."""
 
 import json
+import re
 import tarfile
 from pathlib import Path
 
@@ -107,6 +108,15 @@ def test_a_person_is_erased_from_its_records_as_the_schema_says(upgraded):
 
     for person in ("ben", "ada"):
         labels = labels_naming(person)
-        assert {MEMORY_LABELS[label].erasure for label in labels} == {Erasure.DELETED}
+        assert labels
+        assert Erasure.KEPT not in {MEMORY_LABELS[label].erasure for label in labels}
         assert upgraded("erase", person, "--yes")[0] == 0
         assert labels_naming(person) == set()
+        trail = upgraded("audit", "--last", 0)[1]
+        assert not re.search(rf"(?i)\b(u0)?{person}\b", trail)
+        checks = json.loads(upgraded("doctor", "--json")[1])
+        assert [one["status"] for one in checks if one["topic"] == "audit"] == ["ok"]
+    notes = [one["text"] for one in data_of(upgraded, "recall")["notes"]]
+    assert "Ada rotates the keys of app:vault by hand" in notes
+    assert upgraded("erase", "ada", "--yes", "--confirm", "Ada")[0] == 0
+    assert "[erased] rotates the keys of app:vault by hand" in upgraded("ask", "recall")[1]

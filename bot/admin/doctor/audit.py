@@ -24,6 +24,18 @@ def check_trail(keystone: KeystoneApp) -> Iterator[CheckResult]:
         )
         return
 
+    give_keys = (
+        "Give every replica the same KEYSTONE_AUDIT_KEY, and put earlier keys in "
+        f"{keystone.settings.home / audit.KEY_FILE}, one a line."
+    )
+    if verdict.unproven_at:
+        yield fault(
+            f"Entry {verdict.unproven_at:,} was rewritten: "
+            "by an erasure under a key that is not here, or by a forger.",
+            f"{give_keys} If it still fails: {_COMPARE}",
+        )
+        return
+
     # A chain cannot show that its end was cut off, so the end is remembered outside the database.
     seen_file = keystone.settings.home / audit.SEEN_FILE
     title = keystone.database.title
@@ -45,8 +57,7 @@ def check_trail(keystone: KeystoneApp) -> Iterator[CheckResult]:
         yield report(
             f"{verdict.unchecked:,} of {verdict.entries:,} entries cannot be verified: "
             "they were signed with a key that is not here, or forged.",
-            "Give every replica the same KEYSTONE_AUDIT_KEY, and put earlier keys in "
-            f"{keystone.settings.home / audit.KEY_FILE}, one a line.",
+            give_keys,
         )
     elif verdict.entries:
         yield ok(f"{count(verdict.entries, 'entry', 'entries')}, whole; the last is {end[:16]}.")
@@ -55,4 +66,8 @@ def check_trail(keystone: KeystoneApp) -> Iterator[CheckResult]:
 
 
 def _hash_at(keystone: KeystoneApp, number: int) -> str:
-    return audit.hash_of(Trail(keystone.database).line(number))
+    """A rewritten line stands for the first one only under a seal that can be checked."""
+    line = Trail(keystone.database).line(number)
+    entry = audit.entry_of(line)
+    is_sealed = entry and audit.Seals(keystone.settings).has_key_of(entry)
+    return audit.link_of(line) if is_sealed else audit.hash_of(line)

@@ -21,7 +21,7 @@ from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.results import Model
 from keystone_graph.base.text import fold, sanitize
 from keystone_graph.db.lease import Lease
-from keystone_graph.memory.naming import naming_of
+from keystone_graph.memory.naming import may_name_one_of
 from keystone_graph.memory.org import Org
 from keystone_graph.memory.prompt_versions import (
     PromptVersion,
@@ -170,7 +170,7 @@ def _names_someone(context: Context, guidance: str) -> bool:
     """A correction may be private, and every asker's model reads the guidance."""
     people = context.directory.people.values()
     names = {name for one in people for name in (one.name, *one.known_as)}
-    return naming_of([], names, [], str).is_in(guidance, str)
+    return may_name_one_of(names, guidance)
 
 
 def _record(keystone: KeystoneApp, org: Org, action: str, outcome: str) -> None:

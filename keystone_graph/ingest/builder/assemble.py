@@ -14,7 +14,6 @@ from keystone_graph.ingest.builder.bots import is_bot
 from keystone_graph.ingest.builder.changes import Change
 from keystone_graph.ingest.builder.corrections import Corrections
 from keystone_graph.ingest.builder.credit import add_credit, discount_sweep
-from keystone_graph.ingest.builder.erased import Erased
 from keystone_graph.ingest.builder.facts import (
     ChangeFact,
     Facts,
@@ -29,6 +28,7 @@ from keystone_graph.ingest.builder.layout import Layout, add_dependencies
 from keystone_graph.ingest.builder.pages import add_pages
 from keystone_graph.ingest.builder.texts import add_texts
 from keystone_graph.ingest.git.message import Signature
+from keystone_graph.memory.erased import Erased
 from keystone_graph.memory.naming import Naming
 
 _SEVERAL = -1
@@ -128,10 +128,9 @@ def assemble(
     names = (name for one in people.erased for name in (one.name, *one.names))
     erased, bots = Erased(erasures, fingerprint, names), {*map(fold, settings.bots + facts.bots)}
     writer_of = cache(lambda one: people.writer_of(one, bots, erased))
-    add_texts(facts, writer_of, erased)
-    add_pages(facts, pages, writer_of, erased)
-    for _, document, _ in facts.documents if erasures else ():
-        document.statements[:] = [one for one in document.statements if not erased.are_in(one.text)]
+    add_texts(facts, writer_of)
+    add_pages(facts, pages, writer_of)
+    facts.unnamed = erased.taken_from
     return facts
 
 

@@ -1,7 +1,7 @@
 """An organisation's facts, ready to load. People and modules are named by list position."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -99,7 +99,7 @@ class TextFact:
 class PageFact:
     page: Page
     title: str
-    text: str  # without what names an erased person; kept only if it is about some module
+    text: str  # kept only if it is about some module
     modules: list[int]
     owner: str | None  # an open ticket's assignee, or a page's only editor
 
@@ -141,3 +141,5 @@ class Facts:
     skipped: Counter[str] = field(default_factory=Counter)
     unresolved_imports: int = 0
     unparsed_files: int = 0
+    # Takes erased people's names out of a text. It is for the load: until then, titles must match.
+    unnamed: Callable[[str], str] = str

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from itertools import islice
 
 import msgspec
@@ -38,7 +39,7 @@ def load(graph: Graph, facts: Facts, rules: Rules, fingerprint: Callable[[str], 
 class _Loader:
     def __init__(self, graph: Graph, facts: Facts) -> None:
         self._bulk = BulkLoader(graph)
-        self._facts = facts
+        self._facts, self._unnamed = facts, facts.unnamed
         # People come first, so a person's position is their node id.
         self._first_module = self._first_change = 0
         self._documents: dict[str, int] = {}  # by what a card cites
@@ -131,16 +132,17 @@ class _Loader:
             (
                 (
                     facts.repos[fact.repo].name + fact.change.label,
-                    *(fact.change.number, fact.change.title, fact.change.url, fact.change.at),
+                    *(fact.change.number, title, fact.change.url, fact.change.at),
                     *(len(fact.change.files), fact.by_agent, is_cosmetic(fact.change.title)),
                     fact.unheld,
                     " ".join(islice(fact.change.files, SEARCHED_PATHS)).replace("_", " "),
-                    fact.text or None,
-                    identifier_words(f"{fact.change.title} {fact.text}") or None,
+                    text or None,
+                    identifier_words(f"{title} {text}") or None,
                     fact.writer and fact.writer.person,
                     *(fact.change.replaced, fact.change.edits_since),
                 )
                 for fact in facts.changes
+                for title, text in [map(self._unnamed, (fact.change.title, fact.text))]
             ),
         )
         changes = list(enumerate(facts.changes, self._first_change))
@@ -201,7 +203,10 @@ class _Loader:
         first = self._bulk.add_nodes(
             "Issue",
             ("id", "number", "title"),
-            ((key, issue.number, sanitize(issue.title)) for key, issue in issues.items()),
+            (
+                (key, issue.number, self._unnamed(sanitize(issue.title)))
+                for key, issue in issues.items()
+            ),
         )
         nodes = {key: node for node, key in enumerate(issues, first)}
         self._bulk.add_edges("CLOSES", (), dict.fromkeys((pr, nodes[key]) for pr, key, _ in closed))
@@ -217,7 +222,8 @@ class _Loader:
             (
                 (
                     f"{facts.repos[one.repo].name}#{one.pull.number}",
-                    *(one.pull.number, sanitize(one.pull.title), one.pull.url, one.pull.created_at),
+                    *(one.pull.number, self._unnamed(sanitize(one.pull.title))),
+                    *(one.pull.url, one.pull.created_at),
                     one.pull.draft,
                     None if one.author is None else facts.people[one.author].identity.id,
                     *(self._ids(one.requested), self._ids(one.reviewed)),
@@ -247,7 +253,9 @@ class _Loader:
                 (
                     *(repo.name, document.path, document.kind),
                     repo.site and file_address(repo.site, repo.tree.tip, document.path),
-                    msgspec.json.encode(document.statements).decode(),
+                    msgspec.json.encode(
+                        [replace(one, text=self._unnamed(one.text)) for one in document.statements]
+                    ).decode(),
                 )
                 for at, document, _ in facts.documents
                 for repo in [facts.repos[at]]
@@ -272,9 +280,10 @@ class _Loader:
             "Document",
             ("source", "path", "kind", "url", "at", "text", "owner"),
             (
-                (page.source, one.title, page.kind, page.url or None, page.at, one.text, one.owner)
+                (page.source, title, page.kind, page.url or None, page.at, text, one.owner)
                 for one in pages
                 for page in [one.page]
+                for title, text in [map(self._unnamed, (one.title, one.text))]
             ),
         )
         for node, one in enumerate(pages, first):
@@ -298,12 +307,13 @@ class _Loader:
             ),
             (
                 (
-                    *(one.kind, printable(one.ref), printable(one.title), one.text),
-                    identifier_words(f"{one.title} {one.text}") or None,
+                    *(one.kind, printable(one.ref), title, text),
+                    identifier_words(f"{title} {text}") or None,
                     *(one.url, one.at, *(one.writer or (None, None))),
                     *(one.repo, one.source, one.replaced),
                 )
                 for one in texts
+                for title, text in [map(self._unnamed, (printable(one.title), one.text))]
             ),
         )
         wholes = ((node, self._documents.get(one.ref)) for node, one in enumerate(texts, first))

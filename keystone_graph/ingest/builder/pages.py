@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable
 from keystone_graph.base.paths import ancestors
 from keystone_graph.connectors.pages import records
 from keystone_graph.connectors.pages.records import Page
-from keystone_graph.ingest.builder.erased import Erased
 from keystone_graph.ingest.builder.facts import Facts, PageFact, TextFact, Writer
 from keystone_graph.ingest.builder.texts import SHORTEST_TEXT
 from keystone_graph.ingest.documents.find import MIN_LENGTH
@@ -28,23 +27,20 @@ def add_pages(
     facts: Facts,
     pages: Iterable[Page],
     writer_of: Callable[[Signature], Writer | None],
-    erased: Erased,
 ) -> None:
     def known(one: records.Writer | None) -> Writer | None:
         return writer_of(Signature(one.name, one.address or "")) if one else None
 
     ties = None
     for page in pages:
-        if erased.are_in(page.title):
-            continue
         ties = ties or _Ties(facts)
         # A writer whom `known` does not give is erased, or a bot. So is a ticket's unnamed one.
         parts = [
-            (part, writer, erased.taken_from(part.text))
+            (part, writer)
             for part in page.parts
             if (writer := known(part.writer)) or not (part.writer or page.kind == "ticket")
         ]
-        text = "\n\n".join(text for _, _, text in parts)
+        text = "\n\n".join(part.text for part, _ in parts)
         changes = ties.changes_of(page, text)
         title, ref = f"{page.key} {page.title}" if page.key else page.title, page.key or page.id
         facts.texts += [
@@ -60,8 +56,8 @@ def add_pages(
                 page.source,
                 changes=changes,
             )
-            for part, writer, written in parts
-            for heading, _, section in sections_of(written)
+            for part, writer in parts
+            for heading, _, section in sections_of(part.text)
             if len(section) >= SHORTEST_TEXT
         ]
         modules = ties.modules_of(f"{page.title}\n{text}", changes)

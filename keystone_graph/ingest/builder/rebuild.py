@@ -42,7 +42,7 @@ def hash_inputs(org: Org, caches: Mapping[str, RepoCache]) -> str:
         version("keystone-bot"),
         shipped_weights(),
         org.settings.model_dump(mode="json"),
-        sorted(erased_keys(org)),
+        erasures(org.memory),
         _identity_marks(org),
         pages_revision(org),
         org.fingerprinter()(""),  # changes when a restore brings another salt

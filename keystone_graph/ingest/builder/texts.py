@@ -8,7 +8,6 @@ from itertools import islice
 from keystone_graph.base.paths import module_id
 from keystone_graph.base.web_urls import file_address, line_address
 from keystone_graph.ingest.builder.changes import Change, Remark
-from keystone_graph.ingest.builder.erased import Erased
 from keystone_graph.ingest.builder.facts import Facts, RepoInput, TextFact, Writer
 from keystone_graph.ingest.documents.sections import sections_of
 from keystone_graph.ingest.git.description import MAX_DESCRIPTION
@@ -23,7 +22,7 @@ _REVERT = re.compile(r'Revert:? "(.+?)(?: \(#\d+\))?"$')
 WriterOf = Callable[[Signature], Writer | None]  # None for a bot, and for someone who is erased
 
 
-def add_texts(facts: Facts, writer_of: WriterOf, erased: Erased) -> None:
+def add_texts(facts: Facts, writer_of: WriterOf) -> None:
     counted = {(fact.repo, fact.change.key): at for at, fact in enumerate(facts.changes)}
     issues: dict[str | None, TextFact] = {}
     for number, repo in enumerate(facts.repos):
@@ -37,13 +36,13 @@ def add_texts(facts: Facts, writer_of: WriterOf, erased: Erased) -> None:
                 continue
             if at is None and not any(map(writer_of, change.authors)):
                 continue
-            for remark, writer, text in _by_people(change.remarks, writer_of, templates, erased):
+            for remark, writer, text in _by_people(change.remarks, writer_of, templates):
                 is_own = remark.kind == "change"
                 if is_own and at is not None and not facts.changes[at].writer:
                     facts.changes[at].writer, facts.changes[at].text = writer, text
                     continue
                 title = remark.title or change.title
-                if len(text) < SHORTEST_TEXT or erased.are_in(title):
+                if len(text) < SHORTEST_TEXT:
                     continue
                 fact = TextFact(
                     *(remark.kind, repo.name + change.label, title, text),
@@ -53,7 +52,7 @@ def add_texts(facts: Facts, writer_of: WriterOf, erased: Erased) -> None:
                 kept = issues.setdefault(fact.url, fact) if remark.kind == "issue" else fact
                 kept.changes += [] if at is None else [at]
                 facts.texts += [fact] if kept is fact else []
-        facts.texts += _documents(repo, editors, writer_of, erased)
+        facts.texts += _documents(repo, editors, writer_of)
 
 
 def _templates(changes: Iterable[Change]) -> set[str]:
@@ -66,7 +65,7 @@ def _templates(changes: Iterable[Change]) -> set[str]:
 
 
 def _by_people(
-    remarks: Sequence[Remark], writer_of: WriterOf, templates: set[str], erased: Erased
+    remarks: Sequence[Remark], writer_of: WriterOf, templates: set[str]
 ) -> Iterator[tuple[Remark, Writer, str]]:
     """One person's description and commit messages are one text, with each paragraph once."""
     texts: dict[object, tuple[Remark, Writer, list[str]]] = {}
@@ -81,7 +80,7 @@ def _by_people(
                     seen.add(words)
                     kept.append(paragraph)
     for remark, writer, paragraphs in texts.values():
-        if text := erased.taken_from("\n\n".join(paragraphs))[:MAX_DESCRIPTION].strip():
+        if text := "\n\n".join(paragraphs)[:MAX_DESCRIPTION].strip():
             yield remark, writer, remark.text if text == remark.text else text  # kept only once
 
 
@@ -114,13 +113,13 @@ def _mostly_deleted(change: Change) -> bool:
 
 
 def _documents(
-    repo: RepoInput, last: Mapping[str, Change], writer_of: WriterOf, erased: Erased
+    repo: RepoInput, last: Mapping[str, Change], writer_of: WriterOf
 ) -> Iterator[TextFact]:
     for path, markdown in repo.contents.prose.items():
         change, ref = last.get(path), module_id(repo.name, path)
         writer = next(filter(None, map(writer_of, change.authors)), None) if change else None
         url = repo.site and file_address(repo.site, repo.tree.tip, path)
-        for heading, line, text in sections_of(erased.taken_from(markdown)):
+        for heading, line, text in sections_of(markdown):
             if len(text) >= SHORTEST_TEXT:
                 at = change.at if change else None
                 link = line_address(url, line)

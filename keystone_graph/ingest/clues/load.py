@@ -28,7 +28,7 @@ def add_clues(bulk: BulkLoader, facts: Facts, first_module: int, first_change: i
     for at, module in enumerate(facts.modules):
         repo = facts.repos[module.repo]
         clues += (
-            (_Clue(one.kind, one.text, printable(path), one.line), at)
+            (_Clue(one.kind, facts.unnamed(one.text), printable(path), one.line), at)
             for path in module.files
             for one in repo.contents.comments.get(repo.tree.files[path], ())
         )

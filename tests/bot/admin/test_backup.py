@@ -109,7 +109,7 @@ def test_a_restore_that_fails_halfway_changes_nothing(keystone, org, saved, monk
 
 def test_someone_erased_since_the_backup_stays_erased(keystone, org, saved):
     key = org.fingerprinter()("ada")
-    erase_from(org.memory, ["ada"], Naming([key]))
+    erase_from(org.memory, Naming([key]))
     assert restore_backup(keystone, read_backup(saved), overwrite=True).erase_again == []
     memory = repr(dump_memory(org))
     assert ("'ada'" in memory, "'ben'" in memory, erased_keys(org)) == (False, True, {key})

@@ -48,7 +48,7 @@ def test_turns_are_few_and_go_with_age_or_erasure(make_keystone, world, clock):
     for _ in range(2):
         forget_old(keystone)
     assert [turn.question for turn in turns(make_keystone())] == ["whatif ada"]
-    erase_from(world.memory, ["ada"], Naming([]))
+    erase_from(world.memory, Naming([world.fingerprinter()("ada")]))
     assert turns(keystone) == []
     talk(make_keystone({"limits": {"conversation_days": 0}}), "whatif ben", thread="t")
     assert turns(keystone) == []

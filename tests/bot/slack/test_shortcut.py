@@ -1,3 +1,6 @@
+from keystone_graph.memory.erasure import erase_from
+from keystone_graph.memory.naming import naming_of
+from keystone_graph.memory.threads import kept_messages
 from tests.support.slack_workspace import BOT_USER
 
 REASON = "We shard the ledger by tenant because one customer wrote half of all rows."
@@ -21,6 +24,17 @@ def test_a_kept_thread_is_quoted_until_it_is_forgotten(office, slack, world):
     assert office.command(office.pat, QUESTION, slack.dm(office.pat)).text.count(REASON) == 1
     assert "is forgotten" in office.press(office.ann, "Forget it", kept.ephemerals[0]).text
     assert "Nothing is written" in office.command(office.pat, QUESTION).text
+
+
+def test_a_thread_kept_after_an_erasure_lacks_only_their_messages_and_name(office, slack, world):
+    fingerprint = world.fingerprinter()
+    names = ["One Customer", "Shard Jenkins"]
+    erase_from(world.memory, naming_of([fingerprint(office.ann.id)], names, [], fingerprint))
+    office.open()
+    keep(office, slack, office.eng)
+    assert [one.text for one in kept_messages(world)] == [
+        REASON.replace("one customer", "[erased]")
+    ]
 
 
 def test_a_private_channels_thread_stays_there(office, slack, world):

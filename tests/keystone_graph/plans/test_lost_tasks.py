@@ -1,9 +1,13 @@
+import re
+
 import pytest
 
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.ingest.erase import erase_person
+from keystone_graph.memory.backup import dump_memory
 from keystone_graph.memory.plan_store import read_plan
 from keystone_graph.plans.review.forecast import planned_prs
+from tests.support.asking import card
 
 
 def test_a_module_that_lost_one_of_two_tasks_is_forecast_with_the_other_alone(team):
@@ -34,3 +38,27 @@ def test_a_module_that_lost_one_of_two_tasks_is_forecast_with_the_other_alone(te
     assert before.before < engine().after < before.after
     assert engine().after == pytest.approx(retained([left], worth), abs=0.001)
     assert engine().reach == "partial"
+
+
+def test_a_plan_stays_unless_it_is_about_them_alone(team, org):
+    def erase(person):
+        erase_person(Snapshot(org), Snapshot(org).directory.people[person])
+
+    team.adopted(people=["ada", "eve"])
+    successor = read_plan(org, "P1").tasks[0].successor
+    team.ask("add_task", plan="P1", person=successor, module="engine", text="write the runbook")
+    steps = len(team.ask("show_plan", plan="P1", steps=True).steps)
+    for person in (successor, "ada"):
+        erase(person)
+        assert not re.search(rf"['\"]{person}\\*['\"]", repr(dump_memory(org)))
+        assert "write the runbook" in card(org, "show_plan", plan="P1", tasks=True)
+        assert "P1" in card(org, "show_plan", plan="P1")
+        assert len(team.ask("show_plan", plan="P1", steps=True).steps) == steps
+    (task,) = [task for task in read_plan(org, "P1").extras if task.extra == "custom"]
+    taker = min({"ben", "cy", "dee"} - {successor})
+    team.ask("swap_successor", task=task.id, person=taker)
+    assert {one.successor for one in read_plan(org, "P1").extras if one.title == task.title} == {
+        taker
+    }
+    erase("eve")
+    assert not re.search("Decision|Task|Run|Step|Finding", repr(dump_memory(org)))

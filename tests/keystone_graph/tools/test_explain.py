@@ -108,12 +108,12 @@ def test_a_private_note_answers_its_writer_alone(written):
     assert not quotes(written, "invoices on Tuesday", caller=ASKER, audience=Audience.CHANNEL)
 
 
-def test_erasure_takes_what_someone_wrote_and_what_names_them(written):
+def test_erasure_takes_what_someone_wrote_and_leaves_what_others_did(written):
     assert quotes(written, "quirks")
     snapshot = Snapshot(written)
     erase_person(snapshot, snapshot.directory.people["bob"])
-    assert quotes(written, "idle sockets") == quotes(written, "quirks") == []
-    assert quotes(written, "auditors") == ["Auditors want half-even."]
+    assert quotes(written, "idle sockets") == []
+    assert quotes(written, "auditors") == ["Auditors want half-even. Bob found quirks."]
 
 
 def test_a_subject_needs_not_every_word_and_stays_in_its_repository(written):
@@ -172,6 +172,18 @@ def test_a_page_is_quoted_to_its_audience_alone_and_named_when_stale(name, make_
     data = call_tool(Context(org, Viewer(ASKER, Audience.PRIVATE)), call).data
     assert data.passages
     assert [one.source.split()[1] for one in data.stale_sources] == [ours]
+
+
+def test_a_page_whose_title_names_an_erased_person_stays(make_keystone, repos):
+    with SERVICES["confluence"]() as wiki:
+        text = "Hash joins must spill in planner/query.py, as @bob found, and the team has agreed."
+        wiki.add("ENG", "Joins, after @bob", text)
+        config = {"orgs": {"acme": {"confluence": {"ENG": "everyone"}}}}
+        org = make_keystone(config, **environment(wiki)).org("acme")
+        sync_repos(org, *repos)
+        erase_person(Snapshot(org), Snapshot(org).directory.people["bob"])
+    assert text.replace("@bob", "[erased]") in quotes(org, "do hash joins spill")
+    assert "@bob" not in result(org, "explain", text="do hash joins spill").model_dump_json()
 
 
 def test_a_ticket_is_tied_by_its_key_or_by_a_link_to_a_pr(make_keystone, repos):

@@ -199,7 +199,7 @@ def test_a_module_with_nobody_leaving_and_requests_that_make_no_plan(team):
 def test_an_erasure_leaves_no_trace_in_a_plan(team):
     successor = tasks_of(team.adopted())[0].successor.person
     for person in (successor, "ada"):
-        erase_from(team.org.memory, [person], Naming([]))
+        erase_from(team.org.memory, Naming([team.org.fingerprinter()(person)]))
         nodes = cypher(team.org, "MATCH (n) WHERE NOT n:Source RETURN properties(n) AS node")
         assert not [
             text for text in map(str, nodes) if f"'{person}'" in text or f'"{person}"' in text
