@@ -41,6 +41,10 @@ class Answer(Model):
 
 
 def answers_for(context: Context, modules: Collection[str] | None = None) -> list[Answer]:
+    return as_answers(context, answered_questions(context, modules))
+
+
+def answered_questions(context: Context, modules: Collection[str] | None = None) -> list[Question]:
     """Those that this caller may read where they ask, newest first. `modules` are today's ids."""
     wanted = None if modules is None else set(modules)
     found = [
@@ -48,12 +52,11 @@ def answers_for(context: Context, modules: Collection[str] | None = None) -> lis
         for question in context.questions.answered()
         if wanted is None or any(one.id in wanted for one in modules_of(context.snapshot, question))
     ]
-    found.sort(key=lambda one: (one.answered_at or 0, one.number), reverse=True)
-    return as_answers(context, found)
+    return sorted(found, key=lambda one: (one.answered_at or 0, one.number), reverse=True)
 
 
 def as_answers(context: Context, answered: Sequence[Question]) -> list[Answer]:
-    """For questions whose answers the caller is known to be allowed."""
+    """For answers that the caller may read. Each is held against today's code, which is slow."""
     drift = drifts(context.snapshot, answered)
     return [_answer(context, one, drift[one.number]) for one in answered]
 
@@ -63,14 +66,18 @@ def code_of(answer: str) -> str:
     return hashlib.sha256(answer.encode()).hexdigest()[:8]
 
 
-def _answer(context: Context, question: Question, drift: Drift) -> Answer:
+def writer_of(context: Context, question: Question) -> Named | None:
     writer = question.answered_by and context.directory.follow_person(question.answered_by)
+    return named(context.snapshot, writer.id) if writer else None
+
+
+def _answer(context: Context, question: Question, drift: Drift) -> Answer:
     return Answer(
         id=question.id,
         question=context.questions.wording(question),
         text=question.answer or "",
         url=question.url,
-        writer=named(context.snapshot, writer.id) if writer else None,
+        writer=writer_of(context, question),
         day=day_of(question.answered_at or 0),
         modules=[one.id for one in modules_of(context.snapshot, question)],
         files=question.files,

@@ -151,7 +151,7 @@ def answering(context: Context, question: str, scope: Scope, area: Area | None) 
     return Found([], [], _likely_modules(context, [one for one, _ in ranked]))
 
 
-def explaining(context: Context, area: Area) -> Found:
+def explaining(context: Context, area: Area, kept: Iterable[Remembered] = ()) -> Found:
     """What was written with the changes that shaped some code, those with a reason first."""
     rows, touched = _rows_about(context, area)
     ids, first = {module.id for module in area.modules}, max(touched, default=None)
@@ -163,7 +163,7 @@ def explaining(context: Context, area: Area) -> Found:
         depth = math.log1p(min(len(text), 800) / 100) * (2 if gives_reason(text) else 1)
         candidates.append(_candidate(row, focus * began * depth))
     name = (area.part or "").rpartition("/")[2].lower()
-    for one in remembered(context):
+    for one in kept:
         if name in f"{one.title} {one.text}".lower() and ids.intersection(one.about(context)):
             candidates.append(_candidate(one, 10))
     return _quoted(context, sorted(candidates, key=lambda one: -one.score), {})
@@ -229,13 +229,8 @@ def _quoted(context: Context, ranked: Iterable[_Candidate], weights: Mapping[str
         if isinstance(kept := one.origin, Remembered):
             found.people.extend(filter(None, [kept.person]))
             found.modules.extend(kept.about(context))
-            source, url, writer, replaced, edits = (
-                kept.source,
-                kept.url,
-                kept.writer,
-                kept.replaced,
-                0,
-            )
+            source, url, writer = kept.source, kept.url, kept.writer
+            replaced, edits = kept.replaced(context), 0
             day: date | None = kept.day
         else:
             row = origins[kept["node"]]

@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 from datetime import date
 
-from keystone_graph.analysis.answers import answers_for
+from keystone_graph.analysis.answers import answered_questions, writer_of
 from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.mentions import mentions_in
 from keystone_graph.analysis.notes import visible_notes
+from keystone_graph.analysis.rewrites import drifts, modules_of
 from keystone_graph.base.dates import day_of
+from keystone_graph.memory.questions import Question
 
 
 @dataclass(frozen=True)
@@ -22,13 +24,19 @@ class Remembered:
     writer: str | None = None
     person: str | None = None
     modules: list[str] | None = None  # None where they are still to be read from the text
-    replaced: str | None = None
+    question: Question | None = None
 
     def about(self, context: Context) -> list[str]:
         if self.modules is not None:
             return self.modules
         named = mentions_in(context.directory, f"{self.text} {self.title}").modules
         return [module.id for module in named]
+
+    def replaced(self, context: Context) -> str | None:
+        """Why it may no longer hold."""
+        drift = drifts(context.snapshot, [self.question] if self.question else [])
+        is_rewritten = any(one.rewritten for one in drift.values())
+        return "its files have been rewritten" if is_rewritten else None
 
 
 def remembered(context: Context) -> list[Remembered]:
@@ -38,17 +46,25 @@ def remembered(context: Context) -> list[Remembered]:
         )
         for one in visible_notes(context)
     ]
-    answers = [
-        Remembered(
-            *("answer", one.id, f"answer {one.id}", one.question, one.text, one.day, one.url),
-            one.writer.name if one.writer else None,
-            one.writer.person if one.writer else None,
-            one.modules,
-            "its files have been rewritten" if one.rewritten else None,
-        )
-        for one in answers_for(context)
-    ]
+    answers = [_answer(context, question) for question in answered_questions(context)]
     return [*answers, *notes, *threads(context)]
+
+
+def _answer(context: Context, question: Question) -> Remembered:
+    writer = writer_of(context, question)
+    return Remembered(
+        kind="answer",
+        id=question.id,
+        source=f"answer {question.id}",
+        title=context.questions.wording(question),
+        text=question.answer or "",
+        day=day_of(question.answered_at or 0),
+        url=question.url,
+        writer=writer.name if writer else None,
+        person=writer.person if writer else None,
+        modules=[module.id for module in modules_of(context.snapshot, question)],
+        question=question,
+    )
 
 
 def threads(context: Context) -> list[Remembered]:

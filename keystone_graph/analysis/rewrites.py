@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -91,8 +91,8 @@ def _drift(
         standing_files += _renamed(snapshot, question, today)
     histories = [file["changes"] for file in standing_files]
     since = [[node for node in nodes if node in later] for nodes in histories]
-    touching = {node for nodes in since for node in nodes}
-    rewrites = {node for node in touching if _is_rewrite(later[node], since)}
+    touching = Counter(node for nodes in since for node in nodes)
+    rewrites = {node for node, n in touching.items() if _is_rewrite(later[node], n, len(since))}
     standing = sum(
         rewrites.isdisjoint(new) and len(new) < max(LEAST_CHANGES, len(nodes) - len(new))
         for nodes, new in zip(histories, since, strict=True)
@@ -101,10 +101,9 @@ def _drift(
     return Drift(bool(then) and standing <= len(then) / 2, changes)
 
 
-def _is_rewrite(change: Row, since: Sequence[list[int]]) -> bool:
+def _is_rewrite(change: Row, touched: int, files: int) -> bool:
     """It says so, or it changed all of these files and few others, and did not just move them."""
-    touched = sum(change["node"] in nodes for nodes in since)
-    is_whole = touched == len(since) >= max(LEAST_FILES, change["files"] / 2)
+    is_whole = touched == files >= max(LEAST_FILES, change["files"] / 2)
     is_tidying = re.search(r"(?i)\b(?:move|rename|format|lint|typo|licen[cs]e)", change["title"])
     return bool(_REWRITE.search(change["title"]) or (is_whole and not is_tidying))
 

@@ -145,6 +145,9 @@ class Search:
 
     def match(self, title: str, text: str, beside: str = "") -> Match:
         """`beside` is where the text lies: its repository and paths."""
+        whole_text = f"{title} {text} {beside}".lower()
+        if not any(one in whole_text for one in self.weights):  # a stem begins its word
+            return Match(0, 0, 0)
         heading, body = stems_in(title), stems_in(text)
         times = Counter(one for one in (*heading * TITLE_WEIGHT, *body) if one in self.weights)
         times.update(self.weights.keys() & stems_in(beside))

@@ -12,7 +12,7 @@ from keystone_graph.db.query import Query
 from keystone_graph.memory.org import Org
 from keystone_graph.memory.plan_store import PLAN_BY_ID, subjects_of, task_node, to_node
 from keystone_graph.memory.plans import Plan
-from keystone_graph.memory.questions import QUESTIONS
+from keystone_graph.memory.questions import question_nodes
 
 # Never taken back: the review's own keys, and counters that only rise.
 _BOOKKEEPING = {"id", "review", "step", "revision", "last_number", "lost_tasks"}
@@ -86,7 +86,7 @@ def forget_questions(org: Org, plan_id: str, numbers: Collection[int] | None = N
 
 def image_of(org: Org, plan_id: str) -> PlanImage:
     for row in org.memory.read(PLAN_BY_ID, id=plan_id):
-        questions = (one["question"] for one in org.memory.read(QUESTIONS, plan=plan_id))
+        questions = question_nodes(org.memory, plan_id)
         return PlanImage(
             row["plan"],
             {task["number"]: task for task in row["tasks"]},

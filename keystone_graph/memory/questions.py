@@ -11,12 +11,15 @@ from keystone_graph.base.callers import OPERATOR
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.results import Model
 from keystone_graph.base.text import speaks_of_leaving
-from keystone_graph.db.database import Graph
+from keystone_graph.db.database import Graph, Row
 from keystone_graph.db.query import Query
 from keystone_graph.memory.org import Org
 
 QuestionState = Literal["open", "answered", "confirmed", "skipped"]
 Origin = Literal["drafted", "successor", "follow_up", "model", "asker"]
+
+# The client takes ten times as long over a list as over one text, so two long lists come joined.
+_BETWEEN = "//"  # no path or id has it
 
 QUESTION_ID = re.compile(r"q\d{1,9}", re.IGNORECASE)
 
@@ -36,7 +39,9 @@ QUESTIONS = Query(
     "The questions of one plan, or all of them, the most valuable first.",
     """
     MATCH (q:Question) WHERE $plan IS NULL OR q.plan = $plan
-    RETURN properties(q) AS question ORDER BY q.number
+    RETURN q {.*, code_files: string.join(q.code_files, $between),
+              code_changes: string.join(q.code_changes, $between)} AS question
+    ORDER BY q.number
     """,
 )
 QUESTION = Query(
@@ -176,8 +181,17 @@ def add_questions(org: Org, questions: list[Question]) -> list[Question]:
 
 
 def questions_of(org: Org, plan: str | None = None) -> list[Question]:
-    rows = org.memory.read(QUESTIONS, plan=plan)
-    return [Question.model_validate(row["question"]) for row in rows]
+    return [Question.model_validate(node) for node in question_nodes(org.memory, plan)]
+
+
+def question_nodes(memory: Graph, plan: str | None = None) -> list[Row]:
+    """Their properties, as they are stored."""
+    nodes = [row["question"] for row in memory.read(QUESTIONS, plan=plan, between=_BETWEEN)]
+    for node in nodes:
+        for name in ("code_files", "code_changes"):
+            if (joined := node.pop(name)) is not None:
+                node[name] = joined.split(_BETWEEN) if joined else []
+    return nodes
 
 
 def read_question(org: Org, number: int) -> Question | None:
@@ -209,8 +223,8 @@ def unname_in_questions(memory: Graph, is_them: Callable[[str], bool]) -> None:
             changes["passed_by"] = None
         return changes
 
-    for row in memory.read(QUESTIONS, plan=None):
-        _change(memory, Question.model_validate(row["question"]), decide)
+    for node in question_nodes(memory):
+        _change(memory, Question.model_validate(node), decide)
 
 
 def _read(memory: Graph, number: int) -> Question | None:

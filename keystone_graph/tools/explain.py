@@ -11,6 +11,7 @@ from keystone_graph.analysis.knowledge import named
 from keystone_graph.analysis.lookup import MOST_CHOICES, Area, Unknown, match_areas
 from keystone_graph.analysis.pages import SourceState, stale_sources
 from keystone_graph.analysis.passages import Found, Passage, answering, explaining
+from keystone_graph.analysis.remembered import remembered
 from keystone_graph.analysis.search import place_in
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.paths import module_id
@@ -96,9 +97,10 @@ def explain(context: Context, args: ExplainArgs) -> Explained | NothingWritten:
     text = without_secrets(args.text)
     question, scope = place_in(context.snapshot, text)
     area, is_all = _area_in(context, question, scope.repo)
-    found = (
-        explaining(context, area) if area and is_all else answering(context, question, scope, area)
-    )
+    if area and is_all:
+        found = explaining(context, area, remembered(context))
+    else:
+        found = answering(context, question, scope, area)
     searched = area.modules if area and is_all else context.modules_in(scope)
     about = next(iter(found.modules), None)
     if area:

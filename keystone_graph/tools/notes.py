@@ -6,10 +6,11 @@ from typing import Annotated, ClassVar
 
 from pydantic import Field
 
-from keystone_graph.analysis.answers import Answer, answers_for
+from keystone_graph.analysis.answers import Answer, answered_questions, as_answers, writer_of
 from keystone_graph.analysis.context import SELF, Context
 from keystone_graph.analysis.lookup import match_areas, match_people
 from keystone_graph.analysis.notes import Note, add_note, visible_notes
+from keystone_graph.analysis.rewrites import modules_of
 from keystone_graph.analysis.search import words_of
 from keystone_graph.analysis.summaries import Summary, summaries_of
 from keystone_graph.base.results import Call, Data, Done, Named, Nothing, Outcome
@@ -129,7 +130,7 @@ class Recalled(Data):
 )
 def recall(context: Context, args: RecallArgs) -> Recalled | Nothing:
     """The notes, lessons and holders' answers about a person, a module or a subject."""
-    found, answers = visible_notes(context), answers_for(context)
+    found, answers = visible_notes(context), answered_questions(context)
     if topic := args.topic:
         fits = _about(context, topic)
         found = [one for one in found if fits(one.people, one.modules, one.text)]
@@ -137,9 +138,9 @@ def recall(context: Context, args: RecallArgs) -> Recalled | Nothing:
             one
             for one in answers
             if fits(
-                [one.writer] if one.writer else [],
-                one.modules,
-                " ".join([one.question, one.text, *one.files]),
+                [*filter(None, [writer_of(context, one)])],
+                [module.id for module in modules_of(context.snapshot, one)],
+                " ".join([context.questions.wording(one), one.answer or "", *one.files]),
             )
         ]
     if not (found or answers):
@@ -147,13 +148,14 @@ def recall(context: Context, args: RecallArgs) -> Recalled | Nothing:
         return Nothing(reason=f"No notes{about} can be shown here. Keep one: /keystone note TEXT")
     if topic and topic in context.directory.people:
         topic = context.directory.name_of(topic)
+    shown = as_answers(context, answers[: args.limit])
     return Recalled(
         topic=topic,
         notes=found[: args.limit],
         total=len(found),
-        answers=answers[: args.limit],
+        answers=shown,
         total_answers=len(answers),
-        summaries=summaries_of(answers[: args.limit]) if topic else [],
+        summaries=summaries_of(shown) if topic else [],
     )
 
 

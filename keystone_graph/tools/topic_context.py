@@ -138,8 +138,8 @@ def _inherited(context: Context, modules: Sequence[Module]) -> list[Writing]:
     """What binds a folder, such as a repository's guide, binds all that lies in it."""
     above = {module_id(one.repo, up) for one in modules for up in ("", *ancestors(one.folder))}
     known, own = context.directory.modules, {one.id for one in modules}
-    found = writings_of(context, [known[id] for id in sorted(above - own) if id in known])[0]
-    return [one for one in found if one.has_lines]
+    parents = [known[id] for id in sorted(above - own) if id in known]
+    return writings_of(context, parents, only_documents=True)[0]
 
 
 def _naming(context: Context, phrase: str) -> Iterator[Writing]:
@@ -155,7 +155,7 @@ def _naming(context: Context, phrase: str) -> Iterator[Writing]:
     ]
     texts += [(one.source, one.url, one.title, one.text) for one in remembered(context)]
     for source, url, heading, text in texts if wanted else ():
-        if wanted <= set(stems_in(f"{source} {heading} {text}")):
+        if search.match(f"{source} {heading}", text).words == len(wanted):
             found = statements_in(f"# {' '.join(heading.split())}\n\n{text}")
             kept = [one for one in found if wanted <= {*stems_in(f"{source} {heading} {one.text}")}]
             yield Writing(source, url, (), kept)

@@ -4,6 +4,7 @@ import html
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from markdown_it import MarkdownIt
@@ -29,6 +30,8 @@ _LICENCE_FILE = re.compile(
     r"\W*(?:apache license\s+version|gnu \w+ (?:\w+ )?public license|mozilla public license)",
     re.IGNORECASE,
 )
+# Most notes and answers are one line without markup, and the parser would take ten times as long.
+_PLAIN_LINE = re.compile(rf"[^\r\n\0\\`*_~\[\]<>&|]{{1,{_LONGEST_PARAGRAPH}}}")
 _MARKER = re.compile(r"^(?:\[[ xX]\]|\[![A-Z]+\]|:?(?:note|important|warning):) *", re.IGNORECASE)
 
 
@@ -75,19 +78,33 @@ def _without_boilerplate(blocks: Sequence[tuple[int, TextBlock]]) -> Iterator[Te
             yield block
 
 
+def _cleaned(words: str) -> str:
+    return _MARKER.sub("", sanitize(words))
+
+
+@cache
+def _parsers(format: Format) -> tuple[MarkdownIt, MarkdownIt]:
+    """Inline markup is parsed a paragraph at a time, so that a huge one can be passed over."""
+    options = {"html": format == "markdown"}
+    blocks = MarkdownIt("commonmark", options).enable("table").disable("inline")
+    inline = MarkdownIt("commonmark", options).enable("strikethrough")
+    if format in ("plain", "rst"):
+        blocks.disable("code")  # there, indenting does not make code
+    for parser in (blocks, inline):
+        parser.parse("a")  # the first use compiles its rules, which two threads must not share
+    return blocks, inline
+
+
 class _Reader:
     def __init__(self, format: Format) -> None:
         self._format = format
         self._references: dict[str, Any] = {}
-        options = {"html": format == "markdown"}
-        # Inline markup is parsed a paragraph at a time, so that a huge one can be passed over.
-        self._block_parser = MarkdownIt("commonmark", options).enable("table").disable("inline")
-        self._inline_parser = MarkdownIt("commonmark", options).enable("strikethrough")
-        if format in ("plain", "rst"):
-            self._block_parser.disable("code")  # there, indenting does not make code
+        self._block_parser, self._inline_parser = _parsers(format)
 
     def read(self, markdown: str) -> list[tuple[int, TextBlock]]:
         """Each top-level block, with its level if it is a heading."""
+        if _PLAIN_LINE.fullmatch(markdown) and markdown[0].isalpha():
+            return [(0, block) for block in self._paragraphs(_cleaned(markdown.strip()), 1)]
         root = SyntaxTreeNode(self._block_parser.parse(markdown, self._references))
         return [
             (int(node.tag[1]) if node.type == "heading" else 0, block)
@@ -101,7 +118,7 @@ class _Reader:
             case "heading":
                 yield Heading(" ".join(self._words(node).split()))
             case "paragraph":
-                yield from self._paragraphs(node, line)
+                yield from self._paragraphs(self._words(node), line)
             case "fence" | "code_block":
                 language = node.info.strip().lower().partition(" ")[0]
                 yield Code(node.content, line + (node.type == "fence"), language)
@@ -113,8 +130,7 @@ class _Reader:
                 for child in node.children:
                     yield from self._blocks(child)
 
-    def _paragraphs(self, node: SyntaxTreeNode, line: int) -> Iterator[TextBlock]:
-        words = self._words(node)
+    def _paragraphs(self, words: str, line: int) -> Iterator[TextBlock]:
         if _LEGAL.search(" ".join(words.split())):
             return
         # In Slack a line break is meant; elsewhere it is only wrapping.
@@ -142,7 +158,7 @@ class _Reader:
         # Links alone are a row of badges or a line in a table of contents.
         if not has_prose and node.type == "paragraph":
             return ""
-        return _MARKER.sub("", sanitize("".join(parts)))
+        return _cleaned("".join(parts))
 
     def _code(self, content: str) -> str:
         return f"`{html.unescape(content) if self._format == 'slack' else content}`"

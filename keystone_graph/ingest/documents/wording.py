@@ -46,6 +46,11 @@ _FORCES: list[tuple[Strength, re.Pattern[str]]] = [
     ("may", _pattern(rf"\b{_PEOPLE} may{_FORECAST} (?!not)|\b(?:is|are) (?:allowed|permitted)\b")),
     ("may", re.compile(r"\bMAY\b(?! NOT)")),
 ]
+# Each of those has one of these words. Most sentences have none, and are spared the rest.
+_FORCE_WORD = re.compile(
+    r"must|shall|never|do not|don't|always|sure|allowed|permitted|forbidden|prohibited|may"
+    r"|mandatory|require|need|should|ought|avoid|prefer|recommend|discouraged"
+)
 _EXPECTATION = _pattern(
     r"\bshould(?:n't| not)? (?:now|then|already|just|see|look|work|get|take|suffice|help|give|show"
     r"|feel|refer|appear|print|output|produce|result|do the|happen|matter|need|have to"
@@ -100,7 +105,7 @@ def sentences(text: str) -> Iterator[tuple[int, str]]:
 def force_of(sentence: str) -> Force | None:
     """How strongly the sentence binds its reader, if it does."""
     bare = _bare(sentence)
-    if bare.endswith("?"):
+    if bare.endswith("?") or not _FORCE_WORD.search(bare.lower()):
         return None
     for strength, pattern in _FORCES:
         found = pattern.search(bare)

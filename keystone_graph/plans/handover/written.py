@@ -9,12 +9,13 @@ from typing import Literal
 import msgspec
 from pydantic import Field
 
-from keystone_graph.analysis.answers import answers_for
+from keystone_graph.analysis.answers import answered_questions
 from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.directory import Module
 from keystone_graph.analysis.notes import visible_notes
 from keystone_graph.analysis.pages import stale_sources
 from keystone_graph.analysis.remembered import threads
+from keystone_graph.analysis.rewrites import modules_of
 from keystone_graph.analysis.written_sources import Writing
 from keystone_graph.base.dates import format_date
 from keystone_graph.base.results import Model
@@ -85,21 +86,19 @@ def _documents(context: Context, modules: Sequence[Module]) -> Iterator[Writing]
 
 
 def _notes(context: Context, modules: Sequence[Module]) -> Iterator[Writing]:
-    from keystone_graph.ingest.documents.statements import extract
-
     wanted = {module.id for module in modules}
     for note in visible_notes(context):
         if about := [module for module in note.modules if module in wanted]:
             # Someone took the trouble to keep it, so it counts even if it states no rule.
-            statements = extract(note.text, "plain") or [Statement("reason", note.text, 1)]
+            statements = statements_in(note.text, "plain") or [Statement("reason", note.text, 1)]
             yield Writing(f"{note.kind} of {format_date(note.day)}", None, about, statements)
 
 
-@lru_cache(maxsize=512)
-def statements_in(markdown: str) -> list[Statement]:
+@lru_cache(maxsize=8192)
+def statements_in(text: str, format: Literal["markdown", "plain"] = "markdown") -> list[Statement]:
     from keystone_graph.ingest.documents.statements import extract
 
-    return extract(markdown, "markdown")
+    return extract(text, format)
 
 
 def _pages(context: Context, modules: Sequence[Module]) -> Iterator[Writing]:
@@ -119,9 +118,10 @@ def _threads(context: Context, modules: Sequence[Module]) -> Iterator[Writing]:
 
 
 def answer_writings(context: Context, modules: Sequence[Module]) -> Iterator[Writing]:
-    for one in answers_for(context, [module.id for module in modules]):
-        said = statements_in(one.text) or [Statement("reason", f"{one.question} {one.text}", 1)]
-        yield Writing(f"answer {one.id}", one.url, one.modules, said)
+    for one in answered_questions(context, [module.id for module in modules]):
+        whole = Statement("reason", f"{context.questions.wording(one)} {one.answer}", 1)
+        about = [module.id for module in modules_of(context.snapshot, one)]
+        yield Writing(f"answer {one.id}", one.url, about, statements_in(one.answer) or [whole])
 
 
 def writings_of(
