@@ -46,7 +46,9 @@ def find_config(home: Path, named: Path | None, remembered: SettingsFiles) -> Pa
                 "To keep separate data for it, set KEYSTONE_HOME."
             )
         return own
-    found = next(filter(Path.is_file, (here, home / CONFIG_NAME)), None)
+    # Once its own is gone, a file that only happens to be here may be any other.
+    places = [home / CONFIG_NAME] if own else [here, home / CONFIG_NAME]
+    found = next(filter(Path.is_file, places), None)
     if own and not found:
         raise settings_missing(str(own))
     return found
@@ -55,8 +57,8 @@ def find_config(home: Path, named: Path | None, remembered: SettingsFiles) -> Pa
 def settings_missing(config: str) -> KeystoneError:
     return KeystoneError(
         f"This data was set up with {config}, and would give other answers without it. "
-        "Run Keystone once from that file's folder, or name the file in KEYSTONE_CONFIG. "
-        f"To go on with the defaults, do the same with an empty {CONFIG_NAME}."
+        "Run Keystone once with KEYSTONE_CONFIG set to where that file is now, "
+        "or to an empty file, to go on with the defaults."
     )
 
 

@@ -49,7 +49,7 @@ EXCEPTIONS = {
         "bot/slack/shortcut.py": ["kept_messages"],
         "keystone_graph/plans/interview/asking.py": ["questions_of"],
         "keystone_graph/plans/progress.py": ["questions_of"],
-        "keystone_graph/plans/workload.py": ["plans_in"],
+        "keystone_graph/plans/workload.py": ["UNRESTRICTED", "plans_in"],
         "keystone_graph/reports/report.py": ["plans_in", "questions_of"],
         "keystone_graph/tools/digest.py": ["plans_in"],
         "keystone_graph/tools/plan_undo.py": ["read_plan"],

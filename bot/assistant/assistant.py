@@ -3,12 +3,13 @@
 import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from bot.app import KeystoneApp
 from bot.assistant import conversations, slash
 from bot.assistant.conversations import Turn
-from bot.assistant.privacy import is_sensitive, names_someone
+from bot.assistant.privacy import Run, is_sensitive, names_someone, run_for_its_readers
 from bot.assistant.typed_text import as_typed, asks_to_keep, unformatted
 from bot.cards.card import Message
 from bot.cards.help import build_help, build_help_on
@@ -31,8 +32,6 @@ LONGEST_MESSAGE = 40_000  # as in Slack
 _NAMES = (Slot.PERSON, Slot.PEOPLE, Slot.EITHER, Slot.MODULE, Slot.TEAM, Slot.WORD)
 _ARTICLES = ("a ", "an ", "the ", "some ", "my ", "our ", "more ")
 _POINTERS = {"he", "she", "him", "her", "they", "them", "it", "that", "this", "that team"}
-
-Run = Callable[[Context, Call], Result]
 
 log = logging.getLogger(__name__)
 
@@ -84,7 +83,7 @@ class Assistant:
     ) -> None:
         self._keystone = keystone
         self._use_models = use_models
-        self._call = run
+        self._call: Run = partial(run_for_its_readers, keystone.config.access, run)
 
     def answer(self, request: Request, text: str) -> Reply:
         context, limit = request.context, self._keystone.config.limits.question_length

@@ -1,14 +1,17 @@
 """Which answers stay with their asker until a planner shares them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
 from bot.settings import Access
 from keystone_graph.analysis.context import SELF, Context
 from keystone_graph.analysis.lookup import match_people
-from keystone_graph.base.results import Result, models_in
+from keystone_graph.base.results import Call, Result, models_in
 from keystone_graph.tools.catalog.calls import catalog
 from keystone_graph.tools.catalog.declaration import Slot
 from keystone_graph.tools.overview import KeystonePerson
+
+Run = Callable[[Context, Call], Result]
 
 
 def is_sensitive(
@@ -17,9 +20,22 @@ def is_sensitive(
     if any(catalog()[result.tool].private for result in results):
         return True
     return access.private_people and (
-        names_someone(context, question)
+        (bool(question) and names_someone(context, question))
         or any(_is_about_a_person(context, result) for result in results)
     )
+
+
+def run_for_its_readers(access: Access, run: Run, context: Context, call: Call) -> Result:
+    """A mention's answer that goes to the asker alone counts all that the asker may see."""
+    result = run(context, call)
+    may_rerun = context.viewer.is_in_the_open and not (
+        result.private or catalog()[call.tool].writes
+    )
+    is_known = result.outcome != "unknown_entity"
+    if may_rerun and is_known and is_sensitive(access, context, "", [result]):
+        own = run(replace(context, viewer=context.viewer.privately()), call)
+        return own if is_sensitive(access, context, "", [own]) else result
+    return result
 
 
 def names_someone(context: Context, question: str) -> bool:

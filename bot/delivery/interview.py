@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache, cached_property, partial
+from itertools import filterfalse
 from zoneinfo import ZoneInfo
 
 from bot.assistant.interviewer import Interviewer
@@ -86,7 +87,11 @@ class InterviewMail:
             one for one in self._questions.values() if directory.id_today(one.holder) == holder
         ]
         waiting = list(filter(self._is_asked, theirs))
-        for due in due_now(waiting, self._sent_to(holder), self.waiting, now):
+        # What they may not read is paced apart, so that it holds up nothing and its sender is told.
+        may_read = self._seen_by(user or "", holder).questions.may_read_wording
+        queues = filter(may_read, waiting), filterfalse(may_read, waiting)
+        sent = self._sent_to(holder)
+        for due in (due for queue in queues for due in due_now([*queue], sent, self.waiting, now)):
             one = due.question
             if due.kind != "stall":
                 subject = f"Question {one.id} to {directory.name_of(holder)}"

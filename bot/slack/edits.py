@@ -3,7 +3,7 @@
 import secrets
 from contextlib import suppress
 
-from bot.assistant.assistant import Run
+from bot.assistant.privacy import Run
 from bot.slack.request import RETRY_SECONDS, SlackRequest
 from keystone_graph.analysis.context import Context
 from keystone_graph.base.errors import DatabaseDown, KeystoneError

@@ -9,9 +9,10 @@ from functools import partial
 from bot.app import KeystoneApp
 from bot.assistant import audit
 from bot.assistant.agent.models import configured_models
-from bot.assistant.assistant import Assistant, Reply, Run
+from bot.assistant.assistant import Assistant, Reply
 from bot.assistant.conversations import values_in
 from bot.assistant.feedback import is_feedback, offer_to_learn, with_thumbs
+from bot.assistant.privacy import Run
 from bot.assistant.typed_text import asks_to_keep
 from bot.cards.answers.setup import with_setup_offer
 from bot.cards.press import DisplayOptions

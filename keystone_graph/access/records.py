@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import date
 from functools import cached_property
 
-from keystone_graph.access.repos import VisibleRepos
+from keystone_graph.access.repos import WHERE_TO_ASK, VisibleRepos
 from keystone_graph.access.viewer import Viewer
 from keystone_graph.base.errors import Refused
 from keystone_graph.base.page_settings import Place
@@ -46,6 +46,8 @@ class Records:
             note
             for note in stored_notes(self._org)
             if note["shared"] or (viewer.is_private and viewer.may_act_for_user(note["author"]))
+            if all(map(self._repos.shows, note["modules"]))
+            or (viewer.is_private and viewer.caller.id == note["author"])
         ]
 
     def kept_messages(self) -> list[Said]:
@@ -67,17 +69,21 @@ class Records:
         fresh = {one.source for one in self._sources if one.read_at and one.read_at >= oldest}
         return [place.name for place in self.places if place.name in fresh]
 
-    def items_of(self, task: Task) -> list[Item]:
-        return [
-            item
-            for item in task.items
-            if (item.source in self.quoted_sources if item.source else self._repos.shows(item.text))
-        ]
+    def shows_task(self, task: Task) -> bool:
+        is_hidden = [bool(item.repo) and not self._shows_item(item) for item in task.items]
+        return self._repos.shows(task.module) and not (is_hidden and all(is_hidden))
+
+    def items_among(self, items: Sequence[Item], module: str) -> list[Item]:
+        """Of a task in that module. Those of a task without one each have their own place."""
+        if module:
+            return [*items] if self._repos.shows(module) else []
+        return list(filter(self._shows_item, items))
 
     def items_for_everyone(self, task: Task) -> list[Item]:
         """Without the tickets and pages of a narrower audience."""
+        items = self.items_among(task.items, task.module)
         narrower = {place.name for place in self.places if EVERYONE not in place.audience}
-        return [item for item in self.items_of(task) if item.source not in narrower]
+        return [item for item in items if item.source not in narrower]
 
     def plans(self, *states: PlanState) -> list[Plan]:
         """Whole, with who is leaving and when. Oldest first."""
@@ -90,15 +96,14 @@ class Records:
             raise no_such("plan", plan_id)
         if not self.shows_all_of(plan):
             raise Refused(
-                f"{plan.id} covers a repository that cannot be shown here. "
-                "Ask in a channel of that repository's audience."
+                f"{plan.id} covers a repository that cannot be shown here. {WHERE_TO_ASK}"
             )
         return plan
 
     def task(self, task_id: str) -> tuple[Plan, Task]:
         """Of a plan that the viewer runs, or of whose tasks successors were told."""
         plan, task = find_task(self._org, task_id)
-        if not (self._viewer.knows_own_tasks(plan) and self._repos.shows(task.module)):
+        if not (self._viewer.knows_own_tasks(plan) and self.shows_task(task)):
             raise no_such("task", task_id)
         return plan, task
 
@@ -123,7 +128,13 @@ class Records:
 
     def shows_all_of(self, plan: Plan) -> bool:
         modules = [cover.module for cover in plan.covers] + [task.module for task in plan.all_tasks]
-        return all(map(self._repos.shows, (plan.area or "", *modules)))
+        repos = [item.repo or "" for task in plan.all_tasks for item in task.items]
+        return all(map(self._repos.shows, (plan.area or "", *modules, *repos)))
+
+    def _shows_item(self, item: Item) -> bool:
+        if item.source:
+            return item.source in self.quoted_sources
+        return not self._repos.hidden if item.repo is None else self._repos.shows(item.repo)
 
     def _opens(self, plan: Plan) -> bool:
         return self._viewer.runs(plan) and not self._viewer.is_in_the_open

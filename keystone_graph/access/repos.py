@@ -20,6 +20,9 @@ from keystone_graph.db.query import Query
 from keystone_graph.memory.org import Org
 
 UNTIL_SET: Readers = (CONTRIBUTORS, PLANNERS)
+WHERE_TO_ASK = (
+    "Ask where its audience allows, or have an admin add planners to it: /keystone audiences"
+)
 
 REPOS_WORKED_IN = Query(
     "repos_worked_in",

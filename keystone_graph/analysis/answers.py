@@ -49,7 +49,7 @@ def answered_questions(context: Context, modules: Collection[str] | None = None)
     wanted = None if modules is None else set(modules)
     found = [
         question
-        for question in context.questions.answered()
+        for question in (context.questions.answered() if modules is None or wanted else ())
         if wanted is None or any(one.id in wanted for one in modules_of(context.snapshot, question))
     ]
     return sorted(found, key=lambda one: (one.answered_at or 0, one.number), reverse=True)

@@ -68,6 +68,7 @@ class Snapshot:
         self.records = Records(org, viewer, self.repos, build.sources)
         self.questions = Questions(org, viewer, self.repos, directory.id_today)
         self.facts = VisibleFacts(org, self.repos, self.records.quoted_sources)
+        self._whole_directory = directory
         self.directory = directory.without(self.repos.hidden)
         shown = [repo for repo in build.repos if repo.name not in self.repos.hidden]
         self.build: BuildInfo = build.model_copy(update={"repos": shown})
@@ -75,6 +76,14 @@ class Snapshot:
     def to_pass_on(self) -> "Snapshot":
         """For an answer that is made to be forwarded. In it, nobody is leaving or away."""
         return Snapshot(self.org, self.viewer.passing_it_on())
+
+    def holds_hidden_code(self, person: str) -> bool:
+        return any(
+            module.repo in self.repos.hidden
+            and module.mark != "retired"
+            and person in module.holders
+            for module in self._whole_directory.modules.values()
+        )
 
     @cached_property
     def all_absences(self) -> Mapping[str, Absence]:

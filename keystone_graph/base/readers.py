@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from keystone_graph.base.slack_ids import CHANNEL, id_in
+
 EVERYONE, PLANNERS = "everyone", "planners"
 CONTRIBUTORS = "contributors"  # of a repository: those who have written or reviewed in it
 
@@ -28,7 +30,7 @@ def readers_in_words(readers: Sequence[str]) -> str:
 def _readers(given: Any, words: tuple[str, ...]) -> Readers:
     readers = set()
     for one in given if isinstance(given, list | tuple) and given else [given]:
-        word = one.strip() if isinstance(one, str) else ""
+        word = (id_in(one, CHANNEL) or one.strip()) if isinstance(one, str) else ""
         if word.lower() in words:
             readers.add(word.lower())
         elif re.fullmatch(r"[CG](?=.*\d)[A-Z0-9_]+", word.upper()):  # "general" is no id

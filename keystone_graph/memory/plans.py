@@ -26,6 +26,8 @@ class Item(Model):
     url: str | None = None
     source: str | None = None
     """For a ticket or a page: its project or space, whose audience alone may see it."""
+    repo: str | None = None
+    """For any other transfer: its repository, or an empty text. Plans of 0.2.0 do not say."""
 
 
 class Task(Model):

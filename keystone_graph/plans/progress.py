@@ -164,10 +164,9 @@ class _Change:
 
 def progress_of(snapshot: Snapshot, plan: Plan) -> SharedPlan:
     """Without the tasks in repositories that the viewer may not see."""
-    seats = [task for task in plan.tasks if snapshot.repos.shows(task.module)]
-    extras = [
-        task for task in plan.extras if not task.omitted and snapshot.repos.shows(task.module)
-    ]
+    shows = snapshot.records.shows_task
+    seats = [task for task in plan.tasks if shows(task)]
+    extras = [task for task in plan.extras if not task.omitted and shows(task)]
     modules = {task.id: modules_of(snapshot, task) for task in (*seats, *extras)}
     asks = any(task.kind == "questions" for task in extras)
     questions = questions_of(snapshot.org, plan.id) if asks else []

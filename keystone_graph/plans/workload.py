@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
+from keystone_graph.access.viewer import UNRESTRICTED
 from keystone_graph.analysis.snapshot import NOT_OURS, Snapshot
 from keystone_graph.memory.plan_store import plans_in
 from keystone_graph.memory.plans import Plan, Task
@@ -52,6 +53,8 @@ def workload(
 ) -> Workload:
     """For a swap, the tasks of the `amended` plan count too, less those being `replaced`."""
     load, freed = Workload(snapshot), {task.id for task in replaced}
+    # A task in a repository that the viewer may not see takes up room all the same.
+    snapshot = Snapshot(snapshot.org, UNRESTRICTED) if snapshot.repos.hidden else snapshot
     others = [
         one for one in plans_in(snapshot.org, "adopted") if not amended or one.id != amended.id
     ]

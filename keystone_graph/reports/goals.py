@@ -110,6 +110,8 @@ def judge_goal(snapshot: Snapshot, goal: Goal) -> GoalStanding:
         scope = find_scope(snapshot, goal.scope)
     except Unknown:
         return standing("not judged", "Its team or repository is gone.")
+    if snapshot.repos.hidden and not scope.repo:
+        return standing("not judged", "It may count a repository that cannot be shown here.")
     modules = [
         one
         for one in snapshot.directory.modules.values()

@@ -57,14 +57,17 @@ def test_another_file_is_used_only_if_named_and_only_then(set_up, cli, go_to, mo
     assert parser_without_ada(cli) == "orphaned"
 
 
-def test_a_file_that_moved_is_asked_for_and_then_followed(set_up, cli, go_to, tmp_path):
+def test_a_file_that_moved_is_asked_for_and_then_followed(set_up, cli, tmp_path, monkeypatch):
     shutil.move(tmp_path / "project", tmp_path / "moved")
+    Path("keystone.toml").touch()  # of some other project
     for command in (["sync"], ["serve"], ["ask", "risk"]):
         code, _, errors = cli(*command)
         assert (code, "project/keystone.toml" in errors) == (1, True)
-    for folder in ("moved", "elsewhere"):
-        go_to(folder)
-        assert parser_without_ada(cli) == "orphaned"
+    Path("keystone.toml").unlink()
+    monkeypatch.setenv("KEYSTONE_CONFIG", str(tmp_path / "moved/keystone.toml"))
+    assert parser_without_ada(cli) == "orphaned"
+    monkeypatch.delenv("KEYSTONE_CONFIG")
+    assert parser_without_ada(cli) == "orphaned"
 
 
 def test_another_data_folder_on_the_same_server_is_refused(set_up, cli, keystone, monkeypatch):

@@ -24,7 +24,7 @@ PAT = Caller("U0PAT", Role.PLANNER)
 ENG, SECURITY = "C0ENG", "C0SEC"
 
 VAULT_TEXT = ("zqbody", "zqreview", "zqreadme", "zqcomment")
-VAULT_NAMES = ("zqtitle", "zqfolder", "zqfile", "zqopen")
+VAULT_NAMES = ("zqtitle", "zqfolder", "zqfile", "zqopen", "zqjob")
 VAULT_ANSWER, PAGE, NOTE = "zqshared", "zqpage", "zqnote"
 RESTRICTED_ANSWER, THREAD, LAST_DAY = "zqrestricted", "zqthread", ("2025-09-17", "17 sep")
 
@@ -108,7 +108,8 @@ def _app(repo, github):
 def _vault(repo, github):
     github.add_repository("acme/vault", clone_url=f"file://{repo.path}", private=True)
     readme = "# Keys\n\nThe embargo must never be lifted early, because zqreadme would break.\n"
-    repo.commit("ada", {"zqfolder/keys/README.md": readme}, "Start", days=99)
+    first = {"zqfolder/keys/README.md": readme, "CODEOWNERS": "/zqfolder/ @ada\n"}
+    repo.commit("ada", first | {"zqfolder/keys/deploy-zqjob.sh": "#!/bin/sh\n"}, "Start", days=99)
     for n in range(8):
         path, title = f"zqfolder/keys/zqfile{n}.py", f"Implement the zqtitle embargo, step {n}"
         code = f"# HACK: the zqcomment check is racy, and nobody knows why\nKEY = {n}\n"
@@ -139,6 +140,8 @@ def _remember(org):
     ]:
         ask(org, tool, caller=PAT, **args)
     ask(org, "note_finding", caller=ANN, text=f"The embargo of app:engine hides a {NOTE}")
+    named = ask(org, "note_finding", caller=PAT, text="vault:zqfolder/keys turns on Fridays").note
+    ask(org, "share_note", caller=PAT, note=named.id)
     questions = questions_of(org)
     in_vault = next(one for one in questions if "zqcomment" in one.text)
     in_app = next(one for one in questions if one.module == "app:engine")

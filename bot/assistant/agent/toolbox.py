@@ -113,6 +113,8 @@ def _abridged(result: Result) -> str:
         "as_of": str(result.basis.as_of),
         **result.data.model_dump(mode="json"),
     }
+    if hidden := result.basis.hidden_repos:
+        data["repositories_left_out_for_this_audience"] = hidden
     for length in LIST_LENGTHS:
         text = json.dumps(_cut(data, length), ensure_ascii=False, separators=(",", ":"))
         if len(text) <= MOST_CHARACTERS:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from keystone_graph.base.statements import Strength
@@ -133,6 +134,7 @@ def is_step(text: str) -> bool:
     return bool(_STEP.match(text))
 
 
+@lru_cache(maxsize=8192)
 def gist(text: str) -> tuple[str, ...]:
     """What is left to compare once strength and politeness are taken away. A "not" stays."""
     prose = _NEGATION.sub(" not", _CODE_SPAN.sub("`", text).replace("’", "'")).casefold()

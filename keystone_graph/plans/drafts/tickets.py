@@ -85,10 +85,11 @@ def prepare_tickets(snapshot: Snapshot, plan: Plan) -> list[TrackerDrafts]:
 def _as_read_in(snapshot: Snapshot, place: Place, tasks: list[Pairing]) -> list[Pairing]:
     """Without what any part of a tracker's audience may not see."""
     for viewer in viewers_among(place.audience):
-        shows = Snapshot(snapshot.org, viewer).repos.shows
+        seen = Snapshot(snapshot.org, viewer)
         tasks = [
-            task.model_copy(update={"items": [item for item in task.items if shows(item.text)]})
+            task.model_copy(update={"items": items})
             for task in tasks
-            if shows(task.module)
+            for items in [seen.records.items_among(task.items, task.module)]
+            if seen.repos.shows(task.module) and (items or not task.items)
         ]
     return tasks

@@ -43,9 +43,10 @@ def agendas_of(context: Context, plan: Plan, tasks: Sequence[Pairing]) -> Agenda
         task = stored[one.task]
         asks = one.kind in ("walkthrough", "questions")
         own = questions_for(context.snapshot, task, questions) if asks else []
+        items = context.records.items_among(task.items, task.module)
         agendas.append(
             Agenda(
-                task=one.model_copy(update={"items": context.records.items_of(task)}),
+                task=one.model_copy(update={"items": items}),
                 questions=[
                     Item(text=context.questions.wording(q), url=q.url)
                     for q in own[:LISTED_QUESTIONS]

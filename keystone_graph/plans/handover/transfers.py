@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 
+from keystone_graph.access.repos import repo_of
 from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.directory import Module
 from keystone_graph.analysis.files import CHANGES_WITH_PEOPLE, files_in
@@ -67,7 +68,7 @@ def transfers_of(context: Context, person: str, within: Sequence[Module] | None)
     ]
     if within is not None:
         return [one for one in found if one.module]
-    duties = (Transfer(DUTIES, None, Item(text=text)) for text in _UNSEEN)
+    duties = (Transfer(DUTIES, None, Item(text=text, repo="")) for text in _UNSEEN)
     return [*found, *_tickets_and_pages(context, person), *duties]
 
 
@@ -95,7 +96,7 @@ def _tickets_and_pages(context: Context, person: str) -> Iterator[Transfer]:
 def _open_work(snapshot: Snapshot, person: str, modules: Sequence[Module]) -> Iterator[Transfer]:
     for row in snapshot.facts.read(OPEN_WORK, people=[person]):
         module = next((one.id for one in modules if one.id in row["modules"]), None)
-        item = Item(text=f"{row['id']} {row['title']}", url=row["url"])
+        item = Item(text=f"{row['id']} {row['title']}", url=row["url"], repo=repo_of(row["id"]))
         yield Transfer(OPEN_PRS if row["theirs"] else REVIEWS, module, item)
 
 
@@ -108,7 +109,8 @@ def _ownership(context: Context, person: str, modules: Sequence[Module]) -> Iter
             seen.add(line)
             link = owners_line(context, module)
             text = f"Line {module.owners_line}, for {module.id}"
-            yield Transfer(OWNERS, module.id, Item(text=text, url=link.url if link else None))
+            item = Item(text=text, url=link.url if link else None, repo=module.repo)
+            yield Transfer(OWNERS, module.id, item)
 
 
 def _jobs(snapshot: Snapshot, person: str, modules: Sequence[Module]) -> Iterator[Transfer]:
@@ -131,4 +133,4 @@ def _jobs(snapshot: Snapshot, person: str, modules: Sequence[Module]) -> Iterato
         if {who for node in changes for who in writers[node]} == {person}:
             repo = snapshot.directory.repos[snapshot.directory.modules[module].repo]
             url = repo.site and file_address(repo.site, repo.tip, path)
-            yield Transfer(JOBS, module, Item(text=path, url=url))
+            yield Transfer(JOBS, module, Item(text=path, url=url, repo=repo.name))

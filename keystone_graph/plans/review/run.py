@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import date, timedelta
 
+from keystone_graph.access.repos import WHERE_TO_ASK
 from keystone_graph.analysis.directory import Module
 from keystone_graph.analysis.lookup import Area
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.dates import end_of, format_date
-from keystone_graph.base.errors import DatabaseDown, KeystoneError
+from keystone_graph.base.errors import DatabaseDown, KeystoneError, Refused
 from keystone_graph.memory.plan_edits import forget_questions
 from keystone_graph.memory.plans import Plan, Task
 from keystone_graph.memory.review_log import ReviewLog, ReviewRequest, Swap
@@ -56,6 +57,11 @@ def propose(
     earlier = live_plan_for(snapshot, leavers, request.area)
     if earlier and (earlier.state == "adopted" or earlier.basis == request.basis):
         return earlier
+    if not area and any(map(snapshot.holds_hidden_code, leavers)):
+        raise Refused(
+            "The plan would miss their code in a repository that cannot be shown here. "
+            f"{WHERE_TO_ASK}\nOr plan for one repository: /keystone plan PERSON for REPO"
+        )
     with _reviewed(snapshot, request, load) as log:
         if log and earlier:
             forget_questions(snapshot.org, earlier.id)
@@ -177,5 +183,7 @@ def live_plan_for(snapshot: Snapshot, leavers: Sequence[str], area: str | None) 
     def subject(people: Sequence[str], place: str | None) -> tuple[set[str], str | None]:
         return set(map(directory.id_today, people)), place and directory.follow_area(place)
 
-    plans = snapshot.records.plans("proposed", "adopted")
-    return next((p for p in plans if subject(p.leavers, p.area) == subject(leavers, area)), None)
+    for plan in snapshot.records.plans_with_a_part():
+        if subject(plan.leavers, plan.area) == subject(leavers, area):
+            return snapshot.records.plan(plan.id)  # which refuses one that cannot be shown here
+    return None

@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from keystone_graph.base.statements import Statement
 from keystone_graph.base.text import sanitize
+from keystone_graph.ingest.documents import wording
 from keystone_graph.ingest.documents.statements import MOST_STATEMENTS, extract, with_ties
 
 
@@ -151,3 +152,15 @@ def test_any_text_gives_clean_statements_on_its_own_lines(text, format):
         assert (said.strength is not None) == (said.kind == "rule")
     twice, once = (with_ties(found * times, lambda said: said) for times in (2, 1))
     assert [ties[0] for ties in twice] == [ties[0] for ties in once]
+
+
+@given(st.text("Aa é-+#=.:!()1\t\xa0'\"", max_size=30), st.sampled_from(["markdown", "plain"]))
+def test_a_line_without_markup_reads_as_the_parser_reads_it(rest, format):
+    line = f"Jobs must {rest}"
+    assert extract(line, format) == extract(f"{line}\n", format)
+
+
+@settings(max_examples=300)
+@given(st.one_of(st.from_regex(pattern, fullmatch=True) for _, pattern in wording._FORCES))
+def test_no_rule_is_passed_over_for_lack_of_a_word(sentence):
+    assert wording._FORCE_WORD.search(sentence.lower()) or not sentence.isascii()
