@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 from bot.admin.trail_erasure import naming_entries
 from bot.app import KeystoneApp
-from keystone_graph.base.text import count, printable, shorten
+from bot.cards.markup import one_line
+from keystone_graph.base.text import count, printable
 from keystone_graph.db.database import LONG_QUERY_SECONDS, Graph
 from keystone_graph.db.query import Query
 from keystone_graph.memory.erasure import survey
@@ -15,6 +16,7 @@ from keystone_graph.memory.naming import NameFinder, Naming, Place, excerpt_of_e
 from keystone_graph.memory.org import Org
 from keystone_graph.memory.unnaming import Change
 
+EXCERPT = 80
 HISTORY_TEXTS = Query(
     "history_texts",
     "What people wrote in the facts graph, and whether it goes when one person is erased.",
@@ -92,12 +94,13 @@ def preview(keystone: KeystoneApp, org: Org, person: str, naming: Naming) -> Pre
             going["answer"].append(_text_of(change))
     own, others = _history_texts(facts, person)
     for text in own:
-        going[_PASSAGE].append(_one_line(text))
+        going[_PASSAGE].append(one_line(text, EXCERPT))
     for text in others:
         if (after := finder.without_name(text)) != text:
             unnamed[_PASSAGE].append(excerpt_of_erased(after))
     for *_, entry in naming_entries(keystone, org.name, finder):
-        unnamed[_ENTRY].append(_one_line(" ".join([entry.actor, entry.action, *entry.tools])))
+        line = " ".join([entry.actor, entry.action, *entry.tools])
+        unnamed[_ENTRY].append(one_line(line, EXCERPT))
     return Preview(finder, going, unnamed)
 
 
@@ -106,10 +109,6 @@ def _history_texts(facts: Graph, person: str) -> tuple[list[str], list[str]]:
     (row,) = facts.read(HISTORY_TEXTS, person=person)
     statements = (one["text"] for stored in row["statements"] for one in json.loads(stored))
     return row["going"], [*dict.fromkeys([*row["staying"], *statements])]
-
-
-def _one_line(text: str) -> str:
-    return shorten(" ".join(text.split()), 80)
 
 
 def _in_order(place: Place) -> tuple[str, str]:
@@ -129,7 +128,7 @@ def _text_of(change: Change) -> str:
     held = change.node.properties
     text = next((held[name] for name in _SHOWN if held.get(name)), "")
     is_plan = change.node.label == "Decision"
-    return _one_line(held.get("id", "") if is_plan else text)
+    return one_line(held.get("id", "") if is_plan else text, EXCERPT)
 
 
 def _listed(heading: str, listing: Listing, most: int | None) -> Iterator[str]:

@@ -20,7 +20,7 @@ MOST_SUBJECTS = 4
 MOST_WORDS = 40
 LONGEST_NAME = 4
 
-_QUOTES = str.maketrans("“”„‘’", '"""\'\'')
+PLAIN_QUOTES = str.maketrans("“”„‘’\xa0\u202f", '"""\'\'  ')
 _TOKEN = re.compile(r'"([^"]+)"|(,|[^\s,]+)')
 _FLAG = re.compile(r"\s(?:--|—|–)([a-z][\w-]*)(?:[ =](\"[^\"]*\"|(?!--|—|–)\S+))?$")
 _ELEMENT = re.compile(r"\[([^\]]*)\]|(\S+)")
@@ -65,7 +65,7 @@ def parse(text: str, context: Context) -> Command | None:
         text = text[: flag.start()].rstrip()
     tokens = [
         _Token(found[1] or found[2], bool(found[1]), found.start())
-        for found in _TOKEN.finditer(text.translate(_QUOTES))
+        for found in _TOKEN.finditer(text.translate(PLAIN_QUOTES))
     ]
     if len(tokens) > MOST_WORDS and not verbatim:
         return None

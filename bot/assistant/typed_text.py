@@ -5,9 +5,9 @@ import re
 from collections.abc import Callable
 
 from bot.assistant.reading.consent import dictated
-from bot.assistant.slash import start_of_own_words
+from bot.assistant.slash import PLAIN_QUOTES, start_of_own_words
 from keystone_graph.base.errors import KeystoneError
-from keystone_graph.base.text import printable
+from keystone_graph.base.text import printable, with_dashes
 from keystone_graph.tools.catalog.calls import catalog
 
 PersonOf = Callable[[str], str | None]
@@ -20,12 +20,10 @@ _PIECE = re.compile(
 _SLACK_USER = re.compile(
     r"^\s*((?:link|unlink|digest|adopt)\b.* (?:for|to|in) )<@(\w+)(?:\|[^<>]*)?>", re.IGNORECASE
 )
-_BULLET = re.compile(r"^([ \t]*)[•◦▪]\ufe0e? ", re.MULTILINE)
 # Slack's bold, italics and strike-through around words, but not the marks in __init__ or *.py.
 _EMPHASIS = re.compile(r"(?<![^\s(\"])(\*\*|[*_~])(?![\s*_~.])(.*?[^\s*_~/])\1(?=$|[\s.,;:!?)'\"])")
 _ENTITY = re.compile(r"&(amp|lt|gt);")
 _ENTITIES = {"amp": "&", "lt": "<", "gt": ">"}
-_PLAIN = str.maketrans("“”„‘’\xa0\u202f", '"""\'\'  ')
 
 
 def as_typed(text: str, person_of: PersonOf) -> str:
@@ -38,7 +36,7 @@ def as_typed(text: str, person_of: PersonOf) -> str:
         return (_as_read(text[:start], person_of) + as_written(text[start:], person_of)).strip()
     written = as_written(text, person_of).strip()
     if (start := _start_of_dictation(written)) is not None:
-        return written[:start].translate(_PLAIN) + written[start:]
+        return written[:start].translate(PLAIN_QUOTES) + written[start:]
     return _as_read(text, person_of).strip()
 
 
@@ -83,7 +81,7 @@ def with_labels(mrkdwn: str, name_of: Callable[[str], str | None]) -> str:
 
 
 def _start_of_dictation(text: str) -> int | None:
-    plain = text.translate(_PLAIN)
+    plain = text.translate(PLAIN_QUOTES)
     found = filter(None, (dictated(tool, plain) for tool in catalog().values()))
     return next((plain.rfind(words) for _, words in found), None)
 
@@ -101,7 +99,7 @@ def _as_read(text: str, person_of: PersonOf) -> str:
         return label if label and _is_automatic(target, label) else target.removeprefix("mailto:")
 
     read = _from_mrkdwn(_SLACK_USER.sub(r"\1\2", text), unwrap)
-    return read.translate(_PLAIN).replace("\u200b", "")
+    return read.translate(PLAIN_QUOTES).replace("\u200b", "")
 
 
 def _is_automatic(target: str, label: str) -> bool:
@@ -119,7 +117,7 @@ def unformatted(text: str) -> str:
 
 def as_markdown(mrkdwn: str) -> str:
     """As it was written, with Markdown's lists and fences."""
-    return re.sub(r"\n?(`{3,})\n?", r"\n\1\n", _BULLET.sub(r"\1- ", as_written(mrkdwn)))
+    return re.sub(r"\n?(`{3,})\n?", r"\n\1\n", with_dashes(as_written(mrkdwn)))
 
 
 def _from_mrkdwn(text: str, unwrap: Callable[[str, str | None], str]) -> str:

@@ -11,6 +11,7 @@ from keystone_graph.base.text import count, prose_and_code, shorten
 
 GLIMPSE = 500
 SECTION = 2800
+DEEPEST_INDENT = 40
 
 _EMPHASIS = re.compile(r"(?<!\S)([*_])([^\W_][\w ]*(?<![\W_]))\1(?=[\s.,:;!?]|$)")
 
@@ -68,8 +69,10 @@ def quoted(text: str) -> list[Markup]:
         if at % 2 and piece.strip():
             pieces += _code_blocks(piece, 1500)
         else:
-            parts = (part for line in piece.split("\n") for part in _cut(line.strip(), 500))
-            pieces += [fmt("> {}", prose(part)) for part in parts]
+            for line in piece.expandtabs(4).split("\n"):
+                # Slack drops the ordinary spaces at the start of a line.
+                indent = Markup("\xa0" * min(len(line) - len(line.lstrip()), DEEPEST_INDENT))
+                pieces += [fmt("> {}{}", indent, prose(part)) for part in _cut(line.strip(), 500)]
     sections: list[Markup] = []
     for one in pieces:
         if sections and len(sections[-1]) + len(one) < SECTION and not sections[-1].endswith("```"):

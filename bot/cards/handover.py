@@ -66,12 +66,15 @@ def add_loads(card: Card, loads: Sequence[Load]) -> None:
 def add_all_tasks(card: Card, data: PlanDetails) -> None:
     titles = {week.week: _week_words(week) for week in data.weeks}
     rows = [
-        (titles.get(task.week or 0, Markup("*Throughout*")), _task_line(task, data))
+        (titles.get(task.week or 0, Markup("*Throughout*")), _task_line(task, data), task.task)
         for task in sorted(data.tasks, key=lambda task: (not task.week, task.week))
     ]
-    rows += [(Markup("⚠️ *Left out*"), join([_omission(one), one.task])) for one in data.omitted]
+    left_out = Markup("⚠️ *Left out*")
+    rows += [(left_out, join([_omission(one), one.task]), one.task) for one in data.omitted]
+    page = card.page(rows, TASKS_PER_PAGE)
+    listed = {task for _, _, task in page}
     groups: dict[Markup, list[Markup]] = {}
-    for title, line in card.page(rows, TASKS_PER_PAGE):
+    for title, line, _ in page:
         groups.setdefault(title, []).append(line)
     for title, group in groups.items():
         for at in range(0, len(group), TASKS_PER_BLOCK):
@@ -81,9 +84,13 @@ def add_all_tasks(card: Card, data: PlanDetails) -> None:
     open_ = [
         (f"{one.task} {task_words(one)}, {one.module[-30:]}".rstrip(", "), one.task)
         for one in data.tasks
-        if one.is_open
+        if one.is_open and one.task in listed
     ]
-    stranded = [(f"{one.task} {one.what} {one.module[-30:]}", one.task) for one in data.omitted]
+    stranded = [
+        (f"{one.task} {one.what} {one.module[-30:]}", one.task)
+        for one in data.omitted
+        if one.task in listed
+    ]
     row = len(card.blocks)
     card.picker("See an agenda", call("show_agenda"), "task", open_)
     if data.state == "adopted":

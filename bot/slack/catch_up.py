@@ -57,10 +57,11 @@ class CatchUp:
                         yield (read_at, question.state != "open", -last), org, exchange
 
     def _fetch(self, org: Org, exchange: Exchange) -> None:
-        """One reply of each DM is enough, since hearing it reads the rest."""
+        """Hearing one reply reads the rest too, but only if Slack answers again."""
         question = read_question(org, exchange.number)
         news = exchange.news(question, exchange.read(self._workspace.client)) if question else []
-        for channel, reply in {str(reply.channel): reply for reply in news}.items():
+        for reply in news:
+            channel = str(reply.channel)
             if user := self._workspace.channel(channel).dm_with:
                 self._access.authorize(user, channel, org.name)  # or they would be refused hourly
                 self._hear(replace(reply, key="", user=user))

@@ -1,12 +1,11 @@
 """All that a Slack message says: its words, and the tables and snippets that came with them."""
 
-import html
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Any
 
-from bot.assistant.typed_text import as_written, with_labels
+from bot.assistant.typed_text import as_mrkdwn, as_written, with_labels
 from bot.cards.markup import listing
 from bot.slack.client import SlackFailed, calling_slack
 from bot.slack.request import Payload, files_in, tables_in
@@ -42,7 +41,7 @@ def content_of(workspace: Workspace, text: str, message: Payload) -> Content:
             left_out.append(file.get("name") or file.get("title") or "a file")
         else:
             pasted.append(words)
-    blocks = [html.escape(fenced(words), quote=False) for words in pasted if words.strip()]
+    blocks = [as_mrkdwn(fenced(words)) for words in pasted if words.strip()]
     return Content("\n".join([with_labels(text, workspace.name_of), *blocks]).strip(), left_out)
 
 
@@ -81,7 +80,7 @@ def _mrkdwn(element: Payload) -> Iterator[str]:
     """Of a cell, which holds a text, a number or rich text."""
 
     def escaped(value: Any) -> str:
-        return html.escape(str(value), quote=False)
+        return as_mrkdwn(str(value))
 
     kind = element.get("type", "")
     if "elements" in element:

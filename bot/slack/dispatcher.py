@@ -77,6 +77,8 @@ class Dispatcher:
                     return None
                 if is_overtaken(Keys(self._keystone.database), incoming):
                     return None
+                if incoming.deleted and not incoming.thread:  # it only keeps a retry out
+                    return None
                 incoming = self._as_in_own_dm(incoming)
                 authorization = self._authorize(incoming)
                 org = self._org_for(incoming, authorization)

@@ -19,12 +19,17 @@ def is_overtaken(keys: Keys, incoming: SlackRequest) -> bool:
     if not incoming.version:
         return False
     name = f"edited:{incoming.channel}:{incoming.message}"
+    is_edited = incoming.version > float(incoming.message or 0)
     with suppress(DatabaseDown):
-        if float(keys.get(name) or 0) > incoming.version:
-            return True
-        if incoming.version > float(incoming.message or 0):
-            keys.put(name, str(incoming.version), RETRY_SECONDS)
+        return not _is_newest(keys, name, incoming.version, note=is_edited)
     return False
+
+
+def _is_newest(keys: Keys, name: str, version: float, note: bool = True) -> bool:
+    is_newest = float(keys.get(name) or 0) <= version
+    if is_newest and note:
+        keys.put(name, str(version), RETRY_SECONDS)
+    return is_newest
 
 
 def writing_once(run: Run, incoming: SlackRequest) -> Run:
@@ -33,8 +38,13 @@ def writing_once(run: Run, incoming: SlackRequest) -> Run:
 
     def run_once(context: Context, call: Call) -> Result:
         tool, keys = catalog().get(call.tool), Keys(context.org.database)
-        if not (incoming.message and tool and tool.writes) or keys.get(name) == turn:
+        is_part = "message" in call.args  # of an answer, which an edit rightly replaces
+        if not (incoming.message and tool and tool.writes) or is_part or keys.get(name) == turn:
             return run(context, call)
+        if call.tool == "answer_question":
+            id_ = str(call.args.get("question")).upper()
+            if not _is_newest(keys, f"answered:{incoming.user}:{id_}", incoming.version):
+                raise KeystoneError(f"You have answered {id_} since, so that answer stays.")
         if not keys.claim(name, turn, FOREVER):
             raise KeystoneError(
                 "That message had made its change before you edited it, so the edit changes "

@@ -43,7 +43,7 @@ def call_in_thread(
     org, (kind, number) = request.context.org, subject
     text = as_written(mrkdwn, request.person_of).strip()
     if kind == "answer":
-        meant = _by_receiver(f"Q{number}", text) if incoming.kind == "dm" else None
+        meant = _by_receiver(f"Q{number}", text) if not incoming.deleted else None
     elif text and not incoming.deleted:
         meant = _by_holder(request, number, text, incoming.message)
     else:

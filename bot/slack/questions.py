@@ -75,9 +75,10 @@ class QuestionHandler:
         incoming, request = authorized.incoming, authorized.request
         content = self._content(incoming)
         if meant := call_in_thread(request, subject, incoming, content.mrkdwn):
+            assistant = Assistant(self._keystone, run=writing_once(self._call, incoming))
             with self._reactions.working(incoming):
-                self._deliver(authorized, _noting(content, self._assistant.press(request, meant)))
-        elif subject[0] == "answer" and incoming.kind == "dm":
+                self._deliver(authorized, _noting(content, assistant.press(request, meant)))
+        elif subject[0] == "answer" and not incoming.deleted:
             self._answer(authorized)
         elif subject[0] != "answer" and content.left_out:
             self._replies.by_dm(incoming, notice(not_kept(content.left_out)))

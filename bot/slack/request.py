@@ -1,6 +1,5 @@
 """A Slack request, read from its payload."""
 
-import hashlib
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -8,6 +7,7 @@ from typing import Any
 
 from bot.cards.home import HomeState
 from bot.cards.press import ACTION_PREFIX, Press
+from keystone_graph.base.text import code_of
 
 Payload = Mapping[str, Any]
 
@@ -79,17 +79,18 @@ def is_spoken(message: Payload) -> bool:
 
 
 def as_request(kind: str, channel: str, message: Payload) -> SlackRequest:
-    """An edited mention comes again under its old `ts`, so its words are part of the key."""
+    """An edited mention comes again under its old `ts`, so its version is part of the key."""
     ts, thread = message["ts"], message.get("thread_ts")
+    version = max(float(ts), float(message.get("edited", {}).get("ts", 0)))
     return SlackRequest(
         kind,
-        f"{channel}:{ts}:{checksum_of(message)}",
+        f"{channel}:{ts}:{version}:{checksum_of(message)}",
         message["user"],
         channel,
         message.get("text", ""),
         message=ts,
         content=message,
-        version=max(float(ts), float(message.get("edited", {}).get("ts", 0))),
+        version=version,
         thread=thread if thread != ts else None,
     )
 
@@ -98,7 +99,7 @@ def checksum_of(message: Payload) -> str:
     """Of what its writer put in it. Slack also reports a change when it adds a link's preview."""
     files = [file.get("id") for file in files_in(message)]
     said = json.dumps([message.get("text", ""), files, tables_in(message)], sort_keys=True)
-    return hashlib.sha256(said.encode()).hexdigest()[:8]
+    return code_of(said)
 
 
 def files_in(message: Payload) -> list[Payload]:
@@ -115,15 +116,12 @@ def tables_in(message: Payload) -> list[list[list[Payload | None]]]:
 
 
 def _read_edit(event: Payload) -> SlackRequest | None:
-    """A deletion counts only in a thread, where the message may be part of an answer."""
     before, after = event.get("previous_message") or {}, event.get("message")
     if not is_spoken(before) or (after and checksum_of(after) == checksum_of(before)):
         return None
     is_gone = not (after and is_spoken(after))  # one with replies leaves a tombstone
     edit = as_request("edit", event["channel"], before if is_gone else event["message"])
     is_dated = edit.content.get("edited") != before.get("edited")
-    if is_gone and not edit.thread:
-        return None
     return replace(
         edit,
         key=f"{event['channel']}:{event['ts']}:edit",

@@ -1,6 +1,5 @@
 """The message shortcut that keeps a thread, so that `why` can quote it."""
 
-import hashlib
 from collections.abc import Iterator
 
 from bot.app import KeystoneApp
@@ -15,7 +14,7 @@ from bot.slack.request import Payload, SlackRequest, is_spoken
 from bot.slack.workspace import Workspace
 from keystone_graph.base.errors import KeystoneError, Refused
 from keystone_graph.base.readers import EVERYONE
-from keystone_graph.base.text import as_kept, count, sanitize, speaks_of_leaving
+from keystone_graph.base.text import as_kept, code_of, count, sanitize, speaks_of_leaving
 from keystone_graph.memory.erased import Erased
 from keystone_graph.memory.erasure import erasures
 from keystone_graph.memory.threads import Said, keep_thread, kept_messages
@@ -125,7 +124,7 @@ class ThreadKeeper:
             user = self._workspace.user(one["user"])
             if not erased.include(user.name, user.id, user.address or ""):
                 yield Said(
-                    thread=hashlib.sha256(f"{channel.id} {first}".encode()).hexdigest()[:8],
+                    thread=code_of(f"{channel.id} {first}"),
                     place=f"#{channel.name}",
                     readers=[channel.id if stays_here else EVERYONE],
                     text=erased.taken_from(text),

@@ -6,7 +6,6 @@ not set, and public   everyone                      everyone
 not set otherwise     planners and contributors     everyone
 """
 
-import hashlib
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
@@ -81,11 +80,6 @@ def unsettled_repos(audiences: Mapping[str, RepoAudience]) -> list[str]:
     """Those that are neither set nor known to be public."""
     unset = {repo: audience for repo, audience in audiences.items() if not audience.is_set}
     return sorted(repo for repo, audience in unset.items() if EVERYONE not in audience.readers)
-
-
-def code_of_repos(repos: Sequence[str]) -> str:
-    """Stands for their names, so that a late click opens none that was synced since."""
-    return hashlib.sha256(" ".join(repos).encode()).hexdigest()[:8]
 
 
 def _may_bring(source: Source, repo: RepoInfo) -> bool:

@@ -1,6 +1,5 @@
 """What holders have answered, for those who may read it."""
 
-import hashlib
 from collections.abc import Collection, Sequence
 from datetime import date
 
@@ -59,11 +58,6 @@ def as_answers(context: Context, answered: Sequence[Question]) -> list[Answer]:
     """For answers that the caller may read. Each is held against today's code, which is slow."""
     drift = drifts(context.snapshot, answered)
     return [_answer(context, one, drift[one.number]) for one in answered]
-
-
-def code_of(answer: str) -> str:
-    """Stands for the words, so that a click confirms or approves just what was shown."""
-    return hashlib.sha256(answer.encode()).hexdigest()[:8]
 
 
 def writer_of(context: Context, question: Question) -> Named | None:

@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 
 from pydantic import Field
 
-from keystone_graph.access.repos import UNTIL_SET, code_of_repos, unsettled_repos
+from keystone_graph.access.repos import UNTIL_SET, unsettled_repos
 from keystone_graph.analysis.directory import Directory, Person
 from keystone_graph.analysis.duplicates import Duplicate, find_duplicates
 from keystone_graph.analysis.knowledge import holdings, known_by, named
@@ -19,7 +19,7 @@ from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.analysis.workplace import Colleague, Workplace
 from keystone_graph.base.readers import EVERYONE
 from keystone_graph.base.results import Call, Evidence, Model
-from keystone_graph.base.text import count, fold
+from keystone_graph.base.text import code_of, count, fold
 from keystone_graph.memory.links import all_links
 from keystone_graph.memory.marks import Mark
 
@@ -95,7 +95,7 @@ def _audience(snapshot: Snapshot) -> Iterator[SetupItem]:
     repos = unsettled_repos(snapshot.audiences)
     if not (repos and snapshot.viewer.is_admin):
         return
-    seen, more = code_of_repos(repos), len(repos) - NAMED_REPOS
+    seen, more = code_of(" ".join(repos)), len(repos) - NAMED_REPOS
     names = ", ".join(repos[:NAMED_REPOS]) + (f" and {more:,} more" if more > 0 else "")
     yield SetupItem(
         kind="audience",

@@ -16,7 +16,7 @@ from keystone_graph.ingest.builder.changes import read_history
 from keystone_graph.ingest.builder.facts import ChangeFact, Facts, RepoInput, Touch
 from keystone_graph.ingest.builder.identity import Identity
 from keystone_graph.ingest.builder.layout import Layout
-from keystone_graph.ingest.git.clones import default_head, open_clone, remote_url
+from keystone_graph.ingest.git.clones import branch_to_read, open_clone, remote_url
 from keystone_graph.ingest.git.commits import Commit, read_commits
 from keystone_graph.ingest.git.landings import tip_at, walk_history
 from keystone_graph.ingest.git.renames import RenameTracker
@@ -49,7 +49,7 @@ class Replay:
         self.settings = settings
         self._now = now
         self._git = git = open_clone(clone)
-        self.head = default_head(git, None)
+        self.head = branch_to_read(git, None).head
         source = Source(location=str(clone.resolve()))
         site = site_of(source, remote_url(git))
         self.name = name_of(RepoLocation(source.location, source), site, git, self.head)

@@ -1,5 +1,6 @@
 """Makes outside text safe to store and show, and comparable."""
 
+import hashlib
 import re
 import unicodedata
 
@@ -9,8 +10,11 @@ _UNPRINTABLE = re.compile(
 )
 _DOMAIN = re.compile(r"@(?<=[\w.+-]@)[\w-]+(?:\.[\w-]+)*\.[A-Za-z]{2,}\b")
 _URL_PASSWORD = re.compile(r"://[^/\s]+@")
-# Of the same place in a URL: a password that is no placeholder, or a name too long to be one.
-_URL_SECRET = re.compile(r"(?<=://)(?:(?P<user>[^/\s:@]*:)(?![$<{*])[^/\s]+|[\w-]{20,})(?=@)")
+# Of the same place in a URL: a password that is no placeholder, or a token in a name's place.
+_URL_SECRET = re.compile(
+    r"(?<=://)(?:(?P<user>[^/\s:@]*:)(?![$<{*])[^/\s]+|(?=[\w-]*\d)[\w-]{20,})(?=@(?!sha256:))"
+)
+_BULLET = re.compile(r"^([ \t]*)[•◦▪‣]\ufe0e? ?", re.MULTILINE)
 _FENCED = re.compile(r"(?<!`)(`{3,}+)(.+?)\1", re.DOTALL)
 _TOKEN = re.compile(
     r"\b(?:xox[a-z]-|xapp-|sk-ant-|gh[pousr]_|github_pat_|glpat-)[\w-]{8,}|\bAKIA[0-9A-Z]{16}\b"
@@ -35,6 +39,16 @@ def without_secrets(text: str) -> str:
 def as_kept(text: str) -> str:
     """A person's own words. Only a secret is taken out, and its place is marked."""
     return _TOKEN.sub("[secret]", _URL_SECRET.sub(r"\g<user>[secret]", printable(text)))
+
+
+def code_of(text: str) -> str:
+    """Stands for what was shown, so that a late click acts on nothing else."""
+    return hashlib.sha256(text.encode()).hexdigest()[:8]
+
+
+def with_dashes(text: str) -> str:
+    """Slack's bullets as those of a Markdown list."""
+    return _BULLET.sub(r"\1- ", text)
 
 
 def fenced(code: str) -> str:
@@ -82,7 +96,7 @@ def shorten(text: str, limit: int) -> str:
 
 # Wider than what is redacted: a person who is told can reword, and a repository cannot.
 _SECRET = re.compile(
-    r"-----BEGIN [A-Z ]*PRIVATE KEY|://[^/\s:@]*:(?![$<{*])[^/\s@]+@"
+    r"-----BEGIN [A-Z ]*PRIVATE KEY|://[^/\s:@]*:(?![$<{*])[^/\s@]+@(?!sha256:)"
     r"|hooks\.slack\.com/\w+/[\w/]{20,}|\beyJ[\w-]{8,}\.eyJ[\w-]{8,}\.|\bASIA[0-9A-Z]{16}\b"
     r"|\b(?:AIza|ya29\.|SG\.|hvs\.|pypi-|dop_v1_|(?:npm|hf|whsec|[sr]k_live|[sr]k_test)_|sk-)"
     r"(?=[\w.-]{0,80}[A-Z0-9])[\w.-]{20,}"

@@ -28,17 +28,20 @@ def adopt(
 ) -> bool:
     """The caller is `deciding`."""
     again = f"Ask for the plan again: the review will bring {plan.id} up to date."
+    if plan.edited:  # a review would drop the edits
+        again = f"Edit it further, or discard {plan.id} and ask for a new plan."
     if not plan.tasks and all(task.omitted for task in plan.extras):
         raise KeystoneError(f"{plan.id} has no tasks, so there is nothing to adopt.")
     if (snapshot.today - plan.start).days > FRESH_DAYS or plan.due <= snapshot.today:
-        raise KeystoneError(f"Too much time has gone by since its review. {again}")
+        anew = f"Discard {plan.id} and ask for a new plan." if plan.edited else again
+        raise KeystoneError(f"Too much time has gone by since its review. {anew}")
     if any(staffing_faults(snapshot, plan.tasks, workload(snapshot))):
         raise KeystoneError(f"Who has room for its tasks has changed since its review. {again}")
     if any(_goes_before(snapshot, task.mentor, task.due) for task in plan.tasks if task.mentor):
-        raise KeystoneError(
-            "It pairs with someone who will have gone before it ends. Ask for the plan again, "
-            "with no date or with their last day."
-        )
+        cure = "Ask for the plan again, with no date or with their last day."
+        if plan.edited:
+            cure = f"Move it to their last day: /keystone extend {plan.id} to DATE"
+        raise KeystoneError(f"It pairs with someone who will have gone before it ends. {cure}")
     return change_plan(
         snapshot.org,
         plan,

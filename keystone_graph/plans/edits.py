@@ -9,7 +9,7 @@ from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.dates import format_date
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.results import Named
-from keystone_graph.base.text import count, sanitize
+from keystone_graph.base.text import as_kept, count
 from keystone_graph.memory.plan_edits import forget_questions
 from keystone_graph.memory.plans import Plan, PlannedModule, Task
 from keystone_graph.plans.decisions import why_not
@@ -92,7 +92,7 @@ def add_custom(
     is_leaver = person.person in map(snapshot.directory.id_today, plan.leavers)
     if not is_leaver:
         _require_able(snapshot, plan, stored, person, seat=False)
-    title = sanitize(" ".join(text.split()))
+    title = as_kept(" ".join(text.split()))
     for task in plan.extras:
         if (task.title, task.successor, task.module) == (title, person.person, stored):
             return f"That is {task.id} already."

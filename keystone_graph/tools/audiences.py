@@ -3,13 +3,14 @@
 import re
 from typing import Annotated
 
-from keystone_graph.access.repos import UNTIL_SET, code_of_repos, unsettled_repos
+from keystone_graph.access.repos import UNTIL_SET, unsettled_repos
 from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.lookup import Unknown, nearest
 from keystone_graph.base.callers import Role
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.readers import Readers, readers_in_words, readers_of_repo
 from keystone_graph.base.results import Data, Done, Model
+from keystone_graph.base.text import code_of
 from keystone_graph.memory.marks import Mark
 from keystone_graph.tools.catalog.declaration import Args, Form, Job, Slot, tool
 from keystone_graph.tools.undo import change_marks
@@ -41,7 +42,7 @@ def list_audiences(context: Context, args: Args) -> Audiences:
         for repo, audience in audiences.items()
     ]
     repos.sort(key=lambda row: (not row.unsettled, row.repo.lower()))
-    return Audiences(repos=repos, seen=code_of_repos(unsettled))
+    return Audiences(repos=repos, seen=code_of(" ".join(unsettled)))
 
 
 class AudienceArgs(Args):
@@ -72,7 +73,7 @@ def set_audience(context: Context, args: AudienceArgs) -> Done:
     except ValueError as error:
         raise KeystoneError(f"Nothing was changed: {error}.") from None
     unsettled = unsettled_repos(audiences)
-    if args.seen and args.seen != code_of_repos(unsettled):
+    if args.seen and args.seen != code_of(" ".join(unsettled)):
         raise KeystoneError("Those repositories have changed since. Look again: /keystone setup")
     repos = _named(context, args.repos) if args.repos else unsettled
     exceptions = _named(context, args.but or "")

@@ -13,7 +13,7 @@ from keystone_graph.base.callers import Role
 from keystone_graph.base.dates import format_date, parse_date
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.results import Done, ModuleMark
-from keystone_graph.base.text import count, fold, sanitize
+from keystone_graph.base.text import as_kept, count, fold
 from keystone_graph.memory.marks import WAS_A_BOT, WAS_ONE_PERSON, Mark
 from keystone_graph.tools.catalog.declaration import Args, Form, Job, PlainWords, Slot, tool
 from keystone_graph.tools.undo import AFTER_A_SYNC, change_marks
@@ -196,7 +196,7 @@ def mark_module(context: Context, args: MarkModuleArgs) -> Done:
         until = parse_date(args.until, today) if args.until else today + timedelta(ACCEPTED_DAYS)
         if until <= today:
             raise KeystoneError(f"{format_date(until)} is not in the future. Give a later day.")
-        reason = sanitize(args.reason)
+        reason = as_kept(args.reason)
         words = f"is an accepted risk, and comes back on {format_date(until)}."
         words += "" if reason else " To say why, end with: because REASON"
     is_one = area.name in directory.modules

@@ -107,8 +107,12 @@ def succession_review(context: Context, args: ReviewArgs) -> PlanDetails | Nothi
             change.plan = plan.id
             change.summary = f"{plan.id} was {'reviewed again' if earlier else 'proposed'}."
     if plan:
-        under_way = f"{plan.id} is under way already. Edit it, or close it to plan anew."
-        return details_of(snapshot, plan, under_way if plan.state == "adopted" else None)
+        note = None
+        if plan.state == "adopted":
+            note = f"{plan.id} is under way already. Edit it, or close it to plan anew."
+        elif plan.edited:
+            note = f"{plan.id} has been edited, so it stays as it is. Discard it to plan anew."
+        return details_of(snapshot, plan, note)
     names = " and ".join(one.name for one in people)
     what = f"Without {names}, nothing" if people else "Nothing"
     return Nothing(

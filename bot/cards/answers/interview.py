@@ -6,9 +6,8 @@ from bot.cards.answer_blocks import add_answer, question_line
 from bot.cards.card import Button, Card, File, call
 from bot.cards.markup import code, fmt, join, lines, link, listing
 from bot.cards.registry import card_for
-from keystone_graph.analysis.answers import code_of
 from keystone_graph.base.dates import format_date
-from keystone_graph.base.text import count, fold
+from keystone_graph.base.text import code_of, count, fold
 from keystone_graph.plans.interview.listing import ShownQuestion
 from keystone_graph.tools.answers import AnswerKept
 from keystone_graph.tools.export import Exported, ExportOpened

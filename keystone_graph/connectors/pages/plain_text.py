@@ -7,6 +7,8 @@ from html.parser import HTMLParser
 
 from markdown_it import MarkdownIt
 
+from keystone_graph.base.text import fenced
+
 # Markup is cut before it is parsed, far enough out that a page's limit is met first.
 MAX_HTML, MAX_MARKDOWN = 1_000_000, 100_000
 
@@ -118,8 +120,7 @@ class _Parser(HTMLParser):
     def end_block(self) -> None:
         text, self._words = "".join(self._words), []
         if self._in_code and text.strip():
-            fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-            self.blocks.append("\n".join([fence, text.strip("\n"), fence]))
+            self.blocks.append(fenced(text))
         elif text.strip():
             self.blocks.append(self._prefix + " ".join(text.split()))
             self._prefix = ""

@@ -3,10 +3,11 @@
 import re
 from typing import Literal
 
+from keystone_graph.base.text import with_dashes
+
 Format = Literal["markdown", "rst", "plain", "slack"]
 
 _FRONT_MATTER = re.compile(r"\A---\n(?=\w+:).{0,2000}?\n---\n", re.DOTALL)
-_BULLET = re.compile(r"^( *)[•◦▪‣] ?", re.MULTILINE)
 _SLACK_LINK = re.compile(r"<([^<>|\s]{1,500})(?:\|([^<>\n]{1,500}))?>")
 _SLACK_CODE = re.compile(r"```([^`]+)```")
 _RST_RULE = re.compile(r"""([=\-~^"'`#*+])\1{2,} *""")
@@ -22,7 +23,7 @@ def as_markdown(text: str, format: Format) -> str:
         return _FRONT_MATTER.sub(lambda found: "\n" * found[0].count("\n"), text)
     if format == "rst":
         return _from_rst(text)
-    text = _BULLET.sub(r"\1- ", text)
+    text = with_dashes(text)
     if format == "slack":
         return _SLACK_CODE.sub(_code_spans, _SLACK_LINK.sub(_slack_label, text))
     return text

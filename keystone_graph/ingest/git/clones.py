@@ -56,10 +56,6 @@ def refs_digest(clone: str) -> str | None:
     return digest.hexdigest()
 
 
-def default_head(git: Git, branch: str | None) -> str:
-    return branch_to_read(git, branch).head
-
-
 def branch_to_read(git: Git, given: str | None, hosted_default: str | None = None) -> Branch:
     """The one given, or else the default one, even while another is checked out."""
     asked = git.run("rev-parse", "--is-shallow-repository", "--git-common-dir")

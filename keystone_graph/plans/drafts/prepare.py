@@ -1,6 +1,5 @@
 """Drafts a plan's issues and CODEOWNERS patches, and sends nothing."""
 
-import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -11,7 +10,7 @@ from keystone_graph.analysis.directory import Repo
 from keystone_graph.analysis.snapshot import NOT_OURS, Snapshot
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.results import Evidence, Model, Named
-from keystone_graph.base.text import count, sanitize
+from keystone_graph.base.text import code_of, count, sanitize
 from keystone_graph.connectors.codeowners import gitlab
 from keystone_graph.connectors.codeowners.patch import Addition, add_owners, unified_diff
 from keystone_graph.connectors.codeowners.rules import LOCATIONS, OWNER
@@ -74,7 +73,7 @@ class RepoDrafts(Model):
         """Stands for all that would be posted, so that a click confirms just what was shown."""
         texts = [(one.title, one.body) for one in self.everything]
         said = (self.github, texts, self.patch and self.patch.additions)
-        return hashlib.sha256(repr(said).encode()).hexdigest()[:8]
+        return code_of(repr(said))
 
 
 def prepare(snapshot: Snapshot, plan: Plan) -> tuple[list[RepoDrafts], list[str]]:

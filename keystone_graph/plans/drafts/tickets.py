@@ -1,13 +1,12 @@
 """Drafts a plan's open tasks as tickets for Jira or Linear, and sends nothing."""
 
-import hashlib
-
 from pydantic import Field
 
 from keystone_graph.access.viewer import viewers_among
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.page_settings import Place
 from keystone_graph.base.results import Model, Named
+from keystone_graph.base.text import code_of
 from keystone_graph.memory.opened_drafts import opened_urls
 from keystone_graph.memory.plans import Plan
 from keystone_graph.plans.drafts import wording
@@ -41,7 +40,7 @@ class TrackerDrafts(Model):
     def code(self) -> str:
         """Stands for all that would be posted, so that a click confirms just what was shown."""
         said = (self.tracker, [(one.title, one.body) for one in self.tickets])
-        return hashlib.sha256(repr(said).encode()).hexdigest()[:8]
+        return code_of(repr(said))
 
 
 def prepare_tickets(snapshot: Snapshot, plan: Plan) -> list[TrackerDrafts]:

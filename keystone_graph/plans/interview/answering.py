@@ -1,9 +1,9 @@
 """Finds a question for someone who has a part in it, and keeps or takes back its answer."""
 
-from keystone_graph.analysis.answers import code_of
 from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.rewrites import code_today
 from keystone_graph.base.errors import KeystoneError, Refused
+from keystone_graph.base.text import code_of
 from keystone_graph.memory.questions import (
     Question,
     change_question,

@@ -1,6 +1,5 @@
 """The pages made of some answers, and the pull requests that would put them in the repositories."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -13,6 +12,7 @@ from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.directory import Module, Repo
 from keystone_graph.analysis.summaries import Sentence, summaries_of
 from keystone_graph.base.results import Model
+from keystone_graph.base.text import code_of
 from keystone_graph.connectors.github.markdown import plain
 from keystone_graph.memory.opened_drafts import open_once
 from keystone_graph.memory.plans import Plan
@@ -91,7 +91,7 @@ class Export:
             ready=[one.id for _, answers in ready for one in answers],
             opened=sorted({url for one in here if (url := self._open[one.id].pull)}),
             blocked=self._blocked(self.context.directory.repos[repo]),
-            code=hashlib.sha256(repr(texts).encode()).hexdigest()[:8],
+            code=code_of(repr(texts)),
         )
 
     def open(self, repo: str) -> str:

@@ -8,7 +8,7 @@ from keystone_graph.analysis.answers import Answer
 from keystone_graph.analysis.directory import Module
 from keystone_graph.analysis.summaries import Summary
 from keystone_graph.base.dates import format_date
-from keystone_graph.base.text import count, fenced, prose_and_code
+from keystone_graph.base.text import count, fenced, prose_and_code, with_dashes
 
 FOLDER = "docs/knowledge"
 
@@ -93,7 +93,7 @@ def as_page_text(text: str) -> str:
         if at % 2:
             blocks.append(fenced(_unmarked(piece)))
         else:
-            listed = re.sub(r"(?m)^( *)[•◦] ", r"\1- ", piece.strip())
+            listed = with_dashes(piece.strip())
             paragraphs = map(_escaped, re.split(r"\n\s*\n", listed))
             blocks += [_LINE_BREAK.sub("  ", paragraph) for paragraph in paragraphs]
     return "\n\n".join(filter(None, blocks))

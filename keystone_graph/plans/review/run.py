@@ -32,7 +32,8 @@ def propose(
     area: Area | None,
     last_day: date | None,
 ) -> Plan | None:
-    """None if nothing needs a plan. Asking again gives the same plan, brought up to date.
+    """None if nothing needs a plan. Asking again gives the same plan, brought up to date
+    unless that would undo a planner's work.
 
     The caller holds `plan_lock`.
     """
@@ -55,7 +56,7 @@ def propose(
         basis=_basis(snapshot, load, last_day),
     )
     earlier = live_plan_for(snapshot, leavers, request.area)
-    if earlier and (earlier.state == "adopted" or earlier.basis == request.basis):
+    if earlier and (earlier.state == "adopted" or earlier.edited or earlier.basis == request.basis):
         return earlier
     if not area and any(map(snapshot.holds_hidden_code, leavers)):
         raise Refused(

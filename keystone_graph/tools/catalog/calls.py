@@ -67,6 +67,10 @@ def _validate(tool: Tool, call: Call) -> Args:
     try:
         return tool.args.model_validate(call.args)
     except ValidationError as error:
+        for fault in error.errors():
+            if fault["type"] == "string_too_long":
+                most = fault["ctx"]["max_length"]
+                raise BadCall(f"That is over {most:,} characters. Send less at once.") from None
         faults = "; ".join(
             f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}".removeprefix(": ")
             for fault in error.errors()[:3]

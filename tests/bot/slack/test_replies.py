@@ -174,3 +174,43 @@ def test_a_scheduled_post_whose_later_part_fails_is_not_made_again(room, slack, 
     assert ["Part 1 of 2" in str(part) for part in room.to(room.office.pat)] == [True]
     room.post(3600)
     assert not room.sent
+
+
+def test_a_whole_answer_that_comes_late_or_was_deleted_is_not_kept(room, slack):
+    old, new = (room.write(room.ada, f"answer Q1 {words}.") for words in ("Old", "New"))
+    room.office.do(new)
+    assert "You have answered Q1 since" in room.office.do(old).text
+    regret = room.write(room.ada, "answer Q1 Regret.")
+    assert room.edit(regret["event"], None).posts == []
+    assert (room.office.do(regret).posts, room.stored().answer) == ([], "New.")
+
+
+def test_an_edited_command_in_the_thread_is_not_run_again(room):
+    for text in ("One.", "Two.", "undo"):
+        room.office.do(said := reply(room, text))
+    assert "before you edited it" in room.edit(said["event"], "Undo.").text
+    assert room.stored().answer == "One."
+
+
+def test_a_mention_edited_back_is_answered_again(room):
+    said = room.slack.mention(room.office.ann, room.office.eng, "risk parser")
+    room.office.do(said)
+    for module in ("billing", "parser"):
+        assert f"shop:{module}" in room.edit(said["event"], f"risk {module}").text
+
+
+def test_indented_lines_are_shown_indented(room):
+    room.office.do(reply(room, "jobs:\n  test: make"))
+    assert "> \xa0\xa0test: make" in room.say(room.ada, "questions Q1").text
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["note {}", "mark billing as accepted because {}", "answer Q1 {}", "task P1 for ben to {}"],
+)
+def test_addresses_stay_in_all_that_people_write(room, command):
+    words = "use deploy@db.example, ssh://deployment-service-account@git.example/a.git"
+    words += " and docker://nginx:1.25@sha256:abcdef"
+    room.say(room.office.pat, "plan parser")
+    room.say(room.ada if "Q1" in command else room.office.pat, command.format(words))
+    assert words in str(dump_memory(room.org))

@@ -11,7 +11,7 @@ import pytest
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.settings import Source
-from keystone_graph.ingest.git.clones import default_head, open_clone
+from keystone_graph.ingest.git.clones import branch_to_read, open_clone
 from keystone_graph.ingest.repos.cache import load_repo_cache, save_repo_cache
 from keystone_graph.ingest.repos.locate import RepoLocation
 from keystone_graph.ingest.sync import sync
@@ -147,9 +147,9 @@ def test_a_renamed_default_branch_is_followed(tmp_path, old, new, kind, prune):
     local.git("fetch", "-q", prune)
     if (new, kind, prune) == ("stable", "--mirror", "--prune"):  # no trace of the old one is left
         with pytest.raises(KeystoneError, match="symbolic-ref HEAD"):
-            default_head(open_clone(local.path), None)
+            branch_to_read(open_clone(local.path), None)
     else:
-        assert default_head(open_clone(local.path), None) == head
+        assert branch_to_read(open_clone(local.path), None).head == head
 
 
 def test_a_branch_that_is_only_ahead_is_not_taken_for_the_default(tmp_path):
@@ -159,7 +159,7 @@ def test_a_branch_that_is_only_ahead_is_not_taken_for_the_default(tmp_path):
     remote.pr("ben", ["x/f"])
     for arguments in ([], ["origin", "develop"]):
         local.git("fetch", "-q", *arguments)
-        assert default_head(open_clone(local.path), None) == head
+        assert branch_to_read(open_clone(local.path), None).head == head
 
 
 def test_sources_of_a_settings_file_leave_only_when_taken_out(cli, org, tmp_path, monkeypatch):

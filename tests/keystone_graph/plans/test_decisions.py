@@ -60,6 +60,18 @@ def test_a_proposal_that_has_gone_stale_is_not_adopted(team):
         team.ask("adopt_plan", plan=whole.plan)
 
 
+def test_asking_again_keeps_a_planners_edits(team):
+    sheet = team.propose()
+    old, new = tasks_of(sheet, "engine")[0], outsider(sheet, "engine")
+    swapped = team.ask("swap_successor", task=old.task, person=new)
+    team.go_to(8)
+    again = team.propose()
+    assert [one.task for one in tasks_of(again)] == [one.task for one in tasks_of(swapped)]
+    assert "has been edited" in again.note
+    with pytest.raises(KeystoneError, match="Discard P1"):
+        team.ask("adopt_plan", plan="P1")
+
+
 def test_a_swap_is_reviewed_again_and_an_old_card_cannot_adopt_it(team):
     sheet = team.propose()
     (old, partner), new = tasks_of(sheet, "engine"), outsider(sheet, "engine")
