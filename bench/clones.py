@@ -5,7 +5,7 @@ from pathlib import Path
 from statistics import median
 
 from bench.measure import await_stop, first_sync, keystone, new_home, report, run
-from keystone_graph.ingest.git.clones import default_head, open_clone
+from keystone_graph.ingest.git.clones import branch_to_read, open_clone
 
 RUNS = 5
 TRUCKFACTOR_LIMIT_SECONDS = 1.0  # of `git log`; on a larger history it takes many minutes
@@ -13,7 +13,7 @@ TRUCKFACTOR_LIMIT_SECONDS = 1.0  # of `git log`; on a larger history it takes ma
 
 def measure_clone(clone: Path, scratch: Path) -> None:
     """The contenders take turns, so that a machine whose speed drifts treats them alike."""
-    head = default_head(open_clone(clone), None)
+    head = branch_to_read(open_clone(clone), None).head
     truckfactor = (clone / ".git").exists() and shutil.which("truckfactor")  # not on a bare one
     logs, syncs, answers, theirs = [], [], [], []
     for attempt in range(RUNS):
