@@ -7,6 +7,7 @@ from typing import Any, Literal, TypeVar
 from bot.cards.markup import Markup, clip, notification, one_line, plain
 from bot.cards.press import ACTION_PREFIX, DisplayOptions, Press
 from keystone_graph.base.results import Call
+from keystone_graph.base.text import shorten
 from keystone_graph.tools.catalog.calls import catalog
 
 Block = dict[str, Any]
@@ -55,6 +56,7 @@ class Card:
         self.asked = asked
         self.show = show or DisplayOptions()
         self.title = ""
+        self.proviso = ""  # without which the headline would mislead
         self.blocks: list[Block] = []
         self.files: list[File] = []
         self.shareable = asked  # the read-only call that shows this again, if there is one
@@ -62,8 +64,10 @@ class Card:
 
     def headline(self, text: str) -> None:
         """The answer, in the first line."""
-        self.title = text
-        self.blocks.append({"type": "header", "text": plain_label(text, 150)})
+        proviso = f" ({self.proviso})" if self.proviso else ""
+        self.title = text + proviso
+        header = plain_label(shorten(text, 150 - len(proviso)) + proviso, 150)
+        self.blocks.append({"type": "header", "text": header})
 
     def section(self, text: str, button: Button | None = None) -> None:
         markup = plain(text, MAX_TEXT)

@@ -13,6 +13,7 @@ from keystone_graph.base.dates import format_date
 from keystone_graph.base.results import Basis, Result
 from keystone_graph.base.text import count
 from keystone_graph.tools.catalog.calls import catalog
+from keystone_graph.tools.catalog.declaration import Job
 
 MAX_BLOCKS = 50
 
@@ -60,6 +61,8 @@ def _card(result: Result, show: DisplayOptions) -> Card:
     card = Card(result.basis.org, result.call, show)
     if catalog()[result.tool].writes or result.outcome in ("unknown_entity", "not_in_graph"):
         card.shareable = None
+    if (hidden := result.basis.hidden_repos) and catalog()[result.tool].job is Job.RISK:
+        card.proviso = f"not counting {count(hidden, 'repository', 'repositories')}"
     if show.proof and result.sources:
         build_proof(card, result)
     else:

@@ -71,6 +71,8 @@ def test_what_is_left_out_gives_no_false_comfort(office, org):
     report = result(org, "risk_report", PAT, Audience.SHARED).data
     assert ({goal.state for goal in report.goals}, report.hidden_repos) == ({"not judged"}, 1)
     assert "Leaves out 1 repository" in office.mention(office.ann, "risk").text
+    (card,) = office.command(office.ann, "whatif ada").ephemerals
+    assert card["text"].endswith("(not counting 1 repository)")
     told, _ = Toolbox(Context(org, ANYONE), "", [], call_tool).use("risk_scan", {})
     assert '"repositories_left_out_for_this_audience":1' in told
 
