@@ -151,7 +151,7 @@ def benchmark(folder: Path, requests: int, replicas: int) -> bool:
     print(f"  memory, MB      {' '.join(f'{size:.0f}' for size in sizes)} (at each tenth)")
     print(f"Meanwhile: {describe(figures)}")
     print_failures(failures)
-    is_steady = sizes[-1] <= sizes[1] * (1 + MOST_GROWTH)
+    is_steady = long_passed and sizes[-1] <= sizes[1] * (1 + MOST_GROWTH)
     is_smooth = not (failures or figures["never acknowledged"] or figures["replied to twice"])
     return rush_passed and long_passed and is_steady and is_sound(figures) and is_smooth
 

@@ -166,7 +166,8 @@ class WebApi:
 
     def users_list(self, args):
         with_email = "users:read.email" in self.slack.scopes
-        return _page("members", [u.as_json(with_email) for u in self.slack.users.values()], args)
+        users = list(self.slack.users.values())  # a load run adds some meanwhile
+        return _page("members", [user.as_json(with_email) for user in users], args)
 
     def usergroups_list(self, args):
         hidden = () if args.get("include_users") in (True, "1", "true") else ("users",)

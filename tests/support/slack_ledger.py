@@ -19,6 +19,7 @@ class LedgerSlack(FakeSlack):
         self._replies = defaultdict(list)  # the texts, by question
         self._notices = defaultdict(list)
         self._last_command = {}  # by channel, and by the DM with whoever gave it
+        self._last_mention = {}  # by channel, since a private answer to one is in no thread
         self._bounced = {}  # by DM: the command whose response_url failed last
         self._arrived = threading.Condition()
 
@@ -26,6 +27,11 @@ class LedgerSlack(FakeSlack):
         payload = super().command(user, channel, text)
         for place in (channel, self.dm(user)):
             self._last_command[place.id] = _question(payload)
+        return payload
+
+    def mention(self, user, channel, text, **more):
+        payload = super().mention(user, channel, text, **more)
+        self._last_mention[channel.id] = _question(payload)
         return payload
 
     def replies_to(self, payload, timeout=0):
@@ -58,6 +64,8 @@ class LedgerSlack(FakeSlack):
         elif area == "response":
             self._file(name, text)
         elif name in ("chat.postMessage", "chat.postEphemeral"):
+            if name == "chat.postEphemeral":
+                thread = thread or self._last_mention.get(channel)
             bounced = None if thread else self._bounced.pop(channel, None)
             if thread or (bounced and not self._replies[bounced]):
                 self._file(thread or bounced, text)
