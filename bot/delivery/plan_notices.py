@@ -63,7 +63,7 @@ def _invitations(snapshot: Snapshot, poster: Poster, plan: Plan) -> Iterator[Not
 
 
 def _invitation(plan: Plan, task: Task, snapshot: Snapshot) -> Message | None:
-    if not snapshot.repos.shows(task.module):
+    if not snapshot.records.shows_task(task):
         return None
     card = Card(snapshot.org.name)
     (own,) = (one for one in progress_of(snapshot, plan).tasks if one.task == task.id)

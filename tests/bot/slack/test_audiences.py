@@ -99,3 +99,17 @@ def test_nothing_is_planned_from_a_part_and_nothing_is_held_up(office, org, cloc
     assert "would miss their code" in office.command(office.pat, "plan ada").text
     assert plans_in(org, "proposed", "adopted") == []
     assert "app:engine" in office.command(office.pat, "plan ada for app").text
+
+
+def test_nobody_is_invited_to_a_transfer_that_they_may_not_see(office, org):
+    extras = read_plan(org, "P1").extras
+    task = next(task for task in extras if task.items and "zqjob" in task.items[0].text)
+    office.command(office.pat, f"reassign {task.id} to dee")
+    office.command(office.root, "audience planners for vault")
+    mailbox = Mailbox(dee="U0DEE")
+    problems = deliver_due(office.keystone, mailbox).problems
+    assert not [problem for problem in problems if "See the log" in problem]
+    assert task.id not in "".join(mailbox.texts("U0DEE"))
+    office.command(office.root, "undo")
+    deliver_due(office.keystone, mailbox)
+    assert task.id in "".join(mailbox.texts("U0DEE"))
