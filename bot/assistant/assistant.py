@@ -89,10 +89,9 @@ class Assistant:
         context, limit = request.context, self._keystone.config.limits.question_length
         if len(text) > max(limit, LONGEST_MESSAGE):
             raise KeystoneError(f"That is over {LONGEST_MESSAGE:,} characters. Send less at once.")
-        is_kept = asks_to_keep(text)
-        text = as_typed(text, request.person_of)
+        sent, text = text, as_typed(text, request.person_of)
         # An answer or a note is no question: its tool says how long it may be.
-        if len(text) > limit and not is_kept:
+        if len(text) > limit and not asks_to_keep(sent):
             raise KeystoneError(f"That is over {limit:,} characters. Ask a shorter question.")
         if text.lower() in ("", "help"):
             return Reply("answered", "command", build_help(context.org.name, context.caller.role))

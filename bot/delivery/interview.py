@@ -72,6 +72,7 @@ class InterviewMail:
         now = datetime.fromtimestamp(self._org.clock(), zone)
         if not is_at_work(self._context, holder, now):
             return
+        may_read = self._seen_by(user or "", holder).questions.may_read_wording
 
         def address(*questions: Question) -> str:
             if not user:
@@ -79,7 +80,7 @@ class InterviewMail:
                     f"I don't know {directory.name_of(holder)} in Slack. They can tell me with: "
                     f"/keystone link {holder}"
                 )
-            if not all(map(self._seen_by(user, holder).questions.may_read_wording, questions)):
+            if not all(map(may_read, questions)):
                 raise outside_audience(directory.name_of(holder))
             return user
 
@@ -88,7 +89,6 @@ class InterviewMail:
         ]
         waiting = list(filter(self._is_asked, theirs))
         # What they may not read is paced apart, so that it holds up nothing and its sender is told.
-        may_read = self._seen_by(user or "", holder).questions.may_read_wording
         queues = filter(may_read, waiting), filterfalse(may_read, waiting)
         sent = self._sent_to(holder)
         for due in (due for queue in queues for due in due_now([*queue], sent, self.waiting, now)):

@@ -28,6 +28,9 @@ class Poster(Protocol):
     def planners(self, org: Org) -> list[str]:
         """The Slack users who may plan in it."""
 
+    def is_planner(self, org: Org, user: str) -> bool:
+        """Whether they are among those, without listing the whole workspace."""
+
     def timezone_of(self, user: str) -> str:
         """Where a user works, as Slack has it."""
 

@@ -14,7 +14,7 @@ def recipient(org: Org, poster: Poster, to: str, person: str | None = None) -> V
     """`to` is a channel or a user, whose role is looked up as the message goes out."""
     if not id_in(to, USER):
         return replace(ANYONE, channel=to)
-    role = Role.PLANNER if to in poster.planners(org) else Role.ASKER
+    role = Role.PLANNER if poster.is_planner(org, to) else Role.ASKER
     link = None if person else link_of(org, to)
     caller = Caller(to, role, link.person if link else person)
     return Viewer(caller, Audience.PRIVATE, to)

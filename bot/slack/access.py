@@ -84,12 +84,12 @@ class AccessControl:
         return False
 
     def planners(self, org: str) -> list[str]:
-        found = []
-        for user in self._workspace.everyone():
-            with suppress(Refused):
-                if self._role_of(user) >= Role.PLANNER and org in self._orgs_of(user):
-                    found.append(user.id)
-        return found
+        return [user.id for user in self._workspace.everyone() if self.may_plan(user, org)]
+
+    def may_plan(self, user: User, org: str) -> bool:
+        with suppress(Refused):
+            return self._role_of(user) >= Role.PLANNER and org in self._orgs_of(user)
+        return False
 
     def _role_of(self, user: User) -> Role:
         if user.account_type != "nobody":

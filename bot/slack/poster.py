@@ -40,6 +40,14 @@ class _SlackPoster:
     def planners(self, org: Org) -> list[str]:
         return self._access.planners(org.name)
 
+    def is_planner(self, org: Org, user: str) -> bool:
+        try:
+            return self._access.may_plan(self._workspace.user(user), org.name)
+        except SlackFailed as failure:
+            if not failure.lasting:
+                raise
+            return False  # the post itself then fails, and its owner is told
+
     def timezone_of(self, user: str) -> str:
         return self._workspace.user(user).timezone
 

@@ -7,7 +7,7 @@ not set otherwise     planners and contributors     everyone
 """
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -94,9 +94,9 @@ class VisibleRepos:
         org: Org,
         viewer: Viewer,
         audiences: Mapping[str, RepoAudience],
-        former_names: Mapping[str, Collection[str]],
+        follow_repo: Callable[[str], str | None],
     ) -> None:
-        self._org, self._viewer, self._former_names = org, viewer, former_names
+        self._org, self._viewer, self._follow_repo = org, viewer, follow_repo
         self._audiences = audiences
         self.hidden = frozenset(
             name
@@ -122,8 +122,7 @@ class VisibleRepos:
 
     def name_today(self, name: str) -> str:
         repo = repo_of(name) or name
-        renamed = (today for today, former in self._former_names.items() if repo in former)
-        return repo if repo in self._audiences else next(renamed, repo)
+        return self._follow_repo(repo) or repo
 
     def _reads(self, name: str) -> bool:
         readers = self._audiences[name].readers

@@ -45,12 +45,15 @@ def answers_for(context: Context, modules: Collection[str] | None = None) -> lis
 
 def answered_questions(context: Context, modules: Collection[str] | None = None) -> list[Question]:
     """Those that this caller may read where they ask, newest first. `modules` are today's ids."""
-    wanted = None if modules is None else set(modules)
-    found = [
-        question
-        for question in (context.questions.answered() if modules is None or wanted else ())
-        if wanted is None or any(one.id in wanted for one in modules_of(context.snapshot, question))
-    ]
+    if modules is not None and not modules:
+        return []
+    found = context.questions.answered()
+    if wanted := set(modules or ()):
+        found = [
+            question
+            for question in found
+            if any(module.id in wanted for module in modules_of(context.snapshot, question))
+        ]
     return sorted(found, key=lambda one: (one.answered_at or 0, one.number), reverse=True)
 
 

@@ -1,12 +1,12 @@
 """Finds the passages that answer a question, or that explain a file or a module."""
 
 import math
-import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
+from keystone_graph.access.repos import repo_of
 from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.files import files_meant
 from keystone_graph.analysis.lookup import Area
@@ -170,7 +170,7 @@ def explaining(context: Context, area: Area, kept: Iterable[Remembered] = ()) ->
 
 
 def _place(id: str) -> str:
-    return re.split(r"[#@!:]", id)[0]
+    return repo_of(id) or id
 
 
 def _answers(score: float, match: Match, asked: int) -> bool:

@@ -63,8 +63,7 @@ class Snapshot:
             directory = apply_marks(history, all_marks(org), self.today, self.rules)
             known[org.name] = (history, directory, wanted)
         self.audiences = repo_audiences(build.repos, org.settings.sources, directory.audiences)
-        former_names = {name: repo.former for name, repo in directory.repos.items()}
-        self.repos = VisibleRepos(org, viewer, self.audiences, former_names)
+        self.repos = VisibleRepos(org, viewer, self.audiences, directory.follow_repo)
         self.records = Records(org, viewer, self.repos, build.sources)
         self.questions = Questions(org, viewer, self.repos, directory.id_today)
         self.facts = VisibleFacts(org, self.repos, self.records.quoted_sources)

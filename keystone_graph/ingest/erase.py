@@ -37,12 +37,9 @@ def naming_for(snapshot: Snapshot, person: Person) -> Naming:
     return naming
 
 
-def erase_person(
-    snapshot: Snapshot, who: Person | Naming, last: Callable[[], None] = lambda: None
-) -> None:
+def erase_person(snapshot: Snapshot, naming: Naming, last: Callable[[], None]) -> None:
     """Can be repeated. `last` erases what lies elsewhere in the database, before its files are."""
     org = snapshot.org
-    naming = naming_for(snapshot, who) if isinstance(who, Person) else who
     memory = org.database.graph(org.memory.name, LONG_QUERY_SECONDS)
     naming = erase_from(memory, naming)
     try:

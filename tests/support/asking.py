@@ -9,6 +9,7 @@ from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.callers import OPERATOR, Audience
 from keystone_graph.base.results import Call
 from keystone_graph.base.settings import Source
+from keystone_graph.ingest.erase import erase_person, naming_for
 from keystone_graph.ingest.sync import sync
 from keystone_graph.tools.catalog.calls import call_tool
 
@@ -36,3 +37,8 @@ def card(org, tool, **args):
 
 def module_kinds(org):
     return {one.folder: one.kind for one in Snapshot(org).directory.modules.values()}
+
+
+def erase_from_org(snapshot, person):
+    """As `keystone erase --yes` does, without the audit trail."""
+    erase_person(snapshot, naming_for(snapshot, person), lambda: None)

@@ -34,6 +34,9 @@ class Mailbox:
     def planners(self, org):
         return []
 
+    def is_planner(self, org, user):
+        return user in self.planners(org)
+
     def texts(self, to):
         return [words(message) for place, message in self.posts if place == to]
 

@@ -20,10 +20,9 @@ from keystone_graph.db.database import Database
 from keystone_graph.db.query import Query
 from keystone_graph.ingest import sync as syncing
 from keystone_graph.ingest.builder import rebuild
-from keystone_graph.ingest.erase import erase_person
 from keystone_graph.ingest.repos import refresh
 from keystone_graph.ingest.sync import sync
-from tests.support.asking import ask, result, shares, sync_repos
+from tests.support.asking import ask, erase_from_org, result, shares, sync_repos
 from tests.support.repos import END, Repo
 
 MODULES = "MATCH (m:Module) RETURN m.id, m.holders, m.work_log, m.cover ORDER BY m.id"
@@ -173,7 +172,7 @@ def test_an_erased_person_stays_out(org, repo):
     sync_repos(org, repo)
     ask(org, "note_finding", text="Ben Ode knows x")
     snapshot = Snapshot(org)
-    erase_person(snapshot, snapshot.directory.people["Ben Ode"])
+    erase_from_org(snapshot, snapshot.directory.people["Ben Ode"])
     repo.commit("B. Ode <ben@corp.example>", ["x/f"])
     sync(org)
     assert shares(org, "x") == pytest.approx({"al": 1 / 3}, abs=0.01)  # the rest is nobody's

@@ -12,7 +12,6 @@ from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.results import Call
 from keystone_graph.db import schema
 from keystone_graph.db.query import Query
-from keystone_graph.ingest.erase import erase_person
 from keystone_graph.memory import erasure
 from keystone_graph.memory.backup import dump_memory
 from keystone_graph.memory.feedback import add_correction, corrections
@@ -20,7 +19,7 @@ from keystone_graph.memory.links import choose_link
 from keystone_graph.memory.marks import all_marks
 from keystone_graph.memory.questions import Question, add_questions, questions_of
 from keystone_graph.memory.threads import Said, keep_thread, kept_messages
-from tests.support.asking import ask, card, sync_repos
+from tests.support.asking import ask, card, erase_from_org, sync_repos
 from tests.support.repos import Repo
 
 ADD = Query("add", "", "UNWIND $texts AS text CREATE (:Remark {said: ['Also:', text]})")
@@ -56,7 +55,7 @@ def held(org):
 
 
 def erase(org, person):
-    erase_person(Snapshot(org), Snapshot(org).directory.people[person])
+    erase_from_org(Snapshot(org), Snapshot(org).directory.people[person])
 
 
 def test_a_dry_run_lists_and_yes_confirms_no_word(jan, keystone, cli):

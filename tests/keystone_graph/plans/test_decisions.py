@@ -7,11 +7,10 @@ from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.callers import OPERATOR, Caller, Role
 from keystone_graph.base.errors import KeystoneError, Refused
 from keystone_graph.base.settings import OrgSettings, Source
-from keystone_graph.ingest.erase import erase_person
 from keystone_graph.ingest.sync import sync
 from keystone_graph.memory.plan_store import read_plan
 from keystone_graph.tools.catalog.calls import catalog
-from tests.support.asking import card, result
+from tests.support.asking import card, erase_from_org, result
 from tests.support.team import OTHERS, member, tasks_of
 
 
@@ -177,7 +176,7 @@ def test_a_plan_follows_a_renamed_repository_and_a_moved_folder(team):
 def test_sessions_that_went_with_an_erased_successor_are_not_blamed_on_time(team):
     (engine,) = [one for one in team.adopted().modules if "engine" in one.module]
     person = next(task.successor.person for task in engine.tasks if task.week)
-    erase_person(Snapshot(team.org), Snapshot(team.org).directory.people[person])
+    erase_from_org(Snapshot(team.org), Snapshot(team.org).directory.people[person])
     shown = card(team.org, "show_plan", plan="P1")
     assert ("no walkthrough is planned" in shown, "no time to hand" in shown) == (True, False)
 
@@ -185,6 +184,6 @@ def test_sessions_that_went_with_an_erased_successor_are_not_blamed_on_time(team
 def test_a_module_whose_successors_are_erased_has_no_forecast(team):
     for task in tasks_of(team.adopted(), "engine"):
         snapshot = Snapshot(team.org)
-        erase_person(snapshot, snapshot.directory.people[task.successor.person])
+        erase_from_org(snapshot, snapshot.directory.people[task.successor.person])
     (engine,) = [one for one in team.ask("show_plan", plan="P1").modules if "engine" in one.module]
     assert (engine.reach, engine.after) == ("nobody", engine.before)

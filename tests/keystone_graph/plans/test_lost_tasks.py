@@ -3,11 +3,10 @@ import re
 import pytest
 
 from keystone_graph.analysis.snapshot import Snapshot
-from keystone_graph.ingest.erase import erase_person
 from keystone_graph.memory.backup import dump_memory
 from keystone_graph.memory.plan_store import read_plan
 from keystone_graph.plans.review.forecast import planned_prs
-from tests.support.asking import card
+from tests.support.asking import card, erase_from_org
 
 
 def test_a_module_that_lost_one_of_two_tasks_is_forecast_with_the_other_alone(team):
@@ -18,7 +17,7 @@ def test_a_module_that_lost_one_of_two_tasks_is_forecast_with_the_other_alone(te
     team.adopted()
     before, snapshot = engine(), Snapshot(team.org)
     lost, left = read_plan(team.org, "P1").tasks_in(before.module)
-    erase_person(snapshot, snapshot.directory.people[lost.successor])
+    erase_from_org(snapshot, snapshot.directory.people[lost.successor])
 
     def retained(tasks, worth):
         """Counted PR by PR, if each is worth that part of the module's knowledge."""
@@ -42,7 +41,7 @@ def test_a_module_that_lost_one_of_two_tasks_is_forecast_with_the_other_alone(te
 
 def test_a_plan_stays_unless_it_is_about_them_alone(team, org):
     def erase(person):
-        erase_person(Snapshot(org), Snapshot(org).directory.people[person])
+        erase_from_org(Snapshot(org), Snapshot(org).directory.people[person])
 
     team.adopted(people=["ada", "eve"])
     successor = read_plan(org, "P1").tasks[0].successor

@@ -10,11 +10,10 @@ from keystone_graph.base.callers import Audience, Caller, Role
 from keystone_graph.base.results import Call
 from keystone_graph.base.words import words_in
 from keystone_graph.ingest.documents.sections import sections_of
-from keystone_graph.ingest.erase import erase_person
 from keystone_graph.ingest.git.description import MAX_DESCRIPTION, description_of
 from keystone_graph.ingest.sync import sync
 from keystone_graph.tools.catalog.calls import call_tool
-from tests.support.asking import ask, card, result, sync_repos
+from tests.support.asking import ask, card, erase_from_org, result, sync_repos
 from tests.support.page_sources import SERVICES, environment, name_of
 from tests.support.repos import Repo
 
@@ -111,7 +110,7 @@ def test_a_private_note_answers_its_writer_alone(written):
 def test_erasure_takes_what_someone_wrote_and_leaves_what_others_did(written):
     assert quotes(written, "quirks")
     snapshot = Snapshot(written)
-    erase_person(snapshot, snapshot.directory.people["bob"])
+    erase_from_org(snapshot, snapshot.directory.people["bob"])
     assert quotes(written, "idle sockets") == []
     assert quotes(written, "auditors") == ["Auditors want half-even. Bob found quirks."]
 
@@ -181,7 +180,7 @@ def test_a_page_whose_title_names_an_erased_person_stays(make_keystone, repos):
         config = {"orgs": {"acme": {"confluence": {"ENG": "everyone"}}}}
         org = make_keystone(config, **environment(wiki)).org("acme")
         sync_repos(org, *repos)
-        erase_person(Snapshot(org), Snapshot(org).directory.people["bob"])
+        erase_from_org(Snapshot(org), Snapshot(org).directory.people["bob"])
     assert text.replace("@bob", "[erased]") in quotes(org, "do hash joins spill")
     assert "@bob" not in result(org, "explain", text="do hash joins spill").model_dump_json()
 

@@ -6,8 +6,7 @@ import pytest
 
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.ingest.builder.chores import Chores
-from keystone_graph.ingest.erase import erase_person
-from tests.support.asking import ask, card, result, shares, sync_repos
+from tests.support.asking import ask, card, erase_from_org, result, shares, sync_repos
 from tests.support.repos import END, Repo
 
 approx = pytest.approx
@@ -174,7 +173,7 @@ def test_what_only_an_erased_person_knew_stays_a_risk(org, repo):
         repo.pr("al", ["x/f.py"], "Tune the secret sauce")
     repo.pr("ben", ["y/f.py"])
     sync_repos(org, repo)
-    erase_person(Snapshot(org), Snapshot(org).directory.people["al"])
+    erase_from_org(Snapshot(org), Snapshot(org).directory.people["al"])
     assert [(one.module, one.status) for one in ask(org, "risk_scan").modules] == [
         ("app:x", "orphaned")
     ]
@@ -187,7 +186,7 @@ def test_it_stays_a_risk_though_others_reviewed_it_and_the_trend_agrees(org, rep
         repo.pr("al", ["x/f.py"], reviewers=["ben"], days=days)
     sync_repos(org, repo)
     (then,) = ask(org, "what_if_leaves", people=["al"]).modules
-    erase_person(Snapshot(org), Snapshot(org).directory.people["al"])
+    erase_from_org(Snapshot(org), Snapshot(org).directory.people["al"])
     now = ask(org, "module_risk", module="x")
     assert (now.status, now.retained) == ("fragile", approx(then.retained))
     assert "no change in risk" in card(org, "changes_since", since="2025-06-20")
@@ -197,6 +196,6 @@ def test_the_only_author_can_be_erased_with_their_sweeps(org, repo):
     for _ in range(6):
         repo.pr("al", [f"{folder}/version.py" for folder in "abcd"])
     sync_repos(org, repo)
-    erase_person(Snapshot(org), Snapshot(org).directory.people["al"])
+    erase_from_org(Snapshot(org), Snapshot(org).directory.people["al"])
     assert Snapshot(org).directory.people == {}
     assert ask(org, "module_risk", module="a").retained == 0

@@ -15,12 +15,11 @@ from keystone_graph.analysis.context import Context
 from keystone_graph.base.callers import OPERATOR, Caller, Role
 from keystone_graph.base.errors import KeystoneError, Refused
 from keystone_graph.base.text import as_kept, holds_secret, speaks_of_leaving
-from keystone_graph.ingest.erase import erase_person
 from keystone_graph.memory.backup import dump_memory, replace_memory
 from keystone_graph.memory.links import choose_link
 from keystone_graph.memory.questions import Question, add_questions, questions_of
 from keystone_graph.plans.interview import pages
-from tests.support.asking import ask, card, sync_repos
+from tests.support.asking import ask, card, erase_from_org, sync_repos
 from tests.support.github import FakeGitHub
 from tests.support.posting import Mailbox, adopted_plan, own_copies
 from tests.support.repos import END
@@ -89,7 +88,7 @@ def test_answers_are_backed_up_and_erased_with_their_writer_unless_kept(world):
     assert questions_of(world) == before
 
     context = Context(world, TERMINAL)
-    erase_person(context.snapshot, context.person("ada"))
+    erase_from_org(context.snapshot, context.person("ada"))
     for _ in ("erased", "restored from before that"):
         left = [
             (one.text, one.writer and one.writer.person)
