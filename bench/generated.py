@@ -55,7 +55,7 @@ RECOMPUTE = Query(
     "What active people retain of every module, from the facts.",
     """
     MATCH (:Person {active: true})-[r:AUTHORED|REVIEWED]->(pr:PR)-[t:TOUCHES]->(m:Module)
-    WITH m, sum(r.weight * t.share * 0.5 ^ (($as_of - pr.at) / $half_life)) / m.total AS retained
+    WITH m, sum(r.weight * t.share * 0.5 ^ ((m.epoch - pr.at) / $half_life)) / m.total AS retained
     WHERE retained < 0.5 RETURN m.id AS module, retained
     """,
 )
@@ -168,12 +168,12 @@ def _what_if_beside_a_fork(org: Org, size: str) -> float:
     ours = median_seconds(lambda: _ask(org, "what_if_leaves", people=[person]), 31)
     # GRAPH.COPY can hang a server that keeps a log. This one is thrown away afterwards.
     database.command("CONFIG SET", "appendonly", "no")
-    fork, as_of = database.graph("fork", LONG_QUERY_SECONDS), Snapshot(org).build.as_of
+    fork = database.graph("fork", LONG_QUERY_SECONDS)
 
     def by_forking() -> None:
         database.command("GRAPH.COPY", org.facts.name, fork.name)
         fork.write(DELETE_PERSON, person=person)
-        fork.read(RECOMPUTE, as_of=as_of, half_life=org.rules.half_life)
+        fork.read(RECOMPUTE, half_life=org.rules.half_life)
         fork.delete()
 
     theirs = median_seconds(by_forking, 3)

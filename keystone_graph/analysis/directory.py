@@ -9,10 +9,13 @@ from functools import cached_property
 
 from cachetools import LRUCache
 
+from keystone_graph.analysis.ranking.ranking import Ranking
 from keystone_graph.base.paths import ancestors, follow_folder, lies_in, module_id, split_module_id
 from keystone_graph.base.readers import Readers
 from keystone_graph.base.results import ModuleMark, Standing
 from keystone_graph.base.text import fold
+from keystone_graph.base.web_urls import file_address
+from keystone_graph.db.build_info import DECAY, BuildInfo, decay_of
 from keystone_graph.db.database import Graph, Row
 from keystone_graph.db.query import Query
 from keystone_graph.memory.marks import Mark
@@ -27,23 +30,23 @@ PEOPLE = Query(
     """
     MATCH (p:Person)
     RETURN p.id AS id, p.name AS name, p.login AS login, p.names AS names, p.last AS last,
-           p.active AS active, coalesce(p.broker, 0) AS broker, p.handles AS handles,
+           p.active AS active, p.handles AS handles,
            coalesce(p.last_year, outdegree(p, 'AUTHORED', 'REVIEWED')) AS last_year
     """,
 )
 MODULES = Query(
     "all_modules",
     "Every module, with its largest active holders.",
-    """
-    MATCH (m:Module)
+    f"""
+    MATCH (m:Module) WITH m, {DECAY} AS decay
     RETURN m.id AS id, m.kind AS kind, m.files AS files, coalesce(m.changes, 0) AS changes,
            coalesce(m.recent, 0) AS recent, coalesce(m.recent_work, 0) AS recent_work,
-           coalesce(m.work, 0) AS work, coalesce(m.total, 0) AS total, m.last AS last,
-           coalesce(m.importance, 1) AS importance, m.cluster AS cluster,
+           coalesce(m.work, 0) * decay AS work, coalesce(m.total, 0) * decay AS total,
+           m.last AS last, coalesce(m.importance, 1) AS importance,
            coalesce(m.held, 0) AS held, coalesce(m.holders, []) AS holders,
            coalesce(m.shares, []) AS shares, m.owners AS owners, m.owners_line AS owners_line,
            indegree(m, 'DESCRIBES') AS documents, coalesce(m.live, m.changes, 0) AS live_changes,
-           coalesce(m.dormant, false) AS dormant, coalesce(m.unheld, 0) AS unheld,
+           coalesce(m.dormant, false) AS dormant, coalesce(m.unheld, 0) * decay AS unheld,
            coalesce(m.by_agents, 0) AS by_agents, coalesce(m.by_agents_alone, 0) AS by_agents_alone,
            coalesce(m.agent_changes, []) AS agent_changes, coalesce(m.not_read, []) AS not_read,
            coalesce(m.imports_read, true) AS imports_read
@@ -87,7 +90,6 @@ class Person:
     names: list[str]
     last: int
     active: bool  # by the history alone; a planner's mark can overrule it
-    broker: float
     last_year: int  # changes written or reviewed
     handles: tuple[str, int] | None  # the one person whose work they merge or review, and how often
     standing: Standing = "member"
@@ -112,7 +114,6 @@ class Module:
     total: float  # everyone's knowledge
     last: int | None
     importance: float
-    cluster: int | None
     held: float  # the shares of active people, summed
     holders: list[str]  # the largest of those people…
     shares: list[float]  # …and their shares
@@ -167,6 +168,9 @@ class Repo:
     moves: list[list[str]]
     former: list[str]  # names that memory may still have for it
 
+    def file_url(self, path: str) -> str | None:
+        return self.site and file_address(self.site, self.tip, path)
+
 
 @dataclass(frozen=True)
 class Team:
@@ -176,9 +180,9 @@ class Team:
 
 
 class Directory:
-    def __init__(self, facts: Graph, build_id: str) -> None:
+    def __init__(self, facts: Graph, build: BuildInfo | None = None) -> None:
         self._facts = facts
-        self.build_id = build_id
+        self.build = build
         self.marks: Sequence[Mark] = ()
         self.module_marks: Mapping[str, Mark] = {}  # the one that holds for each marked module
         self.teams: Mapping[str, Team] = {}  # by folded name
@@ -189,7 +193,7 @@ class Directory:
         self, people: Mapping[str, Person], modules: Mapping[str, Module]
     ) -> "Directory":
         """A copy in which they replace those of the history."""
-        copy = Directory(self._facts, self.build_id)
+        copy = Directory(self._facts, self.build)
         vars(copy).update(people=people, modules=modules, repos=self.repos)
         return copy
 
@@ -219,11 +223,17 @@ class Directory:
 
     @cached_property
     def modules(self) -> Mapping[str, Module]:
-        return {row["id"]: Module(**row) for row in self._facts.read(MODULES)}
+        rows = self._facts.read(MODULES, **decay_of(self.build)) if self.build else ()
+        return {row["id"]: Module(**row) for row in rows}
 
     @cached_property
     def repos(self) -> Mapping[str, Repo]:
         return {row["name"]: Repo(**row) for row in self._facts.read(REPOS)}
+
+    @cached_property
+    def ranking(self) -> Ranking:
+        assert self.build
+        return Ranking(self._facts, self.build)
 
     @cached_property
     def people_by_name(self) -> Mapping[str, list[Person]]:

@@ -7,7 +7,6 @@ from typing import NamedTuple
 from keystone_graph.analysis.knowledge import sum_by_person
 from keystone_graph.analysis.lookup import Area
 from keystone_graph.analysis.snapshot import Snapshot
-from keystone_graph.base.web_urls import file_address
 from keystone_graph.db.database import Row
 from keystone_graph.db.query import Query
 
@@ -83,7 +82,7 @@ def file_histories(snapshot: Snapshot, modules: Sequence[str]) -> list[FileHisto
 
 def file_url(snapshot: Snapshot, file: FileHistory) -> str | None:
     repo = snapshot.directory.repos[snapshot.directory.modules[file.module].repo]
-    return repo.site and file_address(repo.site, repo.tip, file.path)
+    return repo.file_url(file.path)
 
 
 def files_meant(snapshot: Snapshot, area: Area) -> dict[str, list[Row]]:

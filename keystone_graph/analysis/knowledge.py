@@ -17,7 +17,7 @@ NOTABLE_AGENT_SHARE = 0.1
 Part = Literal["authored", "reviewed"]
 
 _EDGE = """
-    RETURN p.id AS person, m.id AS module, k.score AS score, k.share AS share,
+    RETURN p.id AS person, m.id AS module, k.share AS share,
            k.authored AS authored, k.reviewed AS reviewed, k.last AS last,
            k.wrote AS wrote, k.read AS read, k.live AS live
     """
@@ -66,6 +66,8 @@ def known_pairs(snapshot: Snapshot, pairs: Collection[tuple[str, str]]) -> list[
 def knowers(snapshot: Snapshot, modules: Collection[str]) -> list[Row]:
     """Largest first."""
     rows = snapshot.facts.read(KNOWERS, modules=modules)
+    for row in rows:
+        row["score"] = row["share"] * snapshot.directory.modules[row["module"]].total
     return sorted(rows, key=lambda row: (-row["score"], row["person"]))
 
 

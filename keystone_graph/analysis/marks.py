@@ -22,7 +22,7 @@ def apply_marks(history: Directory, marks: Sequence[Mark], today: date, rules: R
     members: dict[str, dict[str, None]] = defaultdict(dict)
     for mark in marks:
         if mark.kind == "newcomer" and not history.follow_person(name := mark.people[0]):
-            people[name] = Person(name, name, None, [name], 0, True, 0, 0, None)
+            people[name] = Person(name, name, None, [name], 0, True, 0, None)
         if mark.kind in ("standing", "newcomer"):
             standings[person_of(history, mark)] = cast(Standing, mark.value)
         elif mark.kind == "membership":

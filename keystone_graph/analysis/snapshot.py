@@ -13,6 +13,7 @@ from keystone_graph.access.repos import VisibleRepos, repo_audiences
 from keystone_graph.access.viewer import ANYONE, Viewer
 from keystone_graph.analysis.directory import Directory
 from keystone_graph.analysis.marks import apply_marks
+from keystone_graph.analysis.ranking.ranking import Ranking
 from keystone_graph.base.dates import day_of, earliest_day_at
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.db.build_info import BuildInfo, read_build
@@ -54,12 +55,12 @@ class Snapshot:
         self.today: date = build.pinned or day_of(org.clock())
         self.earliest_day: date = build.pinned or earliest_day_at(org.clock())
         known = _directories.setdefault(org.database, {})
-        unread = Directory(org.facts, "")
+        unread = Directory(org.facts)
         history, directory, basis = known.get(org.name, (unread, unread, None))
-        wanted = (build.inputs, marks_revision(org), self.today, self.rules)
+        wanted = (build.revision, marks_revision(org), self.today, self.rules)
         if basis != wanted:
-            if history.build_id != build.inputs:
-                history = Directory(org.facts, build.inputs)
+            if not history.build or history.build.revision != build.revision:
+                history = Directory(org.facts, build)
             directory = apply_marks(history, all_marks(org), self.today, self.rules)
             known[org.name] = (history, directory, wanted)
         self.audiences = repo_audiences(build.repos, org.settings.sources, directory.audiences)
@@ -67,10 +68,15 @@ class Snapshot:
         self.records = Records(org, viewer, self.repos, build.sources)
         self.questions = Questions(org, viewer, self.repos, directory.id_today)
         self.facts = VisibleFacts(org, self.repos, self.records.quoted_sources)
-        self._whole_directory = directory
+        self._history, self._whole_directory = history, directory
         self.directory = directory.without(self.repos.hidden)
         shown = [repo for repo in build.repos if repo.name not in self.repos.hidden]
         self.build: BuildInfo = build.model_copy(update={"repos": shown})
+
+    @property
+    def ranking(self) -> Ranking:
+        """It names modules only beside those asked about, in their own repository."""
+        return self._history.ranking
 
     def to_pass_on(self) -> "Snapshot":
         """For an answer that is made to be forwarded. In it, nobody is leaving or away."""
@@ -126,9 +132,9 @@ class Snapshot:
         return {one.name: day_of(one.read_at) for one in stale}
 
     def _check_current(self) -> None:
-        """Raises if a sync has swapped in another graph since this was taken."""
+        """Raises if a sync has changed the graph since this was taken."""
         build = read_build(self.org.facts)
-        if build is None or build.inputs != self.build.inputs:
+        if build is None or build.revision != self.build.revision:
             # Its lists are read on first use, so they may be of the other build.
             _directories[self.org.database].pop(self.org.name, None)
             raise GraphReplaced("A sync brought new history in the middle of that. Ask again.")

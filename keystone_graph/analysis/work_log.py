@@ -5,44 +5,33 @@ seconds in a large organisation.
 """
 
 from array import array
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import chain
 
 import msgspec
 
-from keystone_graph.analysis.module_parts import TOUCHES_IN_PART, module_parts
 from keystone_graph.base.settings import Rules
-from keystone_graph.db.database import Graph, Row
+from keystone_graph.db.database import Graph
 from keystone_graph.db.query import Query
 
 NOBODY = -1  # in place of a person, for the work that nobody holds
-_UNIT = 10**9  # whole numbers are shorter than fractions, and quicker to read
+UNIT = 10**9  # whole numbers are shorter than fractions, and quicker to read
 
 COMPUTE_WORK_LOGS = Query(
     "compute_work_logs",
-    "Each module's work in order of time, and when it had enough changes to be judged.",
-    TOUCHES_IN_PART
-    + """
+    "Each module's work, from a graph of release 0.1.0, which stored none.",
+    """
+    MATCH (m:Module) WITH m MATCH (m)<-[t:TOUCHES]-(pr)
     WITH m, pr, pr.at AS at, coalesce(t.credit, t.share) * $unit AS credit ORDER BY at
     OPTIONAL MATCH (pr)<-[r:AUTHORED|REVIEWED]-(p)
     WITH m, collect(at) AS times, collect(coalesce(id(p), $nobody)) AS people,
          collect(toInteger(round(credit * coalesce(r.weight, 1)))) AS scores,
          collect(id(pr)) AS changes
     WITH m, times, people, scores, changes, list.dedup(changes)[$least - 1] AS enough
-    RETURN id(m) AS node, m.id AS module,
+    RETURN m.id AS module,
            toJSON([times, people, scores,
                    [at IN range(0, size(times) - 1) WHERE changes[at] = enough | times[at]][0]])
            AS log
-    """,
-)
-STORE_WORK_LOGS = Query(
-    "derive_work_logs",
-    "Stores each module's work.",
-    """
-    MATCH (m:Module) WHERE id(m) >= $first
-    WITH m, $logs[id(m) - $first] AS log WHERE log IS NOT NULL
-    SET m.work_log = log
     """,
 )
 WORK_LOGS = Query(
@@ -78,28 +67,12 @@ class WorkLog:
     judged_from: int | None  # when it reached `min_changes`
 
 
-def compute_work_logs(graph: Graph, rules: Rules) -> list[dict[int, str]]:
-    """By node, in parts that are small enough to store at once."""
-    return [{row["node"]: row["log"] for row in rows} for rows in _computed(graph, rules)]
-
-
-def store_work_logs(graph: Graph, parts: Iterable[Mapping[int, str]]) -> None:
-    for logs in filter(None, parts):
-        nodes = range(min(logs), max(logs) + 1)
-        graph.write(STORE_WORK_LOGS, logs=[*map(logs.get, nodes)], first=nodes.start)
-
-
-def _computed(graph: Graph, rules: Rules) -> Iterator[list[Row]]:
-    for part in module_parts(graph):
-        yield graph.read(
-            COMPUTE_WORK_LOGS, unit=_UNIT, nobody=NOBODY, least=rules.min_changes, **part
-        )
-
-
 def read_work_logs(graph: Graph, as_of: int, rules: Rules) -> Mapping[str, WorkLog]:
-    rows = graph.read(WORK_LOGS) or chain(*_computed(graph, rules))  # release 0.1.0 stored none
+    rows = graph.read(WORK_LOGS) or graph.read(
+        COMPUTE_WORK_LOGS, unit=UNIT, nobody=NOBODY, least=rules.min_changes
+    )
     logs, half_life = {}, rules.half_life
-    erased = {one["module"]: one for one in graph.read(ERASED_WORK, nobody=NOBODY, unit=_UNIT)}
+    erased = {one["module"]: one for one in graph.read(ERASED_WORK, nobody=NOBODY, unit=UNIT)}
     for row in rows:
         times, people, scores, judged_from = _decode(row["log"])
         if more := erased.get(row["module"]):

@@ -5,22 +5,15 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from keystone_graph.analysis.ranking.activity import Activity, read_activity
+from keystone_graph.analysis.ranking.activity import Activity, read_activity, read_people, read_ties
 from keystone_graph.backtest.cuts import LEFT_BELOW, STEP, Cut, Replay, Work, credits_of
 from keystone_graph.backtest.handover import HandoverCase, handover_cases
+from keystone_graph.backtest.past import Past, PastChange
 from keystone_graph.backtest.stalls import StallCase, stall_cases
-from keystone_graph.base.paths import module_id
 from keystone_graph.base.settings import DAY, Rules
 from keystone_graph.db.database import Database
 from keystone_graph.db.scratch import scratch_graph
-from keystone_graph.ingest.builder.derive import (
-    derive_activity,
-    derive_co_changes,
-    derive_knowledge,
-)
-from keystone_graph.ingest.builder.facts import ChangeFact, Facts
-from keystone_graph.ingest.builder.load import load
-from keystone_graph.ingest.builder.rebuild import gc_paused
+from keystone_graph.ingest.builder.publish import gc_paused
 
 NAMED = 3
 MIN_CHANGES = 12
@@ -31,7 +24,7 @@ SHORT_HALF_LIFE = 90 * DAY
 
 @dataclass
 class Case:
-    """People and the module are node ids, as in the trial's activity."""
+    """People and the module are positions, as in the trial's activity."""
 
     module: int
     holder: int
@@ -63,22 +56,20 @@ def trials(replay: Replay, database: Database) -> Iterator[Trial]:
 
 
 def _trial(cut: Cut, database: Database, rules: Rules) -> Trial:
-    facts = cut.facts
-    activity = _activity(facts, database, rules)
-    nodes = {module.id: node for node, module in activity.modules.items()}
+    past = cut.past
+    activity = _activity(past, database)
     changes = defaultdict(list)
     lately: Work = defaultdict(float)
-    for fact in facts.changes:
-        for touch in fact.touches:
-            changes[touch.module].append((fact, touch.credit))
-        if fact.change.at > facts.as_of - STEP:
-            for person, weight in credits_of(fact, rules):
+    for change in past.changes:
+        for touch in change.touches:
+            changes[touch.module].append((change, touch.credit))
+        if change.at > past.as_of - STEP:
+            for person, weight in credits_of(change, rules):
                 lately[person] += weight
 
     cases = []
     for module, done in sorted(cut.later.items()):
-        node = nodes[module_id(facts.repos[0].name, facts.modules[module].folder)]
-        shares = _shares(activity, node)
+        shares = _shares(activity, module)
         if len(changes[module]) < MIN_CHANGES or max(shares.values(), default=0) < HOLDER_SHARE:
             continue
         holder = max(sorted(shares), key=shares.__getitem__)
@@ -88,10 +79,10 @@ def _trial(cut: Cut, database: Database, rules: Rules) -> Trial:
         others = sorted(activity.people.keys() - {holder})
         scores = {
             "next_largest": shares,
-            "recent_holders": _recent_knowledge(changes[module], facts.as_of, rules),
+            "recent_holders": _recent_knowledge(changes[module], past.as_of, rules),
             "busiest": {},
-            "fixed_weight": _fixed_weight(activity, node, holder, changes[module]),
-            "random": _lots(others, f"{facts.as_of} {activity.modules[node].id}"),
+            "fixed_weight": _fixed_weight(activity, module, holder, changes[module]),
+            "random": _lots(others, f"{past.as_of} {activity.modules[module].id}"),
             "hindsight": later,
         }
         # A rule that finds too few people goes on with the busiest, so that each names three.
@@ -101,23 +92,23 @@ def _trial(cut: Cut, database: Database, rules: Rules) -> Trial:
             for method, score in scores.items()
         }
         left = cut.later_overall.get(holder, 0) <= LEFT_BELOW * lately[holder]
-        cases.append(Case(node, holder, left, later, named))
+        cases.append(Case(module, holder, left, later, named))
     return Trial(activity, cases, stall_cases(cut, activity, rules), handover_cases(cut, rules))
 
 
-def _activity(facts: Facts, database: Database, rules: Rules) -> Activity:
-    """By the steps of a sync, in a graph that is thrown away."""
+def _activity(past: Past, database: Database) -> Activity:
+    """As a question reads it, from a graph that is thrown away."""
     with scratch_graph(database.graph("backtest")) as graph:
-        load(graph, facts, rules, fingerprint=lambda address: "")
-        derive_activity(graph, facts.as_of, rules)
-        derive_knowledge(graph, facts.as_of, rules)
-        derive_co_changes(graph, facts.as_of, rules)
-        return read_activity(graph, facts.as_of, rules)
+        build = past.load(graph)
+        activity = read_activity(graph, build, past.name, read_people(graph, build))
+        positions = {module.id: at for at, module in activity.modules.items()}
+        read_ties(graph, build, {one.id: one for one in activity.modules.values()}, positions)
+    return activity
 
 
-def _shares(activity: Activity, node: int) -> Work:
-    module = activity.modules[node]
-    return {person: score / module.total for person, score in module.known.items()}
+def _shares(activity: Activity, module: int) -> Work:
+    held = activity.modules[module]
+    return {person: score / held.total for person, score in held.known.items()}
 
 
 def _lots(people: Iterable[int], seed: str) -> Work:
@@ -126,29 +117,29 @@ def _lots(people: Iterable[int], seed: str) -> Work:
 
 
 def _recent_knowledge(
-    changes: Iterable[tuple[ChangeFact, float]], as_of: int, rules: Rules
+    changes: Iterable[tuple[PastChange, float]], as_of: int, rules: Rules
 ) -> Work:
     knowledge: Work = defaultdict(float)
-    for fact, share in changes:
-        part = share * 0.5 ** ((as_of - fact.change.at) / SHORT_HALF_LIFE)
-        for person, weight in credits_of(fact, rules):
+    for change, share in changes:
+        part = share * 0.5 ** ((as_of - change.at) / SHORT_HALF_LIFE)
+        for person, weight in credits_of(change, rules):
             knowledge[person] += weight * part
     return knowledge
 
 
 def _fixed_weight(
-    activity: Activity, node: int, holder: int, changes: Sequence[tuple[ChangeFact, float]]
+    activity: Activity, module: int, holder: int, changes: Sequence[tuple[PastChange, float]]
 ) -> Work:
     """The obvious graph score: share, reviews of the holder, and what changes with the module."""
     reviews = Counter(
-        person for fact, _ in changes if holder in fact.authors for person in fact.reviewers
+        person for change, _ in changes if holder in change.authors for person in change.reviewers
     )
     nearby: Work = defaultdict(float)
-    for near, weight in activity.modules[node].near.items():
+    for near, weight in activity.modules[module].near.items():
         for person, share in _shares(activity, near).items():
             nearby[person] += weight * share
     nearby.pop(holder, None)
-    shares, most = _shares(activity, node), max(nearby.values(), default=0) or 1
+    shares, most = _shares(activity, module), max(nearby.values(), default=0) or 1
     return {
         person: shares.get(person, 0)
         + 0.5 * min(1, reviews[person] / 10)

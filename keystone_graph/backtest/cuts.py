@@ -7,20 +7,22 @@ from functools import cache, cached_property, lru_cache
 from itertools import takewhile
 from pathlib import Path
 
-from keystone_graph.base.errors import KeystoneError
+from keystone_graph.backtest.past import Past, PastChange, Touch
 from keystone_graph.base.paths import folders_of, follow_folder
 from keystone_graph.base.settings import DAY, OrgSettings, Rules, Source
 from keystone_graph.base.text import fold, printable
-from keystone_graph.ingest.builder.assemble import assemble
-from keystone_graph.ingest.builder.changes import read_history
-from keystone_graph.ingest.builder.facts import ChangeFact, Facts, RepoInput, Touch
+from keystone_graph.ingest.builder.facts import facts_of
+from keystone_graph.ingest.builder.history import NONE, read_history
 from keystone_graph.ingest.builder.identity import Identity
-from keystone_graph.ingest.builder.layout import Layout
+from keystone_graph.ingest.builder.layout import module_finder
+from keystone_graph.ingest.builder.people import People, Remembered
+from keystone_graph.ingest.builder.usage import usage_of
 from keystone_graph.ingest.git.clones import branch_to_read, open_clone, remote_url
 from keystone_graph.ingest.git.commits import Commit, read_commits
 from keystone_graph.ingest.git.landings import tip_at, walk_history
-from keystone_graph.ingest.git.renames import RenameTracker
+from keystone_graph.ingest.git.renames import RenameTracker, Whereabouts
 from keystone_graph.ingest.git.tree import read_tree
+from keystone_graph.ingest.repos.contents import Contents
 from keystone_graph.ingest.repos.locate import RepoLocation, name_of, site_of
 
 LEAD_IN = 365 * DAY
@@ -34,9 +36,9 @@ Work = dict[int, float]  # by person
 
 @dataclass
 class Cut:
-    """People and modules are positions in `facts`. Newcomers have negative numbers."""
+    """People and modules are positions in `past`. Newcomers have negative numbers."""
 
-    facts: Facts
+    past: Past
     later: dict[int, Work]  # by module
     later_overall: Work
     next_year: Callable[[], Work] | None  # by module, if the history goes on that long
@@ -65,73 +67,78 @@ class Replay:
         return range(min(times, default=0) + LEAD_IN, max(times, default=0) - STEP + 1, STEP)
 
     def cuts(self) -> Iterator[Cut]:
-        """Oldest first. Each cut's future is read from the next one's facts."""
-        facts_at = lru_cache(3)(self.facts_at)
+        """Oldest first. Each cut's future is read from the next one's past."""
+        past_at = lru_cache(3)(self.past_at)
         for moment in self.moments:
-            before, after = facts_at(moment), facts_at(moment + STEP)
+            before, after = past_at(moment), past_at(moment + STEP)
             if before and after:
                 has_a_year = moment + STEP in self.moments
-                yield self._cut(before, after, facts_at(moment + 2 * STEP) if has_a_year else None)
+                yield self._cut(before, after, past_at(moment + 2 * STEP) if has_a_year else None)
 
-    def facts_at(self, moment: int) -> Facts | None:
+    def past_at(self, moment: int) -> Past | None:
         """What a sync would have found then. None if there was no usable history yet."""
         tip = tip_at(self._commits, self.head, moment, self._now)
         if tip is None:
             return None
         tree = read_tree(self._git, tip)
         tree.codeowners = None  # slow to match, and no part of the ranking
-        history = read_history(self._commits, tree, None, (), self.settings, self._now)
-        try:
-            return assemble(
-                [RepoInput(self.name, self.name, None, None, tree, history)], self.settings, moment
-            )
-        except KeystoneError:
-            return None
+        history = read_history(self._commits, tree, None, (), self._now)
+        facts = facts_of(self.name, history, tree, None, self.settings, Contents())
+        people = People([usage_of(facts)], self.settings, Remembered())
+        past = Past(self.name, moment, facts, people, self.settings.rules)
+        return past if len(past.credit.parts.change) else None
 
-    def _cut(self, before: Facts, after: Facts, a_year_on: Facts | None) -> Cut:
-        layout = Layout(Facts(before.as_of, before.repos), 0, self.settings)
+    def _cut(self, before: Past, after: Past, a_year_on: Past | None) -> Cut:
+        module_of = cache(module_finder(before.facts.places, before.facts.layout))
 
-        def changes_until(end: Facts) -> Iterator[tuple[ChangeFact, list[str]]]:
+        def touches_of(paths: Sequence[str]) -> list[Touch]:
+            files = sorted(Counter(map(module_of, paths)).items())
+            return [Touch(module, n / len(paths), 0, 0) for module, n in files if module != NONE]
+
+        def changes_until(end: Past) -> Iterator[tuple[PastChange, list[str]]]:
             path_then = self._paths_back(before, end)
-            for fact in end.changes:
-                if before.as_of < fact.change.at <= end.as_of:
-                    yield fact, [*map(path_then, fact.change.files)]
+            for change in end.changes:
+                if before.as_of < change.at <= end.as_of:
+                    yield change, [*map(path_then, change.files)]
 
         person_then = _people_back(before, after)
         later: dict[int, Work] = defaultdict(lambda: defaultdict(float))
         overall: Work = defaultdict(float)
         changes = []
-        for fact, paths in changes_until(after):
-            changes.append(([*map(person_then, fact.authors)], paths))
-            touches = layout.touches(paths)
-            for person, weight in credits_of(fact, self.settings.rules):
+        for change, paths in changes_until(after):
+            changes.append(([*map(person_then, change.authors)], paths))
+            touches = touches_of(paths)
+            for person, weight in credits_of(change, self.settings.rules):
                 overall[person_then(person)] += weight
                 for touch in touches:
                     later[touch.module][person_then(person)] += weight * touch.share
-        files = before.repos[0].tree.files
+        files = self._git.files(before.facts.tip)
         sizes = self._git.sizes(set(files.values()))
         return Cut(
             before,
             dict(later),
             dict(overall),
-            (lambda: work_by_module(layout.touches(paths) for _, paths in changes_until(a_year_on)))
+            (lambda: work_by_module(touches_of(paths) for _, paths in changes_until(a_year_on)))
             if a_year_on
             else None,
             changes,
             {path: sizes[blob] for path, blob in files.items() if blob in sizes},
         )
 
-    def _paths_back(self, before: Facts, after: Facts) -> Callable[[str], str]:
+    def _paths_back(self, before: Past, after: Past) -> Callable[[str], str]:
         """Undoes the moves between two cuts. A new file goes where its folder came from."""
-        old, new = before.repos[0].tree, after.repos[0].tree
-        between = self._git.run("rev-list", "--topo-order", "--reverse", new.tip, f"^{old.tip}")
-        renames = RenameTracker([self._commits[sha] for sha in between.decode().split()], new.files)
-        files = {renames.today(path): path for path in old.files}
-        existing = folders_of(old.files)
+        old, new = (self._git.files(one.facts.tip) for one in (before, after))
+        between = self._git.run(
+            "rev-list", "--topo-order", "--reverse", after.facts.tip, f"^{before.facts.tip}"
+        )
+        tracked = RenameTracker([self._commits[sha] for sha in between.decode().split()])
+        renames = Whereabouts(tracked.renamed, tracked.removals, new)
+        files = {renames.today(path): path for path in old}
+        existing = folders_of(old)
         folders = {to: source for source, to in renames.folder_moves.items() if source in existing}
 
         def path_then(path: str) -> str:
-            if path in old.files:
+            if path in old:
                 return path
             if path in files:
                 return files[path]
@@ -162,10 +169,10 @@ def work_by_module(changes: Iterable[Sequence[Touch]]) -> Work:
 def departed(cut: Cut, rules: Rules) -> set[int]:
     """Those who were at work before a cut, and all but stopped after it."""
     changes, lately = Counter[int](), defaultdict[int, float](float)
-    for fact in takewhile(lambda one: one.change.at > cut.facts.as_of - YEAR, cut.facts.changes):
-        for person, weight in credits_of(fact, rules):
+    for change in takewhile(lambda one: one.at > cut.past.as_of - YEAR, cut.past.changes):
+        for person, weight in credits_of(change, rules):
             changes[person] += 1
-            lately[person] += weight * (fact.change.at > cut.facts.as_of - STEP)
+            lately[person] += weight * (change.at > cut.past.as_of - STEP)
     return {
         person
         for person, work in lately.items()
@@ -174,25 +181,25 @@ def departed(cut: Cut, rules: Rules) -> set[int]:
     }
 
 
-def credits_of(fact: ChangeFact, rules: Rules) -> list[tuple[int, float]]:
+def credits_of(change: PastChange, rules: Rules) -> list[tuple[int, float]]:
     """Who gains knowledge from a change, and how much."""
     return [
-        *((person, fact.author_weight) for person in fact.authors),
-        *((person, rules.review_weight) for person in fact.reviewers),
+        *((person, change.author_weight) for person in change.authors),
+        *((person, rules.review_weight) for person in change.reviewers),
     ]
 
 
-def _people_back(before: Facts, after: Facts) -> Callable[[int], int]:
+def _people_back(before: Past, after: Past) -> Callable[[int], int]:
     """An id can change as history grows, so a person is also found by address or name."""
-    by_recency = sorted(enumerate(before.people), key=lambda item: item[1].last)
-    positions = {key: at for at, person in by_recency for key in _keys(person.identity)}
+    by_recency = sorted(enumerate(before.people.all), key=lambda item: before.last_seen[item[0]])
+    positions = {key: at for at, person in by_recency for key in _keys(person)}
 
     @cache
     def person_then(later: int) -> int:
-        who = after.people[later].identity
+        who = after.people.all[later]
         logins = {fold(name) for name in who.names}
         for at in (positions[key] for key in _keys(who) if key in positions):
-            login = before.people[at].identity.login
+            login = before.people.all[at].login
             if not login or not who.login or fold(login) in logins:
                 return at
         return -1 - later

@@ -47,18 +47,18 @@ class HandoverScores(FileScores):
 
 
 def handover_cases(cut: Cut, rules: Rules) -> list[HandoverCase]:
-    facts, files, leavers = cut.facts, histories_at(cut), departed(cut, rules)
+    past, files, leavers = cut.past, histories_at(cut), departed(cut, rules)
     written = defaultdict(list)
     for file in files:
         for author in {author for edit in file.edits for author in edit.authors}:
             written[author].append(file)
     cases = []
-    for at, person in enumerate(facts.people):
-        holder = person.identity.id
-        if person.last < facts.as_of - 365 * DAY or len(written[holder]) < LEAST_FILES:
+    for at, person in enumerate(past.people.all):
+        holder = person.id
+        if past.last_seen[at] < past.as_of - 365 * DAY or len(written[holder]) < LEAST_FILES:
             continue
         theirs = [
-            one for one in written[holder] if share_of(one, holder, facts.as_of) >= THEIRS_FROM
+            one for one in written[holder] if share_of(one, holder, past.as_of) >= THEIRS_FROM
         ]
         later = dict.fromkeys((one.path for one in theirs), 0.0)
         for authors, paths in cut.later_changes:
@@ -68,10 +68,10 @@ def handover_cases(cut: Cut, rules: Rules) -> list[HandoverCase]:
         total = sum(later.values())
         if len(theirs) < LEAST_FILES or total < LEAST_LATER_WORK:
             continue
-        ranked = by_need(files, holder, facts.as_of)
+        ranked = by_need(files, holder, past.as_of)
         orders = {
             "keystone": [one for one in ranked if one.path in later],
-            "most_changed": sorted(theirs, key=lambda one: -_lately(one, facts.as_of)),
+            "most_changed": sorted(theirs, key=lambda one: -_lately(one, past.as_of)),
             "sole_author": _sole_first(theirs, holder),
             "hindsight": sorted(theirs, key=lambda one: -later[one.path]),
         }
@@ -85,17 +85,15 @@ def handover_cases(cut: Cut, rules: Rules) -> list[HandoverCase]:
 
 def histories_at(cut: Cut) -> list[FileHistory]:
     """What `file_histories` would have read from the graph."""
-    facts, edits = cut.facts, defaultdict(list)
-    for node, fact in enumerate(facts.changes):
-        change = fact.change
-        authors = tuple(facts.people[at].identity.id for at in fact.authors)
+    past, edits = cut.past, defaultdict(list)
+    for node, change in enumerate(past.changes):
+        authors = tuple(past.people.all[at].id for at in change.authors)
         edit = Edit(node, change.at, len(change.files), authors, change.label, change.title, None)
         for path in change.files:
             edits[path].append(edit)
     return [
-        FileHistory(module.folder, path, cut.sizes.get(path), edits[path])
-        for module in facts.modules
-        for path in module.files
+        FileHistory(past.modules[module].folder, path, cut.sizes.get(path), edits[path])
+        for path, module in sorted(past.files.items(), key=lambda item: item[1])
         if path in edits
     ]
 

@@ -14,11 +14,11 @@ from msgspec.structs import replace
 from keystone_graph.analysis.risk import status_of
 from keystone_graph.backtest.advice import Advice, advise, last_seen, period_ends
 from keystone_graph.backtest.cuts import Replay, Work, credits_of
+from keystone_graph.backtest.past import Past, PastChange
 from keystone_graph.base.file_roles import is_code
 from keystone_graph.base.results import Model
 from keystone_graph.base.settings import DAY, Rules
-from keystone_graph.ingest.builder.facts import ChangeFact, Facts
-from keystone_graph.ingest.builder.rebuild import gc_paused
+from keystone_graph.ingest.builder.publish import gc_paused
 from keystone_graph.memory.org import Org
 
 METHODS = {"keystone": "Keystone", "random": "Random member", "top_expert": "Top expert"}
@@ -57,24 +57,25 @@ class Routing(Model):
 def replay_routing(replay: Replay, org: Org) -> Routing | None:
     """None for a history that is too short, or does not record its reviewers."""
     with gc_paused():
-        facts = replay.facts_at(int(org.clock()))
-        if facts is None:
+        past = replay.past_at(int(org.clock()))
+        if past is None:
             return None
-        facts.as_of = facts.changes[0].change.at
-        if not (ends := period_ends(facts)):
+        past.as_of = past.changes[0].at
+        if not (ends := period_ends(past)):
             return None
-        return measure(facts, ends, advise(facts, ends, org), org.rules)
+        return measure(past, ends, advise(past, ends, org), org.rules)
 
 
-def measure(facts: Facts, ends: Sequence[int], advice: Sequence[Advice], rules: Rules) -> Routing:
+def measure(past: Past, ends: Sequence[int], advice: Sequence[Advice], rules: Rules) -> Routing:
     active = {
-        end: {one for one, at in last.items() if at >= end - rules.active_days * DAY}
+        end: {
+            one for one, at in last_seen(past, end).items() if at >= end - rules.active_days * DAY
+        }
         for end in ends[1:]
-        for last, _ in [last_seen(facts, end)]
     }
 
     def outcome(method: str | None, swap: bool = False) -> Outcome:
-        return _World(facts, rules, method, swap).run(ends, advice, active)
+        return _World(past, rules, method, swap).run(ends, advice, active)
 
     actual = outcome(None)
 
@@ -108,17 +109,15 @@ def _fall(before: float, after: float) -> float:
 class _World:
     """Who knows what under one method, by the arithmetic of a sync."""
 
-    def __init__(self, facts: Facts, rules: Rules, method: str | None, swap: bool) -> None:
-        self._facts, self._rules, self._method, self._swap = facts, rules, method, swap
+    def __init__(self, past: Past, rules: Rules, method: str | None, swap: bool) -> None:
+        self._past, self._rules, self._method, self._swap = past, rules, method, swap
         self._known: dict[int, Work] = defaultdict(lambda: defaultdict(float))
         self._changes, self._live = Counter[int](), set[int]()
         self._knowers: dict[str, set[int]] = defaultdict(set)
         self._code = {
             path
-            for one in facts.modules
-            if one.kind == "code"
-            for path in one.files
-            if is_code(path)
+            for path, at in past.files.items()
+            if past.modules[at].kind == "code" and is_code(path)
         }
         self._reviews, self._added = Counter[int](), Counter[int]()
         self._random = random.Random(0)
@@ -126,15 +125,15 @@ class _World:
     def run(
         self, ends: Sequence[int], advice: Sequence[Advice], active: Mapping[int, set[int]]
     ) -> Outcome:
-        for fact in self._facts.changes:
-            if fact.change.at <= ends[0]:
-                self._learn(fact)
+        for change in self._past.changes:
+            if change.at <= ends[0]:
+                self._learn(change)
         modules, files = [], []
         for start, end in pairwise(ends):
             for one in advice:
-                if start < one.change.change.at <= end:
-                    self._learn(fact := self._reviewed(one))
-                    self._reviews.update(fact.reviewers.keys())
+                if start < one.change.at <= end:
+                    self._learn(change := self._reviewed(one))
+                    self._reviews.update(change.reviewers)
             modules.append(sum(self._is_at_risk(module, active[end]) for module in self._live))
             files.append(sum(len(people & active[end]) <= 1 for people in self._knowers.values()))
         members = {person for one in advice for person in one.members}
@@ -146,36 +145,38 @@ class _World:
             most_added=max(self._added.values(), default=0),
         )
 
-    def _reviewed(self, advice: Advice) -> ChangeFact:
-        fact = advice.change
+    def _reviewed(self, advice: Advice) -> PastChange:
+        change = advice.change
         if not (self._method and advice.added):
-            return fact
+            return change
         named = advice.added
         if self._method != "keystone":
-            free = [one for one in advice.members if one not in (*fact.authors, *fact.reviewers)]
+            free = [
+                one for one in advice.members if one not in (*change.authors, *change.reviewers)
+            ]
             self._random.shuffle(free)
             if self._method == "top_expert":
-                free.sort(key=lambda person: -self._expertise(person, fact))
+                free.sort(key=lambda person: -self._expertise(person, change))
             named = free[: len(named)]
         self._added.update(named)
-        busiest = sorted(fact.reviewers, key=lambda person: -self._reviews[person])
+        busiest = sorted(change.reviewers, key=lambda person: -self._reviews[person])
         kept = busiest[len(named) :] if self._swap else busiest
-        return replace(fact, reviewers=dict.fromkeys([*kept, *named], "APPROVED"))
+        return replace(change, reviewers=[*dict.fromkeys([*kept, *named])])
 
-    def _expertise(self, person: int, fact: ChangeFact) -> float:
-        return sum(one.share * self._known[one.module].get(person, 0) for one in fact.touches)
+    def _expertise(self, person: int, change: PastChange) -> float:
+        return sum(one.share * self._known[one.module].get(person, 0) for one in change.touches)
 
-    def _learn(self, fact: ChangeFact) -> None:
+    def _learn(self, change: PastChange) -> None:
         # Decay to any one day gives the same shares.
-        decay = 0.5 ** ((self._facts.as_of - fact.change.at) / self._rules.half_life)
-        for touch in fact.touches:
+        decay = 0.5 ** ((self._past.as_of - change.at) / self._rules.half_life)
+        for touch in change.touches:
             self._changes[touch.module] += 1
-            if touch.live and self._facts.modules[touch.module].kind in ("code", "ci"):
+            if touch.live and self._past.modules[touch.module].kind in ("code", "ci"):
                 self._live.add(touch.module)
-            for person, weight in credits_of(fact, self._rules):
+            for person, weight in credits_of(change, self._rules):
                 self._known[touch.module][person] += weight * touch.credit * decay
-        for path in self._code.intersection(fact.change.files):
-            self._knowers[path].update(fact.authors, fact.reviewers)
+        for path in self._code.intersection(change.files):
+            self._knowers[path].update(change.authors, change.reviewers)
 
     def _is_at_risk(self, module: int, active: set[int]) -> bool:
         known = self._known[module]

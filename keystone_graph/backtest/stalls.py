@@ -8,7 +8,6 @@ from typing import NamedTuple
 from keystone_graph.analysis.ranking.activity import Activity
 from keystone_graph.analysis.risk import BROKEN, status_of
 from keystone_graph.backtest.cuts import YEAR, Cut, departed, work_by_module
-from keystone_graph.base.paths import module_id
 from keystone_graph.base.results import Model
 from keystone_graph.base.settings import Rules
 
@@ -35,17 +34,16 @@ class Stalls(Model):
 
 
 def stall_cases(cut: Cut, activity: Activity, rules: Rules) -> list[StallCase]:
-    facts, leavers = cut.facts, departed(cut, rules)
+    past, leavers = cut.past, departed(cut, rules)
     if not leavers or cut.next_year is None:
         return []
-    last_year = takewhile(lambda fact: fact.change.at > facts.as_of - YEAR, facts.changes)
-    before, after = work_by_module(fact.touches for fact in last_year), cut.next_year()
+    last_year = takewhile(lambda change: change.at > past.as_of - YEAR, past.changes)
+    before, after = work_by_module(change.touches for change in last_year), cut.next_year()
     growth = sum(after.values()) / (sum(before.values()) or 1)
-    modules = {module.id: module for module in activity.modules.values()}
     cases = []
     for at, work in sorted(before.items()):
-        module = modules[module_id(facts.repos[0].name, facts.modules[at].folder)]
-        if work < LEAST_WORK or not module.total or facts.modules[at].kind not in ("code", "ci"):
+        module = activity.modules[at]
+        if work < LEAST_WORK or not module.total or past.modules[at].kind not in ("code", "ci"):
             continue
         lost = sum(module.known.get(person, 0) for person in leavers) / module.total
         if lost >= rules.leaver_share and growth:

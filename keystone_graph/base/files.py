@@ -2,8 +2,9 @@
 
 import os
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -42,14 +43,22 @@ def write_atomically(path: Path, data: bytes) -> None:
         Path(draft).unlink(missing_ok=True)
 
 
-def save_cache(path: Path, version: int, value: object) -> None:
-    write_atomically(path, msgspec.msgpack.encode((version, value)))
+def save_cache(
+    path: Path, version: int, value: object, enc_hook: Callable[[Any], object] | None = None
+) -> None:
+    write_atomically(path, msgspec.msgpack.encode((version, value), enc_hook=enc_hook))
 
 
-def load_cache(path: Path, version: int, shape: type[T]) -> T | None:
+def load_cache(
+    path: Path, version: int, shape: type[T], dec_hook: Callable[[type, Any], object] | None = None
+) -> T | None:
     """None if the file is missing, damaged or of another version: a cache can be read anew."""
     try:
         found, body = msgspec.msgpack.decode(path.read_bytes(), type=tuple[int, msgspec.Raw])
-        return msgspec.msgpack.decode(body, type=shape) if found == version else None
+        return (
+            msgspec.msgpack.decode(body, type=shape, dec_hook=dec_hook)
+            if found == version
+            else None
+        )
     except (FileNotFoundError, msgspec.DecodeError):
         return None

@@ -2,7 +2,7 @@
 
 from datetime import date
 
-from pydantic import BaseModel
+from pydantic import AliasChoices, BaseModel, Field
 
 from keystone_graph.db.database import Graph
 from keystone_graph.db.query import Query
@@ -11,15 +11,19 @@ from keystone_graph.db.schema import FACTS_FORMAT
 # A wiki or a tracker that has not been read whole for this long may have restricted any page.
 QUOTED_DAYS = 7
 
+# Scores are stored as of their module's epoch. This takes those of `m` to the build's "as of".
+DECAY = "0.5 ^ (($as_of - coalesce(m.epoch, $as_of)) / $half_life)"
+
 READ_BUILD = Query(
     "read_stamp",
     "The build's record.",
     "MATCH (b:Build) RETURN b.format AS format, b.stamp AS stamp",
 )
+SET_BUILD = "SET b.format = $format, b.stamp = $stamp, b.revision = $revision"
 WRITE_BUILD = Query(
     "write_stamp",
-    "Stores the build's record.",
-    "MERGE (b:Build) SET b.format = $format, b.stamp = $stamp",
+    "Stores the build's record, unless the rows are another build's.",
+    f"MERGE (b:Build) WITH b WHERE coalesce(b.revision, $revision) = $revision {SET_BUILD}",
 )
 
 
@@ -48,7 +52,12 @@ class SourceInfo(BaseModel):
 
 class BuildInfo(BaseModel):
     inputs: str  # a digest of all that the build was made from
+    # New with each write of rows, since the same inputs can come back under other node ids.
+    revision: str = Field(validation_alias=AliasChoices("revision", "inputs"))
     as_of: int
+    half_life: float = 1  # in seconds; it counts only where there are epochs
+    # Up to release 0.2.0, a build stored its scores and successors as of its own day.
+    has_epochs: bool = False
     pinned: date | None  # the date given to --as-of
     repos: list[RepoInfo]
     changes: int
@@ -67,10 +76,19 @@ class BuildInfo(BaseModel):
 def read_build(graph: Graph) -> BuildInfo | None:
     """None if there is no graph in the format that this version reads; a sync then makes one."""
     rows = graph.read(READ_BUILD)
-    if not rows or rows[0]["format"] != FACTS_FORMAT:
+    if not rows or rows[0]["format"] not in range(1, FACTS_FORMAT + 1):
         return None
     return BuildInfo.model_validate_json(rows[0]["stamp"])
 
 
+def decay_of(build: BuildInfo) -> dict[str, float]:
+    """The parameters of `DECAY`."""
+    return {"as_of": build.as_of, "half_life": build.half_life}
+
+
 def write_build(graph: Graph, build: BuildInfo) -> None:
-    graph.write(WRITE_BUILD, format=FACTS_FORMAT, stamp=build.model_dump_json())
+    graph.write(WRITE_BUILD, **build_properties(build))
+
+
+def build_properties(build: BuildInfo) -> dict[str, object]:
+    return {"format": FACTS_FORMAT, "stamp": build.model_dump_json(), "revision": build.revision}

@@ -5,16 +5,16 @@ the rows directly is exact and several times faster.
 """
 
 import struct
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from itertools import islice
-from typing import Any
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, Self
 
 from keystone_graph.db.database import Graph
 
-ROWS_PER_COMMAND = 10_000
+BYTES_PER_COMMAND = 2_000_000
+NULL, BOOL, DOUBLE, STRING, LONG, ARRAY = range(6)
 
-_NULL, _STRING = b"\x00", b"\x03"
 _bool = struct.Struct("=B?").pack
 _double = struct.Struct("=Bd").pack
 _long = struct.Struct("=Bq").pack
@@ -22,70 +22,98 @@ _ends = struct.Struct("=QQ").pack
 
 
 class BulkLoader:
-    """Nodes get the ids 0, 1, 2… in the order added, and edges name their ends by those ids."""
+    """Nodes get the ids 0, 1, 2… in the order added, and edges name their ends by those ids.
+
+    Rows are sent in batches, the last when its `with` block ends.
+    """
 
     def __init__(self, graph: Graph) -> None:
+        self.node_count = 0
         self._graph = graph
-        self._begun = False
-        self._node_count = 0
+        self._nodes: list[tuple[bytes, list[bytes]]] = []  # under their header
+        self._edges: dict[bytes, list[bytes]] = defaultdict(list)
+        self._bytes = 0
+        self._sender = ThreadPoolExecutor(1)
+        self._sending: Future[object] | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, failure: object, *_: object) -> None:
+        with self._sender:
+            if not failure:
+                self._send()
+                if self._sending:
+                    self._sending.result()
 
     def add_nodes(self, label: str, fields: Sequence[str], rows: Iterable[Sequence[Any]]) -> int:
         """Returns the id of the first node."""
-        first = self._node_count
-        packed = (b"".join(map(_pack, row)) for row in rows)
-        self._node_count += self._send_all(label, fields, packed, lambda rows: (rows, 0, 1, 0))
+        first = self.node_count
+        self.add_packed_nodes(label, fields, (b"".join(map(pack, row)) for row in rows))
         return first
 
     def add_edges(self, kind: str, fields: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
         """Each row is the source's id, the target's id, then the fields."""
-        packed = (_ends(row[0], row[1]) + b"".join(map(_pack, row[2:])) for row in rows)
-        self._send_all(kind, fields, packed, lambda rows: (0, rows, 0, 1))
+        packed = (_ends(row[0], row[1]) + b"".join(map(pack, row[2:])) for row in rows)
+        self.add_packed_edges(kind, fields, packed)
 
-    def _send_all(
-        self,
-        name: str,
-        fields: Sequence[str],
-        packed: Iterator[bytes],
-        counts_for: Callable[[int], tuple[int, ...]],
-    ) -> int:
-        """Packs each batch while the server loads the one before. Returns the number of rows."""
-        header = _text(name) + struct.pack("=I", len(fields)) + b"".join(map(_text, fields))
-        rows, sending = 0, None
-        with ThreadPoolExecutor(1) as sender:
-            while True:
-                batch = list(islice(packed, ROWS_PER_COMMAND))
-                if sending:
-                    sending.result()
-                if not batch:
-                    return rows
-                rows += len(batch)
-                body = b"".join([header, *batch])
-                sending = sender.submit(self._send, counts_for(len(batch)), body)
+    def add_packed_nodes(self, label: str, fields: Sequence[str], rows: Iterable[bytes]) -> None:
+        header = _header(label, fields)
+        for row in rows:
+            if not self._nodes or self._nodes[-1][0] != header:
+                self._nodes.append((header, []))
+            self.node_count += 1
+            self._add(self._nodes[-1][1], row)
 
-    def _send(self, counts: tuple[int, ...], body: bytes) -> None:
-        begin = () if self._begun else ("BEGIN",)
-        self._graph.database.command(
-            "GRAPH.BULK", self._graph.name, *begin, *counts, body, long_timeout=True
+    def add_packed_edges(self, kind: str, fields: Sequence[str], rows: Iterable[bytes]) -> None:
+        header = _header(kind, fields)
+        for row in rows:
+            self._add(self._edges[header], row)
+
+    def _add(self, batch: list[bytes], row: bytes) -> None:
+        batch.append(row)
+        self._bytes += len(row)
+        if self._bytes > BYTES_PER_COMMAND:
+            self._send()
+
+    def _send(self) -> None:
+        """The next batch is packed while the server loads this one."""
+        nodes, edges = self._nodes, [*self._edges.items()]
+        if not (nodes or edges):
+            return
+        self._nodes, self._edges, self._bytes = [], defaultdict(list), 0
+        begin = () if self._sending else ("BEGIN",)
+        counts = [sum(len(rows) for _, rows in batches) for batches in (nodes, edges)]
+        bodies = [b"".join([header, *rows]) for header, rows in (*nodes, *edges)]
+        if self._sending:
+            self._sending.result()
+        self._sending = self._sender.submit(
+            self._graph.database.command,
+            *("GRAPH.BULK", self._graph.name, *begin, *counts, len(nodes), len(edges), *bodies),
+            long_timeout=True,
         )
-        self._begun = True
+
+
+def _header(name: str, fields: Sequence[str]) -> bytes:
+    return _text(name) + struct.pack("=I", len(fields)) + b"".join(map(_text, fields))
 
 
 def _text(value: str) -> bytes:
     return value.encode(errors="replace").replace(b"\x00", b"") + b"\x00"
 
 
-def _pack(value: Any) -> bytes:
+def pack(value: Any) -> bytes:
     kind = type(value)
-    if kind is float:
-        return _double(2, value)
     if kind is str:
-        return _STRING + _text(value)
+        return b"%c%b" % (STRING, _text(value))
     if kind is int:
-        return _long(4, value)
+        return _long(LONG, value)
+    if kind is float:
+        return _double(DOUBLE, value)
     if kind is bool:
-        return _bool(1, value)
+        return _bool(BOOL, value)
     if value is None:
-        return _NULL
+        return b"%c" % NULL
     if not isinstance(value, list | tuple) or None in value:
         raise TypeError(f"a property cannot hold this {kind.__name__}")
-    return _long(5, len(value)) + b"".join(map(_pack, value))
+    return _long(ARRAY, len(value)) + b"".join(map(pack, value))

@@ -1,6 +1,6 @@
 """Everything that Keystone stores in the database, and how a person is erased from it.
 
-Each organisation has two graphs. A sync makes the facts graph anew, without those who were
+Each organisation has two graphs. A sync writes the facts graph, without those who were
 erased. Memory holds what people said, and changes shape only through `memory/migrations.py`.
 """
 
@@ -9,8 +9,8 @@ from enum import Enum
 
 FACTS_PREFIX, MEMORY_PREFIX = "ks_", "ksmem_"
 
-# Raise it only if the queries cannot read an older graph: nothing is answered until the next sync.
-FACTS_FORMAT = 1
+# The queries read every format up to this one. Raise it if an earlier release would misread one.
+FACTS_FORMAT = 2
 
 FACTS_LABELS = {
     "Build": "when and from what the graph was built",
@@ -24,6 +24,7 @@ FACTS_LABELS = {
     "Clue": "a warning comment, a revert, or a decision with no recorded reason",
     "Document": "a README, runbook or decision record; a page or a ticket",
     "Text": "a comment, an issue, or a section of a document, to be searched",
+    "Reserved": "a blank node, which a sync is about to fill",
 }
 
 

@@ -85,9 +85,9 @@ class Trail:
     def replace(self, lines: Sequence[str], expected_length: int) -> bool:
         """False, with nothing changed, if it has grown since the caller looked."""
         with scratch_graph(self._graph) as scratch:
-            loader = BulkLoader(scratch)
-            loader.add_nodes("Trail", ["length", "last"], [(len(lines), lines[-1])])
-            loader.add_nodes("Entry", ["number", "line"], enumerate(lines, 1))
+            with BulkLoader(scratch) as loader:
+                loader.add_nodes("Trail", ["length", "last"], [(len(lines), lines[-1])])
+                loader.add_nodes("Entry", ["number", "line"], enumerate(lines, 1))
             scratch.write(INDEX_TRAIL)
             if self.end()[0] != expected_length:
                 return False

@@ -1,8 +1,7 @@
-"""Reads an organisation's sources and swaps in the graph that they give."""
+"""Reads an organisation's sources, and brings its graph up to date."""
 
-import hashlib
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date
@@ -15,11 +14,10 @@ from keystone_graph.analysis.directory import Directory
 from keystone_graph.base.errors import KeystoneError, NoRepositories, NoUsableHistory
 from keystone_graph.base.settings import Source
 from keystone_graph.db.build_info import READ_BUILD, BuildInfo, SourceInfo, read_build, write_build
-from keystone_graph.db.database import Graph
 from keystone_graph.db.indexes import create_indexes
 from keystone_graph.db.lease import Busy, Lease
 from keystone_graph.db.scratch import delete_abandoned_graphs, scratch_graph, swap_in
-from keystone_graph.ingest.builder.rebuild import build_into, gc_paused, hash_inputs
+from keystone_graph.ingest.builder.publish import TAKEN_OVER, Builder, gc_paused
 from keystone_graph.ingest.pages import refresh_pages, source_health
 from keystone_graph.ingest.repos.cache import RepoCache, load_repo_cache
 from keystone_graph.ingest.repos.copies import Copy, Repository, group_copies
@@ -70,12 +68,13 @@ def sync(
 
 
 def rebuild(org: Org) -> bool:
-    """Builds the graph again from the history already read, as after a change to who is who.
+    """Updates the graph from the history already read, as after a change to who is who.
 
     False if that has to wait for a sync: one is running, or this machine has not read it all.
     """
     with (
         suppress(Busy),
+        gc_paused(),
         Lease(org.database, f"sync:{org.name}").held(REBUILD_WAIT_SECONDS) as lease,
     ):
         build = read_build(org.facts)
@@ -112,7 +111,7 @@ class _Sync:
             raise KeystoneError("\n".join(reader.failures or reader.notes))
         copies = self._copies(reader, readings, self._unlisted(reader, sources), names)
         if not (copies or sources.dropped_any):
-            raise _unchanged(reader)
+            raise _unchanged(reader.failures or reader.notes)
         caches = self._named_caches(copies, names, reader.notes)
         health = refresh_pages(self.org, self.progress)
         unread = [
@@ -126,23 +125,23 @@ class _Sync:
             sources.remember(added)
 
         try:
-            build, rebuilt = self._publish(caches, remember)
+            report = self._publish(caches, remember)
         except NoUsableHistory:
             if not sources.dropped_any or added:
                 raise
-            self._publish_nothing(remember)
-            build, rebuilt = None, True
+            report = self._publish_nothing(remember)
         sources.delete_forgotten()
-        notes = [*sources.notes(), *reader.notes, *names.notes]
-        notes += (" ".join(warning) for source in health for warning in source.warnings())
-        return SyncReport(build, rebuilt, reader.failures + unread, notes)
+        report.failures = [*reader.failures, *report.failures, *unread]
+        report.notes = [*sources.notes(), *reader.notes, *names.notes]
+        report.notes += (" ".join(warning) for source in health for warning in source.warnings())
+        return report
 
     def rebuild(self) -> bool:
-        caches, repos = {}, Directory(self.org.facts, "").repos.values()
+        caches, repos = {}, Directory(self.org.facts).repos.values()
         for repo in repos:
             cached = load_repo_cache(self.org.folder / repo.key)
-            tree = cached and cached.tree()
-            if not (cached and tree and tree.tip == repo.tip):
+            tree = cached.tree() if cached and cached.as_of else None
+            if not cached or repo.tip != (tree.tip if tree else cached.head):
                 return False
             site = cached.site or repo.site
             caches[repo.key] = replace(
@@ -153,7 +152,7 @@ class _Sync:
         )
         if built - {one.source for one in source_health(self.org) if one.pages}:
             return False
-        return bool(caches) and bool(self._publish(caches, lambda: None))
+        return bool(caches) and not self._publish(caches, lambda: None).failures
 
     @cached_property
     def _previous(self) -> BuildInfo | None:
@@ -216,7 +215,7 @@ class _Sync:
             if copies.keys().isdisjoint((key, *names.keys_of(self._held[key])))
         ]
         if lost and self._previous:
-            raise _unchanged(reader)
+            raise _unchanged(reader.failures or reader.notes)
         return sorted(copies.values(), key=lambda copy: (copy.key not in self._held, copy.key))
 
     def _named_caches(
@@ -232,45 +231,46 @@ class _Sync:
             self.read[copy.key] = repo
         return caches
 
-    def _publish(
-        self, caches: Mapping[str, RepoCache], remember: Callable[[], None]
-    ) -> tuple[BuildInfo, bool]:
-        # The same commits give another graph once they have been read anew.
-        read_as = [(one.parser, one.partial, one.former_names) for _, one in sorted(caches.items())]
-        inputs = hashlib.sha256(f"{hash_inputs(self.org, caches)}{read_as}".encode()).hexdigest()
-        if self._previous and self._previous.inputs == inputs:
+    def _publish(self, caches: Mapping[str, RepoCache], remember: Callable[[], None]) -> SyncReport:
+        builder = Builder(self.org, caches, self.as_of)
+        if (build := self._previous) and build.inputs == builder.inputs:
             remember()
-            write_build(self.org.facts, build := self._dated(self._previous))
-            return build, False
-        with scratch_graph(self.org.facts) as staging:
-            built = build_into(
-                staging, self.org, caches, self.as_of, lambda step: self.progress(step, 0, 0)
-            )
-            built.inputs = inputs
-            write_build(staging, build := self._dated(built))
-            self._swap_in(staging, remember)
-        return build, True
+            self._date(build)
+            write_build(self.org.facts, build)
+            return SyncReport(build, False, [])
 
-    def _publish_nothing(self, remember: Callable[[], None]) -> None:
+        def finish(build: BuildInfo) -> None:
+            faulty = {one.key for one in builder.repos if one.failure}
+            if self._previous and faulty & self._held.keys() - {one.key for one in build.repos}:
+                raise _unchanged(builder.failures)
+            self._date(build, faulty)
+            self._check_lease()
+            remember()
+
+        self.progress("Building the graph", 0, 0)
+        return SyncReport(builder.publish(self._previous, finish), True, builder.failures)
+
+    def _publish_nothing(self, remember: Callable[[], None]) -> SyncReport:
         """An empty graph keeps the organisation listed, so that no other becomes the default."""
         with scratch_graph(self.org.facts) as staging:
-            self._swap_in(staging, remember)
+            create_indexes(staging)
+            self._check_lease()
+            remember()
+            swap_in(staging, self.org.facts)
+        return SyncReport(None, True, [])
 
-    def _swap_in(self, staging: Graph, remember: Callable[[], None]) -> None:
-        create_indexes(staging)  # last, since filling them holds up any write
+    def _check_lease(self) -> None:
         if not self.still_leased():
-            raise KeystoneError("Another sync took over, so this one changed nothing.")
-        remember()
-        swap_in(staging, self.org.facts)
+            raise KeystoneError(TAKEN_OVER)
 
-    def _dated(self, build: BuildInfo) -> BuildInfo:
+    def _date(self, build: BuildInfo, faulty: Collection[str] = ()) -> None:
         before = {repo.key: repo for repo in self._previous.repos} if self._previous else {}
         for repo in build.repos:
             was = before.get(repo.key, repo)
             if read := self.read.get(repo.key):
                 copy = read.freshest
-                repo.failing, repo.locations = copy.stale, read.sources
-                repo.read_at = was.read_at if copy.stale else self.org.clock()
+                repo.failing, repo.locations = copy.stale or repo.key in faulty, read.sources
+                repo.read_at = was.read_at if repo.failing else self.org.clock()
                 repo.public = read.is_public(self._were_public)
                 repo.branch, repo.tip_at = copy.cached.branch, copy.cached.head_at
             else:
@@ -282,9 +282,7 @@ class _Sync:
             )
             for one in source_health(self.org)
         ]
-        return build
 
 
-def _unchanged(reader: Reader) -> KeystoneError:
-    causes = reader.failures or reader.notes
+def _unchanged(causes: Sequence[str]) -> KeystoneError:
     return KeystoneError("\n".join([*causes, "The graph stays as it was."]))

@@ -88,7 +88,8 @@ def replace_memory(org: Org, memory: Memory) -> bool:
     live = _graph_of(org)
     erased, salt = erasures(live), memory.format_property("salt")
     with scratch_graph(live) as scratch:
-        _load(scratch, memory)
+        with BulkLoader(scratch) as loader:
+            _load(loader, memory)
         migrate(scratch, f"The backup of {org.name}")
         if erased and not erasures(scratch):  # then nothing that must last rests on its own salt
             salt = live.read(READ_FORMAT)[0]["salt"]
@@ -109,8 +110,7 @@ def _in_order(properties: dict[str, Any]) -> dict[str, Any]:
     return dict(sorted(properties.items()))
 
 
-def _load(graph: Graph, memory: Memory) -> None:
-    loader = BulkLoader(graph)
+def _load(loader: BulkLoader, memory: Memory) -> None:
     by_label, by_kind = defaultdict(list), defaultdict(list)
     for at, node in enumerate(memory.nodes):
         by_label[":".join(node.labels)].append(at)

@@ -4,25 +4,25 @@ import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from keystone_graph.access.viewer import ANYONE
 from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.errors import KeystoneError, NoUsableHistory
 from keystone_graph.base.settings import Source
 from keystone_graph.base.text import fold
-from keystone_graph.db.build_info import read_build
+from keystone_graph.db.build_info import read_build, write_build
+from keystone_graph.db.columns import Ints, any_of, flags, values_of
 from keystone_graph.ingest.builder.bots import is_bot, is_coding_agent
-from keystone_graph.ingest.builder.changes import read_history
-from keystone_graph.ingest.builder.rebuild import build_into, gc_paused
+from keystone_graph.ingest.builder.history import read_history
+from keystone_graph.ingest.builder.places import count_changes, place_files
+from keystone_graph.ingest.builder.publish import Builder, gc_paused
 from keystone_graph.ingest.git.clones import open_clone, remote_url
 from keystone_graph.ingest.git.commits import Commit, read_commits
 from keystone_graph.ingest.git.git import Git
 from keystone_graph.ingest.git.mailmap import noreply_login
 from keystone_graph.ingest.git.message import Signature
 from keystone_graph.ingest.git.tree import read_tree
-from keystone_graph.ingest.repos.cache import RepoCache, pack
+from keystone_graph.ingest.repos.cache import RepoCache, pack, with_batch
 from keystone_graph.ingest.repos.contents import read_contents
 from keystone_graph.ingest.repos.locate import RepoLocation, name_of, site_of
 from keystone_graph.memory.org import Org
@@ -62,12 +62,7 @@ def check_branch(
         _build(scratch, git, repo, site, tip, commits)
         commits = read_commits(git, head, commits, lambda done, total: None)
         context = Context(scratch, ANYONE.within(repo))
-        branch = {
-            sha: replace(
-                commits[sha], parents=tuple(filter(own.__contains__, commits[sha].parents))
-            )
-            for sha in own
-        }
+        branch = {sha: commits[sha] for sha in own}
         change = _proposal(context.snapshot, git, repo, head, branch, reviewers)
         findings = Checker(context.snapshot).findings(change)
         add_reading(context, findings, public=not with_notes)
@@ -101,12 +96,21 @@ def _build(
     org: ScratchOrg, git: Git, repo: str, site: str | None, tip: str, commits: Mapping[str, Commit]
 ) -> None:
     tree, ignore = read_tree(git, tip), org.settings.ignore
-    (org.folder / "clone").mkdir(parents=True)
-    read_contents(git, tree, ignore, False, org.folder / "clone")
-    packed = pack(list(commits.values())), pack(tree)
-    cache = RepoCache(repo, site, None, None, tip, None, ignore, False, *packed)
+    (folder := org.folder / "clone").mkdir(parents=True)
+    read_contents(git, tree, ignore, False, folder)
+    cache = RepoCache(
+        name=repo,
+        site=site,
+        head=tip,
+        as_of=None,
+        ignore=ignore,
+        imports=False,
+        folder=str(folder),
+        batches=with_batch(folder, (), commits.values()),
+        packed_tree=pack(tree),
+    )
     try:
-        org.publish(build_into(org.facts, org, {"clone": cache}, None, lambda step: None))
+        write_build(org.facts, Builder(org, {"clone": cache}, None).load_into(org.facts))
     except NoUsableHistory:
         raise TooLittleHistory(
             "The base has no changes by people, so nothing was checked."
@@ -123,7 +127,10 @@ def _proposal(
 ) -> Proposal:
     """Read as a sync would read it once merged, so chores and bots' commits count for nothing."""
     org = snapshot.org
-    history = read_history(commits, read_tree(git, head), None, (), org.settings, int(org.clock()))
+    tree = read_tree(git, head)
+    history = read_history(commits, tree, None, (), int(org.clock()))
+    places = place_files(history, tree, org.settings.ignore, (), None)
+    counting = count_changes(history, places, org.rules.max_files)
     bots = set(map(fold, [*org.settings.bots, *snapshot.build.bots]))
 
     def is_author(one: Signature) -> bool:
@@ -133,14 +140,17 @@ def _proposal(
     def people(signatures: Iterable[Signature]) -> set[str]:
         return {person for one in set(signatures) if (person := person_of(snapshot, one))}
 
-    changes = [
-        one for one in history.changes if not one.skipped and any(map(is_author, one.authors))
-    ]
+    def signed(signatures: Ints) -> list[Signature]:
+        return values_of(history.signatures, signatures)
+
+    authors, changed = history.authors, counting.changed
+    is_authored = flags(map(is_author, history.signatures))[authors.signature]
+    counts = any_of(authors.change[is_authored], history.size) & (counting.why_skipped == 0)
     asked = [name.strip().lstrip("@") for names in reviewers for name in names.split(",")]
     return Proposal(
         repo,
-        {path for one in changes for path in one.files},
-        people(author for one in changes for author in one.authors),
-        people(reviewer for one in history.changes for reviewer, _ in one.reviews)
+        set(places.path.values(changed.file[counts[changed.change]])),
+        people(signed(authors.signature[counts[authors.change]])),
+        people(signed(history.reviews.signature))
         | people(Signature(name, name) for name in asked if name),
     )

@@ -1,6 +1,5 @@
 """An organisation whose graph is built for one question, and then thrown away."""
 
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -8,7 +7,6 @@ from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from keystone_graph.db.build_info import BuildInfo, write_build
 from keystone_graph.db.database import Graph
 from keystone_graph.db.scratch import scratch_graph
 from keystone_graph.memory.migrations import migrate
@@ -27,10 +25,6 @@ class ScratchOrg(Org):
     @cached_property
     def memory(self) -> Graph:
         return self.remembered
-
-    def publish(self, build: BuildInfo) -> None:
-        build.inputs = uuid.uuid4().hex  # so that no snapshot takes it for an earlier one
-        write_build(self.graph, build)
 
 
 @contextmanager

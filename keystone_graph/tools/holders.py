@@ -16,6 +16,7 @@ from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.paths import module_id
 from keystone_graph.base.results import AgentWork, Data, Evidence, Holding, ModuleMark, Nothing
 from keystone_graph.base.settings import DAY
+from keystone_graph.db.build_info import DECAY, decay_of
 from keystone_graph.db.database import Row
 from keystone_graph.db.query import Query
 from keystone_graph.tools.catalog.declaration import (
@@ -44,10 +45,11 @@ AREA_SIZE = Query(
 AREA_KNOWERS = Query(
     "area_knowers",
     "What each person knows of some modules together, with evidence from the one they know best.",
-    """
-    UNWIND $modules AS id MATCH (m:Module {id: id})<-[k:KNOWS]-(p)
-    WITH p, k ORDER BY k.live = 0, k.score DESC, m.id
-    WITH p, sum(k.score) AS score, max(k.last) AS last, collect(k)[0] AS best
+    f"""
+    UNWIND $modules AS id MATCH (m:Module {{id: id}})<-[k:KNOWS]-(p)
+    WITH p, k, m, k.score * {DECAY} AS score
+    WITH p, k, score ORDER BY k.live = 0, score DESC, m.id
+    WITH p, sum(score) AS score, max(k.last) AS last, collect(k)[0] AS best
     RETURN p.id AS person, score, last, best.wrote AS wrote, best.read AS read, best.live AS live
     ORDER BY score DESC, person
     """,
@@ -381,7 +383,7 @@ def _summed(snapshot: Snapshot, area: Area) -> list[Row]:
     ids = [module.id for module in area.modules]
     if len(ids) == 1:
         return knowers(snapshot, ids)
-    rows = snapshot.facts.read(AREA_KNOWERS, modules=ids)
+    rows = snapshot.facts.read(AREA_KNOWERS, modules=ids, **decay_of(snapshot.build))
     total = sum(module.total for module in area.modules)
     return [row | {"module": area.name, "share": row["score"] / total} for row in rows]
 

@@ -11,7 +11,7 @@ from keystone_graph.analysis.risk import Retentions, Status, is_watched
 from keystone_graph.analysis.scope import Scope
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.results import Data, Edge, Holding, Model, Node, Nothing, Path
-from keystone_graph.base.web_urls import file_address, line_address
+from keystone_graph.base.web_urls import line_address
 from keystone_graph.tools.catalog.declaration import Args, Job, Limit, PlainWords, Slot, tool
 
 
@@ -146,4 +146,4 @@ def blast_radius(context: Context, args: ImpactArgs) -> BlastRadius | Nothing:
 
 def _address(snapshot: Snapshot, link: ImportLink) -> str | None:
     repo = snapshot.directory.repos[snapshot.directory.modules[link.module].repo]
-    return repo.site and line_address(file_address(repo.site, repo.tip, link.file), link.line)
+    return line_address(repo.file_url(link.file), link.line)

@@ -7,7 +7,9 @@ from keystone_graph.analysis.directory import Module
 from keystone_graph.analysis.knowledge import named
 from keystone_graph.analysis.risk import Retentions
 from keystone_graph.analysis.snapshot import Snapshot
+from keystone_graph.analysis.structure import structure_of
 from keystone_graph.base.results import Data, Model, Named, Nothing
+from keystone_graph.db.build_info import DECAY, decay_of
 from keystone_graph.db.query import Query
 from keystone_graph.tools.catalog.declaration import Args, Job, Limit, PlainWords, RepoFilter, tool
 
@@ -17,11 +19,12 @@ LISTED = 5
 CLUSTER_HOLDERS = Query(
     "cluster_holders",
     "The active people who know most of each of some groups of modules.",
-    """
+    f"""
     UNWIND range(0, size($groups) - 1) AS group UNWIND $groups[group] AS id
-    MATCH (m:Module {id: id})
+    MATCH (m:Module {{id: id}})
     WITH group, m MATCH (m)<-[k:KNOWS]-(p) WHERE p.active AND NOT p.id IN $gone
-    WITH group, p.id AS person, sum(k.score) AS score ORDER BY score DESC, person
+    WITH group, p.id AS person, sum(k.score * {DECAY}) AS score
+    ORDER BY score DESC, person
     RETURN group, collect([person, score])[0..10] AS holders
     """,
 )
@@ -104,9 +107,10 @@ def knowledge_map(context: Context, args: MapArgs) -> KnowledgeMap | Nothing:
     """Clusters of modules that change together, who holds each, and who bridges them."""
     snapshot, retentions = context.snapshot, Retentions(context.snapshot)
     watched = retentions.watched(context.modules_in(context.scope(args.repo)))
+    structure = structure_of(snapshot)
     members: dict[object, list[Module]] = defaultdict(list)
     for module in sorted(watched, key=lambda module: module.order):
-        members[module.id if module.cluster is None else module.cluster].append(module)
+        members[structure.cluster.get(module.id, module.id)].append(module)
     groups = sorted(members.values(), key=lambda group: -sum(module.weight for module in group))
     if not groups:
         return Nothing(reason="No code or CI module has enough changes to map yet.")
@@ -127,10 +131,9 @@ def knowledge_map(context: Context, args: MapArgs) -> KnowledgeMap | Nothing:
         for holder in held[at]:
             if holder.share >= REAL_PART:
                 bridged[holder.person].append(cluster.name)
-    people = snapshot.directory.people
     spanning = sorted(
         (person for person, names in bridged.items() if len(names) > 1),
-        key=lambda person: (-len(bridged[person]), -people[person].broker, person),
+        key=lambda person: (-len(bridged[person]), -structure.broker.get(person, 0), person),
     )
     bridges = [
         Bridge(**vars(named(snapshot, one)), clusters=bridged[one]) for one in spanning[:LISTED]
@@ -143,7 +146,10 @@ def knowledge_map(context: Context, args: MapArgs) -> KnowledgeMap | Nothing:
 def _holders(snapshot: Snapshot, groups: list[list[Module]]) -> list[list[ClusterHolder]]:
     ids = [[module.id for module in group] for group in groups]
     rows = snapshot.facts.read(
-        CLUSTER_HOLDERS, groups=ids, gone=[*snapshot.gone, *snapshot.outsiders()]
+        CLUSTER_HOLDERS,
+        groups=ids,
+        gone=[*snapshot.gone, *snapshot.outsiders()],
+        **decay_of(snapshot.build),
     )
     found = {row["group"]: row["holders"] for row in rows}
     totals = [sum(module.total for module in group) for group in groups]

@@ -18,8 +18,8 @@ def test_the_fit_finds_the_weights_that_made_the_data():
 
 def test_a_repository_is_scored_by_weights_that_never_saw_it():
     known = {at: 2.0**at for at in range(8)}
-    people = {at: PersonActivity(f"p{at}", 0, score) for at, score in known.items()}
-    activity = Activity(people, {0: ModuleActivity("app:core", 255, {}, known)}, 1)
+    people = {at: PersonActivity(f"p{at}", 0, score, score, 0) for at, score in known.items()}
+    activity = Activity(people, {0: ModuleActivity("app:core", total=255, known=known)}, 1)
 
     def where_the_work_goes_to(person):
         named = {method: [] for method in METHODS if method != "keystone"}

@@ -12,7 +12,7 @@ from keystone_graph.analysis.lookup import match_people
 from keystone_graph.analysis.snapshot import NotSynced, Snapshot
 from keystone_graph.base.paths import split_module_id
 from keystone_graph.base.text import fold
-from keystone_graph.ingest.repos.cache import load_repo_cache
+from keystone_graph.ingest.repos.cache import load_repo_cache, pack
 
 _CURE = "Correct or remove it in keystone.toml. If you have just added it, sync first."
 
@@ -79,7 +79,7 @@ def _unmatched_in_sources(snapshot: Snapshot) -> dict[str, list[str]]:
         if cached is None:  # another machine did the sync
             return {}
         if bots:
-            commits = fold(bytes(cached.packed_commits).decode(errors="replace"))
+            commits = fold(bytes(pack([*cached.commits().values()])).decode(errors="replace"))
             # A bot that only reviews on GitHub leaves no trace in the commits.
             bots = [] if cached.github else [bot for bot in bots if fold(bot) not in commits]
         if ignore and (tree := cached.tree()):

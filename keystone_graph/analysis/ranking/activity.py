@@ -1,60 +1,53 @@
-"""What the ranking reads from the graph. People and modules are named by node id."""
+"""What the ranking reads from the graph. A person is their node, and a module its position."""
 
+from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from keystone_graph.base.settings import DAY, Rules
+import msgspec
+
+from keystone_graph.base.paths import split_module_id
+from keystone_graph.base.settings import DAY
+from keystone_graph.db.build_info import DECAY, BuildInfo, decay_of
 from keystone_graph.db.database import Graph
 from keystone_graph.db.query import Query
 
 MONTHS = 12
-MONTH = 365 * DAY / MONTHS
+YEAR = 365 * DAY
 RECENT_HALF_LIFE = 90.0 * DAY
 PACE_HALF_LIFE = 30.0 * DAY
 
 PEOPLE = Query(
     "ranking_people",
-    "The people who can be ranked.",
-    "MATCH (p:Person {active: true}) RETURN id(p) AS node, p.id AS id, p.last AS last",
-)
-PACES = Query(
-    "ranking_paces",
-    "How much knowledge each person has gained lately.",
+    "The people who can be ranked, with their sums as of their own last change.",
     """
-    MATCH (pr:PR) WHERE pr.at > $since AND pr.at <= $as_of
-    WITH pr MATCH (pr)-[t:TOUCHES]->()
-    WITH pr, sum(t.credit) AS credit
-    WITH pr, credit * 0.5 ^ (($as_of - pr.at) / $half_life) AS part
-    MATCH (pr)<-[r:AUTHORED|REVIEWED]-(p)
-    RETURN id(p) AS node, sum(r.weight * part) AS pace
+    MATCH (p:Person {active: true})
+    RETURN collect([id(p), p.id, p.last, p.known, p.recent, p.pace]) AS people
     """,
 )
-MODULES = Query(
-    "ranking_modules",
-    "Each module, what active people know of it, and the modules that change with it.",
+LAST_YEARS = Query(
+    "ranking_last_years",
+    "What was done lately in each module of one repository.",
     """
-    MATCH (m:Module)
-    OPTIONAL MATCH (m)-[c:CO_CHANGES]->(near:Module)
-    WITH m, collect(id(near)) AS near, collect(c.weight) AS weights
-    OPTIONAL MATCH (m)<-[k:KNOWS]-(p:Person {active: true})
-    WITH m, collect(id(p)) AS people, collect(k.score) AS scores, near, weights
-    RETURN id(m) AS node, m.id AS id, m.total AS total, near, weights, people, scores
+    MATCH (:Repo {name: $repo})<-[:IN]-(m)
+    RETURN collect(m.id) AS modules,
+           collect(CASE WHEN m.last > $since THEN m.last_year ELSE '' END) AS work
     """,
 )
-RECENT = Query(
-    "ranking_recent",
-    "What active people did in each module in the last year, and in how many of its months.",
-    """
-    MATCH (pr:PR) WHERE pr.at > $since AND pr.at <= $as_of
-    WITH pr, 0.5 ^ (($as_of - pr.at) / $half_life) AS decay,
-         toInteger(($as_of - pr.at) / $month) AS month
-    MATCH (pr)-[t:TOUCHES]->(m:Module)
-    WITH pr, m, CASE WHEN t.live THEN month END AS month, t.credit * decay AS part
-    MATCH (pr)<-[r:AUTHORED|REVIEWED]-(p:Person {active: true}) WHERE r.weight > 0
-    WITH id(m) AS node, id(p) AS person, sum(r.weight * part) AS work,
-         count(DISTINCT month) AS months
-    RETURN node, collect(person) AS people, collect(work) AS work, collect(months) AS months
+TIES = Query(
+    "ranking_ties",
+    "What active people know of some modules, and the modules that change with each.",
+    f"""
+    UNWIND $modules AS id MATCH (m:Module {{id: id}})
+    WITH m OPTIONAL MATCH (m)-[c:CO_CHANGES]->(near)
+    WITH m, collect(near.id) AS near, collect(c.weight) AS weights
+    OPTIONAL MATCH (m)<-[k:KNOWS]-(p) WHERE p.active
+    WITH m, near, weights, collect(id(p)) AS people, collect(k.score) AS scores
+    RETURN m.id AS id, m.total AS total, {DECAY} AS decay, near, weights, people, scores
     """,
 )
+
+_decode = msgspec.json.Decoder(tuple[list[int], list[int], list[float], list[bool]]).decode
 
 
 @dataclass
@@ -62,51 +55,75 @@ class PersonActivity:
     id: str
     days_since: float  # their last change
     pace: float  # the knowledge that they gained anywhere, at a half-life of a month
+    known: float  # in all modules
+    recent: float  # the same
 
 
 @dataclass
 class ModuleActivity:
-    """The last three are by person, and leave out those who are inactive."""
+    """All but `near` are by person, and leave out those who are inactive."""
 
     id: str
-    total: float  # everyone's knowledge of it
-    near: dict[int, float]  # the modules that change with it, and how much
-    known: dict[int, float]
     recent: dict[int, float] = field(default_factory=dict)  # work at a half-life of 90 days
     months: dict[int, int] = field(default_factory=dict)
+    # These are read only for the modules that are ranked.
+    total: float = 0  # everyone's knowledge of it
+    near: dict[int, float] = field(default_factory=dict)  # what changes with it, and how much
+    known: dict[int, float] = field(default_factory=dict)
 
 
 @dataclass
 class Activity:
-    people: dict[int, PersonActivity]
+    """Of one repository."""
+
+    people: Mapping[int, PersonActivity]
     modules: dict[int, ModuleActivity]
     usual_pace: float  # for each unit of knowledge, after one half-life of even work
 
 
-def read_activity(graph: Graph, as_of: int, rules: Rules) -> Activity:
-    """Needs the KNOWS and CO_CHANGES edges."""
-    year = {"as_of": as_of, "since": as_of - round(MONTHS * MONTH)}
-    paces = {
-        row["node"]: row["pace"] for row in graph.read(PACES, **year, half_life=PACE_HALF_LIFE)
-    }
-    people = {
-        row["node"]: PersonActivity(
-            row["id"], max(0, as_of - row["last"]) / DAY, paces.get(row["node"], 0)
+def read_people(graph: Graph, build: BuildInfo) -> dict[int, PersonActivity]:
+    return {
+        node: PersonActivity(
+            id_,
+            max(0, age) / DAY,
+            pace * 0.5 ** (age / PACE_HALF_LIFE),
+            known * 0.5 ** (age / build.half_life),
+            recent * 0.5 ** (age / RECENT_HALF_LIFE),
         )
         for row in graph.read(PEOPLE)
+        for node, id_, last, known, recent, pace in row["people"]
+        for age in [build.as_of - last]
     }
-    modules = {
-        row["node"]: ModuleActivity(
-            row["id"],
-            row["total"] or 0.0,
-            dict(zip(row["near"], row["weights"], strict=True)),
-            dict(zip(row["people"], row["scores"], strict=True)),
-        )
-        for row in graph.read(MODULES)
-    }
-    for row in graph.read(RECENT, **year, half_life=RECENT_HALF_LIFE, month=MONTH):
-        module = modules[row["node"]]
-        module.recent = dict(zip(row["people"], row["work"], strict=True))
-        module.months = dict(zip(row["people"], row["months"], strict=True))
-    usual_pace = 2 * PACE_HALF_LIFE / rules.half_life
-    return Activity(people, modules, usual_pace)
+
+
+def read_activity(
+    graph: Graph, build: BuildInfo, repo: str, people: Mapping[int, PersonActivity]
+) -> Activity:
+    (row,) = graph.read(LAST_YEARS, repo=repo, since=build.as_of - YEAR)
+    work = dict(zip(row["modules"], row["work"], strict=True))
+    modules = dict(enumerate(map(ModuleActivity, sorted(work, key=split_module_id))))
+    for module in (one for one in modules.values() if work[one.id]):
+        recent, months = module.recent, defaultdict[int, set[int]](set)
+        for at, person, gain, is_live in zip(*_decode(work[module.id]), strict=True):
+            if person in people and 0 <= (age := build.as_of - at) < YEAR:
+                recent[person] = recent.get(person, 0) + gain * 0.5 ** (age / RECENT_HALF_LIFE)
+                if is_live:
+                    months[person].add(age * MONTHS // YEAR)
+        module.months = {person: len(own) for person, own in months.items()}
+    return Activity(people, modules, 2 * PACE_HALF_LIFE / build.half_life)
+
+
+def read_ties(
+    graph: Graph,
+    build: BuildInfo,
+    modules: Mapping[str, ModuleActivity],
+    positions: Mapping[str, int],
+) -> None:
+    """Fills in the rest of some modules."""
+    for row in graph.read(TIES, modules=[*modules], **decay_of(build)):
+        module, decay = modules[row["id"]], row["decay"]
+        near = zip(map(positions.__getitem__, row["near"]), row["weights"], strict=True)
+        known = zip(row["people"], row["scores"], strict=True)
+        module.total = row["total"] * decay
+        module.near = {at: weight * decay for at, weight in sorted(near)}
+        module.known = {person: score * decay for person, score in known}

@@ -1,26 +1,16 @@
 """Names successors, each with the reason in words and the changes behind it."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Literal
 
 from keystone_graph.analysis.knowledge import holdings, known_pairs
+from keystone_graph.analysis.ranking.ranking import Placing
 from keystone_graph.analysis.ranking.reasons import is_solid, reason_for
-from keystone_graph.analysis.ranking.stored_candidates import StoredCandidate, read_candidates
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.paths import split_module_id
 from keystone_graph.base.results import Holding
-from keystone_graph.db.query import Query
 
 SPARE = 3  # looked at beyond those wanted, since some turn out not to be placed
-
-STORED_CANDIDATES = Query(
-    "covers",
-    "The best-placed people for some modules.",
-    """
-    UNWIND $modules AS id MATCH (m:Module {id: id}) WHERE m.cover IS NOT NULL
-    RETURN id, m.cover AS cover
-    """,
-)
 
 
 class Candidate(Holding):
@@ -42,15 +32,12 @@ def candidates_for(
     found: dict[str, list[Candidate]] = {module: [] for module in modules}
     excluded = {*leavers, *snapshot.absences}
     chosen = []
-    for row in snapshot.facts.read(STORED_CANDIDATES, modules=[*found]):
-        stored_all = read_candidates(row["cover"])
+    for module, placings in _placings(snapshot, found).items():
         present = [
-            one
-            for one in stored_all
-            if one.person not in excluded and snapshot.is_active(one.person)
+            one for one in placings if one.person not in excluded and snapshot.is_active(one.person)
         ]
         present.sort(key=lambda one: not snapshot.is_member(one.person))
-        chosen += [(row["id"], one) for one in present[: limit + SPARE]]
+        chosen += [(module, one) for one in present[: limit + SPARE]]
     for candidate in _with_evidence(snapshot, chosen):
         found[candidate.module].append(candidate)
     return {
@@ -61,35 +48,37 @@ def candidates_for(
 
 def modules_placed_for(snapshot: Snapshot, person: str, modules: Sequence[str]) -> list[Candidate]:
     """Those of the modules that someone has worked in or beside, in the order given."""
-    rows = snapshot.facts.read(STORED_CANDIDATES, modules=modules)
     own = {
-        row["id"]: one
-        for row in rows
-        for one in read_candidates(row["cover"])
+        module: one
+        for module, placings in _placings(snapshot, modules).items()
+        for one in placings
         if one.person == person
     }
     chosen = [(id_, own[id_]) for id_ in modules if id_ in own and _is_near(own[id_], id_)]
     return _with_evidence(snapshot, chosen)
 
 
-def _with_evidence(
-    snapshot: Snapshot, chosen: Sequence[tuple[str, StoredCandidate]]
-) -> list[Candidate]:
+def _placings(snapshot: Snapshot, modules: Iterable[str]) -> dict[str, list[Placing]]:
+    return snapshot.ranking.of([one for one in modules if one in snapshot.directory.modules])
+
+
+def _with_evidence(snapshot: Snapshot, chosen: Sequence[tuple[str, Placing]]) -> list[Candidate]:
     found = []
     pairs = {(one.person, at) for module, one in chosen for at in (module, one.via) if at}
     held = {
         (one.person, one.module): one for one in holdings(snapshot, known_pairs(snapshot, pairs))
     }
-    for module, stored in chosen:
-        here, there = held.get((stored.person, module)), held.get((stored.person, stored.via or ""))
-        if cited := here or there:  # else a sync has just swapped the graph
-            found.append(_candidate(module, stored, cited, there))
+    for module, placing in chosen:
+        here, there = (
+            held.get((placing.person, module)),
+            held.get((placing.person, placing.via or "")),
+        )
+        if cited := here or there:  # else a sync has just changed the graph
+            found.append(_candidate(module, placing, cited, there))
     return found
 
 
-def _candidate(
-    module: str, stored: StoredCandidate, cited: Holding, there: Holding | None
-) -> Candidate:
+def _candidate(module: str, placing: Placing, cited: Holding, there: Holding | None) -> Candidate:
     nothing_here = {"module": module, "share": 0, "authored": 0, "reviewed": 0, "last": None}
     here = cited if cited.module == module else cited.model_copy(update=nothing_here)
     wrote_here = bool(here.share) and not here.minor
@@ -100,16 +89,16 @@ def _candidate(
     )
     return Candidate(
         **vars(here) | {"evidence": newest_first},
-        fit=stored.fit,
-        basis="solid" if is_solid(stored, here) else "thin",
-        reason=reason_for(stored, here, there),
+        fit=placing.fit,
+        basis="solid" if is_solid(placing, here) else "thin",
+        reason=reason_for(placing, here, there),
         placed=here.standing == "member"
-        and (wrote_here or bool(there and not there.minor and _is_near(stored, module))),
+        and (wrote_here or bool(there and not there.minor and _is_near(placing, module))),
     )
 
 
-def _is_near(stored: StoredCandidate, module: str) -> bool:
+def _is_near(placing: Placing, module: str) -> bool:
     """Two folders at the top of a repository are not thereby beside each other."""
-    if stored.tie == "beside":
+    if placing.tie == "beside":
         return "/" in split_module_id(module)[1]
-    return stored.tie != "repository"
+    return placing.tie != "repository"

@@ -35,39 +35,28 @@ class Features(NamedTuple):
 
 
 class FeatureIndex:
-    """The sums that the features of many modules share."""
+    """The sums that the features of a repository's modules share."""
 
     def __init__(self, activity: Activity) -> None:
+        self.activity = activity
         self._modules = modules = activity.modules
-        self._places = {node: _repo_and_folder(module.id) for node, module in modules.items()}
-        folders, repos = defaultdict(list), defaultdict(list)
+        self._places = {at: folder_of(split_module_id(one.id)[1]) for at, one in modules.items()}
+        folders = defaultdict(list)
         self._done: dict[int, list[tuple[float, int]]] = defaultdict(list)  # work and its module
         for node, place in self._places.items():
             folders[place].append(node)
-            repos[place[0]].append(node)
             for person, work in modules[node].recent.items():
                 self._done[person].append((work, node))
         for done in self._done.values():
             done.sort(reverse=True)
         self._work = {node: sum(module.recent.values()) for node, module in modules.items()}
-        self._scales = {node: self._scales_of(node) for node in modules}
         self._in_folder = {place: self._recent(nodes) for place, nodes in folders.items()}
         self._folder_work = {place: sum(work.values()) for place, work in self._in_folder.items()}
-        self._folder_busiest = {place: _most(work) for place, work in self._in_folder.items()}
-        self._repo_busiest = {repo: _most(self._recent(nodes)) for repo, nodes in repos.items()}
-        self._anywhere = self._recent(modules)
-        known = _summed(module.known for module in modules.values())
-        usual = activity.usual_pace
-        self._personal = {
-            node: (
-                log((person.pace + TRACE_OF_PACE) / (known[node] * usual + TRACE_OF_PACE)),
-                log1p(person.days_since / 7),
-            )
-            for node, person in activity.people.items()
-        }
+        self._folder_busiest = {place: self._most(work) for place, work in self._in_folder.items()}
+        self._busiest = self._most(self._recent(modules))
 
     def features(self, node: int) -> dict[int, Features]:
-        """For the active people with any tie to the module."""
+        """For the active people with any tie to the module, in the order of their ids."""
         module, place = self._modules[node], self._places[node]
         co_changing = self._co_changing(node)
         quiet = 1 / (1 + self._work[node] / QUIET_WORK)
@@ -75,35 +64,36 @@ class FeatureIndex:
         trace_beside = TRACE_OF_A_SHARE * _padded(self._folder_work[place] - self._work[node])
         people = {
             *module.known,
-            *_most(co_changing),
+            *self._most(co_changing),
             *self._folder_busiest[place],
-            *self._repo_busiest[place[0]],
+            *self._busiest,
         }
         found = {}
-        for person in people:
-            recent = module.recent.get(person, 0)
+        for person in self._by_id(people):
+            recent, own = module.recent.get(person, 0), self.activity.people[person]
+            usual_pace = own.known * self.activity.usual_pace
             found[person] = Features(
                 log1p(module.known.get(person, 0) / TRACE_OF_KNOWLEDGE),
                 module.months.get(person, 0) / MONTHS,
-                sqrt(recent / (self._anywhere[person] + 1)),
+                sqrt(recent / (own.recent + 1)),
                 quiet * log1p(co_changing.get(person, 0) / TRACE_OF_A_SHARE),
                 log1p((in_folder.get(person, 0) - recent) / trace_beside),
-                *self._personal[person],
+                log((own.pace + TRACE_OF_PACE) / (usual_pace + TRACE_OF_PACE)),
+                log1p(own.days_since / 7),
             )
         return found
 
     def via(self, person: int, node: int, tie: Tie) -> int:
         """The other module that gives someone the most of a tie which they have to this one."""
         if tie == "co_changing":
-            scales = self._scales[node]
+            scales = self._scales(node)
             return max(scales, key=lambda at: scales[at] * self._modules[at].recent.get(person, 0))
-        alike = slice(2 if tie == "beside" else 1)
-        place = self._places[node][alike]
+        others = (at for _, at in self._done[person] if at != node)
         return next(
-            at for _, at in self._done[person] if at != node and self._places[at][alike] == place
+            at for at in others if tie != "beside" or self._places[at] == self._places[node]
         )
 
-    def _scales_of(self, node: int) -> dict[int, float]:
+    def _scales(self, node: int) -> dict[int, float]:
         """What a unit of work counts in each module that changes with this one."""
         near = self._modules[node].near
         total = sum(near.values()) or 1
@@ -112,33 +102,26 @@ class FeatureIndex:
     def _co_changing(self, node: int) -> _Work:
         """Each person's part of the recent work in the modules that change with this one."""
         parts: _Work = defaultdict(float)
-        for other, scale in self._scales[node].items():
+        for other, scale in self._scales(node).items():
             for person, work in self._modules[other].recent.items():
                 parts[person] += work * scale
         return parts
 
     def _recent(self, nodes: Iterable[int]) -> _Work:
-        return _summed(self._modules[node].recent for node in nodes)
+        total: _Work = defaultdict(float)
+        for node in nodes:
+            for person, amount in self._modules[node].recent.items():
+                total[person] += amount
+        return total
 
+    def _most(self, work: _Work) -> list[int]:
+        return nlargest(NEARBY_CANDIDATES, self._by_id(work), key=work.__getitem__)
 
-def _repo_and_folder(module: str) -> tuple[str, str]:
-    """Its repository, and the folder that it lies in."""
-    repo, folder = split_module_id(module)
-    return repo, folder_of(folder)
+    def _by_id(self, people: Iterable[int]) -> list[int]:
+        """So that a tie does not fall to a node's number, which differs from build to build."""
+        return sorted(people, key=lambda person: self.activity.people[person].id)
 
 
 def _padded(work: float) -> float:
     """As a denominator, so that all of very little work is not a large part."""
     return work + 0.5
-
-
-def _summed(parts: Iterable[_Work]) -> _Work:
-    total: _Work = defaultdict(float)
-    for part in parts:
-        for person, amount in part.items():
-            total[person] += amount
-    return total
-
-
-def _most(work: _Work) -> list[int]:
-    return nlargest(NEARBY_CANDIDATES, sorted(work), key=work.__getitem__)

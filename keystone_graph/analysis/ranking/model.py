@@ -42,5 +42,5 @@ def rank(index: FeatureIndex, module: int, weights: Features) -> list[Ranked]:
     features = index.features(module)
     odds = {person: exp(sum(map(mul, weights, own))) for person, own in features.items()}
     total = sum(odds.values())
-    best = sorted(sorted(odds), key=odds.__getitem__, reverse=True)[:KEPT]
+    best = sorted(odds, key=odds.__getitem__, reverse=True)[:KEPT]
     return [Ranked(person, odds[person] / total, features[person]) for person in best]

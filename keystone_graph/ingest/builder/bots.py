@@ -1,8 +1,6 @@
 """Tells bots and coding agents from people."""
 
 import re
-from collections.abc import Sequence
-from itertools import islice
 
 from keystone_graph.base.text import fold
 from keystone_graph.ingest.git.message import Signature
@@ -70,6 +68,7 @@ _RUNS_JOBS = re.compile(r"\b(?:build|ci|cd|deploy|release|jenkins|teamcity|bambo
 _WORD = re.compile(r"[^\W_]+")
 
 JOB_CHANGES, JOB_PART = 50, 0.95
+_HINTS_OF_A_JOB = ("skip", "auto", "(deps", "update ", "bump ")  # quicker than the pattern
 _JOB_TITLE = re.compile(
     r"skip[ -]?ci\b|\[ci skip\]|^\[?auto(?:mat(?:ic|ed)|-?generated|-update)\b|\(deps(?:-dev)?\): "
     r"|^update (?:dependency|module) \S+ to v?\d|^bump \S+ from \S+ to ",
@@ -90,12 +89,14 @@ def is_bot(signature: Signature) -> bool:
     )
 
 
-def is_a_job(titles: Sequence[str]) -> bool:
-    """Whether these, all the changes of one author, are what a scheduled job writes."""
-    if len(titles) < JOB_CHANGES:
-        return False
-    others = (title for title in titles if not _JOB_TITLE.search(title))
-    return next(islice(others, int(len(titles) * (1 - JOB_PART)), None), None) is None
+def is_a_jobs_title(title: str) -> bool:
+    lowered = title.lower()
+    return any(map(lowered.__contains__, _HINTS_OF_A_JOB)) and bool(_JOB_TITLE.search(title))
+
+
+def is_a_job(changes: int, with_a_jobs_title: int) -> bool:
+    """Whether all the changes of one author are what a scheduled job writes."""
+    return changes >= JOB_CHANGES and changes - with_a_jobs_title <= int(changes * (1 - JOB_PART))
 
 
 def _is_named_after_a_tool(name: str) -> bool:

@@ -2,30 +2,31 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, lru_cache
-from itertools import filterfalse
-from typing import Literal
+from functools import lru_cache
+from itertools import islice
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
-from keystone_graph.base.settings import DAY, OrgSettings
+from keystone_graph.base.settings import DAY
 from keystone_graph.base.text import fold, sanitize
 from keystone_graph.base.web_urls import commit_address, forge_of, pr_address, repository_of
 from keystone_graph.connectors.github.records import IssueRef, Pull
-from keystone_graph.ingest.builder.chores import Chores, bulk_kind_of
+from keystone_graph.ingest.builder.chores import Chores
 from keystone_graph.ingest.builder.github_matching import (
     claims,
     drop_issue_numbers,
+    has_bare_number,
+    is_other_forges_merge,
     openers_by_address,
     signature_of,
 )
-from keystone_graph.ingest.builder.numbering import Numbered, number_landings
+from keystone_graph.ingest.builder.numbering import NEIGHBOURS, Numbered, number_landings
 from keystone_graph.ingest.git.commits import Commit
 from keystone_graph.ingest.git.description import description_of
-from keystone_graph.ingest.git.landings import EARLIEST, Landing, walk_history
-from keystone_graph.ingest.git.mailmap import Mailmap
+from keystone_graph.ingest.git.landings import CLOCK_SLACK, EARLIEST, Landing, walk_history
 from keystone_graph.ingest.git.message import MAX_TITLE, Signature
 from keystone_graph.ingest.git.renames import RenameTracker
 from keystone_graph.ingest.git.tree import Tree
@@ -47,6 +48,14 @@ class Remark(Struct, gc=False):
     title: str | None = None
 
 
+class Work(NamedTuple):
+    """One commit of a change."""
+
+    authors: Sequence[Signature]
+    paths: Sequence[str]  # under the names that they had last
+    sizes: bytes = b""  # as a commit has them, where they are known
+
+
 class Change(Struct, gc=False):
     key: str  # unique in its repository: "#12", or a commit's id
     label: str
@@ -56,81 +65,87 @@ class Change(Struct, gc=False):
     at: int  # when the work was done: when it landed, unless all of it was written long before
     landed: int
     fork_owner: str | None = None
-    authors: list[Signature] = []
+    work: list[Work] = []
+    more_authors: list[Signature] = []  # of no commit that counts
     reviews: list[tuple[Signature, str]] = []  # with the review's state
-    files: dict[str, None] = {}  # an ordered set of present paths
-    written_long_ago: dict[Signature, int] = {}  # and only rebased since
+    written_long_ago: dict[Signature, int] | None = None  # and only rebased since
     merger: Signature | None = None
     moved: int = 0
     added: int = 0
-    closes: list[IssueRef] = []
-    skipped: str | None = None  # why it earns nothing
     deleted: int = 0
+    closes: tuple[IssueRef, ...] = ()
+    chore: str = ""  # why some or all of its commits earn nothing
     remarks: list[Remark] = []  # its description first
-    replaced: str | None = None  # why what it says may no longer hold
-    edits_since: int = 0  # to the least edited of its files
+
+
+class Precedent(Struct):
+    """What the reading of later commits takes over from the earlier ones."""
+
+    sites: dict[str, int] = {}  # how many commits link to a PR of each
+    reverted: frozenset[str] = frozenset()
+    has_other_forges_merges: bool = False
+    has_bare_numbers: bool = False
+    has_foreign_history: bool = False
+    # The tip's date, unless a later commit could change how an earlier one is read.
+    settled_at: int | None = None
 
 
 @dataclass
-class History:
+class Stretch:
+    """A whole history, or the commits that followed one."""
+
     changes: list[Change]
-    folder_moves: Mapping[str, str]
+    renames: RenameTracker
+    precedent: Precedent
 
 
-def read_history(
+def read_changes(
     commits: Mapping[str, Commit],
     tree: Tree,
     site: str | None,
     pulls: Sequence[Pull],
-    settings: OrgSettings,
     now: int,
-) -> History:
+    before: Precedent,
+) -> Stretch:
+    has_bare_numbers = any(map(has_bare_number, commits.values()))
     drop_issue_numbers(commits.values(), pulls, forge_of(site) or tree.forge)
     walk = walk_history(commits, tree.tip, now)
-    renames = RenameTracker(walk.commits, tree.files)
-    sites = Counter(repository_of(one.commit.message.url or "") for one in walk.landings)
-    own_sites = {None, site, next((one for one, _ in sites.most_common() if one), None)}
-    merged_as = claims(walk.landings, pulls)
+    renames = RenameTracker(walk.commits)
+    site_of = [repository_of(one.commit.message.url or "") for one in walk.landings]
+    sites = Counter(before.sites) + Counter(filter(None, site_of))
+    own_sites = {None, site, max(sites, key=sites.__getitem__, default=None)}
     foreign = {
         one.commit.sha
-        for one in walk.landings
-        if repository_of(one.commit.message.url or "") not in own_sites
+        for one, linked in zip(walk.landings, site_of, strict=True)
+        if linked not in own_sites
         or (one.commit.sha in renames.foreign and not one.commit.message.url)
     }
-    numbers, chores = number_landings(walk.landings, merged_as, foreign), Chores()
+    numbers = number_landings(walk.landings, claims(walk.landings, pulls), foreign)
 
-    changes: dict[str, Change] = {}
+    changes, chores = dict[str, Change](), Chores(before.reverted)
     for landing in walk.landings:
         change = _begin(landing, site, numbers.get(landing.commit.sha))
         _add_work(changes.setdefault(change.key, change), landing, renames, tree, chores)
     openers = openers_by_address(pulls)
     for pull in pulls:
-        _add_pull(changes, pull, renames, openers)
+        _add_pull(changes, pull, openers)
 
-    is_excluded = cache(tree.excluded(settings.ignore).__contains__)
-    for change in changes.values():
-        counted = change.files
-        if any(map(is_excluded, counted)):
-            counted = dict.fromkeys(filterfalse(is_excluded, counted))
-        change.skipped = _why_skipped(change, counted, settings.rules.max_files)
-        change.files = counted
-    if mailmap := Mailmap(tree.mailmap):
-        _rename_people(changes.values(), cache(mailmap.apply))
-    return History(list(changes.values()), renames.folder_moves)
-
-
-def _rename_people(changes: Iterable[Change], proper: Callable[[Signature], Signature]) -> None:
-    proper_review = cache(lambda review: (proper(review[0]), review[1]))
-    for change in changes:
-        change.authors = [*map(proper, change.authors)]
-        change.reviews = [*map(proper_review, change.reviews)]
-        change.merger = change.merger and proper(change.merger)
-        for remark in change.remarks:
-            remark.writer = proper(remark.writer)
-        if change.written_long_ago:
-            change.written_long_ago = {
-                proper(one): at for one, at in change.written_long_ago.items()
-            }
+    numbered = (numbers[sha] for one in walk.landings[::-1] if (sha := one.commit.sha) in numbers)
+    is_settled = (
+        not pulls
+        and all(one.is_ours for one in islice(numbered, NEIGHBOURS))
+        and walk.tip_at == commits[tree.tip].at
+        and max(one.at for one in walk.commits) <= now + CLOCK_SLACK
+    )
+    after = Precedent(
+        dict(sites),
+        frozenset(chores.reverted),
+        before.has_other_forges_merges or any(map(is_other_forges_merge, commits.values())),
+        before.has_bare_numbers or has_bare_numbers,
+        before.has_foreign_history or bool(renames.foreign),
+        walk.tip_at if is_settled else None,
+    )
+    return Stretch(list(changes.values()), renames, after)
 
 
 def _begin(landing: Landing, site: str | None, numbered: Numbered | None) -> Change:
@@ -163,23 +178,24 @@ def _add_work(
     helpers: list[Signature] = []
     for commit in landing.work:
         if chore := chores.kind_of(commit.message.title):
-            change.skipped = chore
+            change.chore = chore
             helpers += _authors(commit)
         elif tree.ignored_revisions.isdisjoint((commit.sha, landing.commit.sha)):
-            change.authors += _authors(commit)
-            change.files.update(dict.fromkeys(renames.edited_by(commit)))
+            change.work.append(Work(_authors(commit), renames.edited[commit.sha], commit.sizes))
             change.moved += len(commit.moves)
             change.added += commit.added
             change.deleted += len(commit.deleted)
         else:
-            change.skipped = "listed in .git-blame-ignore-revs"
+            change.chore = "listed in .git-blame-ignore-revs"
         if commit is not landing.commit:
             change.reviews += [(reviewer, "APPROVED") for reviewer in commit.message.reviewers]
-    change.authors = change.authors or helpers  # it earns them nothing, but they were at work
+    if not (change.work or change.more_authors):
+        change.more_authors = helpers  # it earns them nothing, but they were at work
     if not landing.work:
-        change.skipped = "merges of other PRs"
+        change.chore = "merges of other PRs"
     change.reviews += [(reviewer, "APPROVED") for reviewer in message.reviewers]
-    change.closes += [IssueRef(number, "", "") for number in message.closes]
+    if message.closes:
+        change.closes += tuple(IssueRef(number, "", "") for number in message.closes)
 
 
 def _add_messages(change: Change, landing: Landing) -> None:
@@ -218,7 +234,7 @@ def _date_work(change: Change, landing: Landing) -> None:
         for author in _authors(commit):
             latest[author] = max(latest[author], commit.written)
     old = {one: at for one, at in latest.items() if EARLIEST < at < landing.at - LONG_AGO}
-    change.written_long_ago.update(old)
+    change.written_long_ago = (change.written_long_ago or {}) | old
     if len(old) == len(latest):
         change.at = max(old.values())
 
@@ -239,22 +255,19 @@ def _each_person(author: Signature) -> tuple[Signature, ...]:
     return (author,)
 
 
-def _add_pull(
-    changes: dict[str, Change], pull: Pull, renames: RenameTracker, openers: Mapping[str, str]
-) -> None:
+def _add_pull(changes: dict[str, Change], pull: Pull, openers: Mapping[str, str]) -> None:
     key = f"#{pull.number}"
     if key not in changes:
-        files = dict.fromkeys(map(renames.today, pull.files))
-        changes[key] = Change(key, key, pull.number, "", None, 0, 0, files=files)
+        changes[key] = Change(key, key, pull.number, "", None, 0, 0, work=[Work((), pull.files)])
         changes[key].moved = max(0, pull.changed_files - len(pull.files))
     change = changes[key]
     change.title, change.url = sanitize(pull.title)[:MAX_TITLE], pull.url
     change.at = pull.merged_at if change.at == change.landed else change.at
     change.landed = pull.merged_at
-    change.closes = list(pull.closes)
+    change.closes = pull.closes
     # GitHub ties each commit's address to a login, which makes these the same people as git's.
     authors = [signature_of(one, openers.get(one.email)) for one in pull.authors]
-    change.authors += authors
+    change.more_authors += authors
     _add_discussion(change, pull, next(iter(authors), None))
     states: dict[Signature, str] = defaultdict(str)
     for review in sorted(pull.reviews, key=lambda review: review.at):
@@ -262,13 +275,3 @@ def _add_pull(
         if review.state != "COMMENTED" or not states[reviewer]:
             states[reviewer] = review.state
     change.reviews = [*states.items(), *change.reviews]
-
-
-def _why_skipped(change: Change, counted: Mapping[str, None], max_files: int) -> str | None:
-    if bulk := bulk_kind_of(change.title, len(change.files), change.added, change.moved):
-        return bulk
-    if not change.files:
-        return change.skipped or "no files changed"
-    if len(counted) > max_files:
-        return f"over {max_files} files"
-    return None if counted else "only lock files, vendored or generated paths"

@@ -1,9 +1,9 @@
 """Work that shows no knowledge of the code: reverts, re-lands, release bumps, moves, reformats."""
 
 import re
+from collections.abc import Iterable
 
-MASS_EDIT_FILES = 20
-MASS_MOVE_FILES = 5
+REVERTS = "reverts and re-lands"
 
 _REFORMATTING = re.compile(
     r"\b(?:re-?format\w*|(?:run|ran|apply|applied|use|with|enable|adopt|update|upgrade|bump) "
@@ -57,22 +57,18 @@ def is_cosmetic(title: str) -> bool:
 class Chores:
     """Tells from a commit's title. Give it the commits oldest first."""
 
-    def __init__(self) -> None:
-        self._reverted: set[str] = set()
+    def __init__(self, reverted: Iterable[str] = ()) -> None:
+        self.reverted = set(reverted)  # titles that have not landed again
 
     def kind_of(self, title: str) -> str | None:
         lowered = title.lower()
-        if title in self._reverted or (_HINT_OF_REVERT.search(lowered) and _REVERT.match(title)):
-            self._reverted.discard(title)  # a plain title may come again, for other work
-            self._reverted.update(_REVERTED_TITLE.findall(title))
-            return "reverts and re-lands"
+        if title in self.reverted or (_HINT_OF_REVERT.search(lowered) and _REVERT.match(title)):
+            self.reverted.discard(title)  # a plain title may come again, for other work
+            self.reverted.update(_REVERTED_TITLE.findall(title))
+            return REVERTS
         is_release = _HINT_OF_RELEASE.search(lowered) and _RELEASE.fullmatch(title)
         return "release bumps" if is_release else None
 
 
-def bulk_kind_of(title: str, edited: int, added: int, moved: int) -> str | None:
-    if moved and (not edited or moved >= max(MASS_MOVE_FILES, 2 * edited)):
-        return "moves"
-    if edited - added >= MASS_EDIT_FILES and _REFORMATTING.search(title):
-        return "mass reformatting"
-    return None
+def is_reformatting(title: str) -> bool:
+    return bool(_REFORMATTING.search(title))

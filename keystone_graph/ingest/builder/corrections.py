@@ -10,8 +10,8 @@ from itertools import zip_longest
 
 from keystone_graph.base.settings import OrgSettings
 from keystone_graph.base.text import fold
-from keystone_graph.ingest.builder.changes import Change
 from keystone_graph.ingest.builder.identity import Identity, identify
+from keystone_graph.ingest.builder.usage import Usage
 from keystone_graph.ingest.git.message import Signature
 from keystone_graph.memory.marks import WAS_A_BOT, WAS_ONE_PERSON, Mark
 
@@ -21,10 +21,8 @@ class Corrections:
     marks: Sequence[Mark] = ()
     fingerprint: Callable[[str], str] = str
 
-    def identify(
-        self, changes: Sequence[Change], settings: OrgSettings
-    ) -> dict[Signature, Identity]:
-        identities = identify(changes, self._with_marks(settings))
+    def identify(self, usages: Sequence[Usage], settings: OrgSettings) -> dict[Signature, Identity]:
+        identities = identify(usages, self._with_marks(settings))
         if not self.marks:
             return identities
         find, becomes = self._finder(identities), dict[Identity, Identity]()

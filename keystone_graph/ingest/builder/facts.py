@@ -1,145 +1,209 @@
-"""An organisation's facts, ready to load. People and modules are named by list position."""
+"""All that the graph needs of one repository, whoever its signatures turn out to be.
 
-from collections import Counter
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+It is kept on disk. After a new commit, each step whose inputs are the same is taken over.
+"""
+
+from collections.abc import Sequence
+from datetime import date
+from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
+from keystone_graph.base.dates import end_of
+from keystone_graph.base.paths import split_module_id
+from keystone_graph.base.settings import OrgSettings
+from keystone_graph.base.statements import Statement
+from keystone_graph.base.web_urls import link_base
+from keystone_graph.connectors.github.cache import load_github_data
 from keystone_graph.connectors.github.records import GitHubData, OpenPull
-from keystone_graph.connectors.pages.records import Page
-from keystone_graph.ingest.builder.changes import Change, History
-from keystone_graph.ingest.builder.identity import Identity
-from keystone_graph.ingest.documents.find import Document
+from keystone_graph.db.columns import Ints, digest_of, ints, load_columns, save_columns
+from keystone_graph.ingest.builder.history import History, extend_history, read_history
+from keystone_graph.ingest.builder.layout import (
+    Layout,
+    Touches,
+    lay_out,
+    module_finder,
+    touches_of_paths,
+)
+from keystone_graph.ingest.builder.modules import divide
+from keystone_graph.ingest.builder.places import (
+    Counting,
+    Places,
+    count_changes,
+    place_files,
+    work_by_folder,
+)
+from keystone_graph.ingest.builder.subjects import Subjects
+from keystone_graph.ingest.documents.sections import sections_of
+from keystone_graph.ingest.git.commits import UNKNOWN_SIZE
 from keystone_graph.ingest.git.tree import Tree
-from keystone_graph.ingest.repos.contents import Contents
+from keystone_graph.ingest.repos.cache import RepoCache
+from keystone_graph.ingest.repos.contents import Contents, load_contents
+
+# Raise it whenever the builder makes other facts or rows of the same history.
+BUILDER_VERSION = 1
 
 
-@dataclass
-class RepoInput:
-    name: str
-    key: str  # its folder among the organisation's files
-    site: str | None
-    github: str | None
-    tree: Tree
-    history: History
-    github_data: GitHubData | None = None
-    contents: Contents = field(default_factory=lambda: Contents(None, []))
-    former_names: tuple[str, ...] = ()
-
-
-@dataclass(slots=True)
-class PersonFact:
-    identity: Identity
-    last: int = 0
-    last_year: int = 0  # changes written or reviewed
-    handles: tuple[str, int] | None = None  # the one person whose work they merge, and how often
-
-
-@dataclass(slots=True)
-class ModuleFact:
-    repo: int
-    folder: str
-    kind: str
-    files: list[str]
-    size: float = 0  # in files of code of the usual length
-    languages_not_read: list[str] = field(default_factory=list)  # for imports, by extension
-    imports_read: bool = False  # of any of its code
-    owners: list[str] = field(default_factory=list)  # as CODEOWNERS has them, without addresses
-    owners_line: int | None = None
-
-
-class Touch(Struct, gc=False):
-    """What one change did in one module."""
-
-    module: int
-    files: int
-    share: float  # of the change's files
-    live: float  # the part of that share which is the module's own code, as it exists today
-    credit: float = 0.0  # the knowledge that it gives: all of `live`, and a little for the rest
-
-
-class Writer(NamedTuple):
-    name: str
-    person: str | None = None  # their id, if they are in the history
-
-
-class ChangeFact(Struct, gc=False):
-    repo: int
-    change: Change
-    authors: list[int]
-    author_weight: float
-    reviewers: dict[int, str]  # with the review's state
-    touches: list[Touch]
-    by_agent: bool = False  # a coding agent is among its authors
-    unheld: bool = False  # its authors are erased, or no person wrote or reviewed it
-    text: str = ""  # its description
-    writer: Writer | None = None
-
-
-@dataclass(slots=True)
-class TextFact:
-    """Any text to search, other than a counted change's description."""
-
-    kind: str
-    ref: str  # what a card cites
-    title: str
-    text: str
-    url: str | None
-    at: int | None
-    writer: Writer | None
-    repo: str | None
-    source: str | None = None  # the space or project, whose audience holds for it
-    replaced: str | None = None
-    changes: list[int] = field(default_factory=list)  # those that it explains
-
-
-@dataclass(slots=True)
-class PageFact:
-    page: Page
-    title: str
-    text: str  # kept only if it is about some module
-    modules: list[int]
-    owner: str | None  # an open ticket's assignee, or a page's only editor
-
-
-@dataclass
-class OpenFact:
-    repo: int
-    pull: OpenPull
-    author: int | None
-    requested: list[int]
-    reviewed: list[int]
-    touches: list[Touch]
-
-
-@dataclass
-class Dependency:
-    imports: int
+class DocumentFact(NamedTuple):
     path: str
+    kind: str
+    statements: list[Statement]
+    subjects: dict[int, list[int]]  # by module, the lines about it; none if all of it is
+
+
+class SectionFact(NamedTuple):
+    file: int
+    heading: str
     line: int
+    text: str
 
 
-@dataclass
-class Facts:
-    as_of: int
-    repos: list[RepoInput]
-    people: list[PersonFact] = field(default_factory=list)
-    bots: list[str] = field(default_factory=list)
-    modules: list[ModuleFact] = field(default_factory=list)
-    changes: list[ChangeFact] = field(default_factory=list)  # newest first
-    open_pulls: list[OpenFact] = field(default_factory=list)
-    writers: dict[int, list[int]] = field(default_factory=dict)  # by repository, where known
-    sole_files: Mapping[tuple[int, int], list[str]] = field(default_factory=dict)  # person, module
-    dependencies: Mapping[tuple[int, int], Dependency] = field(default_factory=dict)
-    # A repository, its document, and by module the lines about it; none if all of it is.
-    documents: list[tuple[int, Document, dict[int, list[int]]]] = field(default_factory=list)
-    texts: list[TextFact] = field(default_factory=list)
-    pages: list[PageFact] = field(default_factory=list)
-    dormant: set[int] = field(default_factory=set)  # repositories
-    skipped: Counter[str] = field(default_factory=Counter)
-    unresolved_imports: int = 0
-    unparsed_files: int = 0
-    # Takes erased people's names out of a text. It is for the load: until then, titles must match.
-    unnamed: Callable[[str], str] = str
+class CommentFact(NamedTuple):
+    file: int
+    kind: str
+    line: int
+    text: str
+
+
+class RepoFacts(Struct, kw_only=True):
+    tip: str
+    site: str | None
+    codeowners_path: str | None
+    history: History
+    places: Places
+    counting: Counting
+    layout: Layout
+    file_bytes: Ints
+    documents: list[DocumentFact]
+    sections: list[SectionFact]
+    comments: list[CommentFact]
+    imports_digest: str
+    open_pulls: list[OpenPull]
+    would_touch: Touches
+    writers: Sequence[str] | None  # the logins that may write, where that is known
+    made_from: str = ""
+    read_as: str = ""  # the history can be extended only while this stays the same…
+    last_batch: str = ""  # …with the commits that came after these
+
+
+def facts_digest(cached: RepoCache, settings: OrgSettings) -> str:
+    """Equal digests mean equal facts."""
+    return digest_of(
+        *(BUILDER_VERSION, cached.parser, cached.partial, cached.head, cached.as_of),
+        *(cached.name, cached.site, cached.site_is_stated, cached.github, cached.github_revision),
+        *(cached.imports, cached.ignore, settings.ignore, _named_folders(cached.name, settings)),
+        *(settings.rules.max_files, settings.rules.split_share),
+    )
+
+
+def load_facts(folder: Path) -> RepoFacts | None:
+    return load_columns(folder / "facts", BUILDER_VERSION, RepoFacts)
+
+
+def save_facts(folder: Path, facts: RepoFacts) -> None:
+    save_columns(folder / "facts", BUILDER_VERSION, facts)
+
+
+def updated_facts(
+    cached: RepoCache, settings: OrgSettings, now: int, known: RepoFacts | None
+) -> RepoFacts | None:
+    """None if the repository had no commit yet on the day asked for."""
+    tree, folder = cached.tree(), Path(cached.folder)
+    if tree is None:
+        return None
+    github = (
+        _as_it_stood(load_github_data(folder / "github"), cached.as_of) if cached.github else None
+    )
+    pulls = [pull for _, pull in sorted(github.merged.items())] if github else []
+    site = link_base(cached.site, tree.forge, cached.site_is_stated)
+    read_as = digest_of(site, tree.forge, tree.mailmap, tree.ignored_revisions, cached.as_of)
+    history = None
+    if known and known.read_as == read_as and not (pulls or cached.as_of):
+        new = cached.commits_since(known.last_batch)
+        history = extend_history(known.history, new, tree, site, now) if new else None
+    history = history or read_history(cached.commits(), tree, site, pulls, now)
+    facts = facts_of(
+        cached.name, history, tree, site, settings, load_contents(folder), github, known
+    )
+    facts.made_from, facts.read_as = facts_digest(cached, settings), read_as
+    facts.last_batch = "".join(cached.batches[-1:])
+    return facts
+
+
+def facts_of(
+    name: str,
+    history: History,
+    tree: Tree,
+    site: str | None,
+    settings: OrgSettings,
+    contents: Contents,
+    github: GitHubData | None = None,
+    known: RepoFacts | None = None,
+) -> RepoFacts:
+    named = _named_folders(name, settings)
+    places = place_files(history, tree, settings.ignore, named, known.places if known else None)
+    counting = count_changes(history, places, settings.rules.max_files)
+    division = divide(places.folders, work_by_folder(places, counting), settings.rules.split_share)
+    owners = tree.codeowners or "", tree.follows_gitlab(site)
+    layout = lay_out(places, division, *owners, known.layout if known else None)
+
+    rows = np.flatnonzero(places.counts_today)
+    files = dict(zip(places.path.values(rows), rows.tolist(), strict=True))
+    file_bytes = np.full(len(layout.module), UNKNOWN_SIZE)
+    file_bytes[rows] = ints(contents.sizes.get(path, UNKNOWN_SIZE) for path in files)
+    subjects, excluded = Subjects(places, layout), tree.excluded(settings.ignore)
+    open_pulls = list(github.open) if github else []
+    open_files = [[path for path in one.files if path not in excluded] for one in open_pulls]
+    return RepoFacts(
+        tip=tree.tip,
+        site=site,
+        codeowners_path=tree.codeowners_path,
+        history=history,
+        places=places,
+        counting=counting,
+        layout=layout,
+        file_bytes=file_bytes,
+        documents=[
+            DocumentFact(one.path, one.kind, one.statements, subjects.of(one))
+            for one in contents.documents
+        ],
+        sections=[
+            SectionFact(file, *section)
+            for path, file in files.items()
+            if path in contents.prose
+            for section in sections_of(contents.prose[path])
+        ],
+        comments=[
+            CommentFact(file, one.kind, one.line, one.text)
+            for path, file in files.items()
+            for one in contents.comments.get(tree.files[path], ())
+        ],
+        imports_digest=contents.imports_digest,
+        open_pulls=open_pulls,
+        would_touch=touches_of_paths(open_files, module_finder(places, layout)),
+        writers=github.writers if github else None,
+    )
+
+
+def _named_folders(repo: str, settings: OrgSettings) -> list[str]:
+    named = map(split_module_id, settings.modules)
+    return [folder.strip("/ ") for name, folder in named if name.lower() == repo.lower()]
+
+
+def _as_it_stood(github: GitHubData | None, day: date | None) -> GitHubData | None:
+    if not (github and day):
+        return github
+    moment = end_of(day)
+    merged = {
+        number: replace(
+            pull,
+            reviews=tuple(one for one in pull.reviews if one.at <= moment),
+            discussion=tuple(one for one in pull.discussion if one.at <= moment),
+        )
+        for number, pull in github.merged.items()
+        if pull.merged_at <= moment
+    }
+    return replace(github, merged=merged, open=[], writers=None)

@@ -8,7 +8,7 @@ from math import inf
 from keystone_graph.base.settings import DAY
 from keystone_graph.base.text import printable
 from keystone_graph.base.web_urls import AZURE, BITBUCKET, BITBUCKET_SERVER, GITLAB
-from keystone_graph.connectors.github.records import Account, Pull
+from keystone_graph.connectors.github.records import Account, OpenPull, Pull
 from keystone_graph.ingest.git.commits import Commit
 from keystone_graph.ingest.git.landings import Landing
 from keystone_graph.ingest.git.message import Signature
@@ -34,25 +34,36 @@ def drop_issue_numbers(commits: Iterable[Commit], pulls: Sequence[Pull], forge: 
 
 def _drop_among_other_forges(commits: Sequence[Commit], forge: str) -> None:
     """Nor does it among the merges of a forge that never writes it. `forge` is today's."""
-    merges = sorted(
-        (one.at, one.message.forge in _HASH_NAMES_ISSUES) for one in commits if one.message.forge
-    )
+    if not any(map(is_other_forges_merge, commits)):
+        return
+    merges = sorted((one.at, is_other_forges_merge(one)) for one in commits if one.message.forge)
     last = (inf, forge in _HASH_NAMES_ISSUES)
-    for commit in commits if any(elsewhere for _, elsewhere in merges) else ():
-        message = commit.message
-        if message.number is None or message.forge or message.url or message.sigil != "#":
-            continue
+    for commit in filter(has_bare_number, commits):
         after = bisect_left(merges, (commit.at, False))
         at, next_is_elsewhere = merges[after] if after < len(merges) else last
         # Repositories move, so the merges on both sides must agree, or the next be its own.
         if next_is_elsewhere and (
             (after and merges[after - 1][1]) or at - commit.at <= BRANCH_LIFE
         ):
-            message.number = None
+            commit.message.number = None
+
+
+def is_other_forges_merge(commit: Commit) -> bool:
+    return commit.message.forge in _HASH_NAMES_ISSUES
+
+
+def has_bare_number(commit: Commit) -> bool:
+    """One that could as well be an issue's."""
+    message = commit.message
+    return (
+        message.number is not None and message.sigil == "#" and not (message.forge or message.url)
+    )
 
 
 def claims(landings: Sequence[Landing], pulls: Sequence[Pull]) -> dict[str, int]:
     """The PR number of each commit that GitHub names as a merge, or that was rebased with one."""
+    if not pulls:
+        return {}
     found = {pull.merge_commit: pull.number for pull in pulls if pull.merge_commit}
     files = {pull.number: frozenset(pull.files) for pull in pulls}
     direct = {one.commit.sha: one.commit for one in landings if one.commit.message.number is None}
@@ -87,3 +98,8 @@ def signature_of(account: Account, likely_login: str | None = None) -> Signature
     if account.bot and not login.endswith("[bot]"):
         login += "[bot]"
     return Signature(printable(account.name).strip(), account.email, login)
+
+
+def opener_of(pull: OpenPull) -> str:
+    """Their login, if GitHub still knows it."""
+    return signature_of(pull.author).login if pull.author else ""

@@ -9,17 +9,16 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from keystone_graph.base.settings import DAY, OrgSettings
+from keystone_graph.base.settings import OrgSettings
 from keystone_graph.base.text import fold, handles_for, sanitize
 from keystone_graph.ingest.builder.bots import is_a_job, is_bot, is_coding_agent
-from keystone_graph.ingest.builder.changes import Change
 from keystone_graph.ingest.builder.shared_addresses import personal_addresses
+from keystone_graph.ingest.builder.usage import NAME_HALF_LIFE, Signing, Usage
 from keystone_graph.ingest.git.mailmap import noreply_login
 from keystone_graph.ingest.git.message import Signature
 
 MAX_NAME = 80
 SHORTEST_HANDLE = 6
-NAME_HALF_LIFE = 180 * DAY  # so that someone who changed their name is shown under the new one
 _PLACEHOLDER_NAME = re.compile(
     r"|root|unknown|user|admin|ubuntu|your name|\(no author\)|anonymous|\W+"
 )
@@ -45,21 +44,22 @@ class _Group:
     has_namesake: bool = False
 
 
-def identify(changes: Sequence[Change], settings: OrgSettings) -> dict[Signature, Identity]:
-    newest = max((change.landed for change in changes), default=0)
+def identify(usages: Sequence[Usage], settings: OrgSettings) -> dict[Signature, Identity]:
+    """Everyone who wrote or reviewed a change."""
+    newest = max((usage.newest for usage in usages), default=0)
     uses: dict[Signature, float] = defaultdict(float)
-    titles, reviewers = defaultdict(list), set()
-    for change in changes:
-        weight = 0.5 ** ((newest - change.landed) / NAME_HALF_LIFE)
-        for author in change.authors:
-            uses[author] += weight
-        if change.authors:  # whoever helps a job's PR along is no job
-            titles[change.authors[0]].append(change.title)
-        for reviewer, _ in change.reviews:
-            uses[reviewer] += weight
-            reviewers.add(reviewer)
-    jobs = {one for one, own in titles.items() if one not in reviewers and is_a_job(own)}
-    return _Matcher(uses, jobs, settings).match(changes)
+    led, like_a_job, reviewers = Counter[Signature](), Counter[Signature](), set()
+    for usage in usages:
+        decay = 0.5 ** ((newest - usage.newest) / NAME_HALF_LIFE)
+        for one, use in zip(usage.signatures, usage.uses, strict=True):
+            if use.weight:
+                uses[one] += use.weight * decay
+                led[one] += use.led
+                like_a_job[one] += use.like_a_job
+                if use.reviews:
+                    reviewers.add(one)
+    jobs = {one for one in led.keys() - reviewers if is_a_job(led[one], like_a_job[one])}
+    return _Matcher(uses, jobs, settings).match([one for use in usages for one in use.signings])
 
 
 def _squash(handle: str) -> str:
@@ -96,7 +96,7 @@ class _Matcher:
         }
         self._addresses = personal_addresses(self._groups)
 
-    def match(self, changes: Sequence[Change]) -> dict[Signature, Identity]:
+    def match(self, changes: Sequence[Signing]) -> dict[Signature, Identity]:
         logins = [(fold(login), one) for one in self._groups if (login := self._logins[one])]
         self._join_equal(logins, by_force=True)
         self._join_aliases()
@@ -149,7 +149,7 @@ class _Matcher:
                     self._logins[found[0]] = group.chosen
                     group.logins.add(fold(group.chosen))
 
-    def _mark_namesakes(self, changes: Sequence[Change]) -> None:
+    def _mark_namesakes(self, changes: Sequence[Signing]) -> None:
         """Two of one name who review each other are two. One way only is often a self-approval."""
         by_name = defaultdict(list)
         for one in self._groups:
@@ -165,11 +165,13 @@ class _Matcher:
         for change in changes:
             for author in change.authors:
                 if name := doubled.get(author):
-                    for reviewer, _ in change.reviews:
+                    for reviewer in change.reviewers:
                         if doubled.get(reviewer) == name:
                             group = self._groups[reviewer]
                             is_own = group in map(self._groups.get, change.authors)
-                            reviews[group, group if is_own else self._groups[author]] += 1
+                            reviews[group, group if is_own else self._groups[author]] += (
+                                change.times
+                            )
         for first, second in list(reviews):
             crossed = reviews[first, second], reviews[second, first]
             # Some people sign off their own work, under whichever of their addresses.
@@ -223,17 +225,18 @@ class _Matcher:
             if self._logins[one] or not one.email
         }
 
-    def _join_fork_owners(self, changes: Sequence[Change]) -> None:
+    def _join_fork_owners(self, changes: Sequence[Signing]) -> None:
         """A fork's owner may be an organisation: it counts if it reviews, or fits the name."""
         writers: dict[str, Counter[_Group]] = defaultdict(Counter)
         for change in changes:
             if change.fork_owner:
                 groups = self._distinct(one for one in change.authors if one in self._groups)
-                writers[change.fork_owner].update(groups if len(groups) == 1 else ())
+                if len(groups) == 1:
+                    writers[change.fork_owner][groups[0]] += change.times
         reviewers = self._bare_handles()
         holders = {fold(self._logins[one]): one for one in self._groups}
         for owner, counts in sorted(writers.items(), key=lambda item: (-item[1].total(), item[0])):
-            if not counts or counts.most_common(1)[0][1] < 0.7 * counts.total():
+            if counts.most_common(1)[0][1] < 0.7 * counts.total():
                 continue
             writer = counts.most_common(1)[0][0].signatures[0]
             if reviewer := reviewers.get(_squash(owner)):

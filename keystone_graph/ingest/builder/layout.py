@@ -1,18 +1,31 @@
-"""Places a repository's files in modules, and ties owners, documents and imports to those."""
+"""Places a repository's files in modules, and says what each module is."""
 
 import re
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
-from functools import cache, cached_property
-from itertools import zip_longest
+from collections.abc import Callable, Iterable, Sequence
+
+import numpy as np
+from msgspec import Struct
 
 from keystone_graph.base.file_roles import is_code, is_program, role_of
-from keystone_graph.base.paths import folder_of, lies_in, split_module_id
-from keystone_graph.base.settings import OrgSettings
-from keystone_graph.ingest.builder.facts import Dependency, Facts, ModuleFact, Touch
-from keystone_graph.ingest.builder.modules import Modules
-from keystone_graph.ingest.builder.owners import add_owners
-from keystone_graph.ingest.documents.find import Document
+from keystone_graph.base.paths import folder_of
+from keystone_graph.db.columns import (
+    Flags,
+    Floats,
+    Ints,
+    Strings,
+    digest_of,
+    group_by,
+    ints,
+    lists,
+    order_by,
+    pair,
+    sums,
+    where,
+)
+from keystone_graph.ingest.builder.history import NONE
+from keystone_graph.ingest.builder.modules import Division, kind_of_module
+from keystone_graph.ingest.builder.owners import owners_of
+from keystone_graph.ingest.builder.places import Places
 
 LESSER_FILE = 0.2  # what a test, a style sheet or a CI file adds to the size of a module
 USUAL_BYTES, MOST_BYTES = 10_000, 150_000  # a file that is larger still is mostly data
@@ -22,137 +35,117 @@ _BY_PRODUCT = re.compile(r"(?:build|dist|out)/|(?:.*/)?(?:db/migrate|[Mm]igratio
 BY_PRODUCT_PART = 0.05
 
 
-class Layout:
-    """Adds one repository's modules to the facts."""
-
-    def __init__(self, facts: Facts, repo: int, settings: OrgSettings) -> None:
-        source = facts.repos[repo]
-        self.excluded = source.tree.excluded(settings.ignore)
-        self._files = {path for path in source.tree.files if path not in self.excluded}
-        named = [split_module_id(module) for module in settings.modules]
-        self._modules = Modules(
-            self._files,
-            (change.files for change in source.history.changes if not change.skipped),
-            [folder.strip("/ ") for name, folder in named if name.lower() == source.name.lower()],
-            settings.rules.split_share,
-        )
-        self._positions: dict[str, int] = {}
-        self._own_code: set[str] = set()
-        for folder, files in sorted(self._modules.files.items()):
-            self._positions[folder] = len(facts.modules)
-            module = ModuleFact(repo, folder, self._modules.kind(folder), files)
-            self._own_code.update(own := _own_code(module))
-            module.size = sum(_size_of(path, module.kind, source.contents.sizes) for path in own)
-            _note_languages(module, own)
-            facts.modules.append(module)
-        self._locate = cache(self._find)
-        add_owners(facts, source, self._files, self.module_of)
-        facts.documents += [(repo, one, self._subjects(one)) for one in source.contents.documents]
-
-    def module_of(self, path: str) -> int | None:
-        return self._locate(path)[0]
-
-    def touches(self, paths: Collection[str]) -> list[Touch]:
-        found: dict[int, list[int]] = {}  # its files, and those that are live code
-        for module, is_live in map(self._locate, paths):
-            if module is not None:
-                counts = found.get(module) or found.setdefault(module, [0, 0])
-                counts[0] += 1
-                counts[1] += is_live
-        total = len(paths)
-        return [
-            Touch(module, files, files / total, live / total)
-            for module, (files, live) in sorted(found.items())
-        ]
-
-    def _find(self, path: str) -> tuple[int | None, bool]:
-        """A path's module, and whether it is that module's own code today."""
-        folder = self._modules.of(path)
-        return None if folder is None else self._positions.get(folder), path in self._own_code
-
-    def _subjects(self, document: Document) -> dict[int, list[int]]:
-        """The module that a document lies in or above, and those whose paths it names."""
-        home, found = folder_of(document.path), defaultdict[int, list[int]](list)
-        whole = [self.module_of(document.path)]
-        if home and home not in self._positions:
-            below = lies_in if home in self._modules.packages else _is_child
-            whole += [at for folder, at in self._positions.items() if below(folder, home)]
-        for path, line in zip_longest(document.mentions, document.mention_lines, fillvalue=0):
-            if document.kind in ("runbook", "decision"):
-                whole += self._modules_within(str(path))
-            elif (module := self._named_by(str(path), home)) is not None:
-                found[module].append(int(line))
-        return {**found, **{module: [] for module in whole if module is not None}}
-
-    def _modules_within(self, path: str) -> list[int | None]:
-        if path in self._files:
-            return [self.module_of(path)]
-        return [at for folder, at in self._positions.items() if folder and lies_in(folder, path)]
-
-    def _named_by(self, path: str, home: str) -> int | None:
-        """By its folder, a file in it, or an ending of its folder that no other module has."""
-        for whole in (f"{home}/{path}".lstrip("/"), path):
-            if whole in self._positions or ("/" in whole and whole in self._files):
-                return self._positions.get(whole, self.module_of(whole))
-        fitting = self._by_ending.get(path, ())
-        return fitting[0] if len(fitting) == 1 else None
-
-    @cached_property
-    def _by_ending(self) -> Mapping[str, list[int]]:
-        found = defaultdict(list)
-        for folder, at in self._positions.items():
-            parts = folder.split("/")
-            for start in range(1, len(parts)):
-                found["/".join(parts[start:])].append(at)
-        return found
+class ModuleFact(Struct, array_like=True):
+    folder: str
+    kind: str
+    files: int
+    owners: list[str]  # as CODEOWNERS has them, without addresses
+    owners_line: int | None
+    languages_not_read: list[str]  # for imports, by extension
+    imports_read: bool  # of any of its code
 
 
-def _own_code(module: ModuleFact) -> list[str]:
+class Layout(Struct):
+    made_from: str
+    division: Division
+    modules: list[ModuleFact]  # in the order of their folders
+    listing: Strings  # the paths of each, to be searched
+    # The rest is by file.
+    module: Ints
+    is_own: Flags  # its module's own code, as it exists today
+    is_code: Flags
+    bytes_worth: Floats  # how much its bytes count in its module's size; 0 for a lesser file
+
+
+class Touches(Struct):
+    """What one change did in one module, in the order of the changes."""
+
+    change: Ints
+    module: Ints
+    files: Ints
+    share: Floats  # of the change's files
+    live: Floats  # the part of that share which is the module's own code
+
+
+def lay_out(
+    places: Places, division: Division, codeowners: str, follows_gitlab: bool, known: Layout | None
+) -> Layout:
+    made_from = digest_of(places.made_from, division, codeowners, follows_gitlab)
+    if known and known.made_from == made_from:
+        return known
+    homes = [division.module_at(folder, places.folders) for folder in places.folder_names]
+    counted = np.flatnonzero(places.counts_today)
+    folders = sorted({homes[at] or "" for at in np.unique(places.folder[counted]).tolist()})
+    position: dict[str | None, int] = {folder: at for at, folder in enumerate(folders)}
+    module = ints(position.get(home, NONE) for home in homes)[places.folder]
+    counted = counted[order_by(module[counted])]
+    files = lists(module[counted], len(folders), ints(counted)).values(np.arange(len(folders)))
+    paths = [places.path.values(ints(own)) for own in files]
+
+    listing = Strings.of("".join(f"\n/{path}" for path in own).lower() + "\n" for own in paths)
+    is_own, code = np.zeros((2, len(module)), np.bool_)
+    layout = Layout(made_from, division, [], listing, module, is_own, code, np.zeros(len(module)))
+    owners = owners_of(paths, codeowners, follows_gitlab)
+    for folder, rows, own, (named, line) in zip(folders, files, paths, owners, strict=True):
+        kind = kind_of_module(folder, own)
+        is_own[rows], code[rows] = (wanted := _own_code(kind, own)), [*map(is_code, own)]
+        if kind == "code":
+            layout.bytes_worth[rows] = code[rows] * np.array([*map(_bytes_worth, own)])
+        languages = _languages(path for path, kept in zip(own, wanted, strict=True) if kept)
+        layout.modules.append(ModuleFact(folder, kind, len(own), named, line, *languages))
+    return layout
+
+
+def module_sizes(layout: Layout, file_bytes: Ints) -> Floats:
+    """In files of code of the usual length."""
+    own = np.flatnonzero(layout.is_own)
+    length = np.where(file_bytes[own] < 0, USUAL_BYTES, file_bytes[own].clip(max=MOST_BYTES))
+    worth = layout.bytes_worth[own]
+    size = np.where(worth, worth * length / USUAL_BYTES, LESSER_FILE)
+    return sums(layout.module[own], len(layout.modules), size)
+
+
+def module_finder(places: Places, layout: Layout) -> Callable[[str], int]:
+    """For any path, also one that no change has had."""
+    position: dict[str | None, int] = {one.folder: at for at, one in enumerate(layout.modules)}
+    module_at = layout.division.module_at
+    return lambda path: position.get(module_at(folder_of(path), places.folders), NONE)
+
+
+def touches_of(change: Ints, module: Ints, is_own: Flags) -> Touches:
+    """From a row for each file of each change."""
+    groups = group_by(pair(change, module - NONE))
+    touched, files = change[groups.first], groups.sizes()
+    total = np.bincount(change)[touched]
+    found = Touches(touched, module[groups.first], files, files / total, groups.sum(is_own) / total)
+    return where(found, found.module != NONE)
+
+
+def touches_of_paths(changes: Sequence[Sequence[str]], module_of: Callable[[str], int]) -> Touches:
+    change = np.arange(len(changes)).repeat(ints(map(len, changes)))
+    module = ints(module_of(path) for paths in changes for path in paths)
+    return touches_of(change, module, np.zeros(len(module), np.bool_))
+
+
+def _own_code(kind: str, files: Sequence[str]) -> list[bool]:
     """Manifests and settings are a module's code only where it has no other, as in a Helm chart."""
-    if module.kind not in ("code", "ci"):
-        return module.files
-    roles = {path: role_of(path) for path in module.files}
-    has_source = module.kind == "code" and "source" in roles.values()
+    if kind not in ("code", "ci"):
+        return [True] * len(files)
+    roles = [*map(role_of, files)]
+    has_source = kind == "code" and "source" in roles
     wanted = ("source", "script") if has_source else ("source", "script", "config")
-    return [path for path, role in roles.items() if role in wanted]
+    return [role in wanted for role in roles]
 
 
-def _size_of(path: str, kind: str, sizes: Mapping[str, int]) -> float:
-    if kind != "code" or not is_code(path) or path.endswith(_LAYOUT_FILES):
-        return LESSER_FILE
-    size = min(sizes.get(path, USUAL_BYTES), MOST_BYTES) / USUAL_BYTES
-    return size * BY_PRODUCT_PART if _BY_PRODUCT.match(path) else size
+def _bytes_worth(path: str) -> float:
+    return 0 if path.endswith(_LAYOUT_FILES) else BY_PRODUCT_PART if _BY_PRODUCT.match(path) else 1
 
 
-def _note_languages(module: ModuleFact, own_code: Iterable[str]) -> None:
+def _languages(own_code: Iterable[str]) -> tuple[list[str], bool]:
+    """Those whose imports are not read, and whether any are."""
     from keystone_graph.ingest.imports.languages import kind_of
 
-    names = filter(is_program, {f"x.{path.rpartition('.')[2].lower()}" for path in own_code})
-    for name in sorted(names):
-        if kind_of(name):
-            module.imports_read = True
-        else:
-            module.languages_not_read.append(name[1:])
-
-
-def _is_child(folder: str, parent: str) -> bool:
-    return folder_of(folder) == parent
-
-
-def add_dependencies(facts: Facts, layouts: Mapping[str, Layout]) -> None:
-    scans = {repo.name: repo.contents.imports for repo in facts.repos if repo.contents.imports}
-    if not scans:
-        return
-    from keystone_graph.ingest.imports.link import link
-
-    graph = link(scans)
-    found: dict[tuple[int, int], Dependency] = {}
-    for edge in graph.edges:
-        user = layouts[edge.repo].module_of(edge.path)
-        used = layouts[edge.target_repo].module_of(edge.target_path)
-        if user is not None and used is not None and user != used:
-            if (user, used) not in found:
-                found[user, used] = Dependency(0, edge.path, edge.line)
-            found[user, used].imports += 1
-    facts.dependencies = found
-    facts.unresolved_imports, facts.unparsed_files = graph.unresolved, graph.skipped
+    names = sorted(
+        filter(is_program, {f"x.{path.rpartition('.')[2].lower()}" for path in own_code})
+    )
+    return [name[1:] for name in names if not kind_of(name)], any(map(kind_of, names))

@@ -2,12 +2,14 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from fnmatch import fnmatchcase
 from typing import Literal
 
+from msgspec import Struct
+
 from keystone_graph.base.file_roles import is_code, is_package_manifest, is_program, role_of
-from keystone_graph.base.paths import ancestors, folder_of, folders_of, lies_in
+from keystone_graph.base.paths import ancestors, folder_of, folders_of
 
 ModuleKind = Literal["code", "ci", "tests", "docs", "assets", "root"]
 
@@ -39,126 +41,135 @@ _RESOURCES = {"resources", "res", "properties", "static", "public", "assets"}
 _PACKAGE_MARKERS = {"__init__.py", "package-info.java", "doc.go"}
 
 
-class Modules:
-    def __init__(
-        self,
-        files: Collection[str],
-        changes: Iterable[Collection[str]],
-        named: Sequence[str],
-        split_share: float,
-    ) -> None:
-        """`files` are those that count today; `changes` gives the paths of each change."""
-        self._existing = folders_of(files)
-        path_work: dict[str, float] = defaultdict(float)
-        for paths in changes:
-            part = 1 / len(paths)
-            for path in paths:
-                path_work[path] += part
-        live_work = {path: work for path, work in path_work.items() if path in files}
-        self._work = _sum_by_folder(live_work)
-        self._large_work = min(split_share * sum(live_work.values()), MAX_WORK)
-        code = [path for path in files if is_code(path)]
-        self._size = _sum_by_folder(dict.fromkeys(code, 1))
-        self._code = code
-        self._with_code = {
-            folder_of(path)
-            for path in code
-            if _name_of(path) not in _PACKAGE_MARKERS and role_of(path) == "source"
-        }
-        self._named = {
-            folder
-            for folder in self._existing
-            for pattern in named
-            if fnmatchcase(folder, pattern) and folder.count("/") == pattern.count("/")
-        }
-        self.packages = {
-            folder
-            for folder, _, name in (path.rpartition("/") for path in files)
-            if folder and is_package_manifest(name) and _kind_by_path(folder) == "code"
-            if self._size[folder] or name == "Chart.yaml"  # a build file alone is no component
-            if self._named.isdisjoint(ancestors(folder)) and role_of(f"{folder}/x") == "source"
-        }
-        self._subfolders = defaultdict(list)
-        for folder in sorted(self._existing)[1:]:
-            self._subfolders[folder_of(folder)].append(folder)
-        self._above_packages = folders_of(self.packages)
+class Folders(Struct):
+    """What the paths of a repository's files say, whatever work is done on them."""
 
-        self._split: set[str] = set()
-        self._roots = {""} | self._named
-        self._divide()
-        self._owner: dict[str, str | None] = {}
-        self.files: dict[str, list[str]] = {}  # by module
-        for path in sorted(files):
-            self.files.setdefault(self.of(path) or "", []).append(path)
+    subfolders: dict[str, list[str]]  # of every folder
+    size: dict[str, float]  # the files of code in it, at any depth
+    with_code: set[str]  # of their own
+    whole: set[str]  # never split, since they are not code or are only templates
+    named: set[str]  # as one module each, in the settings
+    packages: set[str]
 
-    def of(self, path: str) -> str | None:
-        """The module's folder. None if the path's folder would be a module but was deleted."""
-        folder = folder_of(path)
-        if folder not in self._owner:
-            nearest = next((up for up in ancestors(folder) if up in self._existing), "")
-            deleted = nearest != folder and nearest in self._split
-            owner = next((up for up in ancestors(nearest) if up in self._roots), "")
-            self._owner[folder] = None if deleted else owner
-        return self._owner[folder]
 
-    def kind(self, folder: str) -> ModuleKind:
-        files = self.files[folder]
-        if not folder:  # some repositories keep their code at the top
-            at_top = (path for path in files if "/" not in path)
-            return "code" if any(is_program(path) and is_code(path) for path in at_top) else "root"
-        kind, roles = _kind_by_path(folder), Counter(map(role_of, files))
-        if kind in ("tests", "docs"):
-            return kind
-        made = roles["source"] + roles["script"] + roles["config"]
-        is_material = made * 2 < len(files) or _name_of(folder).lower() in _RESOURCES
-        if not made or (not roles["source"] and kind == "code" and is_material):
-            return "docs" if roles["prose"] > roles["clutter"] else "assets"
-        return kind
+def read_folders(files: Collection[str], named: Sequence[str]) -> Folders:
+    """`files` are those that count today."""
+    subfolders: dict[str, list[str]] = {folder: [] for folder in sorted(folders_of(files))}
+    for folder in [*subfolders][1:]:
+        subfolders[folder_of(folder)].append(folder)
+    code = [path for path in files if is_code(path)]
+    size = _at_any_depth(Counter(map(folder_of, code)))
+    programs = _at_any_depth(Counter(folder_of(one) for one in code if is_program(_name_of(one))))
+    stated = {
+        folder
+        for pattern in named
+        for folder in subfolders
+        if fnmatchcase(folder, pattern) and folder.count("/") == pattern.count("/")
+    }
+    packages = {
+        folder
+        for folder, _, name in (path.rpartition("/") for path in files)
+        if folder and is_package_manifest(name) and _kind_by_path(folder) == "code"
+        if size[folder] or name == "Chart.yaml"  # a build file alone is no component
+        if stated.isdisjoint(ancestors(folder)) and role_of(f"{folder}/x") == "source"
+    }
+    above_packages = folders_of(packages)
 
-    def _divide(self) -> None:
-        waiting = [("", False)]
+    def is_templates(folder: str) -> bool:
+        is_layer = _name_of(folder).lower() in _TEMPLATE_LAYERS and folder not in above_packages
+        return is_layer and programs[folder] * 2 < size[folder]
+
+    with_code = {
+        folder_of(path)
+        for path in code
+        if _name_of(path) not in _PACKAGE_MARKERS and role_of(path) == "source"
+    }
+    whole = {
+        folder
+        for folder, below in subfolders.items()
+        if not below or _kind_by_path(folder) != "code" or is_templates(folder)
+    }
+    return Folders(subfolders, dict(size), with_code, whole, stated, packages)
+
+
+class Division(Struct):
+    roots: set[str]  # the folders that are modules
+    split: set[str]  # those whose subfolders are
+
+    def module_at(self, folder: str, folders: Folders) -> str | None:
+        """The module's folder. None if the folder would be a module but was deleted."""
+        nearest = next((up for up in ancestors(folder) if up in folders.subfolders), "")
+        if nearest != folder and nearest in self.split:
+            return None
+        return next((up for up in ancestors(nearest) if up in self.roots), "")
+
+
+def divide(folders: Folders, work: Mapping[str, float], split_share: float) -> Division:
+    """`work` has, by folder, the parts of changes that went to the files directly in it."""
+    return _Divider(folders, work, split_share).divide()
+
+
+class _Divider:
+    def __init__(self, folders: Folders, work: Mapping[str, float], split_share: float) -> None:
+        self._folders = folders
+        self._work = _at_any_depth(work)
+        self._large_work = min(split_share * sum(work.values()), MAX_WORK)
+        self._above_packages = folders_of(folders.packages)
+
+    def divide(self) -> Division:
+        folders, waiting = self._folders, [("", False)]
+        division = Division({""} | folders.named, set())
         while waiting:
             folder, in_package = waiting.pop()
-            is_package = folder in self.packages
-            if folder in self._named:
+            in_package |= folder in folders.packages
+            if folder in folders.named:
                 continue
-            if not folder or self._must_split(folder, in_package or is_package):
-                self._split.add(folder)
-                inside = in_package or is_package
-                waiting += [(subfolder, inside) for subfolder in self._subfolders[folder]]
-                if folder in self._with_code:
-                    self._roots.add(folder)
+            if not folder or self._must_split(folder, in_package):
+                division.split.add(folder)
+                waiting += [(subfolder, in_package) for subfolder in folders.subfolders[folder]]
+                if folder in folders.with_code:
+                    division.roots.add(folder)
             else:
-                self._roots.add(folder)
+                division.roots.add(folder)
                 waiting += [(package, True) for package in self._packages_below(folder)]
+        return division
 
     def _must_split(self, folder: str, in_package: bool) -> bool:
-        subfolders, work = self._subfolders[folder], self._work[folder]
-        if not subfolders or _kind_by_path(folder) != "code" or self._is_templates(folder):
+        folders, work = self._folders, self._work[folder]
+        if folder in folders.whole:
             return False
-        if work > MAX_WORK or (self._size[folder] > MAX_FILES and work >= ENOUGH_WORK):
+        if work > MAX_WORK or (folders.size.get(folder, 0) > MAX_FILES and work >= ENOUGH_WORK):
             return True
         if in_package:  # its manifest says that it is one thing
             return False
-        is_a_list = folder not in self._with_code and (
+        is_a_list = folder not in folders.with_code and (
             folder in self._above_packages
             or folder in _COMPONENT_LISTS
-            or (len(subfolders) >= MANY_SUBFOLDERS and work >= ENOUGH_WORK)
+            or (len(folders.subfolders[folder]) >= MANY_SUBFOLDERS and work >= ENOUGH_WORK)
         )
         return is_a_list or work > self._large_work
 
-    def _is_templates(self, folder: str) -> bool:
-        if _name_of(folder).lower() not in _TEMPLATE_LAYERS or folder in self._above_packages:
-            return False
-        programs = sum(is_program(_name_of(path)) for path in self._code if lies_in(path, folder))
-        return programs * 2 < self._size[folder]
-
     def _packages_below(self, folder: str) -> list[str]:
         """The outermost ones."""
-        found = []
-        for subfolder in self._subfolders[folder] if folder in self._above_packages else ():
-            found += [subfolder] if subfolder in self.packages else self._packages_below(subfolder)
+        found, folders = [], self._folders
+        for below in folders.subfolders[folder] if folder in self._above_packages else ():
+            found += [below] if below in folders.packages else self._packages_below(below)
         return found
+
+
+def kind_of_module(folder: str, files: Sequence[str]) -> ModuleKind:
+    if not folder:  # some repositories keep their code at the top
+        at_top = (path for path in files if "/" not in path)
+        return "code" if any(is_program(path) and is_code(path) for path in at_top) else "root"
+    kind = _kind_by_path(folder)
+    if kind in ("tests", "docs"):
+        return kind
+    roles = Counter(map(role_of, files))
+    made = roles["source"] + roles["script"] + roles["config"]
+    is_material = made * 2 < len(files) or _name_of(folder).lower() in _RESOURCES
+    if not made or (not roles["source"] and kind == "code" and is_material):
+        return "docs" if roles["prose"] > roles["clutter"] else "assets"
+    return kind
 
 
 def _kind_by_path(folder: str) -> ModuleKind:
@@ -171,10 +182,7 @@ def _name_of(path: str) -> str:
     return path.rpartition("/")[2]
 
 
-def _sum_by_folder(by_path: Mapping[str, float]) -> dict[str, float]:
-    direct: dict[str, float] = defaultdict(float)
-    for path, amount in by_path.items():
-        direct[folder_of(path)] += amount
+def _at_any_depth(direct: Mapping[str, float]) -> dict[str, float]:
     total: dict[str, float] = defaultdict(float)
     for folder, amount in direct.items():
         for up in ancestors(folder):

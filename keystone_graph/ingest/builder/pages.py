@@ -2,12 +2,32 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from msgspec import Struct
 
 from keystone_graph.base.paths import ancestors
+from keystone_graph.base.readers import EVERYONE
+from keystone_graph.base.text import printable
 from keystone_graph.connectors.pages import records
 from keystone_graph.connectors.pages.records import Page
-from keystone_graph.ingest.builder.facts import Facts, PageFact, TextFact, Writer
+from keystone_graph.db.columns import (
+    Column,
+    Ints,
+    flags,
+    ints,
+    lists,
+    mix,
+    places_in_runs,
+    taken,
+    where,
+)
+from keystone_graph.db.parts import Part
+from keystone_graph.ingest.builder.change_rows import search_digest, without_erased
+from keystone_graph.ingest.builder.people import People, Writer
+from keystone_graph.ingest.builder.repo_rows import RepoRows
 from keystone_graph.ingest.builder.texts import SHORTEST_TEXT
 from keystone_graph.ingest.documents.find import MIN_LENGTH
 from keystone_graph.ingest.documents.sections import sections_of
@@ -23,85 +43,167 @@ _PATH = re.compile(r"(?<![\w.-])(?:([\w.+-]{1,100}):)?([\w.-]{1,80}(?:/[\w.-]{1,
 _IN_REPOSITORY = re.compile(r"/([\w.+-]+)(?:/-)?/(?:blob|tree|src)/[^/]+/(.+)")
 
 
-def add_pages(
-    facts: Facts,
-    pages: Iterable[Page],
-    writer_of: Callable[[Signature], Writer | None],
-) -> None:
-    def known(one: records.Writer | None) -> Writer | None:
-        return writer_of(Signature(one.name, one.address or "")) if one else None
+class _Change(NamedTuple):
+    age: int  # the time, negated, so that the newest sorts first
+    id: str
+    node: int
+    modules: tuple[int, ...]  # those that it was about
 
-    ties = None
-    for page in pages:
-        ties = ties or _Ties(facts)
+
+class Mentionable(Struct):
+    """What a page can name of one repository. Modules are nodes."""
+
+    changes: list[_Change]
+    naming: dict[str, list[int]]  # the changes that name a ticket's key or an address
+    called: dict[str, int]  # by a change's own id and address
+    paths: dict[str, set[int]]  # the modules that a path or a file's name can mean
+
+
+class _Section(NamedTuple):
+    page: int
+    title: str
+    text: str
+    at: int
+    writer: Writer | None
+
+
+class _TiedPage(NamedTuple):
+    text: str  # kept only if it is about some module
+    owner: str | None  # an open ticket's assignee, or a page's only editor
+    changes: list[_Change]
+    modules: list[int]
+
+
+def mentionable_of(rows: RepoRows) -> Mentionable:
+    facts, credit, texts = rows.known.facts, rows.known.credit, rows.changes.texts
+    changes, shown = facts.history.changes, np.flatnonzero(credit.counts & ~credit.hidden)
+    main = where(credit.touches, credit.touches.share >= LEAST_SHARE)
+    about = lists(main.change, facts.history.size, rows.module_nodes[main.module]).values(shown)
+    ids, ages = rows.changes.ids.values(shown), (-changes.at[shown]).tolist()
+    listed = [*map(_Change, ages, ids, rows.change_nodes[shown].tolist(), map(tuple, about))]
+    found = Mentionable(listed, defaultdict(list), {}, defaultdict(set))
+    said = changes.title.values(shown), taken(texts.text, texts.description).values(shown)
+    for at, (title, text, url) in enumerate(zip(*said, changes.url.values(shown), strict=True)):
+        for name in {*_TICKET_KEY.findall(both := f"{title} {text}"), *_addresses(both)}:
+            found.naming[name].append(at)
+        found.called[ids[at]] = found.called[url or ids[at]] = at
+    files = np.flatnonzero(facts.places.counts_today)
+    homes = rows.module_nodes[facts.layout.module[files]].tolist()
+    for path, module in zip(facts.places.path.values(files), homes, strict=True):
+        found.paths[path].add(module)
+        found.paths[path.rpartition("/")[2]].add(module)
+    for one, module in zip(facts.layout.modules, rows.module_nodes.tolist(), strict=True):
+        if one.folder:
+            found.paths[one.folder].add(module)
+    return found
+
+
+def write_pages(
+    part: Part, pages: Sequence[Page], repos: Mapping[str, Mentionable], people: People
+) -> None:
+    """Only a page for everyone DESCRIBES, since counts and digests rest on that edge."""
+    ties, tied, sections = _Ties(repos), list[_TiedPage](), list[_Section]()
+
+    def known(one: records.Writer | None) -> Writer | None:
+        return people.signer(Signature(one.name, one.address or "")).writer if one else None
+
+    for at, page in enumerate(pages):
         # A writer whom `known` does not give is erased, or a bot. So is a ticket's unnamed one.
         parts = [
-            (part, writer)
-            for part in page.parts
-            if (writer := known(part.writer)) or not (part.writer or page.kind == "ticket")
+            (one, writer)
+            for one in page.parts
+            if (writer := known(one.writer)) or not (one.writer or page.kind == "ticket")
         ]
-        text = "\n\n".join(part.text for part, _ in parts)
-        changes = ties.changes_of(page, text)
-        title, ref = f"{page.key} {page.title}" if page.key else page.title, page.key or page.id
-        facts.texts += [
-            TextFact(
-                page.kind,
-                ref,
-                f"{page.title}: {heading}" if heading else page.title,
-                section,
-                page.url or None,
-                part.at,
-                writer,
-                None,
-                page.source,
-                changes=changes,
+        sections += [
+            _Section(
+                at, f"{page.title}: {heading}" if heading else page.title, text, one.at, writer
             )
-            for part, writer in parts
-            for heading, _, section in sections_of(part.text)
-            if len(section) >= SHORTEST_TEXT
+            for one, writer in parts
+            for heading, _, text in sections_of(one.text)
+            if len(text.encode()) >= SHORTEST_TEXT
         ]
+        text = "\n\n".join(one.text for one, _ in parts)
+        changes = ties.changes_of(page, text)
         modules = ties.modules_of(f"{page.title}\n{text}", changes)
         editors = {known(one) for one in (page.writer, *page.editors)}
         owner = known(page.assignee) if page.open else None
         if page.kind == "page" and len(editors) == 1:
             owner = editors.pop()
         said = modules if len(text.strip()) >= MIN_LENGTH else []
-        facts.pages.append(
-            PageFact(page, title, text if said else "", said, owner and owner.person)
-        )
+        tied.append(_TiedPage(text if said else "", owner and owner.person, changes, said))
+
+    nodes = part.nodes(
+        "Document",
+        [one.id for one in pages],
+        source=[one.source for one in pages],
+        path=without_erased(
+            people, [f"{one.key} {one.title}" if one.key else one.title for one in pages]
+        ),
+        kind=[one.kind for one in pages],
+        url=[one.url or None for one in pages],
+        at=[one.at for one in pages],
+        text=without_erased(people, [one.text for one in tied]),
+        owner=[one.owner for one in tied],
+    )
+    each, subjects = (
+        ints(len(one.modules) for one in tied),
+        ints(it for one in tied for it in one.modules),
+    )
+    is_open = flags(EVERYONE in one.audience for one in pages).repeat(each)
+    part.edges("DESCRIBES", nodes.repeat(each)[is_open], subjects[is_open])
+    part.edges("TIED_TO", nodes.repeat(each)[~is_open], subjects[~is_open])
+    texts = _write_sections(part, pages, sections, people)
+    part.edges("PART_OF", texts, nodes[ints(one.page for one in sections)])
+    explained = [tied[one.page].changes for one in sections]
+    targets = ints(change.node for own in explained for change in own)
+    part.edges("EXPLAINS", texts.repeat(ints(map(len, explained))), targets)
+
+
+def _write_sections(
+    part: Part, pages: Sequence[Page], sections: Sequence[_Section], people: People
+) -> Ints:
+    page = ints(one.page for one in sections)
+    searched: dict[str, Column] = {
+        "id": taken([printable(one.key or one.id) for one in pages], page),
+        "title": without_erased(people, [printable(one.title) for one in sections]),
+        "text": without_erased(people, [one.text for one in sections]),
+        "source": taken([one.source for one in pages], page),
+    }
+    return part.nodes(
+        "Text",
+        mix(taken([one.id for one in pages], page), places_in_runs(page)),
+        **searched,
+        digest=search_digest(*searched.values()),
+        kind=taken([one.kind for one in pages], page),
+        url=taken([one.url or None for one in pages], page),
+        at=[one.at for one in sections],
+        signed=[one.writer and one.writer.name for one in sections],
+        writer=[one.writer and one.writer.person for one in sections],
+    )
 
 
 class _Ties:
-    def __init__(self, facts: Facts) -> None:
-        self._facts = facts
-        self._named: dict[str, list[int]] = defaultdict(list)  # changes that name a key or address
-        self._called: dict[str, int] = {}  # by a change's own id and address
-        for at, fact in enumerate(facts.changes):
-            change, text = fact.change, f"{fact.change.title} {fact.text}"
-            for name in {*_TICKET_KEY.findall(text), *_addresses(text)}:
-                self._named[name].append(at)
-            if change.label:
-                self._called[facts.repos[fact.repo].name + change.label] = at
-                self._called[change.url or change.label] = at
-        self._paths: dict[str, set[int]] = defaultdict(set)
-        for at, module in enumerate(facts.modules):
-            names = [*module.files, *filter(None, [module.folder])]
-            self._paths.update(
-                (name, self._paths[name] | {at})
-                for name in {*names, *(path.rpartition("/")[2] for path in module.files)}
-            )
+    def __init__(self, repos: Mapping[str, Mentionable]) -> None:
+        self._naming: dict[str, list[_Change]] = defaultdict(list)
+        self._called: dict[str, _Change] = {}
+        self._paths: dict[str, list[tuple[str, int]]] = defaultdict(list)
+        for repo, one in repos.items():
+            for name, changes in one.naming.items():
+                self._naming[name] += (one.changes[at] for at in changes)
+            self._called.update((name, one.changes[at]) for name, at in one.called.items())
+            for path, modules in one.paths.items():
+                self._paths[path] += ((repo, module) for module in modules)
 
-    def changes_of(self, page: Page, text: str) -> list[int]:
+    def changes_of(self, page: Page, text: str) -> list[_Change]:
         cited = [*_CHANGE_ID.findall(text)]
         for address in _addresses(text):
             cited += ancestors(address)  # a link to a PR's files is one to the PR
-        naming = (at for name in (page.key, page.url) if name for at in self._named.get(name, ()))
+        naming = (one for name in (page.key, page.url) for one in self._naming.get(name or "", ()))
         found = {*naming, *(self._called[one] for one in cited if one in self._called)}
         return sorted(found)[:MOST_CHANGES]
 
-    def modules_of(self, text: str, changes: Iterable[int]) -> list[int]:
-        touches = (one for at in changes for one in self._facts.changes[at].touches)
-        found = {one.module for one in touches if one.share >= LEAST_SHARE}
+    def modules_of(self, text: str, changes: Iterable[_Change]) -> list[int]:
+        found = {module for one in changes for module in one.modules}
         linked = filter(None, map(_IN_REPOSITORY.search, _addresses(text)))
         named = [(one[1], one[2], "/") for one in linked] + _PATH.findall(_ADDRESS.sub("", text))
         for repo, path, slash in set(named):
@@ -112,14 +214,9 @@ class _Ties:
 
     def _module_at(self, repo: str, path: str) -> list[int]:
         """None, if the path could mean several."""
-        facts = self._facts
         if not repo and path not in self._paths and "/" in path:
             repo, _, path = path.partition("/")
-        fitting = [
-            at
-            for at in self._paths.get(path, ())
-            if repo in ("", facts.repos[facts.modules[at].repo].name)
-        ]
+        fitting = [module for name, module in self._paths.get(path, ()) if repo in ("", name)]
         return fitting if len(fitting) == 1 else []
 
 

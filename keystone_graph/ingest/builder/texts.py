@@ -1,126 +1,126 @@
-"""Chooses the text that `why` searches: what people wrote on changes, and in documents."""
+"""Chooses the text that `why` searches among what people wrote on changes."""
 
 import re
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import islice
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-from keystone_graph.base.paths import module_id
-from keystone_graph.base.web_urls import file_address, line_address
-from keystone_graph.ingest.builder.changes import Change, Remark
-from keystone_graph.ingest.builder.facts import Facts, RepoInput, TextFact, Writer
-from keystone_graph.ingest.documents.sections import sections_of
+import numpy as np
+from msgspec import Struct
+
+from keystone_graph.db.columns import (
+    Flags,
+    Ints,
+    Lazy,
+    any_of,
+    digests_of,
+    first_of_each,
+    flags,
+    group_by,
+    largest,
+    lists,
+    mapped,
+    mix,
+    order_by,
+    pair,
+    places_in_runs,
+    sums,
+    taken,
+    where,
+)
+from keystone_graph.ingest.builder.credit import Credit
+from keystone_graph.ingest.builder.facts import RepoFacts
+from keystone_graph.ingest.builder.history import NONE, REMARK_KINDS, History
+from keystone_graph.ingest.builder.people import Signer
 from keystone_graph.ingest.git.description import MAX_DESCRIPTION
-from keystone_graph.ingest.git.message import Signature
 
 TEMPLATE_USES = 5  # a paragraph that stands in so many changes explains none of them
-SHORTEST_TEXT = 30  # "LGTM, thanks!" is no passage
+SHORTEST_TEXT = 30  # in bytes. "LGTM, thanks!" is no passage
 CHECKED_FILES = 8
 
 _REVERT = re.compile(r'Revert:? "(.+?)(?: \(#\d+\))?"$')
 
-WriterOf = Callable[[Signature], Writer | None]  # None for a bot, and for someone who is erased
+
+@dataclass
+class Texts:
+    text: Lazy  # by remark, and an empty one last
+    description: Ints  # by change: its remark, if it counts and has one
+    others: Ints  # the remarks that stand alone
 
 
-def add_texts(facts: Facts, writer_of: WriterOf) -> None:
-    counted = {(fact.repo, fact.change.key): at for at, fact in enumerate(facts.changes)}
-    issues: dict[str | None, TextFact] = {}
-    for number, repo in enumerate(facts.repos):
-        changes = sorted(repo.history.changes, key=lambda change: -change.landed)
-        templates = _templates(changes)
-        editors = _note_what_followed(repo, changes)
-        for change in changes:
-            at = counted.get((number, change.key))
-            is_hidden = at is not None and not facts.changes[at].change.label
-            if not change.remarks or is_hidden:
-                continue
-            if at is None and not any(map(writer_of, change.authors)):
-                continue
-            for remark, writer, text in _by_people(change.remarks, writer_of, templates):
-                is_own = remark.kind == "change"
-                if is_own and at is not None and not facts.changes[at].writer:
-                    facts.changes[at].writer, facts.changes[at].text = writer, text
-                    continue
-                title = remark.title or change.title
-                if len(text) < SHORTEST_TEXT:
-                    continue
-                fact = TextFact(
-                    *(remark.kind, repo.name + change.label, title, text),
-                    *(remark.url or change.url, remark.at or change.at, writer, repo.name),
-                    replaced=change.replaced,
-                )
-                kept = issues.setdefault(fact.url, fact) if remark.kind == "issue" else fact
-                kept.changes += [] if at is None else [at]
-                facts.texts += [fact] if kept is fact else []
-        facts.texts += _documents(repo, editors, writer_of)
+class Aftermath(Struct):
+    """What followed each change."""
+
+    edits_since: Ints  # to the least edited of its files
+    is_mostly_gone: Flags
+    reverted_by: Ints
+    last_change: Ints  # by file
 
 
-def _templates(changes: Iterable[Change]) -> set[str]:
-    uses = Counter(
-        paragraph
-        for change in changes
-        for paragraph in {one for remark in change.remarks for one in remark.text.split("\n\n")}
-    )
-    return {paragraph for paragraph, times in uses.items() if times >= TEMPLATE_USES}
-
-
-def _by_people(
-    remarks: Sequence[Remark], writer_of: WriterOf, templates: set[str]
-) -> Iterator[tuple[Remark, Writer, str]]:
+def choose_texts(history: History, credit: Credit, signers: Sequence[Signer]) -> Texts:
     """One person's description and commit messages are one text, with each paragraph once."""
-    texts: dict[object, tuple[Remark, Writer, list[str]]] = {}
-    seen = set()
-    for at, remark in enumerate(remarks):
-        if writer := writer_of(remark.writer):
-            key = writer if remark.kind == "change" else at
-            kept = texts.setdefault(key, (remark, writer, []))[2]
-            for paragraph in remark.text.split("\n\n"):
-                words = " ".join(paragraph.split()) if len(remarks) > 1 else paragraph
-                if paragraph not in templates and words not in seen:
-                    seen.add(words)
-                    kept.append(paragraph)
-    for remark, writer, paragraphs in texts.values():
-        if text := "\n\n".join(paragraphs)[:MAX_DESCRIPTION].strip():
-            yield remark, writer, remark.text if text == remark.text else text  # kept only once
+    remarks, paragraphs, authors = history.remarks, history.paragraphs, history.authors
+    is_named, count = flags(one.writer for one in signers), len(remarks.change)
+    by_a_person = any_of(authors.change[is_named[authors.signature]], history.size)
+    is_heard = ((credit.counts | by_a_person) & ~credit.hidden)[remarks.change]
+    change = remarks.change[paragraphs.remark]
+    same = group_by(paragraphs.text.digests)
+    uses = np.bincount(same.of[group_by(pair(change, same.of)).first])[same.of]
+    is_wanted = (is_heard & is_named[remarks.signature])[paragraphs.remark] & (uses < TEMPLATE_USES)
+    rows = np.flatnonzero(is_wanted)
+    rows = rows[first_of_each(mix(change[rows], paragraphs.words[rows]))]
+
+    is_own = remarks.kind == REMARK_KINDS.index("change")
+    writer = digests_of([one.writer for one in signers])[remarks.signature]
+    together = group_by(mix(remarks.change, writer, np.where(is_own, NONE, np.arange(count))))
+    lead = together.first[together.of][paragraphs.remark[rows]]
+    rows, lead = rows[order_by(lead)], np.sort(lead)
+    text = mapped(_joined, lists(lead, count + 1, taken(paragraphs.text, rows)))
+    length = sums(lead, count, np.diff(paragraphs.text.offsets)[rows] + 2) - 2
+
+    own = np.flatnonzero(is_own & (length > 0) & credit.counts[remarks.change])
+    own = own[first_of_each(remarks.change[own])]
+    description, stands_alone = np.full(history.size, NONE), length >= SHORTEST_TEXT
+    description[remarks.change[own]], stands_alone[own] = own, False
+    return Texts(text, description, np.flatnonzero(stands_alone))
 
 
-def _note_what_followed(repo: RepoInput, newest_first: Iterable[Change]) -> dict[str, Change]:
-    """Marks each change whose code is gone or has moved on. Gives each document's last change."""
-    present, prose = repo.tree.files, repo.contents.prose
-    edits: dict[str, int] = {}
-    reverts: dict[str, str] = {}
-    last: dict[str, Change] = {}
-    for change in newest_first:
-        files = [*islice(change.files, CHECKED_FILES)]
-        later = [edits.get(path, 0) for path in files if path in present]
-        change.edits_since = min(later, default=0)
-        if revert := reverts.pop(change.title, None):
-            change.replaced = f"it was reverted by {repo.name}{revert}"
-        elif len(later) * 2 < len(files) and not _mostly_deleted(change):
-            change.replaced = "most of the files that it changed are gone"
-        if not revert and (found := _REVERT.match(change.title)):
-            reverts[found[1]] = change.label
-        for path in change.files:
-            edits[path] = edits.get(path, 0) + 1
-            if path in prose:
-                last.setdefault(path, change)
-    return last
+def _joined(paragraphs: Sequence[str]) -> str:
+    return "\n\n".join(paragraphs)[:MAX_DESCRIPTION].strip()
 
 
-def _mostly_deleted(change: Change) -> bool:
-    """Then the files are gone by its own doing, and its word on that still stands."""
-    return change.deleted * 2 > len(change.files)
+def what_followed(facts: RepoFacts) -> Aftermath:
+    changes, changed, size = facts.history.changes, facts.counting.changed, facts.history.size
+    newest_first, age = order_by(-changes.landed), np.empty(size, np.int64)
+    age[newest_first] = np.arange(size)
+    by_file, later = order_by(pair(changed.file, age[changed.change])), np.empty_like(changed.file)
+    later[by_file] = places_in_runs(changed.file[by_file])
+    last_change, last = np.full(len(facts.file_bytes), NONE), where(changed, later == 0)
+    last_change[last.file] = last.change
+
+    is_checked = places_in_runs(changed.change) < CHECKED_FILES
+    is_there = is_checked & facts.places.is_present[changed.file]
+    checked, there = (
+        np.bincount(changed.change[one], minlength=size) for one in (is_checked, is_there)
+    )
+    fewest = -largest(changed.change[is_there], size, -later[is_there], least=-size)
+    # If it mostly deleted them, they are gone by its own doing, and its word on that still stands.
+    is_deletion = changes.deleted * 2 > np.bincount(changed.change, minlength=size)
+    return Aftermath(
+        np.where(there, fewest, 0),
+        (there * 2 < checked) & ~is_deletion,
+        _reverts(facts.history, newest_first),
+        last_change,
+    )
 
 
-def _documents(
-    repo: RepoInput, last: Mapping[str, Change], writer_of: WriterOf
-) -> Iterator[TextFact]:
-    for path, markdown in repo.contents.prose.items():
-        change, ref = last.get(path), module_id(repo.name, path)
-        writer = next(filter(None, map(writer_of, change.authors)), None) if change else None
-        url = repo.site and file_address(repo.site, repo.tree.tip, path)
-        for heading, line, text in sections_of(markdown):
-            if len(text) >= SHORTEST_TEXT:
-                at = change.at if change else None
-                link = line_address(url, line)
-                yield TextFact("document", ref, heading or path, text, link, at, writer, repo.name)
+def _reverts(history: History, newest_first: Ints) -> Ints:
+    changes, waiting, reverted_by = history.changes, dict[str, int](), np.full(history.size, NONE)
+    said = map(_REVERT.match, changes.title.values(np.flatnonzero(changes.mentions_revert)))
+    is_concerned = changes.mentions_revert | changes.title.among(one[1] for one in said if one)
+    rows = newest_first[is_concerned[newest_first]]
+    for row, title in zip(rows.tolist(), changes.title.values(rows), strict=True):
+        if title in waiting:
+            reverted_by[row] = waiting.pop(title)
+        elif found := _REVERT.match(title):
+            waiting[found[1]] = row
+    return reverted_by

@@ -1,11 +1,12 @@
 """Reads commits from git, each one once."""
 
 import os
-import sys
+from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import lru_cache
+from functools import lru_cache, partial
+from sys import intern
 
 import msgspec
 
@@ -21,11 +22,11 @@ RENAME_LIMIT = 1000
 
 # Plumbing, so that nothing in the user's git configuration changes what is read.
 _DIFF = (
-    *("diff-tree", "--stdin", "--always", "--root", "-r", "-z", "--name-status"),
+    *("diff-tree", "--stdin", "--always", "--root", "-r", "-z", "--raw", "--no-abbrev"),
     *(f"-l{RENAME_LIMIT}", "--format=%H%x00%P%x00%an%x00%ae%x00%ct%x00%at%x00%B"),
 )
 _HEADER_FIELDS = 7
-_SHORTEST_SHA = 40
+UNKNOWN_SIZE = -1
 
 
 class Commit(msgspec.Struct, array_like=True, gc=False):
@@ -41,83 +42,104 @@ class Commit(msgspec.Struct, array_like=True, gc=False):
     written: int = 0  # the author's date, which a rebase keeps
     subtree: str | None = None  # for a merge of another repository: the folder that it went to
     description: str = ""
+    # Of each edited file, its bytes before and after, as an array("q"). Empty in release 0.2.0.
+    sizes: bytes = b""
 
-    def __post_init__(self) -> None:
-        """Paths and people recur in thousands of commits. Sharing them saves most of the memory."""
-        self.edited = tuple(map(sys.intern, self.edited))
-        self.author = _shared(self.author)
-        self.message.reviewers = tuple(map(_shared, self.message.reviewers))
-
-
-@lru_cache(maxsize=65_536)
-def _shared(signature: Signature) -> Signature:
-    return signature
+    @property
+    def added_paths(self) -> tuple[str, ...]:
+        end = len(self.edited) - len(self.deleted)
+        return self.edited[end - self.added : end]
 
 
 def read_commits(
     git: Git, head: str, known: Mapping[str, Commit], advance: Callable[[int, int], None]
 ) -> dict[str, Commit]:
-    """Every commit behind `head`. After a force-push, those that are gone drop out."""
+    """Every commit behind `head`, newest first. After a force-push, those gone drop out."""
     shas = git.run("rev-list", head, "--").decode().split()
-    commits = {sha: known[sha] for sha in shas if sha in known}
     new = [sha for sha in shas if sha not in known]
-    batches = [new[at : at + COMMITS_PER_CALL] for at in range(0, len(new), COMMITS_PER_CALL)]
-    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 4))
-    try:
-        for batch in pool.map(lambda batch: _read_batch(git, batch), batches):
-            commits.update((commit.sha, commit) for commit in batch)
-            advance(len(commits), len(shas))
-    finally:
-        pool.shutdown(cancel_futures=True)
-    for merge, parent in foreign_history({sha: one.parents for sha, one in commits.items()}, head)[
-        1
-    ]:
+    read = {commit.sha: commit for commit in _read(git, new, advance)}
+    commits = {sha: known.get(sha) or read[sha] for sha in shas}
+    _, merges = foreign_history({sha: one.parents for sha, one in commits.items()}, head)
+    for merge, parent in merges:
         if commits[merge].subtree is None:
             commits[merge].subtree = find_subtree_folder(git, merge, parent)
     return commits
 
 
+def read_commits_since(
+    git: Git, head: str, earlier_head: str, advance: Callable[[int, int], None]
+) -> list[Commit] | None:
+    """Newest first. None unless the branch simply went on, and took in no other history."""
+    listed = git.ask("rev-list", "--parents", head, f"^{earlier_head}", "--") or ""
+    parents = {sha: own for sha, *own in map(str.split, listed.splitlines())}
+    if not all(parents.values()):
+        return None
+    while head in parents:
+        head = parents[head][0]
+    return list(_read(git, [*parents], advance)) if parents and head == earlier_head else None
+
+
+def _read(git: Git, shas: Sequence[str], advance: Callable[[int, int], None]) -> Iterator[Commit]:
+    starts = range(0, len(shas), COMMITS_PER_CALL)
+    batches = (shas[start : start + COMMITS_PER_CALL] for start in starts)
+    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 4))
+    try:
+        for start, batch in zip(starts, pool.map(partial(_read_batch, git), batches), strict=True):
+            advance(start + len(batch), len(shas))
+            yield from batch
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
 def _read_batch(git: Git, shas: Sequence[str]) -> list[Commit]:
     """Finding similar files needs their content, so git dies on a commit that lacks some."""
-    commits: list[Commit] = []
-    while len(commits) < len(shas):
-        request = "".join(f"{sha}\n" for sha in shas[len(commits) :]).encode()
+    parsed: list[tuple[Commit, list[str]]] = []
+    while len(parsed) < len(shas):
+        request = "".join(f"{sha}\n" for sha in shas[len(parsed) :]).encode()
         done = git.attempt(*_DIFF, "-M", stdin=request, env={"GIT_FLUSH": "0"})
-        commits += _parse(done.stdout, compared_content=True)
-        if len(commits) < len(shas):
-            exact = git.run(*_DIFF, "-M100%", stdin=f"{shas[len(commits)]}\n".encode())
-            (commit,) = _parse(exact, compared_content=False)
-            commits.append(commit)
-    return commits
+        parsed += _parse(done.stdout, compared_content=True)
+        if len(parsed) < len(shas):
+            exact = git.run(*_DIFF, "-M100%", stdin=f"{shas[len(parsed)]}\n".encode())
+            (one,) = _parse(exact, compared_content=False)
+            parsed.append(one)
+    sizes = git.sizes({blob for _, blobs in parsed for blob in blobs} - {""}) | {"": 0}
+    for commit, blobs in parsed:
+        commit.sizes = array("q", [sizes.get(blob, UNKNOWN_SIZE) for blob in blobs]).tobytes()
+    return [commit for commit, _ in parsed]
 
 
-def _parse(output: bytes, compared_content: bool) -> Iterator[Commit]:
+def _parse(output: bytes, compared_content: bool) -> Iterator[tuple[Commit, list[str]]]:
+    """Each commit, with the blobs before and after of its edited files; empty where none is."""
     fields = output.decode(errors="replace").split("\0")
     at, end = 0, len(fields) - 1
     while at < end:
         sha, parents, name, email, time, written, text = fields[at : at + _HEADER_FIELDS]
         at += _HEADER_FIELDS
-        edited, added, deleted, moves = [], [], [], []
-        while at < end and len(fields[at]) < _SHORTEST_SHA:
-            status, path = fields[at].lstrip("\n"), fields[at + 1]
+        edited, added, deleted, moves, blobs = [], [], [], [], {}
+        while at < end and fields[at].startswith((":", "\n:")):
+            _, _, before, after, status = fields[at].split(" ")
+            path = intern(fields[at + 1])
             at += 2
             if status[0] == "R":
-                moves.append((path, fields[at]))
+                moves.append((path, path := fields[at]))
                 if int(status[1:]) < MOVE_SIMILARITY:
-                    edited.append(fields[at])
+                    edited.append(path)
                 at += 1
             elif status == "A":
                 added.append(path)
+                before = ""
             elif status == "D":
                 deleted.append(path)
+                after = ""
             else:
                 edited.append(path)
+            blobs[path] = before, after
         if not compared_content or len(added) * len(deleted) > RENAME_LIMIT**2:
             moves += _pair_by_name(deleted, added)
-        yield Commit(
+        commit = Commit(
             sha.strip(),
             tuple(parents.split()),
-            Signature(printable(name[:MAX_LINE]).strip(), printable(email[:MAX_LINE]).strip()),
+            _signature(name, email),
             _moment(time),
             parse_message(text),
             (*edited, *added, *deleted),
@@ -127,6 +149,12 @@ def _parse(output: bytes, compared_content: bool) -> Iterator[Commit]:
             _moment(written),
             description=description_of(text.lstrip().partition("\n")[2]),
         )
+        yield commit, [blob for path in commit.edited for blob in blobs[path]]
+
+
+@lru_cache(maxsize=65_536)
+def _signature(name: str, email: str) -> Signature:
+    return Signature(printable(name[:MAX_LINE]).strip(), printable(email[:MAX_LINE]).strip())
 
 
 def _moment(text: str) -> int:

@@ -24,6 +24,7 @@ class Landing:
 class Walk:
     landings: list[Landing] = field(default_factory=list)
     commits: list[Commit] = field(default_factory=list)  # parents before children
+    tip_at: int = 0
 
 
 @dataclass
@@ -43,7 +44,7 @@ def tip_at(commits: Mapping[str, Commit], head: str, moment: int, now: int) -> s
 
 
 def walk_history(commits: Mapping[str, Commit], tip: str, now: int) -> Walk:
-    """Follows every parent, since PRs also arrive through release branches."""
+    """Follows every parent that is among `commits`, since PRs also come by release branches."""
     walk, seen = Walk(), set[str]()
 
     def steps(tips: tuple[str, ...], latest: int) -> Iterator[tuple[Commit, int]]:
@@ -62,6 +63,8 @@ def walk_history(commits: Mapping[str, Commit], tip: str, now: int) -> Walk:
                 _merge(branch, stack[-1], walk)
             continue
         commit, at = step
+        if commit.sha == tip:
+            walk.tip_at = at
         if len(commit.parents) > 1:
             stack.append(_Branch(steps(commit.parents[1:], at), merge=step))
             continue
@@ -94,9 +97,9 @@ def _merge(branch: _Branch, into: _Branch, walk: Walk) -> None:
 
 def _first_parents(commits: Mapping[str, Commit], sha: str | None, seen: set[str]) -> list[Commit]:
     chain = []
-    while sha and sha not in seen:
+    while sha and sha not in seen and (commit := commits.get(sha)):
         seen.add(sha)
-        chain.append(commit := commits[sha])
+        chain.append(commit)
         sha = commit.parents[0] if commit.parents else None
     return chain[::-1]
 

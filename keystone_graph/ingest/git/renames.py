@@ -1,8 +1,9 @@
 """Follows files and folders to where they are now."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache, partial
+from typing import NamedTuple
 
 from keystone_graph.base.paths import ancestors, folder_of, folders_of, follow_folder
 from keystone_graph.base.settings import DAY
@@ -13,10 +14,19 @@ REWRITTEN_AFTER = 90 * DAY  # a path that is used again this long after its dele
 _EARLIER_FILE = "~"
 
 
+class Removal(NamedTuple):
+    """The paths that one commit took away."""
+
+    deleted: tuple[str, ...]
+    moves: tuple[tuple[str, str], ...]
+
+
 class RenameTracker:
-    def __init__(self, commits: Sequence[Commit], present: Collection[str]) -> None:
-        """`commits` has parents before children; `present` is the files at the last of them."""
-        self._edited: dict[str, Sequence[str]] = {}
+    """Gives each file of some commits the name that it had last."""
+
+    def __init__(self, commits: Sequence[Commit]) -> None:
+        """`commits` has parents before children."""
+        self.edited: dict[str, Sequence[str]] = {}  # by commit
         self.foreign, folder_of_root = _merged_in(commits)
         own_renames: dict[str, dict[str, str]] = defaultdict(dict)
         added_at: dict[str, int] = {}
@@ -34,33 +44,38 @@ class RenameTracker:
                     if added_at.pop(path, 0) - commit.at > REWRITTEN_AFTER:
                         renamed[path] = path + _EARLIER_FILE
                 if commit.added:
-                    end = len(edited) - len(commit.deleted)
-                    added_at.update(dict.fromkeys(edited[end - commit.added : end], commit.at))
+                    added_at.update(dict.fromkeys(commit.added_paths, commit.at))
             if not renamed.keys().isdisjoint(edited):
                 edited = [renamed.get(path, path) for path in edited]
-            self._edited[commit.sha] = edited
+            self.edited[commit.sha] = edited
             if commit.moves and not root:
                 renamed.update([(old, renamed.get(new, new)) for old, new in commit.moves])
-        commits = [commit for commit in commits if commit.sha not in self.foreign]
-        self.folder_moves = _folder_moves(commits, folders := folders_of(present))
-        follow = cache(partial(follow_folder, moves=self.folder_moves, existing=folders))
-        # No bound method: that would be a cycle, and a sync does not collect those.
-        self.today = cache(partial(_present_path, present, renamed, follow))
-
-    def edited_by(self, commit: Commit) -> Iterator[str]:
-        return map(self.today, self._edited[commit.sha])
+        self.renamed = renamed
+        self.removals = [
+            Removal(one.deleted, one.moves)
+            for one in commits
+            if (one.deleted or one.moves) and one.sha not in self.foreign
+        ]
 
 
-def _present_path(
-    present: Collection[str], renamed: Mapping[str, str], follow: Callable[[str], str], path: str
-) -> str:
-    """For a deleted file, where it would lie."""
-    # A branch can edit a file under its old name after the trunk has moved it.
-    moved = path if path in present else renamed.get(path, path)
-    if moved in present:
-        return moved
-    folder, _, name = moved.rpartition("/")
-    return f"{follow(folder)}/{name}".lstrip("/")
+class Whereabouts:
+    """Where files and folders are among those that are `present`."""
+
+    def __init__(
+        self, renamed: Mapping[str, str], removals: Iterable[Removal], present: Collection[str]
+    ) -> None:
+        self._renamed, self._present = renamed, present
+        self.folder_moves = _folder_moves(removals, folders := folders_of(present))
+        self._follow = cache(partial(follow_folder, moves=self.folder_moves, existing=folders))
+
+    def today(self, path: str) -> str:
+        """For a deleted file, where it would lie."""
+        # A branch can edit a file under its old name after the trunk has moved it.
+        moved = path if path in self._present else self._renamed.get(path, path)
+        if moved in self._present:
+            return moved
+        folder, _, name = moved.rpartition("/")
+        return f"{self._follow(folder)}/{name}".lstrip("/")
 
 
 def _merged_in(commits: Sequence[Commit]) -> tuple[dict[str, str], dict[str, str]]:
@@ -78,18 +93,17 @@ def _merged_in(commits: Sequence[Commit]) -> tuple[dict[str, str], dict[str, str
     return roots, folders
 
 
-def _folder_moves(commits: Sequence[Commit], existing: Collection[str]) -> Mapping[str, str]:
+def _folder_moves(removals: Iterable[Removal], existing: Collection[str]) -> dict[str, str]:
     """A folder that is gone moved to where most files went in the commit that took most from it."""
     largest: dict[str, tuple[int, str | None]] = {}
-    for commit in commits:
-        if not (commit.moves or commit.deleted):
+    for deleted, moves in removals:
+        gone = [one for one in map(folder_of, (*deleted, *dict(moves))) if one not in existing]
+        if not gone:
             continue
-        sources = Counter(folder_of(path) for path in (*commit.deleted, *dict(commit.moves)))
         taken = Counter[str]()
-        for source, files in sources.items():
-            if source not in existing:
-                taken.update({up: files for up in ancestors(source) if up not in existing})
-        votes = Counter(pair for move in commit.moves for pair in _folder_pairs(*move))
+        for source, files in Counter(gone).items():
+            taken.update({up: files for up in ancestors(source) if up not in existing})
+        votes = Counter(pair for move in moves for pair in _folder_pairs(*move))
         winners = {old: new for (old, new), files in votes.items() if files * 2 > taken[old]}
         for folder, files in taken.items():
             if files >= largest.get(folder, (0, None))[0]:

@@ -19,13 +19,20 @@ CONTENTS_FORMAT = 1
 
 
 class Contents(msgspec.Struct):
-    imports: Scan | None
-    documents: list[Document]
+    imports: Scan | None = None
+    documents: list[Document] = []
     parser: int = 0
     sizes: dict[str, int] = {}  # of the files, in bytes, where the clone has them
     comments: dict[str, list[Comment]] = {}  # by blob
     unexplained: list[str] = []  # the titles of reverts and decisions that give no reason
     prose: dict[str, str] = {}  # the documents that are searched, by path
+
+    def scan(self) -> Scan | None:
+        return self.imports
+
+    @property
+    def imports_digest(self) -> str:
+        return str(hash(msgspec.msgpack.encode(self.imports)))
 
 
 def read_contents(git: Git, tree: Tree, ignore: Sequence[str], imports: bool, folder: Path) -> None:

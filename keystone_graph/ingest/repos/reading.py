@@ -17,7 +17,7 @@ from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.settings import Source
 from keystone_graph.base.text import printable, without_secrets
 from keystone_graph.ingest.git.clones import NoCommits, partial_clone_advice
-from keystone_graph.ingest.repos.cache import RepoCache, load_repo_cache
+from keystone_graph.ingest.repos.cache import DamagedCache, RepoCache, load_repo_cache
 from keystone_graph.ingest.repos.locate import RepoLocation, last_listed, locations_of
 from keystone_graph.ingest.repos.refresh import Progress, Refresh, public_despite
 from keystone_graph.memory.org import Org
@@ -62,7 +62,7 @@ class Reader:
                     wanted.setdefault(at.key, at)
                     self.sources_of[at.key].append(source.location)
             except Exception as error:
-                self.failures.append(_failure(source.location, error))
+                self.failures.append(failure_of(source.location, error))
                 for at in last_listed(source, self.org.folder):
                     self.sources_of[at.key].append(source.location)
                     if at.key not in wanted:
@@ -90,7 +90,7 @@ class Reader:
             return None
         try:
             cached.commits(), cached.tree()
-        except msgspec.DecodeError:
+        except (msgspec.DecodeError, DamagedCache):
             return None
         return cached
 
@@ -111,7 +111,7 @@ class Reader:
             kept = self._last_good(at, refresh.public)
             if isinstance(error, NoCommits) and at.is_listed and not kept.cached:
                 return kept, None, f"{at.location} is empty, so it was left out."
-            return kept, _failure(at.location, error), None
+            return kept, failure_of(at.location, error), None
         stale = bool(problem and cached.github_revision)
         return (
             Reading(at, cached, was_read=True, stale=stale, public=refresh.public),
@@ -130,7 +130,7 @@ class Reader:
             raise CancelledError
 
 
-def _failure(location: str, error: Exception) -> str:
+def failure_of(location: str, error: Exception) -> str:
     if isinstance(error, KeystoneError):
         return str(error) if location in str(error) else f"{location}: {error}"
     if isinstance(error, OSError) and error.errno in _NO_ROOM:

@@ -11,7 +11,6 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import msgspec
 from msgspec.structs import replace
 
 from keystone_graph.base.dates import end_of
@@ -20,17 +19,19 @@ from keystone_graph.base.web_urls import web_address
 from keystone_graph.connectors.github.cache import load_github_data
 from keystone_graph.connectors.github.records import Repository
 from keystone_graph.ingest.git import clones
-from keystone_graph.ingest.git.commits import Commit, read_commits
+from keystone_graph.ingest.git.commits import Commit, read_commits, read_commits_since
 from keystone_graph.ingest.git.git import Git, GitFailed
 from keystone_graph.ingest.git.landings import tip_at
 from keystone_graph.ingest.git.remotes import Remote
 from keystone_graph.ingest.git.tree import Tree, read_tree
 from keystone_graph.ingest.repos.cache import (
     PARSER_VERSION,
+    DamagedCache,
     RepoCache,
     load_repo_cache,
     pack,
     save_repo_cache,
+    with_batch,
 )
 from keystone_graph.ingest.repos.contents import read_contents
 from keystone_graph.ingest.repos.locate import (
@@ -196,27 +197,44 @@ class Refresh:
                 read_contents(git, tree, ignore, imports, self.folder)
             return tree
 
-        with _PARSING:
+        with _PARSING, ThreadPoolExecutor(1) as beside:
             advance(0, 0)
-            known = self._known_commits(is_partial)
-            if self.as_of:
-                commits = read_commits(git, head, known, advance)
-                tree = read_files(tip_at(commits, head, end_of(self.as_of), int(self.org.clock())))
-            else:
-                with ThreadPoolExecutor(1) as beside:
-                    files = beside.submit(read_files, head)  # while git lists the commits
-                    commits, tree = read_commits(git, head, known, advance), files.result()
-            packed = pack(list(commits.values())), pack(tree)
-        unnamed = RepoCache("", None, None, None, head, self.as_of, ignore, imports, *packed)
-        return replace(unnamed, parser=PARSER_VERSION, partial=is_partial, head_at=commits[head].at)
+            files = None if self.as_of else beside.submit(read_files, head)  # while git lists
+            known, commits = self._known(is_partial), None
+            if known and not self.as_of:
+                commits = read_commits_since(git, head, known.head, advance)
+            batches = known.batches if known and commits else ()
+            if not commits:
+                whole = read_commits(git, head, _commits_of(known), advance)
+                commits = [*whole.values()]
+                if self.as_of:
+                    tip = tip_at(whole, head, end_of(self.as_of), int(self.org.clock()))
+                    files = beside.submit(read_files, tip)
+            assert files
+            return RepoCache(
+                head=head,
+                head_at=commits[0].at,
+                as_of=self.as_of,
+                ignore=ignore,
+                imports=imports,
+                folder=str(self.folder),
+                batches=with_batch(self.folder, batches, commits),
+                packed_tree=pack(files.result()),
+                parser=PARSER_VERSION,
+                partial=is_partial,
+            )
 
-    def _known_commits(self, is_partial: bool) -> dict[str, Commit]:
-        """None that an older parser read, or that were read without content which has come."""
-        earlier = self.earlier
-        if earlier and earlier.parser == PARSER_VERSION and (is_partial or not earlier.partial):
-            with suppress(msgspec.DecodeError):
-                return earlier.commits()
-        return {}
+    def _known(self, is_partial: bool) -> RepoCache | None:
+        """Not what an older parser read, or what was read without content which has come."""
+        was = self.earlier
+        is_good = was and was.parser == PARSER_VERSION and (is_partial or not was.partial)
+        return was if is_good else None
 
     def _report(self, doing: str, done: int, total: int) -> None:
         self.progress(f"{doing} {clones.last_part(self.at.location)}", done, total)
+
+
+def _commits_of(cached: RepoCache | None) -> dict[str, Commit]:
+    with suppress(DamagedCache):
+        return cached.commits() if cached else {}
+    return {}

@@ -15,7 +15,6 @@ from keystone_graph.analysis.files import CHANGES_WITH_PEOPLE, files_in
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.file_roles import role_of
 from keystone_graph.base.settings import DAY
-from keystone_graph.base.web_urls import file_address
 from keystone_graph.connectors.pages.records import Writer
 from keystone_graph.ingest.pages import cached_pages
 from keystone_graph.memory.plans import Item
@@ -132,5 +131,5 @@ def _jobs(snapshot: Snapshot, person: str, modules: Sequence[Module]) -> Iterato
     for (module, path), changes in files.items():
         if {who for node in changes for who in writers[node]} == {person}:
             repo = snapshot.directory.repos[snapshot.directory.modules[module].repo]
-            url = repo.site and file_address(repo.site, repo.tip, path)
+            url = repo.file_url(path)
             yield Transfer(JOBS, module, Item(text=path, url=url, repo=repo.name))

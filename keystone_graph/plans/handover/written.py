@@ -20,7 +20,7 @@ from keystone_graph.analysis.written_sources import Writing
 from keystone_graph.base.dates import format_date
 from keystone_graph.base.results import Model
 from keystone_graph.base.statements import Statement
-from keystone_graph.base.web_urls import file_address, line_address
+from keystone_graph.base.web_urls import line_address
 from keystone_graph.db.query import Query
 
 log = logging.getLogger(__name__)
@@ -37,7 +37,7 @@ DOCUMENTS = Query(
     """
     UNWIND $modules AS id MATCH (m:Module {id: id})<-[e:DESCRIBES]-(d:Document)
     WHERE d.source IS NULL
-    RETURN d.path AS path, d.url AS url, d.statements AS statements, m.id AS module,
+    RETURN d.path AS path, d.statements AS statements, m.id AS module,
            e.lines AS lines
     ORDER BY path
     """,
@@ -82,7 +82,10 @@ def _documents(context: Context, modules: Sequence[Module]) -> Iterator[Writing]
             statements = [
                 one for one in statements if any(0 <= one.line - at <= NEAR_LINES for at in lines)
             ]
-        yield Writing(row["path"], row["url"], [row["module"]], statements, has_lines=True)
+        repo = context.directory.repos[context.directory.modules[row["module"]].repo]
+        yield Writing(
+            row["path"], repo.file_url(row["path"]), [row["module"]], statements, has_lines=True
+        )
 
 
 def _notes(context: Context, modules: Sequence[Module]) -> Iterator[Writing]:
@@ -163,7 +166,7 @@ def owners_line(context: Context, module: Module) -> DocumentLink | None:
     repo = context.directory.repos[module.repo]
     if not (repo.codeowners and module.owners_line and module.owners):
         return None
-    file = repo.site and file_address(repo.site, repo.tip, repo.codeowners)
+    file = repo.file_url(repo.codeowners)
     return DocumentLink(
         title=" ".join(module.owners), url=file and line_address(file, module.owners_line)
     )

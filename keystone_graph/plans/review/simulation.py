@@ -5,10 +5,8 @@ from dataclasses import dataclass
 
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.db.bulk import BulkLoader
-from keystone_graph.db.database import Graph
 from keystone_graph.db.query import Query
 from keystone_graph.db.scratch import scratch_graph
-from keystone_graph.ingest.builder.derive import derive_knowledge
 from keystone_graph.plans.review.forecast import Batch
 
 _NOBODY = ""  # holds what no person wrote or reviewed
@@ -28,11 +26,15 @@ HISTORY = Query(
 )
 HELD = Query(
     "held_in_fork",
-    "What those who stay hold of each module of a fork.",
+    "What those who stay hold of each module of a fork, from its changes.",
     """
-    MATCH (m:Module)
-    RETURN m.id AS module, coalesce(m.held, 0) AS held, coalesce(m.holders, []) AS holders,
-           coalesce(m.shares, []) AS shares
+    MATCH (p:Person)-[r:AUTHORED|REVIEWED]->(pr:PR)-[t:TOUCHES]->(m:Module)
+    WITH m, p, sum(r.weight * t.credit * 0.5 ^ (($as_of - pr.at) / $half_life)) AS score
+    ORDER BY score DESC, p.id
+    WITH m, sum(score) AS total,
+         collect(CASE WHEN p.active AND score > 0 THEN [p.id, score] END) AS staying
+    RETURN m.id AS module, [one IN staying | one[0]] AS holders,
+           [one IN staying | one[1] / total] AS shares
     """,
 )
 
@@ -100,14 +102,14 @@ def simulate(
             reviewers = dict.fromkeys(map(learner, batch.reviewers), rules.review_weight)
             changes += [_Change(module, merged, simulation.weight, authors, reviewers)] * batch.prs
     with scratch_graph(snapshot.facts) as fork:
-        _load(fork, changes, stays)
-        derive_knowledge(fork, due, rules)
-        held = fork.read(HELD)
+        with BulkLoader(fork) as loader:
+            _load(loader, changes, stays)
+        held = fork.read(HELD, as_of=due, half_life=rules.half_life)
     return {
         module: SimulationResult(
             sum(weight for who, weight in history[module].items() if stays(module, who))
             / sum(history[module].values()),
-            row["held"],
+            sum(row["shares"]),
             row["holders"],
             row["shares"],
         )
@@ -116,20 +118,19 @@ def simulate(
     }
 
 
-def _load(fork: Graph, changes: Sequence[_Change], stays: Callable[[str, str], bool]) -> None:
+def _load(bulk: BulkLoader, changes: Sequence[_Change], stays: Callable[[str, str], bool]) -> None:
     # A person has a node for each module, since one module's main holder can stay for another.
     seats = ((one.module, person) for one in changes for person in (*one.authors, *one.reviewers))
     people = {seat: node for node, seat in enumerate(dict.fromkeys(seats))}
     names = dict.fromkeys(one.module for one in changes)
-    bulk = BulkLoader(fork)
     bulk.add_nodes("Person", ("id", "active"), ((seat[1], stays(*seat)) for seat in people))
     first = bulk.add_nodes("Module", ("id",), ((name,) for name in names))
     modules = {name: node for node, name in enumerate(names, first)}
     prs = list(enumerate(changes, bulk.add_nodes("PR", ("at",), ((one.at,) for one in changes))))
     bulk.add_edges(
         "TOUCHES",
-        ("credit", "live"),
-        ((pr, modules[one.module], one.share, True) for pr, one in prs),
+        ("credit",),
+        ((pr, modules[one.module], one.share) for pr, one in prs),
     )
     for kind, weights in (
         ("AUTHORED", [one.authors for one in changes]),

@@ -191,7 +191,8 @@ def test_backups_are_daily_and_before_a_migration_and_few_are_kept(
 
 def test_a_log_that_has_outgrown_its_snapshot_is_compacted(tmp_path):
     with Database(tmp_path) as database:
-        BulkLoader(database.graph("old")).add_nodes("Note", ["text"], [["x" * 5000]] * 1000)
+        with BulkLoader(database.graph("old")) as loader:
+            loader.add_nodes("Note", ["text"], [["x" * 5000]] * 1000)
         database.graph("old").delete()
     with Database(tmp_path) as database:
         eventually(lambda: database.command("INFO", "persistence")["aof_current_size"] < 10_000)

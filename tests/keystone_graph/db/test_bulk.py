@@ -22,7 +22,7 @@ values = st.none() | st.recursive(scalars, st.lists, max_leaves=5)
 
 
 def test_whatever_is_loaded_is_read_back(keystone, monkeypatch):
-    monkeypatch.setattr("keystone_graph.db.bulk.ROWS_PER_COMMAND", 3)
+    monkeypatch.setattr("keystone_graph.db.bulk.BYTES_PER_COMMAND", 60)
     graph = keystone.database.graph("g")
 
     @settings(max_examples=60)
@@ -31,10 +31,10 @@ def test_whatever_is_loaded_is_read_back(keystone, monkeypatch):
         ends = st.integers(0, len(rows) - 1)
         edges = data.draw(st.lists(st.tuples(ends, ends, values), max_size=7))
         graph.delete()
-        loader = BulkLoader(graph)
-        assert loader.add_nodes("A", ["x", "y"], rows[:2]) == 0
-        assert loader.add_nodes("B", ["x", "y"], rows[2:]) == len(rows[:2])
-        loader.add_edges("E", ["value"], edges)
+        with BulkLoader(graph) as loader:
+            assert loader.add_nodes("A", ["x", "y"], rows[:2]) == 0
+            assert loader.add_nodes("B", ["x", "y"], rows[2:]) == len(rows[:2])
+            loader.add_edges("E", ["value"], edges)
 
         held = [(row["held"].get("x"), row["held"].get("y")) for row in graph.read(NODES)]
         # By their text, since True == 1 == 1.0.
@@ -46,7 +46,8 @@ def test_whatever_is_loaded_is_read_back(keystone, monkeypatch):
 
 def test_text_that_cannot_be_stored_does_not_shift_the_next_field(keystone):
     graph = keystone.database.graph("g")
-    BulkLoader(graph).add_nodes("A", ["x", "y"], [("a\x00b\ud800", 7)])
+    with BulkLoader(graph) as loader:
+        loader.add_nodes("A", ["x", "y"], [("a\x00b\ud800", 7)])
     assert graph.read(NODES) == [{"held": {"x": "ab?", "y": 7}}]
 
 

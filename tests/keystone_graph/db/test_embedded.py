@@ -109,7 +109,8 @@ def test_a_swapped_graph_and_later_writes_to_it_survive_a_kill(tmp_path, compact
         live = database.graph("live")
         live.write(ADD, n=0)
         with scratch_graph(live) as scratch:
-            BulkLoader(scratch).add_nodes("Note", ["n"], [[1], [2]])
+            with BulkLoader(scratch) as loader:
+                loader.add_nodes("Note", ["n"], [[1], [2]])
             swap_in(scratch, live)
         if compacted:
             database.command("BGREWRITEAOF")

@@ -12,7 +12,7 @@ from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.settings import Source
 from keystone_graph.ingest.git.clones import branch_to_read, open_clone
-from keystone_graph.ingest.repos.cache import load_repo_cache, save_repo_cache
+from keystone_graph.ingest.repos.cache import load_repo_cache, pack, save_repo_cache
 from keystone_graph.ingest.repos.locate import RepoLocation
 from keystone_graph.ingest.sync import sync
 from tests.support.asking import shares
@@ -47,7 +47,7 @@ def modules(org):
 def as_first_release_left_it(org):
     wipe = "MATCH (n) WHERE n:RepoName OR (n:Source AND n.settings IS NULL) DELETE n"
     org.database.command("GRAPH.QUERY", org.memory.name, wipe)
-    for folder in org.folder.iterdir():
+    for folder in org.folder.glob("*/"):
         old = msgspec.structs.replace(load_repo_cache(folder), parser=0, origin=None)
         save_repo_cache(folder, old)
 
@@ -207,10 +207,14 @@ def test_an_older_parsers_cache_serves_until_it_can_be_read_anew(org, tmp_path):
     repo = service(tmp_path, "x")
     add(org, repo)
     as_first_release_left_it(org)
-    (folder,) = org.folder.iterdir()
+    (folder,) = org.folder.glob("*/")
     cached = load_repo_cache(folder)
-    misread = bytes(cached.packed_commits).replace(b"al@", b"zz@").replace(b"Al", b"Zz")
-    save_repo_cache(folder, msgspec.structs.replace(cached, packed_commits=msgspec.Raw(misread)))
+    misread = (
+        bytes(pack([*cached.commits().values()])).replace(b"al@", b"zz@").replace(b"Al", b"Zz")
+    )
+    save_repo_cache(
+        folder, msgspec.structs.replace(cached, batches=(), packed_commits=msgspec.Raw(misread))
+    )
     away = repo.path.rename(tmp_path / "away")
     assert (bool(sync(org).failures), shares(org, "x")) == (True, {"zz": 1})
     away.rename(repo.path)

@@ -1,31 +1,19 @@
-import random
 import shutil
 import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from datetime import timedelta
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from bench.servers import OutsideServer
-from keystone_graph.analysis import module_parts
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.settings import Source
-from keystone_graph.db.database import Database
-from keystone_graph.db.query import Query
-from keystone_graph.ingest import sync as syncing
-from keystone_graph.ingest.builder import rebuild
-from keystone_graph.ingest.repos import refresh
 from keystone_graph.ingest.sync import sync
 from tests.support.asking import ask, erase_from_org, result, shares, sync_repos
 from tests.support.repos import END, Repo
 
-MODULES = "MATCH (m:Module) RETURN m.id, m.holders, m.work_log, m.cover ORDER BY m.id"
 KNOWLEDGE = """
     MATCH (p)-[k:KNOWS]->(m)
     RETURN p.id, p.active, m.id, m.changes, round(k.score * 1e9), k.authored, k.reviewed
@@ -182,97 +170,12 @@ def test_an_erased_person_stays_out(org, repo):
         )
 
 
-def test_a_graph_derived_in_parts_is_the_same_and_survives_a_crash(
-    world, world_repos, tmp_path, monkeypatch
-):
-    def derived(org):
-        return [org.facts.read(Query("", "", cypher)) for cypher in (MODULES, KNOWLEDGE)]
-
-    monkeypatch.setattr(module_parts, "TOUCHES_PER_PART", 5)
-    with OutsideServer(tmp_path / "server") as server, Database(tmp_path, server.url) as database:
-        org = replace(world, database=database)
-        sync_repos(org, *world_repos)
-        assert len(module_parts.module_parts(org.facts)) > 3
-        server.kill()
-        server.start()
-        assert derived(org) == derived(world)
-
-
 def test_two_syncs_at_once_both_land(org, repo, tmp_path):
     other = Repo(tmp_path / "other")
     other.pr("ben", ["y/f"])
     with ThreadPoolExecutor() as pool:
         list(pool.map(lambda one: sync_repos(org, one), (repo, other)))
     assert ask(org, "overview").repos == ["app", "other"]
-
-
-class Interrupted(BaseException):
-    pass
-
-
-STEPS = [
-    (refresh, "read_tree"),
-    (refresh, "save_repo_cache"),
-    (rebuild, "derive"),
-    (syncing, "swap_in"),
-]
-
-
-def add_history(repo, rng, day):
-    author, folder = rng.choice(["al", "ben", "cy"]), rng.choice("xyz")
-    action = rng.choice(["pr", "pr", "merge", "move", "rewrite"])
-    if action == "merge":
-        repo.git("checkout", "-qB", "work")
-        repo.commit(author, [f"{folder}/g"], days=day)
-        repo.git("checkout", "-q", "main")
-        repo.git(
-            "merge",
-            "-q",
-            "--no-ff",
-            "-m",
-            f"Merge pull request #{day}00 from a/b",
-            "work",
-            days=day,
-        )
-    elif action == "move" and (repo.path / folder).is_dir():
-        repo.move(author, folder, f"moved{day}", days=day)
-    elif action == "rewrite":
-        repo.git(
-            "commit",
-            "-q",
-            "--amend",
-            "--allow-empty",
-            "--reset-author",
-            "--no-edit",
-            author=author,
-            days=day,
-        )
-    else:
-        repo.pr(author, [f"{folder}/f"], reviewers=[rng.choice(["al", "di"])], days=day)
-
-
-@settings(max_examples=5)
-@given(seed=st.integers(0, 10**6))
-def test_syncing_in_interrupted_steps_equals_one_sync(keystone, tmp_path_factory, seed):
-    rng, folder = random.Random(seed), tmp_path_factory.mktemp("steps")
-    repo, stepped, whole = (
-        Repo(folder / "app"),
-        keystone.org(folder.name),
-        keystone.org(f"{folder.name}-whole"),
-    )
-    repo.pr("al", ["w/f"], days=400)
-    for day in range(300, 0, -50):
-        add_history(repo, rng, day)
-        with pytest.MonkeyPatch.context() as patch:
-            if rng.random() < 0.5:
-                patch.setattr(*rng.choice(STEPS), lambda *args: (_ for _ in ()).throw(Interrupted))
-            try:
-                sync_repos(stepped, repo)
-            except Interrupted:
-                continue
-    sync_repos(stepped, repo)
-    sync_repos(whole, repo)
-    assert knowledge(stepped) == knowledge(whole)
 
 
 KILLED_AT_COMMAND = """

@@ -5,10 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from keystone_graph.analysis.risk import bus_factor
-from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.db.database import Database
 from keystone_graph.db.query import Query
-from keystone_graph.ingest.builder.derive import derive_knowledge
 from keystone_graph.memory.org import Org
 from tests.support.asking import ask, sync_repos
 from tests.support.repos import Repo, signature
@@ -94,7 +92,7 @@ def test_a_what_if_equals_deleting_the_people_on_a_fork(throwaway, leavers):
     org, database = throwaway, throwaway.database
 
     def on_fork(cypher):
-        return fork.write(Query("test", "", cypher), leavers=leavers)
+        return fork.write(Query("test", "", cypher), leavers=leavers, half_life=org.rules.half_life)
 
     database.command("GRAPH.COPY", org.facts.name, "fork")
     fork = database.graph("fork")
@@ -104,9 +102,11 @@ def test_a_what_if_equals_deleting_the_people_on_a_fork(throwaway, leavers):
                sum(CASE WHEN p.id IN $leavers THEN k.score ELSE 0 END) AS theirs"""
     )
     on_fork("MATCH (p:Person) WHERE p.id IN $leavers DETACH DELETE p")
-    on_fork("MATCH ()-[k:KNOWS]->() DELETE k")
-    derive_knowledge(fork, Snapshot(org).build.as_of, org.rules)
-    rows = on_fork("MATCH ({active: true})-[k:KNOWS]->(m) RETURN m.id AS id, sum(k.score) AS kept")
+    rows = on_fork(
+        """MATCH ({active: true})-[r:AUTHORED|REVIEWED]->(pr)-[t:TOUCHES]->(m)
+        RETURN m.id AS id,
+               sum(r.weight * t.credit * 0.5 ^ ((m.epoch - pr.at) / $half_life)) AS kept"""
+    )
     fork.delete()
 
     kept = {row["id"]: row["kept"] for row in rows}

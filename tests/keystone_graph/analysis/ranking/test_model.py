@@ -7,14 +7,14 @@ from keystone_graph.analysis.ranking.activity import Activity, ModuleActivity, P
 from keystone_graph.analysis.ranking.features import FeatureIndex
 from keystone_graph.analysis.ranking.model import KEPT, rank, shipped_weights
 
-IDS = ["a:.", "a:lib", "a:src/x", "a:src/y", "b:src/x"]
+IDS = ["a:.", "a:lib", "a:src/x", "a:src/y", "a:test/x"]
 amounts = st.floats(1e-6, 1e4)
 
 
 @st.composite
 def activities(draw):
     people = {
-        at: PersonActivity(f"p{at}", draw(st.floats(0, 180)), draw(amounts))
+        at: PersonActivity(f"p{at}", draw(st.floats(0, 180)), *draw(st.tuples(*[amounts] * 3)))
         for at in range(draw(st.integers(1, 6)))
     }
     modules = {}
@@ -24,7 +24,7 @@ def activities(draw):
         others = [at for at in range(4) if at != node]
         near = draw(st.dictionaries(st.sampled_from(others), amounts)) if node < 4 else {}
         months = dict.fromkeys(recent, 1)
-        modules[node] = ModuleActivity(id_, sum(known.values()), near, known, recent, months)
+        modules[node] = ModuleActivity(id_, recent, months, sum(known.values()), near, known)
     return Activity(people, modules, 1 / 6)
 
 
@@ -42,7 +42,6 @@ def test_every_candidate_has_a_tie_that_can_be_shown(activity):
                 via = index.via(person, node, tie)
                 assert via != node
                 assert person in activity.modules[via].recent
-                assert IDS[via][0] == module.id[0]
 
 
 @settings(max_examples=25)
@@ -60,6 +59,6 @@ def test_knowing_more_of_a_module_never_lowers_the_fit(activity, more):
 
 def test_a_crowd_is_cut_short_and_equals_keep_their_order():
     crowd = dict.fromkeys(range(50), 1.0)
-    people = {at: PersonActivity(f"p{at}", 0, 1) for at in crowd}
-    index = FeatureIndex(Activity(people, {0: ModuleActivity("a:x", 50, {}, crowd)}, 1 / 6))
+    people = {at: PersonActivity(f"p{at:02}", 0, 1, 1, 0) for at in crowd}
+    index = FeatureIndex(Activity(people, {0: ModuleActivity("a:x", total=50, known=crowd)}, 1 / 6))
     assert [one.person for one in rank(index, 0, shipped_weights())] == [*range(KEPT)]

@@ -5,15 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from keystone_graph.base.paths import lies_in
-from keystone_graph.ingest.builder.modules import Modules
 from keystone_graph.ingest.git.excluded_paths import ExcludedPaths
 from tests.support.asking import ask, card, sync_repos
+from tests.support.layouts import kinds, modules_of
 from tests.support.repos import Repo
-
-
-def kinds(files, changes=None, named=()):
-    modules = Modules(set(files), changes or [[path] for path in files], named, 0.15)
-    return {folder: modules.kind(folder) for folder in modules.files}
 
 
 def test_a_quiet_service_among_thousands_is_its_own_module():
@@ -85,10 +80,10 @@ NAMES = st.sampled_from(["f.py", "package.json", ".gitignore", "README.md"])
 
 @given(st.sets(st.builds(lambda up, name: "/".join([*up, name]), FOLDERS, NAMES), min_size=1))
 def test_every_file_is_in_one_module_that_lies_above_it(files):
-    modules = Modules(files, [[path] for path in files], (), 0.15)
-    assert sorted(path for own in modules.files.values() for path in own) == sorted(files)
-    for folder, own in modules.files.items():
-        assert all(lies_in(path, folder) and modules.of(path) == folder for path in own)
+    modules = modules_of(files)
+    assert sorted(path for own in modules.values() for path in own) == sorted(files)
+    for folder, own in modules.items():
+        assert all(lies_in(path, folder) for path in own)
 
 
 def test_a_dormant_repository_weighs_little_and_is_called_so(org, repo, tmp_path):

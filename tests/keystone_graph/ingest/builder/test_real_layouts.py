@@ -4,22 +4,15 @@ import pytest
 
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.file_roles import role_of
-from keystone_graph.base.settings import DAY, OrgSettings
 from keystone_graph.ingest.builder.bots import is_bot
-from keystone_graph.ingest.builder.changes import Change
-from keystone_graph.ingest.builder.identity import identify
-from keystone_graph.ingest.builder.modules import Modules
 from keystone_graph.ingest.git.excluded_paths import ExcludedPaths
 from keystone_graph.ingest.git.message import Signature, parse_people
 from tests.support.asking import ask, sync_repos
+from tests.support.layouts import kinds
+from tests.support.signing import identities, work
 
 JOB = Signature("Marvin", "marvin@x.io")
 UPDATES = [f"chore(deps): update dependency x to v{n}" for n in range(60)]
-
-
-def kinds(files):
-    modules = Modules(set(files), [[path] for path in files], (), 0.15)
-    return {folder: modules.kind(folder) for folder in modules.files}
 
 
 @pytest.mark.parametrize(
@@ -52,15 +45,15 @@ def test_a_tool_is_known_under_its_makers_name(text, bot):
     ],
 )
 def test_a_job_with_a_persons_name_is_known_by_its_work(titles, reviews, humans, bot):
-    changes = [Change("", "", None, title, None, 0, 0, authors=[JOB]) for title in titles]
-    changes.append(Change("", "", None, "", None, 0, 0, reviews=[(JOB, "APPROVED")] * reviews))
-    assert identify(changes, OrgSettings(humans=humans))[JOB].bot == bot
+    changes = [work(JOB, title=title) for title in titles]
+    changes.append(work(Signature("Al Roy"), reviewers=[JOB] * reviews))
+    assert identities(changes, humans=humans)[JOB].bot == bot
 
 
 def test_whoever_helps_a_jobs_changes_along_is_a_person():
     al = Signature("Al Roy", "al@x.io")
-    changes = [Change("", "", None, title, None, 0, 0, authors=[JOB, al]) for title in UPDATES]
-    found = identify(changes, OrgSettings())
+    changes = [work(JOB, helpers=[al], title=title) for title in UPDATES]
+    found = identities(changes)
     assert (found[JOB].bot, found[al].bot) == (True, False)
 
 
@@ -150,16 +143,16 @@ def test_a_build_file_alone_is_no_component():
 def test_someone_who_changed_their_name_is_shown_under_the_new_one():
     old, new = Signature("Ann Lee", "a@x.io"), Signature("Ann Ray", "a@x.io")
     changes = [
-        Change("", "", None, "", None, day * DAY, day * DAY, authors=[author])
+        work(author, day=day)
         for author, days in ((old, range(100)), (new, range(900, 910)))
         for day in days
     ]
-    who = identify(changes, OrgSettings())[old]
+    who = identities(changes)[old]
     assert (who.name, who.names) == ("Ann Ray", ["Ann Lee", "Ann Ray"])
 
 
 @pytest.mark.parametrize(("login", "people"), [("johnsmith", 1), ("petersmith", 2)])
 def test_someone_who_goes_by_their_middle_name(login, people):
     authors = [Signature("Peter John Smith", login=login), Signature("John Smith", "j@x.io")]
-    changes = [Change("", "", None, "", None, 0, 0, authors=[one]) for one in authors]
-    assert len(set(identify(changes, OrgSettings()).values())) == people
+    changes = [work(one) for one in authors]
+    assert len(set(identities(changes).values())) == people

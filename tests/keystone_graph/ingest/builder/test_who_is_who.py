@@ -1,10 +1,8 @@
 import pytest
 
-from keystone_graph.base.settings import OrgSettings
 from keystone_graph.ingest.builder.bots import is_bot, is_coding_agent
-from keystone_graph.ingest.builder.changes import Change
-from keystone_graph.ingest.builder.identity import identify
 from keystone_graph.ingest.git.message import Signature, parse_people
+from tests.support.signing import identities, work
 
 
 def signature(text):
@@ -66,13 +64,8 @@ def test_other_bots(text):
 
 def people(*works):
     """Each work is its author, then its reviewers."""
-    changes = [
-        Change(
-            "", "", None, "", None, 0, 0, None, [author], [(one, "APPROVED") for one in reviewers]
-        )
-        for author, *reviewers in works
-    ]
-    return len({one.id for one in identify(changes, OrgSettings()).values()})
+    changes = [work(author, reviewers=reviewers) for author, *reviewers in works]
+    return len({one.id for one in identities(changes).values()})
 
 
 @pytest.mark.parametrize(

@@ -144,7 +144,7 @@ def test_a_cache_of_the_wrong_branch_is_put_right_and_the_sync_names_the_branch(
     source = Source(location=str(clone(remote, "--mirror", STRAY)))
     sync(org, [source.model_copy(update={"branch": "old-topic"})])
     assert shares(org, "x") == {"al": 1}
-    (folder,) = org.folder.iterdir()
+    (folder,) = org.folder.glob("*/")
     wrong = load_repo_cache(folder)
     state = wrong.clone_state.replace("old-topic", "None")
     save_repo_cache(folder, replace(wrong, branch=None, head_at=None, clone_state=state))

@@ -151,5 +151,5 @@ def test_the_backtest_scores_the_files_that_the_brief_names(org, cli, departure)
     sync_repos(org, departure, as_of=day_of(replay.moments[0]))
     snapshot = Context(org, TERMINAL).snapshot
     named = first_files(snapshot, "ada", [*snapshot.directory.modules.values()])
-    scored = by_need(histories_at(cut), "ada", cut.facts.as_of)
+    scored = by_need(histories_at(cut), "ada", cut.past.as_of)
     assert [one.path for one in named] == [one.path for one in scored]

@@ -34,7 +34,7 @@ DIE_IN_THE_FORK = """
 import os, signal
 from bot.cli.app import main
 from keystone_graph.plans.review import simulation
-simulation.derive_knowledge = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
+simulation._load = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
 main(["ask", "plan ada"])
 """
 

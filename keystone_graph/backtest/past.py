@@ -1,0 +1,150 @@
+"""One repository as it stood on some day, with a row for each change that counts."""
+
+import uuid
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from msgspec import Struct
+
+from keystone_graph.base.settings import Rules
+from keystone_graph.db.build_info import BuildInfo
+from keystone_graph.db.columns import Column, Ints, largest, lists, order_by, taken, where
+from keystone_graph.db.database import Graph
+from keystone_graph.db.parts import Part
+from keystone_graph.db.writers import loading
+from keystone_graph.ingest.builder.credit import Credit, credit_changes
+from keystone_graph.ingest.builder.current import Current
+from keystone_graph.ingest.builder.facts import RepoFacts
+from keystone_graph.ingest.builder.knowledge import Knowledge
+from keystone_graph.ingest.builder.layout import ModuleFact
+from keystone_graph.ingest.builder.people import People
+from keystone_graph.ingest.builder.repo_rows import NamedRepo, write_repo
+from keystone_graph.ingest.builder.summary import summarise
+
+
+class Touch(NamedTuple):
+    module: int
+    share: float
+    live: float
+    credit: float
+
+
+class PastChange(Struct, gc=False):
+    """People and modules are positions."""
+
+    row: int  # in the history
+    at: int
+    label: str
+    title: str
+    files: list[str]
+    authors: list[int]
+    author_weight: float
+    reviewers: list[int]
+    touches: list[Touch]
+
+
+@dataclass
+class Past:
+    name: str
+    as_of: int
+    facts: RepoFacts
+    people: People
+    rules: Rules
+
+    @property
+    def modules(self) -> Sequence[ModuleFact]:
+        return self.facts.layout.modules
+
+    @cached_property
+    def credit(self) -> Credit:
+        return credit_changes(
+            self.facts, [*map(self.people.signer, self.facts.history.signatures)], self.rules
+        )
+
+    @cached_property
+    def last_seen(self) -> list[int]:
+        """By person."""
+        parts = self.credit.all_parts
+        return list(largest(parts.person, len(self.people.all), parts.seen).tolist())
+
+    @cached_property
+    def files(self) -> dict[str, int]:
+        """The module of each file that counts."""
+        rows = np.flatnonzero(self.facts.places.counts_today)
+        modules = self.facts.layout.module[rows].tolist()
+        return dict(zip(self.facts.places.path.values(rows), modules, strict=True))
+
+    @cached_property
+    def changes(self) -> list[PastChange]:
+        """Newest first."""
+        history, credit = self.facts.history, self.credit
+        rows = np.flatnonzero(credit.counts)
+        rows = rows[order_by(history.changes.at[rows])[::-1]]
+
+        def each(change: Ints, column: Column) -> list[Any]:
+            return lists(change, history.size, column).values(rows)
+
+        wrote, read = (where(credit.parts, credit.parts.authored == own) for own in (True, False))
+        weight, touches = np.zeros(history.size), credit.touches
+        weight[wrote.change] = wrote.weight
+        touched = (
+            each(touches.change, one)
+            for one in (touches.module, touches.share, touches.live, credit.credit)
+        )
+        return [
+            *map(
+                PastChange,
+                *(rows.tolist(), history.changes.at[rows].tolist()),
+                *(history.changes.label.values(rows), history.changes.title.values(rows)),
+                each(credit.changed.change, taken(self.facts.places.path, credit.changed.file)),
+                *(
+                    each(wrote.change, wrote.person),
+                    weight[rows].tolist(),
+                    each(read.change, read.person),
+                ),
+                ([*map(Touch, *columns)] for columns in zip(*touched, strict=True)),
+            )
+        ]
+
+    def load(self, graph: Graph, really: "Past | None" = None) -> BuildInfo:
+        """By the steps of a sync, into an empty graph, where a person's node is their position.
+
+        `really` says who was at work, if this past has work that was made up.
+        """
+        with loading(graph) as writer:
+            shared = Part(writer)
+            nodes, named = self.people.write(shared), NamedRepo(self.name, self.name)
+            rows = write_repo(
+                Part(writer), named, self.facts, self.people, nodes, self.rules, self.as_of
+            )
+            summary = summarise(rows, nodes, self.as_of)
+            if really:
+                real = replace(rows, known=Knowledge(really.facts, really.credit, self.rules))
+                at_work = summarise(real, nodes, self.as_of)
+                summary.seen, summary.parts = at_work.seen, at_work.parts
+            current = Current(
+                [summary], [one.id for one in self.people.all], nodes, self.as_of, self.rules
+            )
+            current.write_people(shared)
+            current.write_modules(shared, np.ones(len(self.modules)))
+        return BuildInfo(
+            inputs="",
+            revision=uuid.uuid4().hex,
+            as_of=self.as_of,
+            half_life=self.rules.half_life,
+            has_epochs=True,
+            pinned=None,
+            repos=[],
+            changes=summary.changes,
+            people=len(nodes),
+            active_people=int(current.is_active.sum()),
+            modules=len(self.modules),
+            dependencies=0,
+            unresolved_imports=0,
+            unparsed_files=0,
+            skipped={},
+            bots=[],
+        )

@@ -1,0 +1,121 @@
+"""Brings the live graph up to date in one step: by one query, or if much changed by a swap."""
+
+import gc
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+
+from keystone_graph.base.errors import KeystoneError
+from keystone_graph.db.build_info import SET_BUILD, BuildInfo, build_properties, write_build
+from keystone_graph.db.columns import digest_of
+from keystone_graph.db.database import LONG_QUERY_SECONDS, Graph
+from keystone_graph.db.holds import unheld
+from keystone_graph.db.indexes import create_indexes
+from keystone_graph.db.scratch import scratch_graph, swap_in
+from keystone_graph.db.writers import NeedsWholeLoad, Writer, loading
+from keystone_graph.ingest.builder.graph import GraphBuild
+from keystone_graph.ingest.builder.people import Remembered
+from keystone_graph.ingest.builder.repo_input import RepoFault, RepoInput
+from keystone_graph.ingest.builder.state import State, load_state
+from keystone_graph.ingest.pages import pages_revision
+from keystone_graph.ingest.repos.cache import RepoCache
+from keystone_graph.memory.erasure import erased_keys, erasures
+from keystone_graph.memory.marks import all_marks, changes_identities
+from keystone_graph.memory.org import Org
+
+TAKEN_OVER = "Another sync took over, so this one changed nothing."
+_UNLESS_TAKEN_OVER = "MATCH (b:Build) WHERE b.revision = $expected"
+
+
+@dataclass
+class Builder:
+    org: Org
+    caches: Mapping[str, RepoCache]  # by key
+    pinned: date | None
+
+    @cached_property
+    def repos(self) -> list[RepoInput]:
+        by_name = sorted(self.caches.items(), key=lambda item: item[1].name)
+        return [RepoInput(self.org, key, cached) for key, cached in by_name]
+
+    @property
+    def failures(self) -> list[str]:
+        return [one.failure for one in self.repos if one.failure]
+
+    @cached_property
+    def inputs(self) -> str:
+        """Equal digests mean equal graphs, so there is nothing to build."""
+        return digest_of(
+            self.org.settings.model_dump(mode="json"),
+            *(self._said.erasures, self._said.marks, pages_revision(self.org)),
+            self._said.fingerprint(""),  # changes when a restore brings another salt
+            [(one.named, one.digest) for one in self.repos],
+        )
+
+    @cached_property
+    def _said(self) -> Remembered:
+        marks = [*filter(changes_identities, all_marks(self.org))]
+        org = self.org
+        return Remembered(org.fingerprinter(), marks, erasures(org.memory), erased_keys(org))
+
+    def publish(self, previous: BuildInfo | None, finish: Callable[[BuildInfo], None]) -> BuildInfo:
+        """`finish` may complete the build's record, or raise, just before the graph changes."""
+        state = load_state(self.org.folder, previous.revision) if previous else None
+        while True:
+            try:
+                return self._update(state, finish) if state else self._replace(finish)
+            except NeedsWholeLoad:
+                state = None
+            except RepoFault:
+                continue
+
+    def load_into(self, empty: Graph) -> BuildInfo:
+        """For a graph that is thrown away."""
+        while True:
+            with suppress(RepoFault), loading(empty) as writer:
+                return self._build(writer, State()).write()
+            empty.delete()
+
+    def _update(self, state: State, finish: Callable[[BuildInfo], None]) -> BuildInfo:
+        live = self.org.database.graph(self.org.facts.name, LONG_QUERY_SECONDS)
+        rows = self._build(Writer(live), state)
+        build = rows.write()
+        self._prepare(rows, build, finish)
+        record = {"expected": state.revision, **build_properties(build)}
+        with unheld(live):
+            if not rows.writer.commit(_UNLESS_TAKEN_OVER, SET_BUILD, **record):
+                raise KeystoneError(TAKEN_OVER)
+        return build
+
+    def _replace(self, finish: Callable[[BuildInfo], None]) -> BuildInfo:
+        with scratch_graph(self.org.facts) as staging:
+            with loading(staging) as writer:
+                rows = self._build(writer, State())
+                build = rows.write()
+            self._prepare(rows, build, finish)
+            write_build(staging, build)
+            create_indexes(staging)  # last, since filling them holds up any write
+            swap_in(staging, self.org.facts)
+        return build
+
+    def _build(self, writer: Writer, state: State) -> GraphBuild:
+        return GraphBuild(self.org, self.repos, self._said, self.pinned, writer, state)
+
+    def _prepare(
+        self, rows: GraphBuild, build: BuildInfo, finish: Callable[[BuildInfo], None]
+    ) -> None:
+        build.inputs = "" if self.failures else self.inputs  # so that the next sync tries again
+        rows.save()
+        finish(build)
+
+
+@contextmanager
+def gc_paused() -> Iterator[None]:
+    """Reading makes millions of objects and no cycles; looking for cycles would double its time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()

@@ -1,0 +1,68 @@
+"""One repository on its way into a build, where its fault must not become another's."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import redis
+
+from keystone_graph.base.errors import DatabaseDown
+from keystone_graph.db.writers import NeedsWholeLoad
+from keystone_graph.ingest.builder.facts import RepoFacts, facts_digest, load_facts, updated_facts
+from keystone_graph.ingest.builder.repo_rows import NamedRepo
+from keystone_graph.ingest.repos.cache import RepoCache
+from keystone_graph.ingest.repos.reading import failure_of
+from keystone_graph.memory.org import Org
+
+
+class RepoFault(Exception):
+    """The build has to begin again, and will take less of that repository."""
+
+
+@dataclass
+class RepoInput:
+    org: Org
+    key: str
+    cached: RepoCache
+    failure: str | None = None  # its last good facts then stand in
+    is_left_out: bool = False  # they fail too, or there are none
+    is_saved: bool = True
+
+    @property
+    def folder(self) -> Path:
+        return self.org.folder / self.key
+
+    @property
+    def named(self) -> NamedRepo:
+        return NamedRepo(self.cached.name, self.key, self.cached.github, self.cached.former_names)
+
+    @property
+    def digest(self) -> str:
+        """Of the facts that a sync without a fault would take."""
+        return facts_digest(self.cached, self.org.settings)
+
+    @cached_property
+    def facts(self) -> RepoFacts | None:
+        known = None if self.is_left_out else load_facts(self.folder)
+        self.is_saved = bool(self.failure or (known and known.made_from == self.digest))
+        if self.is_saved:
+            return known
+        return updated_facts(self.cached, self.org.settings, int(self.org.clock()), known)
+
+    @contextmanager
+    def isolated(self) -> Iterator[None]:
+        try:
+            yield
+        except (NeedsWholeLoad, DatabaseDown, redis.RedisError):
+            raise
+        except Exception as error:
+            import os
+
+            if os.environ.get("RAISE"):
+                raise
+            self.is_left_out = self.failure is not None
+            self.failure = self.failure or failure_of(self.cached.name, error)
+            vars(self).pop("facts", None)
+            raise RepoFault from None

@@ -1,0 +1,203 @@
+"""Writes one repository's part of the graph, which follows from its facts and its people alone."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import msgspec
+import numpy as np
+
+from keystone_graph.base.paths import module_id
+from keystone_graph.base.settings import Rules
+from keystone_graph.base.text import printable, sanitize
+from keystone_graph.db.columns import (
+    Column,
+    Ints,
+    Strings,
+    flags,
+    ints,
+    mapped,
+    matches,
+    mix,
+    only_where,
+    repeated,
+    run_starts,
+    taken,
+    where,
+)
+from keystone_graph.db.parts import Part
+from keystone_graph.ingest.builder.change_rows import ChangeRows, search_digest, without_erased
+from keystone_graph.ingest.builder.clues import find_clues
+from keystone_graph.ingest.builder.credit import credit_changes
+from keystone_graph.ingest.builder.facts import RepoFacts
+from keystone_graph.ingest.builder.github_matching import opener_of
+from keystone_graph.ingest.builder.history import NONE
+from keystone_graph.ingest.builder.knowledge import Knowledge
+from keystone_graph.ingest.builder.module_rows import write_modules
+from keystone_graph.ingest.builder.people import People
+from keystone_graph.ingest.builder.texts import SHORTEST_TEXT
+
+
+@dataclass(frozen=True)
+class NamedRepo:
+    """What the organisation calls a repository."""
+
+    name: str
+    key: str  # its folder among the organisation's files
+    github: str | None = None
+    former_names: tuple[str, ...] = ()
+
+
+@dataclass
+class RepoRows:
+    """What was written, for the rows that span repositories to refer to."""
+
+    changes: ChangeRows
+    known: Knowledge
+    change_nodes: Ints
+    module_nodes: Ints
+    texts: int
+
+
+def write_repo(
+    part: Part,
+    repo: NamedRepo,
+    facts: RepoFacts,
+    people: People,
+    person_nodes: Ints,
+    rules: Rules,
+    until: int,
+) -> RepoRows:
+    signers = [*map(people.signer, facts.history.signatures)]
+    credit = credit_changes(facts, signers, rules)
+    changes, known = (
+        ChangeRows(part, repo.name, facts, credit, people, signers),
+        Knowledge(facts, credit, rules),
+    )
+    change_nodes = changes.write(person_nodes)
+    modules = write_modules(part, repo.name, known, person_nodes, change_nodes, until)
+    node = part.nodes(
+        "Repo",
+        [repo.key],
+        name=[repo.name],
+        key=[repo.key],
+        site=[facts.site],
+        github=[repo.github],
+        tip=[facts.tip],
+        codeowners=[facts.codeowners_path],
+        writers=[None if facts.writers is None else people.with_logins(facts.writers)],
+        moves=[sorted(facts.places.folder_moves.items())],
+        former=[repo.former_names],
+    )
+    part.edges("IN", modules, node.repeat(len(modules)))
+    _write_open_pulls(changes, modules)
+    _write_clues(changes, change_nodes, modules)
+    _write_sections(changes, _write_documents(changes, modules))
+    return RepoRows(changes, known, change_nodes, modules, part.count("Text"))
+
+
+def _write_open_pulls(rows: ChangeRows, module_nodes: Ints) -> None:
+    pulls, touches, known = rows.facts.open_pulls, rows.facts.would_touch, rows.people.with_logins
+    ids = [f"{rows.repo}#{one.number}" for one in pulls]
+    nodes = rows.part.nodes(
+        "OpenPR",
+        ids,
+        id=ids,
+        number=[one.number for one in pulls],
+        title=without_erased(rows.people, [sanitize(one.title) for one in pulls]),
+        url=[one.url for one in pulls],
+        at=[one.created_at for one in pulls],
+        draft=[one.draft for one in pulls],
+        author=[next(iter(known([opener_of(one)])), None) for one in pulls],
+        requested=[known(one.requested) for one in pulls],
+        reviewed=[known(one.reviewed) for one in pulls],
+        paths=[[*map(printable, one.files)] for one in pulls],
+    )
+    ends = nodes[touches.change], module_nodes[touches.module]
+    rows.part.edges("WOULD_TOUCH", *ends, share=touches.share, files=touches.files)
+
+
+def _write_clues(rows: ChangeRows, change_nodes: Ints, module_nodes: Ints) -> None:
+    facts, comments, touches = rows.facts, rows.facts.comments, rows.credit.touches
+    files = ints(one.file for one in comments)
+    paths, lines = taken(facts.places.path, files), ints(one.line for one in comments)
+    nodes = rows.part.nodes(
+        "Clue",
+        mix(paths, lines),
+        kind=[one.kind for one in comments],
+        text=without_erased(rows.people, [one.text for one in comments]),
+        path=mapped(printable, paths),
+        line=lines,
+    )
+    rows.part.edges("FOUND_IN", nodes, module_nodes[facts.layout.module[files]])
+
+    clues, labels, urls = (
+        find_clues(facts, rows.credit, rows.signers),
+        facts.history.changes.label,
+        facts.history.changes.url,
+    )
+    about = ints(one.change for one in clues)
+    reverts = [None if one.revert == NONE else rows.repo + labels[one.revert] for one in clues]
+    nodes = rows.part.nodes(
+        "Clue",
+        [*zip(change_nodes[about].tolist(), reverts, strict=True)],
+        kind=[one.kind for one in clues],
+        text=reverts,
+        change=change_nodes[about],
+        url=[None if one.revert == NONE else urls[one.revert] or None for one in clues],
+    )
+    clue, touch = matches(about, touches.change)
+    rows.part.edges("FOUND_IN", nodes[clue], module_nodes[touches.module[touch]])
+
+
+def _write_documents(rows: ChangeRows, module_nodes: Ints) -> dict[str, int]:
+    """Gives their nodes by path."""
+    documents, unnamed = rows.facts.documents, rows.people.unnamed
+    paths = [one.path for one in documents]
+    said = [[replace(it, text=unnamed(it.text)) for it in one.statements] for one in documents]
+    nodes = rows.part.nodes(
+        "Document",
+        paths,
+        repo=[rows.repo] * len(paths),
+        path=paths,
+        kind=[one.kind for one in documents],
+        statements=[msgspec.json.encode(own).decode() for own in said],
+    )
+    about = nodes.repeat(ints(len(one.subjects) for one in documents))
+    subjects = module_nodes[ints(module for one in documents for module in one.subjects)]
+    lines = [own for one in documents for own in one.subjects.values()]
+    rows.part.edges("DESCRIBES", about, subjects, lines=lines)
+    return dict(zip(paths, nodes.tolist(), strict=True))
+
+
+def _write_sections(rows: ChangeRows, documents: Mapping[str, int]) -> None:
+    """They have a line and no link, since a link names the tip and so changes with each commit."""
+    history = rows.facts.history
+    sections = [one for one in rows.facts.sections if len(one.text.encode()) >= SHORTEST_TEXT]
+    files = ints(one.file for one in sections)
+    paths, last = rows.facts.places.path.values(files), rows.aftermath.last_change[files]
+    named = where(
+        history.authors, flags(one.writer for one in rows.signers)[history.authors.signature]
+    )
+    named, editor = where(named, run_starts(named.change)), np.full(history.size + 1, NONE)
+    editor[named.change] = named.signature
+    titles = [printable(one.heading or path) for one, path in zip(sections, paths, strict=True)]
+    searched: dict[str, Column] = {
+        "id": Strings.of(printable(module_id(rows.repo, path)) for path in paths),
+        "title": without_erased(rows.people, Strings.of(titles)),
+        "text": without_erased(rows.people, Strings.of(one.text for one in sections)),
+    }
+    lines = ints(one.line for one in sections)
+    nodes = rows.part.nodes(
+        "Text",
+        mix(taken(rows.facts.places.path, files), lines),
+        **searched,
+        digest=search_digest(*searched.values()),
+        kind=repeated("document", len(files)),
+        line=lines,
+        at=only_where(last != NONE, history.changes.at[last]),
+        signed=taken(rows.writers("name"), editor[last]),
+        writer=taken(rows.writers("person"), editor[last]),
+        repo=repeated(rows.repo, len(files)),
+    )
+    wholes = ints(documents.get(path, NONE) for path in paths)
+    rows.part.edges("PART_OF", nodes[wholes != NONE], wholes[wholes != NONE])

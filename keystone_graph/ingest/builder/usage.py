@@ -1,0 +1,89 @@
+"""How each signature is used in one repository: all that the matching of people needs of it."""
+
+from typing import NamedTuple
+
+import numpy as np
+from msgspec import Struct
+
+from keystone_graph.base.settings import DAY
+from keystone_graph.base.text import fold
+from keystone_graph.db.columns import (
+    Flags,
+    digests_of,
+    group_by,
+    lists,
+    matches,
+    mix,
+    run_starts,
+    sums,
+    where,
+)
+from keystone_graph.ingest.builder.facts import RepoFacts
+from keystone_graph.ingest.builder.github_matching import opener_of
+from keystone_graph.ingest.builder.history import History
+from keystone_graph.ingest.git.message import Signature
+
+NAME_HALF_LIFE = 180 * DAY  # so that someone who changed their name is shown under the new one
+
+
+class Use(NamedTuple):
+    weight: float  # of its changes and reviews, decayed; 0 if it only merged or commented
+    led: int  # changes of which it is the first author
+    like_a_job: int  # of those
+    reviews: bool
+
+
+class Signing(NamedTuple):
+    """Changes from a fork, or with a reviewer who is called as an author is."""
+
+    authors: list[Signature]
+    reviewers: list[Signature]  # only those namesakes
+    fork_owner: str
+    times: int
+
+
+class Usage(Struct):
+    newest: int
+    signatures: list[Signature]
+    uses: list[Use]
+    signings: list[Signing]
+    logins: list[str]  # that its open PRs and its list of writers name
+
+
+def usage_of(facts: RepoFacts) -> Usage:
+    history = facts.history
+    changes, authors, reviews = history.changes, history.authors, history.reviews
+    count, newest = len(history.signatures), int(changes.landed.max(initial=0))
+    weight = np.exp2((changes.landed - newest) / NAME_HALF_LIFE)
+    written, read = (sums(one.signature, count, weight[one.change]) for one in (authors, reviews))
+    leaders = where(authors, run_starts(authors.change))  # who helps a job's PR along is no job
+    columns = (
+        written + read,
+        np.bincount(leaders.signature, minlength=count),
+        np.bincount(leaders.signature[changes.is_like_a_job[leaders.change]], minlength=count),
+        read > 0,
+    )
+    uses = [*map(Use, *(column.tolist() for column in columns))]
+    logins = {*(facts.writers or ())}
+    for pull in facts.open_pulls:
+        logins.update(pull.requested, pull.reviewed, [opener_of(pull)])
+    return Usage(newest, history.signatures, uses, _signings(history), sorted(logins))
+
+
+def _signings(history: History) -> list[Signing]:
+    authors, forks = history.authors, history.changes.fork_owner
+    namesakes = where(history.reviews, _reviews_by_namesakes(history))
+    rows = np.union1d(namesakes.change, np.flatnonzero(forks.is_given))
+    signers = [lists(one.change, history.size, one.signature) for one in (authors, namesakes)]
+    alike = group_by(mix(forks, *signers)[rows])
+    rows, signature = rows[alike.first], history.signatures.__getitem__
+    wrote, read = ([[*map(signature, own)] for own in one.values(rows)] for one in signers)
+    return [*map(Signing, wrote, read, forks.values(rows), alike.sizes().tolist())]
+
+
+def _reviews_by_namesakes(history: History) -> Flags:
+    authors, reviews = history.authors, history.reviews
+    name = digests_of([fold(one.name) for one in history.signatures])
+    review, author = matches(reviews.change, authors.change)
+    is_namesake = name[reviews.signature[review]] == name[authors.signature[author]]
+    return np.bincount(review[is_namesake], minlength=len(reviews.change)) > 0

@@ -1,0 +1,41 @@
+"""All that a facts graph holds, with names in place of node ids, so that two graphs compare."""
+
+import json
+
+from keystone_graph.db.build_info import read_build
+from keystone_graph.db.query import Query
+
+NODES = Query(
+    "nodes", "", "MATCH (n) RETURN id(n) AS node, labels(n) AS labels, properties(n) AS own"
+)
+EDGES = Query(
+    "edges",
+    "",
+    "MATCH (a)-[e]->(b) RETURN id(a) AS a, type(e) AS kind, id(b) AS b, properties(e) AS own",
+)
+
+
+def everything_in(graph):
+    rows = [row for row in graph.read(NODES) if row["labels"] not in (["Build"], ["Reserved"])]
+    names = {row["node"]: f"{row['own'].get('id')} {row['own'].get('at')}" for row in rows}
+
+    def described(properties):
+        own = dict(properties)
+        for key in own.keys() & {"wrote", "read", "agent_changes"}:
+            own[key] = [names[node] for node in own[key]]
+        if isinstance(own.get("changes"), str):
+            own["changes"] = [names[int(node)] for node in own["changes"].split(",")]
+        if "change" in own:
+            own["change"] = names[own["change"]]
+        for key in (key for key in ("work_log", "last_year") if isinstance(own.get(key), str)):
+            own[key] = log = json.loads(own[key])
+            log[1] = [names[node] if node >= 0 else None for node in log[1]]
+        return json.dumps(own, sort_keys=True)
+
+    nodes = {row["node"]: f"{row['labels']} {described(row['own'])}" for row in rows}
+    edges = [
+        f"{row['kind']} {described(row['own'])} from {nodes[row['a']]} to {nodes[row['b']]}"
+        for row in graph.read(EDGES)
+    ]
+    unlike = {"inputs": True, "revision": True, "repos": {"__all__": {"read_at"}}}
+    return [*sorted(nodes.values()), *sorted(edges), read_build(graph).model_dump(exclude=unlike)]
