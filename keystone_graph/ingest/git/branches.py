@@ -1,6 +1,5 @@
 """Finds a local clone's default branch, without asking its remote."""
 
-import os
 import re
 import shlex
 from collections.abc import Collection
@@ -14,6 +13,7 @@ from keystone_graph.ingest.git.git import Git
 
 USUAL = frozenset({"main", "master", "trunk"})
 _LISTED = 5
+_REMOTE_URL = re.compile(r"remote\.(.+)\.url")
 _FETCHED_BRANCH = re.compile(r"^\w+\t(not-for-merge)?\tbranch '(.+)' of (.+)$", re.MULTILINE)
 
 
@@ -23,16 +23,15 @@ class Branch(NamedTuple):
 
 
 def remotes_of(git: Git) -> dict[str, str]:
-    listed = git.ask("config", "--local", "--includes", "--get-regexp", r"^remote\..*\.url$")
-    found = re.findall(r"^remote\.(.+?)\.url (.+)$", listed or "", re.MULTILINE)
-    return {name: _spelt_out(git, url) for name, url in found}
+    found = ((_REMOTE_URL.fullmatch(key), url) for key, url in git.settings(local=True))
+    return {key[1]: _spelt_out(git, url) for key, url in found if key and url}
 
 
 def _spelt_out(git: Git, url: str) -> str:
     """`insteadOf` explains a shorthand such as gh:acme/shop. For a site it may give a mirror."""
     if ":" not in url or web_address(url):
         return url
-    return git.ask("ls-remote", "--get-url", "--", url) or url
+    return git.ask_once("ls-remote", "--get-url", "--", url) or url
 
 
 @dataclass
@@ -68,10 +67,16 @@ class Branches:
 
     def _named(self) -> str | None:
         """A bare repository's HEAD names its default branch; a working copy's may name any."""
-        ref, prefix = (
-            ("HEAD", "refs/heads/") if self.is_bare else (f"{self._prefix}HEAD", self._prefix)
-        )
-        target = self.git.ask("symbolic-ref", "--quiet", ref) or ""
+        if self.is_bare:
+            ref, prefix = "HEAD", "refs/heads/"
+            target = next((name for name, _, _, is_head in self._listing if is_head), None)
+        elif self._remote:
+            ref, prefix = f"{self._prefix}HEAD", self._prefix
+            target = next((to for name, _, to, _ in self._listing if name == ref), None)
+        else:
+            return None
+        if target is None:  # one that names a branch which is gone is not listed
+            target = self.git.ask("symbolic-ref", "--quiet", ref) or ""
         return target.removeprefix(prefix) if target.startswith(prefix) else None
 
     def _is_gone(self, name: str) -> bool:
@@ -96,10 +101,8 @@ class Branches:
             return self._holding(old) or set(self._published)
         local = _under("refs/heads/", self._refs)
         if self._published:  # one that follows a branch of the remote is that one, or is gone
-            followers = self.git.ask("config", "--get-regexp", r"^branch\..*\.merge$") or ""
-            local = {
-                name: sha for name, sha in local.items() if f"branch.{name}.merge " not in followers
-            }
+            keys = dict(self.git.settings())
+            local = {name: sha for name, sha in local.items() if f"branch.{name}.merge" not in keys}
         return set(USUAL & local.keys() or {*local, *self._published})
 
     def _choose(self, names: Collection[str], gone: str | None) -> str:
@@ -112,7 +115,7 @@ class Branches:
             raise self._unclear(f"It fetches only some branches, such as {min(names)}")
         elif len(set(tips.values())) == 1:
             return min(names)
-        if (stated := self.git.ask("config", "--local", "init.defaultBranch")) in tips:
+        if (stated := dict(self.git.settings(local=True)).get("init.defaultbranch", "")) in tips:
             return stated
         listed = ", ".join([*tips][:_LISTED]) + (", …" if len(tips) > _LISTED else "")
         cause = f"Its HEAD names {gone}, which is gone" if gone else "Nothing in it says"
@@ -134,7 +137,8 @@ class Branches:
         )
 
     def _holds(self, tip: str, commit: str) -> bool:
-        return tip == commit or self.git.ask("merge-base", "--is-ancestor", commit, tip) is not None
+        question = ("merge-base", "--is-ancestor", commit, tip)
+        return tip == commit or self.git.ask_once(*question) is not None
 
     def _holding(self, commit: str | None) -> set[str]:
         """The remote's branches that have it."""
@@ -165,7 +169,7 @@ class Branches:
     @cached_property
     def _fetch_record(self) -> str:
         """The latest of any worktree."""
-        common = self.git.path / os.fsdecode(self.git.run("rev-parse", "--git-common-dir")[:-1])
+        common = self.git.place.common
         records = [*common.glob("FETCH_HEAD"), *common.glob("worktrees/*/FETCH_HEAD")]
         latest = max(records, key=lambda record: record.stat().st_mtime, default=None)
         return latest.read_text(errors="replace") if latest else ""
@@ -185,7 +189,8 @@ class Branches:
 
     @cached_property
     def _refspecs(self) -> list[str]:
-        return (self.git.ask("config", "--get-all", f"remote.{self._remote}.fetch") or "").split()
+        wanted = f"remote.{self._remote}.fetch"
+        return [value for key, value in self.git.settings() if key == wanted and value]
 
     @property
     def _fetches_all(self) -> bool:
@@ -201,11 +206,14 @@ class Branches:
 
     @cached_property
     def _refs(self) -> dict[str, str]:
-        listed = self.git.run(
-            "for-each-ref", "--format=%(refname) %(objectname)", "refs/heads", "refs/remotes"
-        )
-        rows = (line.split(" ") for line in listed.decode(errors="replace").split("\n") if line)
-        return dict(rows)
+        return {name: sha for name, sha, _, _ in self._listing}
+
+    @cached_property
+    def _listing(self) -> list[list[str]]:
+        """Each ref's name, its commit, the ref that it stands for, and a mark if HEAD names it."""
+        columns = "%(refname) %(objectname) %(symref) %(if)%(HEAD)%(then)*%(end)"
+        listed = self.git.run("for-each-ref", f"--format={columns}", "refs/heads", "refs/remotes")
+        return [line.split(" ") for line in listed.decode(errors="replace").split("\n") if line]
 
 
 def _under(prefix: str, refs: dict[str, str]) -> dict[str, str]:

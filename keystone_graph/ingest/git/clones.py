@@ -1,9 +1,12 @@
 """Opens a local clone, and says what it is a clone of and how complete it is."""
 
 import hashlib
+import io
 import os
 import re
 import shlex
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from keystone_graph.base.errors import KeystoneError
@@ -22,7 +25,7 @@ def open_clone(path: Path) -> Git:
         raise KeystoneError(f"{path} is not a folder. Give a clone, a git URL or owner/repo.")
     git = Git(path)
     try:
-        above = git.run("rev-parse", "--show-cdup").decode().strip()
+        above = git.place.way_up
     except GitFailed as error:
         if "not a git repository" not in str(error):
             raise KeystoneError(f"git cannot read {path}: {error}") from None
@@ -40,34 +43,37 @@ def refs_digest(clone: str) -> str | None:
 
     None for a linked worktree or a submodule, whose refs are elsewhere.
     """
-    root = f"{clone}/.git" if Path(clone, ".git").exists() else clone
+    root = f"{clone}/.git" if os.access(f"{clone}/.git", os.F_OK) else clone
     try:
-        packs = sorted(pack.name for pack in Path(root, "objects/pack").iterdir())
+        packs = sorted(os.listdir(f"{root}/objects/pack"))  # noqa: PTH208
         digest = hashlib.sha256(repr(packs).encode())
-        names = [name for name in _STATE_FILES if os.access(f"{root}/{name}", os.F_OK)]
-        paths = [f"{root}/{name}" for name in names]
-        for kind in ("heads", "remotes"):
-            for folder, _, files in os.walk(f"{root}/refs/{kind}", followlinks=True):
-                paths += (f"{folder}/{name}" for name in files)
+        paths = [path for name in _STATE_FILES if os.access(path := f"{root}/{name}", os.F_OK)]
+        paths += (*_files_under(f"{root}/refs/heads"), *_files_under(f"{root}/refs/remotes"))
         for path in sorted(paths):
-            digest.update(os.fsencode(path) + b"\0" + Path(path).read_bytes())
+            with io.FileIO(path) as file:  # pathlib takes longer than the reading
+                digest.update(os.fsencode(path) + b"\0" + file.readall())
     except OSError:
         return None
     return digest.hexdigest()
 
 
+def _files_under(folder: str) -> Iterator[str]:
+    with suppress(FileNotFoundError, NotADirectoryError), os.scandir(folder) as entries:
+        for entry in entries:
+            yield from _files_under(entry.path) if entry.is_dir() else [entry.path]
+
+
 def branch_to_read(git: Git, given: str | None, hosted_default: str | None = None) -> Branch:
     """The one given, or else the default one, even while another is checked out."""
-    asked = git.run("rev-parse", "--is-shallow-repository", "--git-common-dir")
-    shallow, common = os.fsdecode(asked).removesuffix("\n").split("\n", 1)
-    if shallow == "true":
+    if git.place.is_shallow:
         raise KeystoneError(
             f"{git.path} is a shallow clone, so most of its history is missing. "
             f"Run: git -C {shlex.quote(str(git.path))} fetch --unshallow"
         )
     # A worktree of a bare repository has a HEAD of its own, which names any branch.
-    whole = git if common in (".", ".git") else Git((git.path / common).resolve())
-    is_bare = whole.ask("rev-parse", "--is-bare-repository") == "true"
+    common = git.place.common
+    whole = git if common in (git.path, git.path / ".git") else Git(common.resolve())
+    is_bare = whole.place.is_bare
     own, numbering = own_and_numbering_remote(git)
     is_fork = bool(own) and own != numbering
     branches = Branches(whole if is_bare else git, is_bare, is_fork)
@@ -97,8 +103,9 @@ def own_and_numbering_remote(git: Git) -> tuple[str | None, str | None]:
 
 def _adds_nothing_to_upstream(git: Git) -> bool:
     mainlines = ("--glob=refs/remotes/origin/HEA[D]", "--branches=mai[n]", "--branches=maste[r]")
-    tips = (git.ask("rev-parse", *mainlines) or "HEAD").split()
-    return git.ask("rev-list", "--max-count=1", *tips, "--not", "--remotes=upstream", "--") == ""
+    tips = (git.ask_once("rev-parse", *mainlines) or "HEAD").split()
+    own = git.ask_once("rev-list", "--max-count=1", *tips, "--not", "--remotes=upstream", "--")
+    return own == ""
 
 
 def last_part(address: str) -> str:
@@ -108,7 +115,7 @@ def last_part(address: str) -> str:
 
 def lacks_content(git: Git, head: str) -> bool:
     """Whether it was cloned with --filter, and has not fetched all that was left out."""
-    if not git.ask("config", "--get-regexp", r"^(remote\..*\.promisor|extensions\.partialclone)$"):
+    if not git.is_filtered:
         return False
     return git.ask("rev-list", "--objects", "--quiet", "--missing=print", head, "--") != ""
 

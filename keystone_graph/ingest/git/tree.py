@@ -11,11 +11,12 @@ from keystone_graph.connectors.codeowners import gitlab
 from keystone_graph.connectors.codeowners.rules import LOCATIONS
 from keystone_graph.ingest.git.clones import remote_url
 from keystone_graph.ingest.git.excluded_paths import ExcludedPaths
-from keystone_graph.ingest.git.git import Git
+from keystone_graph.ingest.git.git import Git, decode_blob
 from keystone_graph.ingest.git.message import parse_message
 
 _REVISION = re.compile(r"^[^\S\n]*+([0-9a-f]{40,64})\b", re.IGNORECASE | re.MULTILINE)
-_IGNORE_REVS, _MAILMAP = ".git-blame-ignore-revs", ".mailmap"
+_ATTRIBUTES, _IGNORE_REVS, _MAILMAP = ".gitattributes", ".git-blame-ignore-revs", ".mailmap"
+_DEEPER_ATTRIBUTES = f"/{_ATTRIBUTES}"
 _RECENT_MESSAGES = 50
 _FORGE_FILES = {
     GITLAB: (".gitlab/", ".gitlab-ci.yml"),
@@ -50,24 +51,21 @@ class Tree(msgspec.Struct):
 
 def read_tree(git: Git, tip: str) -> Tree:
     files = git.files(tip)
-    texts = git.texts(
-        {
-            path: blob
-            for path, blob in files.items()
-            if path in (_MAILMAP, _IGNORE_REVS) or path.rpartition("/")[2] == ".gitattributes"
-        }
-    )
-    revisions = _REVISION.findall(texts.pop(_IGNORE_REVS, "").lower())
-    mailmap = texts.pop(_MAILMAP, "")
     hosted = forge_of(web_address(remote_url(git) or ""))
     forge = hosted or _forge_seen(git, tip, files)
     locations = {GITHUB: LOCATIONS, GITLAB: gitlab.LOCATIONS}.get(
         forge if forge == GITLAB else hosted, (*LOCATIONS, *gitlab.LOCATIONS)
     )
     owners_path = next((path for path in locations if path in files), None)
-    owners = dict(git.blobs([files[owners_path]] if owners_path else []))
-    owners_text = next((data.decode(errors="replace") for data in owners.values()), None)
-    return Tree(tip, files, texts, mailmap, frozenset(revisions), owners_path, owners_text, forge)
+    wanted = [path for path in files if path.endswith(_DEEPER_ATTRIBUTES)]
+    wanted += (path for path in (_ATTRIBUTES, _MAILMAP, _IGNORE_REVS) if path in files)
+    content = dict(git.blobs({files[path] for path in (*wanted, owners_path) if path}))
+    texts = {path: decode_blob(content[files[path]]) for path in wanted if files[path] in content}
+    revisions = _REVISION.findall(texts.pop(_IGNORE_REVS, "").lower())
+    mailmap = texts.pop(_MAILMAP, "")
+    stored = content.get(files[owners_path]) if owners_path else None
+    owners = None if stored is None else stored.decode(errors="replace")
+    return Tree(tip, files, texts, mailmap, frozenset(revisions), owners_path, owners, forge)
 
 
 def _forge_seen(git: Git, tip: str, files: Collection[str]) -> str:
