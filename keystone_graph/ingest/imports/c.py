@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cache
 
-from keystone_graph.base.paths import folder_of
+from keystone_graph.base.paths import ancestors, folder_of
 from keystone_graph.ingest.imports.model import Import, Language, ParsedFile, Scan, SourceFile
-from keystone_graph.ingest.imports.paths import base_of, closest, folders_above, join
+from keystone_graph.ingest.imports.paths import base_of, closest, join
 
 _SOURCES = (".c", ".cc", ".cpp", ".cxx", ".cu", ".h", ".hh", ".hpp", ".hxx", ".cuh", ".inl", ".ipp")
 _INCLUDABLE = (*_SOURCES, ".inc", ".def", ".tpp", ".tcc")
@@ -19,6 +19,7 @@ _DIRECTIVE = re.compile(
     | \n[ \t]*+\#[ \t]*+include[ \t]*+(?P<path><[^>\n]+>|"[^"\n]+")""",
     re.VERBOSE,
 )
+_MAYBE_DIRECTIVE = re.compile(r"#[ \t]*+include")
 # A file of such a name in some corner of the tree is a port, a stub or a namesake.
 _SYSTEM = re.compile(
     r"""(?:sys|linux|asm|bits|net|netinet|arpa|mach|machine)/.* | (?:
@@ -38,13 +39,11 @@ _PRIVATE = re.compile(
 
 def _read(text: str) -> ParsedFile:
     """Directives are lines, so no grammar is needed, and one takes many times as long."""
-    text = f"\n{text}"
-    last = text.rfind("include")
+    text = f"\n{text}\n"
+    last = max((found.start() for found in _MAYBE_DIRECTIVE.finditer(text)), default=-1)
     imports = []
     line = counted = 0
-    for match in _DIRECTIVE.finditer(text):
-        if match.start() > last:
-            break
+    for match in _DIRECTIVE.finditer(text, 0, text.find("\n", last + 1)):
         if path := match["path"]:
             line += text.count("\n", counted, match.end())
             counted = match.end()
@@ -55,32 +54,36 @@ def _read(text: str) -> ParsedFile:
 class _Resolver:
     def __init__(self, scans: Mapping[str, Scan]) -> None:
         self._scans = scans
-        self._by_name: dict[SourceFile, list[SourceFile]] = defaultdict(list)
-        self._public: dict[str, list[SourceFile]] = defaultdict(list)
+        self._by_name: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
         for repo, scan in scans.items():
             for path in scan.paths:
                 if path.endswith(_INCLUDABLE):
-                    self._index(SourceFile(repo, path))
+                    self._by_name[base_of(path)][repo].append(path)
         self._find = cache(self._search)  # files of one folder include much the same
         self._names = cache(_name_in)
         self._ending = cache(self._files_ending)
-        self._roots = cache(lambda path, bare: tuple(_roots_above(path, bare)))
+        self._public = cache(self._files_offered)
+        self._roots = cache(_roots_above)
 
-    def _index(self, file: SourceFile) -> None:
-        self._by_name[SourceFile(file.repo, base_of(file.path))].append(file)
-        for root in folders_above(file.path):
-            suffix = file.path.removeprefix(root).lstrip("/")
-            # A bare name such as lz4.h says too little, unless the top include folder offers it.
-            offered = _is_search_root(root, suffix) if "/" in suffix else root in _INCLUDE_FOLDERS
-            if offered and not _PRIVATE.search(root):
-                self._public[suffix].append(file)
+    def _roots_of(self, repo: str, suffix: str) -> Iterator[tuple[str, SourceFile]]:
+        """Each file that ends so, and the folder from which the suffix leads to it."""
+        ending = f"/{suffix}"
+        for path in self._by_name.get(base_of(suffix), {}).get(repo, ()):
+            if path == suffix or path.endswith(ending):
+                yield path[: -len(ending)], SourceFile(repo, path)
 
     def _files_ending(self, repo: str, suffix: str, quoted: bool) -> list[SourceFile]:
+        found = self._roots_of(repo, suffix)
+        return [file for root, file in found if quoted or _is_search_root(root, suffix)]
+
+    def _files_offered(self, suffix: str) -> list[SourceFile]:
         return [
             file
-            for file in self._by_name.get(SourceFile(repo, base_of(suffix)), ())
-            if f"/{file.path}".endswith(f"/{suffix}")
-            if quoted or _is_search_root(file.path.removesuffix(suffix).rstrip("/"), suffix)
+            for repo in self._by_name.get(base_of(suffix), ())
+            for root, file in self._roots_of(repo, suffix)
+            # A bare name such as lz4.h says too little, unless the top include folder offers it.
+            if (_is_search_root(root, suffix) if "/" in suffix else root in _INCLUDE_FOLDERS)
+            if not _PRIVATE.search(root)
         ]
 
     def resolve(self, source: SourceFile, wanted: Import) -> list[SourceFile]:
@@ -88,16 +91,16 @@ class _Resolver:
 
     def _search(self, repo: str, folder: str, written: str) -> list[SourceFile]:
         (name, system), quoted = self._names(written), written.startswith('"')
-        source = SourceFile(repo, f"{folder}/*".lstrip("/"))
         paths = self._scans[repo].paths
         if quoted and (beside := join(folder, name)) in paths:
             return [SourceFile(repo, beside)]
-        for root in self._roots(source.path, not system and (quoted or "/" in name)):
-            if (path := f"{root}{name}") in paths:
+        for root in self._roots(folder, not system and (quoted or "/" in name)):
+            if (path := root + name) in paths:
                 return [SourceFile(repo, path)]
         if system:
             return []
-        return closest(source, self._ending(repo, name, quoted) or self._public.get(name, ()))
+        source = SourceFile(repo, f"{folder}/*".lstrip("/"))
+        return closest(source, self._ending(repo, name, quoted) or self._public(name))
 
 
 def _name_in(written: str) -> tuple[str, bool]:
@@ -106,13 +109,10 @@ def _name_in(written: str) -> tuple[str, bool]:
     return name, bool(_SYSTEM.fullmatch(name))
 
 
-def _roots_above(path: str, bare: bool) -> Iterator[str]:
-    """The include folders above a file and, if `bare`, the folders above it themselves."""
-    for folder in folders_above(path):
-        prefix = f"{folder}/" if folder else ""
-        yield from (f"{prefix}{include}/" for include in _INCLUDE_FOLDERS)
-        if bare:
-            yield prefix
+def _roots_above(folder: str, bare: bool) -> list[str]:
+    """The include folders in and above a folder and, if `bare`, those folders themselves."""
+    inner = [f"{include}/" for include in _INCLUDE_FOLDERS] + [""] * bare
+    return [f"{above}/{name}" for above in ancestors(folder) for name in inner] + inner
 
 
 def _is_search_root(root: str, name: str) -> bool:

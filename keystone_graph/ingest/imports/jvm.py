@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from functools import cache
 
 from keystone_graph.ingest.imports import java, kotlin
 from keystone_graph.ingest.imports.model import Import, Language, Scan, SourceFile
@@ -18,19 +19,26 @@ class _Resolver:
             own = stem if extension == "java" else f"{stem[:1].upper()}{stem[1:]}Kt"
             for name in {own, *facts.declares}:
                 self._declared[f"{facts.package}.{name}"].append(file)
+        self._holder = cache(self._declared_holder)  # many files import the same
 
     def resolve(self, source: SourceFile, wanted: Import) -> list[SourceFile]:
-        name = wanted.target
         if wanted.implied:
             package = self._scans[source.repo].facts[source.path].package
-            found = self._find(source, f"{package}.{name}")
-            return [file for file in found if package and file.repo == source.repo]
-        while name and name not in self._declared:  # a nested class or a static member
+            if not package or (name := f"{package}.{wanted.target}") not in self._declared:
+                return []
+            return [file for file in self._find(source, name) if file.repo == source.repo]
+        if name := self._holder(wanted.target):
+            return self._find(source, name)
+        names = wanted.names
+        return [file for each in names for file in self._find(source, f"{wanted.target}.{each}")]
+
+    def _declared_holder(self, target: str) -> str:
+        """The target itself, or the class of a nested class or a static member. Empty if none."""
+        name = target
+        while name and name not in self._declared:
             name = name.rpartition(".")[0]
-        if name != wanted.target and name.rpartition(".")[2][:1].islower():
-            name = ""  # a function that is named like a package holds nothing
-        names = [name] if name else [f"{wanted.target}.{each}" for each in wanted.names]
-        return [file for each in names for file in self._find(source, each)]
+        # A function that is named like a package holds nothing.
+        return "" if name != target and name.rpartition(".")[2][:1].islower() else name
 
     def _find(self, source: SourceFile, name: str) -> list[SourceFile]:
         files = self._declared.get(name, [])

@@ -1,7 +1,7 @@
 """Resolves the imports of an organisation's repositories to files."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
 from typing import NamedTuple
@@ -23,11 +23,30 @@ class ImportEdge(NamedTuple):
 
 @dataclass(frozen=True)
 class ImportGraph:
-    edges: list[
-        ImportEdge
-    ]  # one per pair of files, at its first line; sorted by repo, path and line
+    edges: list[ImportEdge]  # one per pair of files, at its first line; by repo, path and line
     unresolved: int  # imports that led to no file, those of standard and outside libraries too
     skipped: int  # files that were huge, binary, broken or missing
+
+
+class _Pace:
+    """Whether a repository has used up its time. The processor's clock is slow to read."""
+
+    def __init__(self) -> None:
+        self.is_kept = True
+        self._spare = SPARE_SECONDS
+        self.restart()
+
+    def restart(self) -> None:
+        self._imports, self._since = 0, time.thread_time()
+        self._look_at = time.perf_counter() + SPARE_SECONDS / 1000
+
+    def count(self) -> None:
+        self._imports += 1
+        if time.perf_counter() > self._look_at:
+            earned = min(self._spare + self._imports * SECONDS_AN_IMPORT, SPARE_SECONDS)
+            self._spare = earned - (time.thread_time() - self._since)
+            self.is_kept = self._spare > 0
+            self.restart()
 
 
 def link(scans: Mapping[str, Scan]) -> ImportGraph:
@@ -37,23 +56,24 @@ def link(scans: Mapping[str, Scan]) -> ImportGraph:
     edges: list[ImportEdge] = []
     unresolved = 0
     for repo, scan in scans.items():
-        spare = SPARE_SECONDS
+        pace = _Pace()
         for path, facts in sorted(scan.facts.items()):
             if not facts.imports or not (kind := kind_of(path)):
                 continue
             language = BY_KIND[kind]
             if language not in resolvers:
                 resolvers[language] = language.resolver(scans)
+                pace.restart()
             source = SourceFile(repo, path)
             seen, resolve = {source}, resolvers[language].resolve
             for wanted in sorted(facts.imports, key=attrgetter("line")):
-                started = time.thread_time()
-                targets = sorted(resolve(source, wanted)) if spare > 0 else []
-                if spare > 0:
-                    spare = min(spare + SECONDS_AN_IMPORT, SPARE_SECONDS)
-                    spare -= time.thread_time() - started
-                unresolved += not targets and not wanted.implied
-                for file in targets:
+                targets: Sequence[SourceFile] = ()
+                if pace.is_kept:
+                    targets = resolve(source, wanted)
+                    pace.count()
+                if not targets:
+                    unresolved += not wanted.implied
+                for file in sorted(targets) if len(targets) > 1 else targets:
                     if file not in seen:
                         seen.add(file)
                         edges.append(ImportEdge(repo, path, wanted.line, *file))

@@ -42,6 +42,8 @@ def files_ending(
 
 def closest(source: SourceFile, candidates: Sequence[SourceFile]) -> list[SourceFile]:
     """The nearest in the source's repository, else the only one elsewhere. A tie gives none."""
+    if len(candidates) < 2:
+        return list(candidates)
     own = [file for file in candidates if file.repo == source.repo]
     if len(own) > 1:
         for folder in folders_above(source.path):
