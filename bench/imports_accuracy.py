@@ -13,7 +13,7 @@ from pathlib import Path
 
 from keystone_graph.ingest.git.git import Git
 from keystone_graph.ingest.imports.link import link
-from keystone_graph.ingest.imports.scan import scan
+from keystone_graph.ingest.repos.contents import scan_files
 
 Edges = set[tuple[str, str]]
 MIN_PRECISION, MIN_RECALL = 0.98, 0.95
@@ -30,7 +30,7 @@ def our_edges(package: str, installed: Path) -> Edges:
         git.run("init", "-q")
         git.run("add", "-f", ".")
         files = git.files(git.run("write-tree").decode().strip())
-        graph = link({package: scan(git, files, git.path / "cache")})
+        graph = link({package: scan_files(git, files)})
     return {(module_of(edge.path), module_of(edge.target_path)) for edge in graph.edges}
 
 

@@ -8,7 +8,6 @@ end of one of its paths. Then it prints a seeded sample of edges, to judge wheth
 import random
 import re
 import sys
-import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -17,7 +16,7 @@ from keystone_graph.ingest.git.git import Git
 from keystone_graph.ingest.imports.languages import BY_KIND, kind_of
 from keystone_graph.ingest.imports.link import link
 from keystone_graph.ingest.imports.model import Scan, SourceFile
-from keystone_graph.ingest.imports.scan import scan
+from keystone_graph.ingest.repos.contents import scan_files
 
 RELATIVE = re.compile(r"\.|~/|@/|#|(crate|self|super)::")
 SEPARATOR = re.compile(r"[/.]|::")
@@ -61,8 +60,7 @@ def usings(scanned: Scan) -> Iterator[tuple[str, bool]]:
 def measure(clone: Path, extensions: tuple[str, ...]) -> None:
     git = Git(clone)
     files = git.files("HEAD")
-    with tempfile.TemporaryDirectory() as scratch:
-        scanned = scan(git, files, Path(scratch) / "cache")
+    scanned = scan_files(git, files)
     found = [*(usings(scanned) if ".cs" in extensions else imports(scanned, extensions))]
     missed = Counter(target for target, resolves in found if not resolves)
     print(f"{clone}: {len(found) - missed.total():,} of {len(found):,} resolved")

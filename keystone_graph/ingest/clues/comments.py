@@ -1,14 +1,13 @@
 """Finds the comments in code that warn, work around something or leave it unfinished."""
 
 import re
-from collections.abc import Iterator, Mapping
-from math import inf
+from collections.abc import Iterator
+from functools import cache
 
 import msgspec
 
 from keystone_graph.base.file_roles import role_of
 from keystone_graph.base.text import sanitize, shorten
-from keystone_graph.ingest.git.git import Git, decode_blob
 
 MAX_FILE_BYTES = 300_000
 MAX_LINE = 300
@@ -22,6 +21,7 @@ _HINTS = (
     *(b"important:", b"caution", b"danger", b"careful", b"do not", b"don't", b"never"),
     *(b"in sync", b"order matters", b"why", b"reason"),
 )
+_SIEVED_LETTERS = 5
 _COMMENT = re.compile(r"(?:\s*(?:/\*+|\*(?=\s|$)|--(?=\s))|(?:.*?\s)??(?://+|#+(?=\s|$)))(.*)")
 _TAGS = ("TODO", "FIXME", "XXX", "HACK", "BUG")
 _TAG = rf"\b(?-i:{'|'.join(_TAGS)})\b"
@@ -68,30 +68,8 @@ class Comment(msgspec.Struct, frozen=True, array_like=True):
     text: str
 
 
-class CommentReader:
-    """By blob, so that a file is read again only when it changes."""
-
-    def __init__(
-        self, files: Mapping[str, str], sizes: Mapping[str, int], known: Mapping[str, list[Comment]]
-    ) -> None:
-        wanted = {
-            blob
-            for path, blob in files.items()
-            if sizes.get(path, inf) <= MAX_FILE_BYTES and role_of(path) in ("source", "script")
-        }
-        self._found = {blob: known[blob] for blob in wanted if blob in known}
-        self._unread = wanted - self._found.keys()
-
-    def offer(self, blob: str, text: str) -> None:
-        """Takes a file that was fetched for another purpose, so that git unpacks it only once."""
-        if blob in self._unread:
-            self._unread.remove(blob)
-            self._found[blob] = [] if "\0" in text else comments_in(text)
-
-    def finish(self, git: Git) -> dict[str, list[Comment]]:
-        for blob, content in git.blobs([*self._unread]):
-            self.offer(blob, decode_blob(content))
-        return self._found
+def may_have_comments(path: str) -> bool:
+    return role_of(path) in ("source", "script")
 
 
 def comments_in(source: str) -> list[Comment]:
@@ -154,7 +132,7 @@ def _paragraphs(source: str) -> Iterator[tuple[int, str]]:
 def _lines_around_hints(source: str) -> Iterator[tuple[int, str]]:
     """Numbered runs of lines that may be comments, each with a hint in it and a blank after it."""
     lowered = source.lower().encode()
-    places = sorted(place for hint in _HINTS if hint in lowered for place in _places(lowered, hint))
+    places = _ends_of_hints(lowered)
     lines = source.split("\n") if places else []
     at = counted = end = 0
     for place in places:
@@ -169,11 +147,26 @@ def _lines_around_hints(source: str) -> Iterator[tuple[int, str]]:
         yield from enumerate([*lines[start:end], ""], start + 1)
 
 
-def _places(text: bytes, hint: bytes) -> Iterator[int]:
-    place = text.find(hint)
-    while place >= 0:
-        yield place
-        place = text.find(hint, place + 1)
+def _ends_of_hints(text: bytes) -> list[int]:
+    """A sieve on the last letters of all hints is several times faster than a search for each."""
+    import numpy as np
+
+    padded = bytes(_SIEVED_LETTERS) + text
+    groups = np.full(len(text) + 1, 0xFF, np.uint8)
+    for offset, sieve in enumerate(_sieves()):
+        groups &= np.frombuffer(padded.translate(sieve), np.uint8, len(groups), offset)
+    return [end for end in (groups > 0).nonzero()[0].tolist() if text.endswith(_HINTS, 0, end)]
+
+
+@cache
+def _sieves() -> list[bytearray]:
+    """For each of the last places: which of eight groups of hints allow each byte there."""
+    sieves = [bytearray(256) for _ in range(_SIEVED_LETTERS)]
+    for number, hint in enumerate(sorted(_HINTS, key=len)):
+        for back, sieve in enumerate(reversed(sieves), 1):
+            for byte in [hint[-back]] if back <= len(hint) else range(256):
+                sieve[byte] |= 1 << (number * 8 // len(_HINTS))
+    return sieves
 
 
 def _is_marked(line: str) -> bool:

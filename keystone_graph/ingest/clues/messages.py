@@ -1,11 +1,7 @@
-"""Finds the reverts and decisions whose commit messages give no reason."""
+"""Tells whether a commit's title is a decision, and whether its message gives a reason."""
 
 import re
 
-from keystone_graph.ingest.git.git import Git
-from keystone_graph.ingest.git.message import parse_message
-
-LATEST_COMMITS = 3000
 EXPLAINING_WORDS = 12
 
 DECISION = re.compile(
@@ -21,17 +17,6 @@ _REASON_IN_TITLE = re.compile(
 # Trailers, lists of people or of squashed commits, and what git writes by itself.
 _NO_PROSE = re.compile(r"\s*(?:[\w-]+:(?: |$)|\* |- .*\(http|This reverts|Reverts |Merge )")
 _NAMES_AN_ISSUE = re.compile(r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?|see):? \S*[#/]\d", re.I)
-
-
-def read_unexplained(git: Git, tip: str) -> list[str]:
-    """Their titles. A merge and its commit may share one, and then either can give the reason."""
-    log = git.run("rev-list", f"--max-count={LATEST_COMMITS}", "--format=%x00%B%x00", tip, "--")
-    explained: dict[str, bool] = {}
-    for text in log.decode(errors="replace").split("\0")[1::2]:
-        title = parse_message(text).title
-        if "revert" in title.lower() or DECISION.match(title):
-            explained[title] = explained.get(title, False) or gives_a_reason(title, text)
-    return sorted(title for title, has_reason in explained.items() if not has_reason)
 
 
 def gives_a_reason(title: str, message: str) -> bool:

@@ -1,13 +1,12 @@
 """Finds a repository's READMEs, runbooks and decision records, and reads their statements."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Literal
 
 import msgspec
 
 from keystone_graph.base.statements import Statement
-from keystone_graph.ingest.git.git import Git
 
 MAX_DOCUMENTS = 2000
 MAX_MENTIONS = 400
@@ -16,7 +15,7 @@ MIN_LENGTH = 80  # a title and a badge tell a successor nothing
 
 Kind = Literal["readme", "runbook", "decision", "guide"]
 
-_TEXT_FILE = re.compile(r"(?:\.(?:md|markdown|rst|txt|adoc)|(?:^|/)readme)$", re.IGNORECASE)
+_ENDINGS = (".md", ".markdown", ".rst", ".txt", ".adoc", "/readme")
 _KINDS: dict[Kind, re.Pattern[str]] = {
     "runbook": re.compile(r"runbook|playbook|on-?call|troubleshoot", re.IGNORECASE),
     "decision": re.compile(
@@ -44,22 +43,22 @@ class Document(msgspec.Struct, frozen=True):
     mention_lines: list[int] = []
 
 
-def read_documents(git: Git, files: Mapping[str, str], known: Iterable[Document]) -> list[Document]:
-    kinds = {path: kind for path in sorted(files) if (kind := _kind_of(path))}
-    wanted = {path: files[path] for path in list(kinds)[:MAX_DOCUMENTS]}
-    kept = [document for document in known if wanted.get(document.path) == document.blob]
-    for document in kept:
-        del wanted[document.path]
-    fresh = [
-        Document(path, files[path], kinds[path], _statements(path, text), *_mentions(text))
-        for path, text in git.texts(wanted).items()
-        if len(text) >= MIN_LENGTH
-    ]
-    return sorted(kept + fresh, key=lambda document: document.path)
+def is_document(path: str) -> bool:
+    return f"/{path}".lower().endswith(_ENDINGS) and bool(_kind_of(path))
+
+
+def documents_to_read(paths: Iterable[str]) -> list[str]:
+    return sorted(paths)[:MAX_DOCUMENTS]
+
+
+def read_document(path: str, blob: str, text: str) -> Document | None:
+    if len(text) < MIN_LENGTH or not (kind := _kind_of(path)):
+        return None
+    return Document(path, blob, kind, _statements(path, text), *_mentions(text))
 
 
 def _kind_of(path: str) -> Kind | None:
-    if not _TEXT_FILE.search(path) or path.endswith(("CMakeLists.txt", "requirements.txt")):
+    if path.endswith(("CMakeLists.txt", "requirements.txt")):
         return None
     return next((kind for kind, pattern in _KINDS.items() if pattern.search(path)), None)
 

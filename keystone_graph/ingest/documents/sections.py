@@ -1,17 +1,16 @@
 """A repository's prose files, and any long text cut into the sections that are searched."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from keystone_graph.base.text import sanitize
-from keystone_graph.ingest.documents.markup import as_markdown
-from keystone_graph.ingest.git.git import Git
+from keystone_graph.ingest.documents.markup import Format, as_markdown
 
 MAX_FILES, MAX_CHARACTERS = 2000, 50_000
 SECTION_CHARACTERS = 1500
 
-_PROSE_FILE = re.compile(r"\.(?:md|markdown|rst|adoc)$|(?:^|/)readme(?:\.txt)?$", re.IGNORECASE)
+_ENDINGS = (".md", ".markdown", ".rst", ".adoc", "/readme", "/readme.txt")
 # Forms, legal text, and lists that only repeat the titles of changes.
 _SAYS_NO_WHY = re.compile(
     r"(?:^|/)(?:change(?:s|log)|history|news|release[-_]?notes|releases|licen[cs]e|copying|authors"
@@ -28,16 +27,19 @@ class Section(NamedTuple):
     text: str
 
 
-def read_prose(git: Git, files: Mapping[str, str]) -> dict[str, str]:
-    """As Markdown, by path. Where there are too many, those nearest the root are read."""
-    paths = [path for path in files if _PROSE_FILE.search(path) and not _SAYS_NO_WHY.search(path)]
-    paths.sort(key=lambda path: (path.count("/"), path))
-    return {
-        path: as_markdown(
-            sanitize(text[:MAX_CHARACTERS]), "rst" if path.endswith(".rst") else "markdown"
-        )
-        for path, text in git.texts({path: files[path] for path in paths[:MAX_FILES]}).items()
-    }
+def is_prose(path: str) -> bool:
+    return f"/{path}".lower().endswith(_ENDINGS) and not _SAYS_NO_WHY.search(path)
+
+
+def prose_to_read(paths: Iterable[str]) -> list[str]:
+    """Where there are too many, those nearest the root."""
+    return sorted(paths, key=lambda path: (path.count("/"), path))[:MAX_FILES]
+
+
+def read_prose(path: str, text: str) -> str:
+    """As Markdown."""
+    markup: Format = "rst" if path.endswith(".rst") else "markdown"
+    return as_markdown(sanitize(text[:MAX_CHARACTERS]), markup)
 
 
 def sections_of(markdown: str) -> Iterator[Section]:

@@ -15,5 +15,5 @@ def kind_of(path: str) -> str | None:
     name = base_of(path)
     if name.startswith("tsconfig.") and name.endswith(".json"):
         return "tsconfig.json"
-    extension = name[name.rfind(".") :].lower()
-    return next((kind for kind in (name, extension) if kind in BY_KIND), None)
+    kind = name if name in BY_KIND else name[name.rfind(".") :].lower()
+    return kind if kind in BY_KIND else None

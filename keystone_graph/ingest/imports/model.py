@@ -6,6 +6,8 @@ from typing import NamedTuple, Protocol
 
 from msgspec import Struct
 
+MAX_SOURCE_BYTES = 1_000_000
+
 
 class Import(Struct, frozen=True, array_like=True, gc=False):
     target: str

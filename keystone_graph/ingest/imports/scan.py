@@ -1,51 +1,26 @@
-"""Reads the imports and manifests of one commit, parsing only blobs not seen before."""
+"""Reads the imports of a source file, or what a manifest says of its project."""
 
-from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Iterable, Iterator
 from itertools import chain
-from pathlib import Path
 
-from keystone_graph.base.files import load_cache, save_cache
-from keystone_graph.ingest.git.git import Git, decode_blob
+import msgspec
+
 from keystone_graph.ingest.imports.languages import BY_KIND, kind_of
-from keystone_graph.ingest.imports.model import Broken, ParsedFile, Scan
+from keystone_graph.ingest.imports.model import Broken, ParsedFile
 
-__all__ = ["Scan", "scan"]
-
-MAX_SOURCE_BYTES = 1_000_000
-_CACHE_VERSION = 2  # raise it whenever a reader changes what it returns
 # Linking multiplies these, and no file that people or generators write comes near them.
 _MAX_NAME = 1_000
 _MAX_NAMES = 200_000
 _MAX_SETTINGS = 5_000
-_Key = tuple[str, str]  # a blob and the kind of file it was read as
 
 
-def scan(
-    git: Git,
-    files: Mapping[str, str],
-    cache: Path,
-    on_read: Callable[[str, str], None] = lambda blob, text: None,
-) -> Scan:
-    """`files` maps path to blob id; `cache` is a file kept for this repository alone."""
-    keys = {path: (blob, kind) for path, blob in sorted(files.items()) if (kind := kind_of(path))}
-    cached = load_cache(cache, _CACHE_VERSION, dict[_Key, ParsedFile | None]) or {}
-    known = {key: cached[key] for key in keys.values() if key in cached}
-
-    unread: dict[str, set[str]] = defaultdict(set)
-    for blob, kind in keys.values():
-        if (blob, kind) not in known:
-            unread[blob].add(kind)
-    # A blob that git does not hand over stays out of the cache: a later fetch may bring it.
-    for blob, content in git.blobs(unread, MAX_SOURCE_BYTES):
-        on_read(blob, text := decode_blob(content))
-        for kind in unread[blob]:
-            known[blob, kind] = _read(kind, text)
-    if known.keys() != cached.keys():
-        save_cache(cache, _CACHE_VERSION, known)
-
-    facts = {path: found for path, key in keys.items() if (found := known.get(key)) is not None}
-    return Scan(frozenset(files), facts, skipped=len(keys) - len(facts))
+def parse_file(paths: Iterable[str], text: str) -> Iterator[tuple[str, msgspec.Raw]]:
+    """Each path that has this text with its encoded ParsedFile, unless nothing can be learned."""
+    kinds = {path: kind for path in paths if (kind := kind_of(path))}
+    for kind in set(kinds.values()):
+        if (facts := _read(kind, text)) is not None:
+            packed = msgspec.Raw(msgspec.msgpack.encode(facts))
+            yield from ((path, packed) for path in kinds if kinds[path] == kind)
 
 
 def _read(kind: str, text: str) -> ParsedFile | None:
@@ -61,7 +36,8 @@ def _read(kind: str, text: str) -> ParsedFile | None:
 def _is_plausible(facts: ParsedFile) -> bool:
     settings = [facts.package, *facts.roots, *facts.members, *facts.extends, *facts.aliases]
     settings += (path for paths in facts.aliases.values() for path in paths)
-    if len(settings) > _MAX_SETTINGS or sum(len(x.names) for x in facts.imports) > _MAX_NAMES:
+    taken = [each.names for each in facts.imports if each.names]
+    if len(settings) > _MAX_SETTINGS or sum(map(len, taken)) > _MAX_NAMES:
         return False
-    imported = (name for each in facts.imports for name in (each.target, *each.names))
-    return all(len(name) <= _MAX_NAME for name in chain(settings, facts.declares, imported))
+    names = chain(settings, facts.declares, [each.target for each in facts.imports], *taken)
+    return max(map(len, names)) <= _MAX_NAME

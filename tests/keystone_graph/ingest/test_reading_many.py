@@ -14,6 +14,7 @@ from keystone_graph.ingest.git import remotes
 from keystone_graph.ingest.git.clones import remote_url
 from keystone_graph.ingest.git.git import Git, GitFailed
 from keystone_graph.ingest.repos import contents, refresh
+from keystone_graph.ingest.repos.cache import load_repo_cache
 from keystone_graph.ingest.sync import sync
 from tests.support.asking import ask, sync_repos
 from tests.support.github import FakeGitHub
@@ -69,7 +70,8 @@ def test_hooks_encodings_and_a_hooks_environment_change_nothing(org, repo, tmp_p
     for name in ("GIT_COMMON_DIR", "GIT_QUARANTINE_PATH"):
         monkeypatch.setenv(name, str(tmp_path / "elsewhere"))
     (read,) = sync(org, [Source(location=f"file://{repo.path}")]).build.repos
-    assert contents.load_contents(org.folder / read.key).unexplained == ["Use café instead of thé"]
+    commits = load_repo_cache(org.folder / read.key).commits().values()
+    assert "Use café instead of thé" in {one.message.title for one in commits}
 
 
 @pytest.mark.parametrize("written", ["gh:acme/app", "https://example.com/acme/app"])
@@ -132,8 +134,9 @@ def test_a_remote_that_never_answers_fails_alone(org, repo, monkeypatch):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         url = f"git://127.0.0.1:{silent.getsockname()[1]}/web.git"
         report = sync(org, [Source(location=url), Source(location=str(repo.path))])
+        online = {"GIT_ALLOW_PROTOCOL": "git"}
         with pytest.raises(GitFailed, match="nothing came"):
-            Git(repo.path).run_while_it_reports("fetch", url, env={}, silent_seconds=0.1)
+            Git(repo.path).run_while_it_reports("fetch", url, env=online, silent_seconds=0.1)
     assert ("gave no answer" in report.failures[0], report.build.changes) == (True, 1)
 
 
@@ -176,6 +179,16 @@ def test_only_a_clone_that_changed_starts_git(org, repo, tmp_path, started):
     assert sync(org).build.changes == 4
     (asked,) = [command for command, _ in started if str(repo.path) not in command]
     assert "ls-remote" in asked
+
+
+@pytest.mark.parametrize("options", [[], ["--mirror"]])
+def test_a_clone_is_read_with_few_processes(org, repo, tmp_path, started, options):
+    repo.commit("al", {"a.py": "import b", "README.md": "Run the tests. " * 9, ".mailmap": ""})
+    repo.git("clone", "-q", *options, ".", clone := str(tmp_path / "clone"))
+    repo.git("-C", clone, "remote", "set-url", "origin", "https://gitlab.com/acme/app")
+    started.clear()
+    sync(org, [Source(location=clone)])
+    assert len([command for command, _ in started if clone in command]) <= 9
 
 
 def test_documents_of_an_older_parser_are_read_anew(repo, tmp_path):

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from keystone_graph.ingest.clues import comments
 from keystone_graph.ingest.clues.comments import MAX_TEXT, comments_in
 from keystone_graph.ingest.clues.messages import gives_a_reason
 
@@ -56,6 +57,12 @@ def test_any_source_gives_short_printable_quotes_on_its_own_lines(source):
         assert len(one.text) <= MAX_TEXT
         assert "\x1b" not in one.text
         assert 1 <= one.line <= source.count("\n") + 1
+
+
+@given(st.lists(st.sampled_from(comments._HINTS) | st.binary(max_size=2)).map(b"".join))
+def test_the_sieve_finds_every_hint(text):
+    ends = [end for end in range(len(text) + 1) if text[:end].endswith(comments._HINTS)]
+    assert comments._ends_of_hints(text) == ends
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import pytest
 
 from keystone_graph.ingest.git.git import Git
 from keystone_graph.ingest.imports.link import link
-from keystone_graph.ingest.imports.scan import scan
+from keystone_graph.ingest.repos.contents import scan_files
 from tests.support.repos import Repo
 
 
@@ -16,7 +16,7 @@ def graph_of(tmp_path):
     def scanned(files):
         repo = Repo(tmp_path / str(next(numbers)))
         git = Git(repo.path)
-        return scan(git, git.files(repo.commit("ada", files)), repo.path.with_suffix(".cache"))
+        return scan_files(git, git.files(repo.commit("ada", files)))
 
     return lambda **repos: link({name: scanned(files) for name, files in repos.items()})
 

@@ -3,9 +3,8 @@ import sys
 
 import pytest
 
-from keystone_graph.ingest.git.git import Git
 from keystone_graph.ingest.imports.link import ImportEdge
-from keystone_graph.ingest.imports.scan import MAX_SOURCE_BYTES, scan
+from keystone_graph.ingest.imports.model import MAX_SOURCE_BYTES
 from tests.support.repos import Repo
 
 
@@ -14,48 +13,16 @@ def repo(tmp_path):
     return Repo(tmp_path / "repo")
 
 
-def scan_head(repo):
-    git = Git(repo.path)
-    return scan(git, git.files("HEAD"), repo.path.parent / "cache")
-
-
-def lose(repo, path):
-    blob = repo.git("rev-parse", f"HEAD:{path}")
-    (repo.path / ".git/objects" / blob[:2] / blob[2:]).unlink()
-
-
-def test_a_blob_is_read_once_even_if_its_file_moves(repo):
-    repo.commit("ada", {"a.py": "import one", "b.py": "import two"})
-    scan_head(repo)
-    repo.move("ada", "a.py", "moved.py")
-    repo.commit("ada", {"b.py": "import three"})
-    lose(repo, "moved.py")
-    found = {path: facts.imports[0].target for path, facts in scan_head(repo).facts.items()}
-    assert found == {"moved.py": "one", "b.py": "three"}
-
-
-def test_a_missing_blob_is_read_when_it_arrives(repo):
-    repo.commit("ada", {"a.py": "import one"})
-    lose(repo, "a.py")
-    assert scan_head(repo).skipped == 1
-    repo.git("hash-object", "-w", "a.py")
-    assert scan_head(repo).skipped == 0
-
-
-def test_a_damaged_cache_is_made_anew(repo):
-    repo.commit("ada", {"a.py": "import one"})
-    first = scan_head(repo)
-    (repo.path.parent / "cache").write_bytes(b"\x92\x01junk")
-    assert scan_head(repo) == first
-
-
 def test_only_needed_grammars_are_loaded_and_none_the_second_time(repo):
     repo.commit("ada", {"a.py": "import one", "b.c": "int b;"})
     script = """if True:
         import sys, pathlib
-        from keystone_graph.ingest.imports import link, scan
-        git = scan.Git(pathlib.Path(sys.argv[1]))
-        link.link({"app": scan.scan(git, git.files("HEAD"), git.path.parent / "cache")})
+        from keystone_graph.ingest.git.tree import Git, read_tree
+        from keystone_graph.ingest.imports.link import link
+        from keystone_graph.ingest.repos.contents import load_contents, read_contents
+        git = Git(pathlib.Path(sys.argv[1]))
+        read_contents(git, read_tree(git, "HEAD"), [], True, git.path.parent)
+        link({"app": load_contents(git.path.parent).scan()})
         print(*sorted(m for m in sys.modules if m.startswith("tree_sitter") and "." not in m))
     """
     command = [sys.executable, "-c", script, repo.path]
