@@ -6,6 +6,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
@@ -40,6 +41,9 @@ class Reading:
     public: bool | None = False  # None if its forge is out of reach
 
 
+_Outcome = tuple[Reading, str | None, str | None]  # with a failure and a note, if there is one
+
+
 @dataclass
 class Reader:
     org: Org
@@ -67,9 +71,14 @@ class Reader:
                     self.sources_of[at.key].append(source.location)
                     if at.key not in wanted:
                         readings.append(self._last_good(at, public_despite(error)))
+        # Threads would only wait for each other over work that is this short.
+        unchanged = {key: self._unchanged(at) for key, at in wanted.items()}
+        others = [at for key, at in wanted.items() if not unchanged[key]]
         with ThreadPoolExecutor(AT_ONCE) as pool:
             try:
-                for reading, failure, note in pool.map(self._read_one, wanted.values()):
+                read = pool.map(self._read_one, others)
+                for known in unchanged.values():
+                    reading, failure, note = known or next(read)
                     readings.append(reading)
                     if reading.was_read:
                         self.answered.update(self.sources_of[reading.at.key])
@@ -102,22 +111,23 @@ class Reader:
 
         return GitHubReader(self.org.github, sleep=self._sleep)
 
-    def _read_one(self, at: RepoLocation) -> tuple[Reading, str | None, str | None]:
-        """Also returns a failure and a note, if there is one."""
+    def _unchanged(self, at: RepoLocation) -> _Outcome | None:
+        refresh = Refresh(self.org, at, self._github, self.as_of, self._report)
+        with suppress(Exception):  # reading it meets the same error, and reports it
+            if cached := refresh.unchanged_clone():
+                return _outcome(refresh, cached)
+        return None
+
+    def _read_one(self, at: RepoLocation) -> _Outcome:
         refresh = Refresh(self.org, at, self._github, self.as_of, self._report)
         try:
-            cached, problem = refresh.run(), refresh.problem
+            cached = refresh.run()
         except Exception as error:
             kept = self._last_good(at, refresh.public)
             if isinstance(error, NoCommits) and at.is_listed and not kept.cached:
                 return kept, None, f"{at.location} is empty, so it was left out."
             return kept, failure_of(at.location, error), None
-        stale = bool(problem and cached.github_revision)
-        return (
-            Reading(at, cached, was_read=True, stale=stale, public=refresh.public),
-            problem and f"{cached.name} was read from git, but not from GitHub: {problem}",
-            partial_clone_advice(at.location) if cached.partial else None,
-        )
+        return _outcome(refresh, cached)
 
     def _report(self, doing: str, done: int, total: int) -> None:
         self._sleep(0)
@@ -139,3 +149,13 @@ def failure_of(location: str, error: Exception) -> str:
     cause = printable(without_secrets(f"{type(error).__name__}: {error}"))[:200]
     cure = "Check the permissions" if isinstance(error, OSError) else "Report this as a bug"
     return f"{location} could not be read ({cause}). {cure}, or stop syncing it."
+
+
+def _outcome(refresh: Refresh, cached: RepoCache) -> _Outcome:
+    problem = refresh.problem
+    stale = bool(problem and cached.github_revision)
+    return (
+        Reading(refresh.at, cached, was_read=True, stale=stale, public=refresh.public),
+        problem and f"{cached.name} was read from git, but not from GitHub: {problem}",
+        partial_clone_advice(refresh.at.location) if cached.partial else None,
+    )

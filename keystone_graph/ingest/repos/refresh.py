@@ -93,14 +93,21 @@ class Refresh:
         now = (PARSER_VERSION, self.as_of, settings.ignore, settings.imports)
         return was if was and (was.parser, was.as_of, was.ignore, was.imports) == now else None
 
+    def unchanged_clone(self) -> RepoCache | None:
+        """The cache of a local clone that has nothing new. This starts no git."""
+        cached = self._current if self.at.is_folder else None
+        # A cache that names no branch may have been read from the wrong one.
+        if not cached or cached.branch is None or self._on_github(cached.site):
+            return None
+        return cached if cached.clone_state and cached.clone_state == self._clone_state() else None
+
+    def _clone_state(self) -> str | None:
+        source, refs = self.at.source, clones.refs_digest(self.at.location)
+        return refs and f"{refs} {source.name} {source.branch} {source.web_url}"
+
     def _from_clone(self) -> RepoCache:
         source, cached = self.at.source, self._current
-        refs = clones.refs_digest(self.at.location)  # first, so that a later change shows
-        state = refs and f"{refs} {source.name} {source.branch} {source.web_url}"
-        # A cache that names no branch may have been read from the wrong one.
-        is_settled = cached and cached.branch is not None and not self._on_github(cached.site)
-        if cached and is_settled and state and cached.clone_state == state:
-            return cached
+        state = self._clone_state()  # first, so that a later change shows
         self._report("Opening", 0, 0)
         git = clones.open_clone(Path(self.at.location))
         own, numbering = clones.own_and_numbering_remote(git)
