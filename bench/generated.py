@@ -1,13 +1,11 @@
 """Made-up organisations of a given size: syncs, every read tool, and the what-if beside a fork."""
 
 import random
-import resource
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from statistics import median_low
 
 from bench.check import measure_check
 from bench.measure import (
@@ -20,6 +18,7 @@ from bench.measure import (
     new_home,
     p95,
     report,
+    report_later,
     seconds_of,
 )
 from bench.servers import eventually
@@ -105,28 +104,18 @@ def measure_many_repositories(shape: Shape, scratch: Path) -> None:
     """An hourly sync beside the first. The server runs throughout, as it does under `serve`."""
     clones, home = generate(scratch / "repos", shape), new_home(scratch / "home", imports=True)
 
-    def timed_sync(*sources: Path) -> tuple[float, float]:
-        before = _child_cpu_seconds()
-        return keystone(home, "sync", *sources).seconds, _child_cpu_seconds() - before
-
     with Database(home) as database:
-        database.command("PING")
-        first = timed_sync(*clones)
+        first = keystone(home, "sync", *clones).seconds
         stored, after_a_commit = [_stored_megabytes(database)], []
-        later = {"nothing new": median_low(timed_sync() for _ in range(LATER_SYNCS))}
+        quiet = [keystone(home, "sync") for _ in range(LATER_SYNCS)]
         for clone in clones[:LATER_SYNCS]:
             _add_commit(clone)
-            after_a_commit.append(timed_sync())
+            after_a_commit.append(keystone(home, "sync"))
             stored.append(_stored_megabytes(database))
-        later["one new commit"] = median_low(after_a_commit)
     size = f"{shape.repos} repositories"
-    report(f"{size}: first sync", f"{first[0]:.1f} s", f"{first[1]:.1f} s of CPU, the server aside")
-    for what, (seconds, cpu) in later.items():
-        report(
-            f"{size}: sync with {what}",
-            f"{seconds:.2f} s",
-            f"{seconds / first[0]:.1%} of the first, and {cpu / first[1]:.1%} of its CPU",
-        )
+    report(f"{size}: first sync", f"{first:.1f} s")
+    report_later(f"{size}: sync with nothing new", quiet, first)
+    report_later(f"{size}: sync with one new commit", after_a_commit, first)
     report(
         f"{size}: log and snapshot, at most, after each of {LATER_SYNCS} syncs of one commit",
         f"{max(stored[1:]):.1f} MB",
@@ -138,11 +127,6 @@ def _stored_megabytes(database: Database) -> float:
     """Once any compaction has ended."""
     eventually(lambda: not database.command("INFO", "persistence")["aof_rewrite_in_progress"])
     return float(database.command("INFO", "persistence")["aof_current_size"] / 2**20)
-
-
-def _child_cpu_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
 
 
 def _add_commit(clone: Path) -> None:

@@ -21,6 +21,7 @@ ORG = "bench"
 class Run:
     seconds: float
     megabytes: float  # peak resident memory
+    cpu_seconds: float  # with its children's
 
 
 def seconds_of(work: Callable[[], object]) -> float:
@@ -52,9 +53,8 @@ def run(command: Sequence[str | Path], home: Path | None = None) -> Run:
     process.returncode = status
     if status:
         raise SystemExit(f"This failed: {' '.join(map(str, command))}")
-    return Run(
-        time.perf_counter() - start, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 1024)
-    )
+    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 1024)
+    return Run(time.perf_counter() - start, megabytes, usage.ru_utime + usage.ru_stime)
 
 
 def keystone(home: Path, *arguments: str | Path) -> Run:
@@ -75,7 +75,19 @@ def first_sync(home: Path, clones: Sequence[Path]) -> Run:
     status = Path(f"/proc/{info['process_id']}/status")
     peak = status.exists() and re.search(r"VmHWM:\s*(\d+)", status.read_text())
     server = int(peak[1]) / 1024 if peak else info["used_memory_rss"] / 2**20
-    return Run(client.seconds, client.megabytes + server)
+    server_cpu = info["used_cpu_user"] + info["used_cpu_sys"]
+    return Run(client.seconds, client.megabytes + server, client.cpu_seconds + server_cpu)
+
+
+def report_later(figure: str, runs: Sequence[Run], first_seconds: float) -> None:
+    """Of work that follows a first sync."""
+    seconds = statistics.median(one.seconds for one in runs)
+    slowest = max(one.seconds for one in runs)
+    report(
+        f"{figure}, median of {len(runs)}",
+        f"{seconds:.2f} s (slowest {slowest:.2f} s)",
+        f"{seconds / first_seconds:.1%} of the first sync",
+    )
 
 
 def await_stop(home: Path) -> None:
