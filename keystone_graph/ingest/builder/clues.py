@@ -1,6 +1,7 @@
 """Finds the changes that were reverted, and those that decided something and give no reason."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -72,10 +73,11 @@ def _reverts(facts: RepoFacts, credit: Credit) -> Iterator[tuple[int, int]]:
     by_title = dict(zip(changes.title.values(rows), rows.tolist(), strict=True))
     by_number = dict(zip(changes.number[rows[::-1]].tolist(), rows[::-1].tolist(), strict=True))
     rows = np.flatnonzero(flags(one == REVERTS for one in counting.reasons)[counting.why_skipped])
-    again = [*zip(changes.landed[rows].tolist(), changes.title.values(rows), strict=True)]
+    rows = rows[order_by(changes.landed[rows])]
+    times, again = changes.landed[rows].tolist(), changes.title.values(rows)
     for (revert, quoted, _), number in zip(reverts, numbers, strict=True):
         change, landed = by_number.get(number, by_title.get(quoted)), int(changes.landed[revert])
-        if change is not None and changes.landed[change] <= landed:
-            title = changes.title[change]
-            if not any(when > landed and title in later for when, later in again):
-                yield revert, change
+        if change is None or changes.landed[change] > landed:
+            continue
+        if changes.title[change] not in "\n".join(again[bisect_right(times, landed) :]):
+            yield revert, change

@@ -3,7 +3,7 @@
 It is kept on disk. After a new commit, each step whose inputs are the same is taken over.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
 from pathlib import Path
 from typing import NamedTuple
@@ -19,7 +19,7 @@ from keystone_graph.base.statements import Statement
 from keystone_graph.base.web_urls import link_base
 from keystone_graph.connectors.github.cache import load_github_data
 from keystone_graph.connectors.github.records import GitHubData, OpenPull
-from keystone_graph.db.columns import Ints, digest_of, ints, load_columns, save_columns
+from keystone_graph.db.columns import Ints, Strings, digest_of, ints, load_columns, save_columns
 from keystone_graph.ingest.builder.history import History, extend_history, read_history
 from keystone_graph.ingest.builder.layout import (
     Layout,
@@ -37,7 +37,7 @@ from keystone_graph.ingest.builder.places import (
     work_by_folder,
 )
 from keystone_graph.ingest.builder.subjects import Subjects
-from keystone_graph.ingest.documents.sections import sections_of
+from keystone_graph.ingest.documents.sections import SHORTEST_TEXT, sections_of
 from keystone_graph.ingest.git.commits import UNKNOWN_SIZE
 from keystone_graph.ingest.git.tree import Tree
 from keystone_graph.ingest.repos.cache import RepoCache
@@ -54,11 +54,14 @@ class DocumentFact(NamedTuple):
     subjects: dict[int, list[int]]  # by module, the lines about it; none if all of it is
 
 
-class SectionFact(NamedTuple):
-    file: int
-    heading: str
-    line: int
-    text: str
+class Sections(Struct):
+    """Of the documents that are searched."""
+
+    made_from: str
+    file: Ints
+    heading: Strings
+    line: Ints
+    text: Strings
 
 
 class CommentFact(NamedTuple):
@@ -78,7 +81,7 @@ class RepoFacts(Struct, kw_only=True):
     layout: Layout
     file_bytes: Ints
     documents: list[DocumentFact]
-    sections: list[SectionFact]
+    sections: Sections
     comments: list[CommentFact]
     imports_digest: str
     open_pulls: list[OpenPull]
@@ -170,12 +173,7 @@ def facts_of(
             DocumentFact(one.path, one.kind, one.statements, subjects.of(one))
             for one in contents.documents
         ],
-        sections=[
-            SectionFact(file, *section)
-            for path, file in files.items()
-            if path in contents.prose
-            for section in sections_of(contents.prose[path])
-        ],
+        sections=_sections(contents.prose, files, known.sections if known else None),
         comments=[
             CommentFact(file, one.kind, one.line, one.text)
             for path, file in files.items()
@@ -185,6 +183,28 @@ def facts_of(
         open_pulls=open_pulls,
         would_touch=touches_of_paths(open_files, module_finder(places, layout)),
         writers=github.writers if github else None,
+    )
+
+
+def _sections(
+    prose: Mapping[str, str], files: Mapping[str, int], known: Sections | None
+) -> Sections:
+    texts = {files[path]: text for path, text in prose.items() if path in files}
+    made_from = digest_of([*texts.items()])
+    if known and known.made_from == made_from:
+        return known
+    found = [
+        (file, one)
+        for file, text in texts.items()
+        for one in sections_of(text)
+        if len(one.text.encode()) >= SHORTEST_TEXT
+    ]
+    return Sections(
+        made_from,
+        ints(file for file, _ in found),
+        Strings.of(one.heading for _, one in found),
+        ints(one.line for _, one in found),
+        Strings.of(one.text for _, one in found),
     )
 
 

@@ -28,9 +28,8 @@ from keystone_graph.db.parts import Part
 from keystone_graph.ingest.builder.change_rows import search_digest, without_erased
 from keystone_graph.ingest.builder.people import People, Writer
 from keystone_graph.ingest.builder.repo_rows import RepoRows
-from keystone_graph.ingest.builder.texts import SHORTEST_TEXT
 from keystone_graph.ingest.documents.find import MIN_LENGTH
-from keystone_graph.ingest.documents.sections import sections_of
+from keystone_graph.ingest.documents.sections import SHORTEST_TEXT, sections_of
 from keystone_graph.ingest.git.message import Signature
 
 MOST_CHANGES = 20

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from enum import IntEnum, auto
 from functools import cached_property
 from pathlib import Path
 
@@ -18,7 +19,16 @@ from keystone_graph.memory.org import Org
 
 
 class RepoFault(Exception):
-    """The build has to begin again, and will take less of that repository."""
+    """The build has to begin again, and will take that repository's facts from elsewhere."""
+
+
+class Attempt(IntEnum):
+    """Where a repository's facts come from. Each fault goes on to the next."""
+
+    UPDATED = auto()
+    READ_ANEW = auto()  # in case the saved facts are damaged
+    LAST_GOOD = auto()
+    LEFT_OUT = auto()
 
 
 @dataclass
@@ -26,9 +36,9 @@ class RepoInput:
     org: Org
     key: str
     cached: RepoCache
-    failure: str | None = None  # its last good facts then stand in
-    is_left_out: bool = False  # they fail too, or there are none
+    failure: str | None = None  # why its last good facts stand in, or it is left out
     is_saved: bool = True
+    _attempt: Attempt = Attempt.UPDATED
 
     @property
     def folder(self) -> Path:
@@ -38,14 +48,15 @@ class RepoInput:
     def named(self) -> NamedRepo:
         return NamedRepo(self.cached.name, self.key, self.cached.github, self.cached.former_names)
 
-    @property
+    @cached_property
     def digest(self) -> str:
-        """Of the facts that a sync without a fault would take."""
+        """Of the facts that a sync without a fault takes."""
         return facts_digest(self.cached, self.org.settings)
 
     @cached_property
     def facts(self) -> RepoFacts | None:
-        known = None if self.is_left_out else load_facts(self.folder)
+        wants_saved = self._attempt in (Attempt.UPDATED, Attempt.LAST_GOOD)
+        known = load_facts(self.folder) if wants_saved else None
         self.is_saved = bool(self.failure or (known and known.made_from == self.digest))
         if self.is_saved:
             return known
@@ -62,7 +73,8 @@ class RepoInput:
 
             if os.environ.get("RAISE"):
                 raise
-            self.is_left_out = self.failure is not None
-            self.failure = self.failure or failure_of(self.cached.name, error)
+            self._attempt = Attempt(self._attempt + 1)
+            if self._attempt == Attempt.LAST_GOOD:
+                self.failure = failure_of(self.cached.name, error)
             vars(self).pop("facts", None)
             raise RepoFault from None

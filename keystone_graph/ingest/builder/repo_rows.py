@@ -10,9 +10,7 @@ from keystone_graph.base.paths import module_id
 from keystone_graph.base.settings import Rules
 from keystone_graph.base.text import printable, sanitize
 from keystone_graph.db.columns import (
-    Column,
     Ints,
-    Strings,
     flags,
     ints,
     mapped,
@@ -34,7 +32,6 @@ from keystone_graph.ingest.builder.history import NONE
 from keystone_graph.ingest.builder.knowledge import Knowledge
 from keystone_graph.ingest.builder.module_rows import write_modules
 from keystone_graph.ingest.builder.people import People
-from keystone_graph.ingest.builder.texts import SHORTEST_TEXT
 
 
 @dataclass(frozen=True)
@@ -171,33 +168,29 @@ def _write_documents(rows: ChangeRows, module_nodes: Ints) -> dict[str, int]:
 
 def _write_sections(rows: ChangeRows, documents: Mapping[str, int]) -> None:
     """They have a line and no link, since a link names the tip and so changes with each commit."""
-    history = rows.facts.history
-    sections = [one for one in rows.facts.sections if len(one.text.encode()) >= SHORTEST_TEXT]
-    files = ints(one.file for one in sections)
-    paths, last = rows.facts.places.path.values(files), rows.aftermath.last_change[files]
-    named = where(
-        history.authors, flags(one.writer for one in rows.signers)[history.authors.signature]
-    )
-    named, editor = where(named, run_starts(named.change)), np.full(history.size + 1, NONE)
+    history, sections, places = rows.facts.history, rows.facts.sections, rows.facts.places
+    is_named = flags(one.writer for one in rows.signers)[history.authors.signature]
+    named, editor = where(history.authors, is_named), np.full(history.size + 1, NONE)
+    named = where(named, run_starts(named.change))
     editor[named.change] = named.signature
-    titles = [printable(one.heading or path) for one, path in zip(sections, paths, strict=True)]
-    searched: dict[str, Column] = {
-        "id": Strings.of(printable(module_id(rows.repo, path)) for path in paths),
-        "title": without_erased(rows.people, Strings.of(titles)),
-        "text": without_erased(rows.people, Strings.of(one.text for one in sections)),
+    path, last = taken(places.path, sections.file), rows.aftermath.last_change[sections.file]
+    title = mapped(lambda heading, path: printable(heading or path), sections.heading, path)
+    searched = {
+        "id": mapped(lambda path: printable(module_id(rows.repo, path)), path, rests_on=rows.repo),
+        "title": without_erased(rows.people, title),
+        "text": without_erased(rows.people, sections.text),
     }
-    lines = ints(one.line for one in sections)
     nodes = rows.part.nodes(
         "Text",
-        mix(taken(rows.facts.places.path, files), lines),
+        mix(path, sections.line),
         **searched,
         digest=search_digest(*searched.values()),
-        kind=repeated("document", len(files)),
-        line=lines,
+        kind=repeated("document", len(last)),
+        line=sections.line,
         at=only_where(last != NONE, history.changes.at[last]),
         signed=taken(rows.writers("name"), editor[last]),
         writer=taken(rows.writers("person"), editor[last]),
-        repo=repeated(rows.repo, len(files)),
+        repo=repeated(rows.repo, len(last)),
     )
-    wholes = ints(documents.get(path, NONE) for path in paths)
+    wholes = ints(documents.get(one, NONE) for one in places.path.values(sections.file))
     rows.part.edges("PART_OF", nodes[wholes != NONE], wholes[wholes != NONE])

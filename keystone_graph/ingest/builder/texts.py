@@ -31,10 +31,10 @@ from keystone_graph.ingest.builder.credit import Credit
 from keystone_graph.ingest.builder.facts import RepoFacts
 from keystone_graph.ingest.builder.history import NONE, REMARK_KINDS, History
 from keystone_graph.ingest.builder.people import Signer
+from keystone_graph.ingest.documents.sections import SHORTEST_TEXT
 from keystone_graph.ingest.git.description import MAX_DESCRIPTION
 
 TEMPLATE_USES = 5  # a paragraph that stands in so many changes explains none of them
-SHORTEST_TEXT = 30  # in bytes. "LGTM, thanks!" is no passage
 CHECKED_FILES = 8
 
 _REVERT = re.compile(r'Revert:? "(.+?)(?: \(#\d+\))?"$')

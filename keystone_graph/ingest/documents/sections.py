@@ -9,6 +9,7 @@ from keystone_graph.ingest.documents.markup import Format, as_markdown
 
 MAX_FILES, MAX_CHARACTERS = 2000, 50_000
 SECTION_CHARACTERS = 1500
+SHORTEST_TEXT = 30  # in bytes. "LGTM, thanks!" is no passage
 
 _ENDINGS = (".md", ".markdown", ".rst", ".adoc", "/readme", "/readme.txt")
 # Forms, legal text, and lists that only repeat the titles of changes.

@@ -1,5 +1,6 @@
 """Resolves the imports of an organisation's repositories to files."""
 
+import logging
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -11,6 +12,8 @@ from keystone_graph.ingest.imports.model import Language, Resolver, Scan, Source
 
 # Processor time. Aliases and workspaces multiply, but real imports take a fiftieth of this each.
 SPARE_SECONDS, SECONDS_AN_IMPORT = 5.0, 0.001
+
+log = logging.getLogger(__name__)
 
 
 class ImportEdge(NamedTuple):
@@ -69,8 +72,12 @@ def link(scans: Mapping[str, Scan]) -> ImportGraph:
             for wanted in sorted(facts.imports, key=attrgetter("line")):
                 targets: Sequence[SourceFile] = ()
                 if pace.is_kept:
-                    targets = resolve(source, wanted)
-                    pace.count()
+                    try:
+                        targets = resolve(source, wanted)
+                        pace.count()
+                    except Exception:  # it costs this repository its imports, and no other
+                        log.exception("The imports of %s could not be linked.", repo)
+                        pace.is_kept = False
                 if not targets:
                     unresolved += not wanted.implied
                 for file in sorted(targets) if len(targets) > 1 else targets:

@@ -195,7 +195,7 @@ def test_any_run_of_small_syncs_ends_equal_to_one_fresh_sync(keystone, tmp_path_
             patch.setattr(cache, "MOST_BATCHES", 4)
             if rng.random() < 0.1:
                 patch.setattr(*rng.choice(STEPS), interrupt)
-            sync_repos(org, team.repo)
+            assert sync_repos(org, team.repo).failures == []
         if rng.random() < 0.25:
             say_who_is_who(org, rng)
         if os.environ.get("EACH"):
@@ -334,7 +334,7 @@ def test_updates_survive_a_crash_of_the_server(org, two_repos, tmp_path):
         assert everything_in(outside.facts) == before
 
 
-@pytest.mark.parametrize("step", [(facts, "extend_history"), (graph, "summarise")])
+@pytest.mark.parametrize("step", [(facts, "facts_of"), (graph, "summarise")])
 def test_one_repositorys_fault_holds_up_no_other(org, two_repos, monkeypatch, step):
     real, tips = (
         getattr(*step),
@@ -357,6 +357,26 @@ def test_one_repositorys_fault_holds_up_no_other(org, two_repos, monkeypatch, st
         True,
         {},
     )
+
+
+def test_saved_facts_that_are_damaged_are_made_anew(org, two_repos):
+    for folder in org.folder.glob("*/"):
+        saved = load_facts(folder)
+        saved.history.paths.clear()
+        facts.save_facts(folder, saved)
+    two_repos[0].pr("ed", ["x/new.py"])
+    assert sync(org).failures == []
+    assert_as_fresh(org)
+
+
+def test_commits_that_are_lost_from_the_disk_are_read_again(org, two_repos):
+    for batch in org.folder.glob("*/commits-*"):
+        batch.write_bytes(b"")
+    changed = replace(org, settings=OrgSettings(modules=["app:x"]))
+    (failure,) = sync(changed).failures
+    assert failure.endswith("is missing or damaged. Sync again.")
+    assert sync(changed).failures == []
+    assert_as_fresh(changed)
 
 
 def test_a_first_sync_goes_on_without_a_faulty_repository(org, tmp_path, monkeypatch):
