@@ -33,7 +33,6 @@ class Environment(PageCredentials, BaseSettings):
         extra="ignore",
         env_ignore_empty=True,
         str_strip_whitespace=True,
-        use_attribute_docstrings=True,
     )
 
     keystone_home: Path = Path("~/.keystone")

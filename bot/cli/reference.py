@@ -15,6 +15,7 @@ import bot
 import keystone_graph
 from bot.cli.app import build_app
 from bot.settings import Config, Environment, OrgConfig
+from keystone_graph.base.field_docs import field_docs
 from keystone_graph.base.page_settings import PageCredentials
 from keystone_graph.base.settings import Check, Rules, Section, Source
 from keystone_graph.db.query import Query
@@ -121,10 +122,11 @@ def _fields(model: type[BaseModel], upper: bool = False) -> str:
     fields = sorted(
         model.model_fields.items(), key=lambda one: one[0] in PageCredentials.model_fields
     )
+    docs = field_docs(model)
     rows = (
-        (f"`{name.upper() if upper else name}`", _default(field), field.description)
+        (f"`{name.upper() if upper else name}`", _default(field), docs[name])
         for name, field in fields
-        if field.description
+        if name in docs
     )
     return _table(("Name", "Default", "Meaning"), rows)
 

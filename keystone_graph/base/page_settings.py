@@ -90,7 +90,7 @@ class PageSettings(Section):
 class PageCredentials(BaseModel):
     """Read from the environment. Addresses are too, so no settings file can redirect a token."""
 
-    model_config = ConfigDict(defer_build=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(defer_build=True)
 
     atlassian_url: str | None = None
     """The site of Confluence and Jira, `https://NAME.atlassian.net`."""

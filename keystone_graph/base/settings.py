@@ -19,7 +19,6 @@ class Section(BaseModel):
         str_strip_whitespace=True,
         defer_build=True,
         allow_inf_nan=False,
-        use_attribute_docstrings=True,
     )
 
     @model_validator(mode="before")

@@ -7,10 +7,12 @@ from enum import Enum
 from inspect import cleandoc
 from typing import Annotated, Any, Literal, TypeVar, get_args, get_type_hints
 
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict, Field, GetJsonSchemaHandler
+from pydantic_core import CoreSchema
 
 from keystone_graph.analysis.context import Context
 from keystone_graph.base.callers import Role
+from keystone_graph.base.field_docs import field_docs
 from keystone_graph.base.results import Data, Model
 
 
@@ -40,12 +42,18 @@ class Job(Enum):
 
 
 class Args(Model):
-    model_config = ConfigDict(
-        extra="forbid",
-        str_strip_whitespace=True,
-        str_max_length=2000,
-        use_attribute_docstrings=True,
-    )
+    model_config = ConfigDict(extra="forbid", str_strip_whitespace=True, str_max_length=2000)
+
+    @classmethod
+    def __get_pydantic_json_schema__(
+        cls, core_schema: CoreSchema, handler: GetJsonSchemaHandler, /
+    ) -> dict[str, Any]:
+        schema = handler(core_schema)
+        properties = handler.resolve_ref_schema(schema)["properties"]
+        for name, text in field_docs(cls).items():
+            if name in properties:
+                properties[name]["description"] = text
+        return schema
 
 
 People = Annotated[
