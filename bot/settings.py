@@ -7,9 +7,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
-from dotenv import dotenv_values
-from pydantic import BaseModel, BeforeValidator, Field, SecretStr, ValidationError
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    SecretStr,
+    ValidationError,
+    model_validator,
+)
 
 from bot.settings_files import find_config, remembered_files
 from keystone_graph.base.errors import KeystoneError
@@ -28,12 +34,10 @@ RoleName = Annotated[Literal["asker", "planner", "admin"], Lowered]
 M = TypeVar("M", bound=BaseModel)
 
 
-class Environment(PageCredentials, BaseSettings):
-    model_config = SettingsConfigDict(
-        extra="ignore",
-        env_ignore_empty=True,
-        str_strip_whitespace=True,
-    )
+class Environment(PageCredentials):
+    """What is not given comes from the variable of its name, in any letter case, unless empty."""
+
+    model_config = ConfigDict(extra="ignore", str_strip_whitespace=True)
 
     keystone_home: Path = Path("~/.keystone")
     """The data folder."""
@@ -75,6 +79,12 @@ class Environment(PageCredentials, BaseSettings):
     """The key of the audit trail's hash chain."""
     otel_exporter_otlp_endpoint: str | None = None
     """Where to send OpenTelemetry spans."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_variables(cls, given: dict[str, Any]) -> dict[str, Any]:
+        variables = {name.lower(): value for name, value in os.environ.items()}
+        return {name: variables[name] for name in cls.model_fields if variables.get(name)} | given
 
     def secrets(self) -> list[str]:
         return [one.get_secret_value() for one in vars(self).values() if isinstance(one, SecretStr)]
@@ -217,6 +227,8 @@ def _dotenv(path: Path) -> dict[str, Any]:
     """What .env says, unless the real environment says otherwise."""
     if not path.is_file():
         return {}
+    from dotenv import dotenv_values
+
     already = {name.lower() for name, value in os.environ.items() if value}
     values = dotenv_values(stream=io.StringIO(read_text(path, MAX_FILE_BYTES)), interpolate=False)
     return {
