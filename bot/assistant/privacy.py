@@ -20,8 +20,8 @@ def is_sensitive(
     if any(catalog()[result.tool].private for result in results):
         return True
     return access.private_people and (
-        (bool(question) and names_someone(context, question))
-        or any(_is_about_a_person(context, result) for result in results)
+        any(_is_about_a_person(context, result) for result in results)
+        or (bool(question) and names_someone(context, question))
     )
 
 

@@ -13,8 +13,9 @@ from keystone_graph.base.dates import parse_date
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.results import Call
 from keystone_graph.base.text import fold
-from keystone_graph.tools.catalog.calls import BadCall, all_forms, catalog
-from keystone_graph.tools.catalog.declaration import Form, Slot, Tool, usage
+from keystone_graph.tools.catalog.calls import BadCall, catalog
+from keystone_graph.tools.catalog.declaration import Form, Outline, Slot, usage
+from keystone_graph.tools.catalog.index import all_forms, outlines
 
 MOST_SUBJECTS = 4
 MOST_WORDS = 40
@@ -90,7 +91,7 @@ def parse(text: str, context: Context) -> Command | None:
             )
         return None
     *_, tool, args = min(readings, key=lambda reading: reading[:3])
-    if "csv" in flags and (limit := tool.args.model_fields.get("limit")):
+    if "csv" in flags and (limit := catalog()[tool.name].args.model_fields.get("limit")):
         # A file has room for the whole list.
         args["limit"] = min((one.le for one in limit.metadata if hasattr(one, "le")), default=5000)
     return Command(Call(tool=tool.name, args=args | _arguments_among(flags)), _show(flags))
@@ -115,8 +116,8 @@ def _openings() -> list[re.Pattern[str]]:
 
 def one_for_each(call: Call, context: Context) -> list[Call]:
     """`risk store and api` asks about both, though its tool takes one."""
-    tool, reader = catalog()[call.tool], _SlotMatcher("", context)
-    slots = {name: tool.slot(name) for name in call.args if name in tool.args.model_fields}
+    tool, reader = outlines()[call.tool], _SlotMatcher("", context)
+    slots = {name: tool.slot(name) for name in call.args if name in tool.slots}
     subjects = [name for name, slot in slots.items() if slot in _SUBJECTS]
     if len(subjects) != 1 or tool.writes:
         return [call]
@@ -136,7 +137,7 @@ def _arguments_among(flags: dict[str, object]) -> dict[str, object]:
 
 def format_command(call: Call, show: DisplayOptions | None = None) -> str:
     """The slash form that makes this call."""
-    tool = catalog()[call.tool]
+    tool = outlines()[call.tool]
     options = [
         (
             elements,
@@ -148,7 +149,7 @@ def format_command(call: Call, show: DisplayOptions | None = None) -> str:
         )
         for form in tool.forms
         if all(
-            call.args.get(name, tool.args.model_fields[name].default) == value
+            call.args.get(name, tool.defaults.get(name)) == value
             for name, value in form.implies.items()
         )
         for elements in _variants(form)
@@ -189,7 +190,7 @@ def _format_value(value: object) -> str:
     return f'"{text}"' if re.search(r"[\s,]", text) or _SENTENCE.search(text.lower()) else text
 
 
-def _takes_text(tool: Tool, form: Form, text: str) -> bool:
+def _takes_text(tool: Outline, form: Form, text: str) -> bool:
     """Whether the rest of the line is free text. An optional one begins with its own word."""
     optional = re.search(r"\[(\w+) \{(\w+)\}\]$", form.pattern)
     if optional and tool.slot(optional[2]) is Slot.TEXT:
@@ -220,7 +221,7 @@ class _SlotMatcher:
         self._is_area = cache(lambda text: bool(match_areas(context.directory, text)))
 
     def read(
-        self, tool: Tool, elements: Sequence[str], tokens: Sequence[_Token]
+        self, tool: Outline, elements: Sequence[str], tokens: Sequence[_Token]
     ) -> Iterator[tuple[float, dict[str, object]]]:
         if not elements or not tokens:
             if not elements and not tokens:

@@ -8,7 +8,7 @@ from bot.assistant.reading.consent import dictated
 from bot.assistant.slash import PLAIN_QUOTES, start_of_own_words
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.text import printable, with_dashes
-from keystone_graph.tools.catalog.calls import catalog
+from keystone_graph.tools.catalog.index import outlines
 
 PersonOf = Callable[[str], str | None]
 
@@ -82,7 +82,7 @@ def with_labels(mrkdwn: str, name_of: Callable[[str], str | None]) -> str:
 
 def _start_of_dictation(text: str) -> int | None:
     plain = text.translate(PLAIN_QUOTES)
-    found = filter(None, (dictated(tool, plain) for tool in catalog().values()))
+    found = filter(None, (dictated(tool, plain) for tool in outlines().values()))
     return next((plain.rfind(words) for _, words in found), None)
 
 

@@ -8,7 +8,7 @@ from bot.cards.markup import Markup, clip, notification, one_line, plain
 from bot.cards.press import ACTION_PREFIX, DisplayOptions, Press
 from keystone_graph.base.results import Call
 from keystone_graph.base.text import shorten
-from keystone_graph.tools.catalog.calls import catalog
+from keystone_graph.tools.catalog.index import outlines
 
 Block = dict[str, Any]
 T = TypeVar("T")
@@ -164,7 +164,7 @@ class Card:
         }
         if button.style:
             element["style"] = button.style
-        tools = filter(None, (catalog().get(one.tool) for one in calls))
+        tools = filter(None, (outlines().get(one.tool) for one in calls))
         if question := button.confirm or next((one.confirm for one in tools if one.confirm), None):
             element["confirm"] = {
                 "title": plain_label(button.label, 100),

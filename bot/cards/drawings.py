@@ -6,25 +6,25 @@ from typing import TYPE_CHECKING
 from bot.cards.card import File
 from keystone_graph.base.dates import format_date
 from keystone_graph.base.results import Result
-from keystone_graph.reports.report import Report
-from keystone_graph.tools.treemap import Tile
 
 if TYPE_CHECKING:
     from bot.cards.pictures.picture import Picture
+    from keystone_graph.reports.report import Report
+    from keystone_graph.tools.treemap import Tile
 
 
 def as_file(picture: "Picture") -> File:
     return File(picture.filename, picture.png, picture.title, picture.alt)
 
 
-def treemap(title: str, tiles: Sequence[Tile]) -> File:
+def treemap(title: str, tiles: Sequence["Tile"]) -> File:
     from bot.cards.pictures import treemap
 
     drawn = [treemap.Tile(one.module, one.weight, one.status, one.after) for one in tiles]
     return as_file(treemap.draw_treemap(title, "Area: how important", drawn))
 
 
-def trend(report: Report) -> File:
+def trend(report: "Report") -> File:
     from bot.cards.pictures.trend import draw_trend
 
     return as_file(draw_trend(report))

@@ -3,8 +3,9 @@
 from bot.cards.card import Button, Card, Message, call
 from bot.cards.markup import code, fmt, join, lines
 from keystone_graph.base.callers import Role
-from keystone_graph.tools.catalog.calls import all_forms, catalog
-from keystone_graph.tools.catalog.declaration import Job, Tool, usage
+from keystone_graph.tools.catalog.calls import catalog
+from keystone_graph.tools.catalog.declaration import Job, usage
+from keystone_graph.tools.catalog.index import all_forms
 
 
 def build_help(org: str, role: Role) -> Message:
@@ -14,8 +15,9 @@ def build_help(org: str, role: Role) -> Message:
     for job in Job:
         words = dict.fromkeys(
             form.pattern.split()[0]
-            for tool, form in sorted(all_forms(), key=lambda pair: pair[0].writes)
+            for tool in sorted(catalog().values(), key=lambda tool: tool.writes)
             if tool.job is job and tool.role <= role
+            for form in tool.forms
         )
         card.section(lines(fmt("*{}*", job.value), join(map(code, words), " ")))
     card.footnote(fmt("{} explains one. Answers never rate a person.", code("/keystone help WORD")))
@@ -29,13 +31,10 @@ def build_help(org: str, role: Role) -> Message:
 
 def build_help_on(org: str, role: Role, word: str) -> Message | None:
     """None if no slash form begins with that word."""
-    tools: dict[str, Tool] = {
-        tool.name: tool
-        for tool, form in all_forms()
-        if form.pattern.split()[0] == word and tool.role <= role
-    }
+    names = dict.fromkeys(one.name for one, form in all_forms() if form.pattern.split()[0] == word)
+    tools = [tool for name in names if (tool := catalog()[name]).role <= role]
     card = Card(org)
-    for tool in tools.values():
+    for tool in tools:
         forms = (code(f"/keystone {usage(tool, form)}") for form in tool.forms)
         card.section(lines(*forms, tool.summary))
     return card.message() if tools else None

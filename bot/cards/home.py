@@ -12,7 +12,7 @@ from bot.cards.answers.setup import add_setup_offer
 from bot.cards.card import Block, Card
 from bot.cards.card import plain_label as label
 from bot.cards.markup import STATUS_WORDS, Markup, fmt, join, lines, listing
-from bot.cards.registry import builders
+from bot.cards.registry import fill_card
 from bot.cards.render import caveats as caveats
 from keystone_graph.analysis.risk import BROKEN, Status
 from keystone_graph.analysis.risk_scan import StatusCounts
@@ -108,7 +108,7 @@ def build_people_options(people: Sequence[Named]) -> list[Block]:
 
 def _add_result(card: Card, result: Result) -> None:
     part = Card(card.org, result.call)
-    builders()[type(result.data)](part, result.data)
+    fill_card(part, result.data)
     card.blocks += part.message().blocks
 
 

@@ -7,7 +7,7 @@ from bot.cards.card import Block, Button, Card, Message
 from bot.cards.markup import fmt, join, listing
 from bot.cards.press import DisplayOptions
 from bot.cards.proof import build_proof
-from bot.cards.registry import builders
+from bot.cards.registry import fill_card
 from bot.cards.spreadsheets import spreadsheets
 from keystone_graph.base.dates import format_date
 from keystone_graph.base.results import Basis, Result
@@ -66,7 +66,7 @@ def _card(result: Result, show: DisplayOptions) -> Card:
     if show.proof and result.sources:
         build_proof(card, result)
     else:
-        builders()[type(result.data)](card, result.data)
+        fill_card(card, result.data)
     if show.csv and result.outcome != "unknown_entity":
         card.files = spreadsheets(result) + card.files
         if not any(one.name.endswith(".csv") for one in card.files):

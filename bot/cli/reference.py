@@ -1,4 +1,4 @@
-"""Writes the reference pages from the code: `python -m bot.cli.reference docs`."""
+"""Writes the indexes and the reference pages from the code: `python -m bot.cli.reference docs`."""
 
 import importlib
 import json
@@ -13,12 +13,14 @@ from pydantic.fields import FieldInfo
 
 import bot
 import keystone_graph
+from bot.cards import registry
 from bot.cli.app import build_app
 from bot.settings import Config, Environment, OrgConfig
 from keystone_graph.base.field_docs import field_docs
 from keystone_graph.base.page_settings import PageCredentials
 from keystone_graph.base.settings import Check, Rules, Section, Source
 from keystone_graph.db.query import Query
+from keystone_graph.tools.catalog import index
 from keystone_graph.tools.catalog.calls import catalog
 from keystone_graph.tools.catalog.declaration import usage
 
@@ -63,6 +65,10 @@ ada = ["Ada King", "ada@old-employer.example"]
 [access]
 plan = ["S0123MANAGERS"]
 ```"""
+
+
+def indexes() -> dict[Path, str]:
+    return {index.INDEX_FILE: index.fresh_index(), registry.INDEX_FILE: registry.fresh_index()}
 
 
 def pages() -> dict[str, str]:
@@ -167,5 +173,7 @@ def _table(heads: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 
 if __name__ == "__main__":
+    for file, text in indexes().items():  # first, since the pages list the tools of the index
+        file.write_text(text, encoding="utf-8")
     for page, text in pages().items():
         (Path(sys.argv[1]) / page).write_text(text, encoding="utf-8")

@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from bot.admin.kept_backups import back_up_before_migration
 from bot.app import KeystoneApp
 from bot.assistant.assistant import Assistant, Request
+from bot.cards.registry import builders
 from bot.server.http import EVENTS_PATH, serving_http
 from bot.server.listening import address_of, listen_on
 from bot.server.scheduler import Scheduler
@@ -58,6 +59,7 @@ def serving(keystone: KeystoneApp, host: str, port: int, *, http: bool = False) 
 
 def _warm_up(keystone: KeystoneApp) -> None:
     """Otherwise the first askers all load the tools and the router at once, and acks suffer."""
+    builders()
     assistant = Assistant(keystone, use_models=False)
     for name in keystone.org_names():
         with suppress(KeystoneError):

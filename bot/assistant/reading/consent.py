@@ -5,7 +5,7 @@ from functools import cache
 
 from bot.assistant.reading.vocabulary import spellings, vocabulary
 from keystone_graph.base.dates import is_date_phrase
-from keystone_graph.tools.catalog.declaration import Tool
+from keystone_graph.tools.catalog.declaration import Outline, Tool
 
 _OPENING = (
     r"(?:(?:hey|hi|ok|okay|yes|great|also|and|then|so|now|oh|please|pls|just|keystone|fyi|btw"
@@ -15,16 +15,22 @@ _OPENING = (
 _CLAUSE = re.compile(rf"(?:^|[.?!;,:—–] *| - | and | then ){_OPENING}")
 
 
-def dictated(tool: Tool, text: str) -> tuple[str, str] | None:
+def dictated(tool: Outline, text: str) -> tuple[str, str] | None:
     """For "… remember that X": whatever comes before, and X as it was typed."""
-    if not tool.words.dictation:
+    if not (tool.dictation and _first_words(tool.dictation).search(text)):
         return None
-    before, after = _dictations(tool.words.dictation)
+    before, after = _dictations(tool.dictation)
     if found := after.fullmatch(text):
         return "", found["text"]
     if found := before.search(text):
         return text[: found.start()], found["text"].removesuffix("?").strip()
     return None
+
+
+@cache
+def _first_words(examples: str) -> re.Pattern[str]:
+    """Rules most texts out, which spares a terminal question compiling every opening."""
+    return re.compile("|".join({words[0] for words in spellings(examples)}), re.IGNORECASE)
 
 
 @cache

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
 
-from keystone_graph.tools.catalog.calls import catalog
+from keystone_graph.tools.catalog.index import outlines
 
 PERSON, MODULE, REPO, TEAM, DAY, UNKNOWN = "{p}", "{m}", "{r}", "{g}", "{d}", "{t}"
 PLAN, TASK, QUESTION, NUMBER = "{l}", "{k}", "{q}", "{n}"
@@ -42,10 +42,6 @@ def spellings(text: str) -> list[list[str]]:
     ]
 
 
-def words_in(examples: str) -> list[str]:
-    return re.findall(r"\{.\}|[a-z]+", examples)
-
-
 class Vocabulary:
     def __init__(self) -> None:
         words = tomllib.loads(WORDS_FILE.read_text(encoding="utf-8"))
@@ -62,8 +58,8 @@ class Vocabulary:
                 if "_" not in phrase:
                     is_off = concept in ("elsewhere", "rate", "untracked")
                     (elsewhere if is_off else on_subject).add(phrase)
-        for tool in catalog().values():
-            on_subject.update(words_in(tool.words.examples))
+        for tool in outlines().values():
+            on_subject.update(tool.example_words.split())
         self._by_stem: dict[str, set[str]] = defaultdict(set)
         for phrase, concepts in self._concepts.items():
             self._by_stem[stem(phrase)] |= concepts

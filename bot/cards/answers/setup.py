@@ -9,7 +9,7 @@ from bot.cards.registry import card_for
 from keystone_graph.analysis.setup import SetupItem
 from keystone_graph.base.results import Call
 from keystone_graph.base.text import count
-from keystone_graph.tools.catalog.calls import catalog
+from keystone_graph.tools.catalog.index import outlines
 from keystone_graph.tools.setup import Setup
 
 ITEMS_PER_PAGE = 5
@@ -42,7 +42,7 @@ def add_setup_item(card: Card, item: SetupItem, then: Sequence[Call] = ()) -> No
                 one.label,
                 one.call,
                 style="primary" if one.proposed else None,
-                also=then if catalog()[one.call.tool].writes else (),
+                also=then if outlines()[one.call.tool].writes else (),
             )
             for one in item.replies
         )

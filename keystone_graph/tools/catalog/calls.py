@@ -1,15 +1,11 @@
 """The catalog of tools, and the one way to call them."""
 
-import importlib
-import pkgutil
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
-from functools import cache
 
 from pydantic import ValidationError
 
-from keystone_graph import tools
 from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.lookup import Unknown
 from keystone_graph.analysis.snapshot import GraphReplaced, Snapshot
@@ -24,7 +20,8 @@ from keystone_graph.base.results import (
     collect_evidence,
 )
 from keystone_graph.db.holds import holding
-from keystone_graph.tools.catalog.declaration import DECLARED, Args, Form, Job, Tool
+from keystone_graph.tools.catalog.declaration import Args, Job, Tool
+from keystone_graph.tools.catalog.index import Catalog
 
 MOST_ATTEMPTS = 3
 
@@ -33,11 +30,8 @@ class BadCall(KeystoneError):
     """There is no such tool, or the arguments do not fit it."""
 
 
-@cache
 def catalog() -> Mapping[str, Tool]:
-    for module in pkgutil.iter_modules(tools.__path__):
-        importlib.import_module(f"{tools.__name__}.{module.name}")
-    return dict(sorted(DECLARED.items()))
+    return Catalog()
 
 
 def call_tool(context: Context, call: Call) -> Result:
@@ -135,8 +129,3 @@ def _basis(context: Context) -> Basis:
         repos=len(snapshot.build.repos),
         hidden_repos=len(snapshot.repos.hidden),
     )
-
-
-@cache
-def all_forms() -> list[tuple[Tool, Form]]:
-    return [(tool, form) for tool in catalog().values() for form in tool.forms]

@@ -104,28 +104,38 @@ class PlainWords:
 
 
 @dataclass(frozen=True)
-class Tool:
+class Outline:
+    """What it takes to read and write a tool's slash forms and buttons, without its module."""
+
     name: str
+    module: str
+    forms: tuple[Form, ...]
+    slots: Mapping[str, Slot]
+    defaults: Mapping[str, object]  # of the optional arguments that a form implies
+    writes: bool
+    confirm: str | None
+    dictation: str
+    example_words: str
+
+    def slot(self, argument: str) -> Slot:
+        return self.slots[argument]
+
+
+@dataclass(frozen=True)
+class Tool(Outline):
     description: str
     args: type[Args]
     returns: tuple[type[Data], ...]
     run: Callable[[Context, Any], Data]
-    forms: tuple[Form, ...]
     role: Role
-    writes: bool
     private: bool
     for_models: bool
     job: Job
-    confirm: str | None
     words: PlainWords
 
     @property
     def summary(self) -> str:
         return " ".join(self.description.partition("\n\n")[0].split())
-
-    def slot(self, argument: str) -> Slot:
-        marks = self.args.model_fields[argument].metadata
-        return next((mark for mark in marks if isinstance(mark, Slot)), Slot.WORD)
 
 
 DECLARED: dict[str, Tool] = {}
@@ -151,30 +161,51 @@ def tool(
     asks the `confirm` question first; every tool that closes, discards or deletes has one.
     `words` teach the router; without them it learns from the description and the forms.
     """
+    written = tuple(Form(form) if isinstance(form, str) else form for form in forms)
+    implied = {name for form in written for name in form.implies}
+    words = words or PlainWords()
 
     def declare(function: Function) -> Function:
         hints = get_type_hints(function)
+        arguments = hints["args"].model_fields
         DECLARED[function.__name__] = Tool(
             name=function.__name__,
+            module=function.__module__,
             description=cleandoc(function.__doc__ or ""),
             args=hints["args"],
             returns=get_args(hints["return"]) or (hints["return"],),
             run=function,
-            forms=tuple(Form(form) if isinstance(form, str) else form for form in forms),
+            forms=written,
+            slots={name: _slot_among(one.metadata) for name, one in arguments.items()},
+            defaults={
+                name: one.get_default(call_default_factory=True)
+                for name, one in arguments.items()
+                if name in implied and not one.is_required()
+            },
             role=role,
             writes=writes,
             private=private,
             for_models=for_models,
             job=job,
             confirm=confirm,
-            words=words or PlainWords(),
+            words=words,
+            dictation=words.dictation,
+            example_words=" ".join(sorted(set(words_in(words.examples)))),
         )
         return function
 
     return declare
 
 
-def usage(tool: Tool, form: Form) -> str:
+def _slot_among(marks: list[Any]) -> Slot:
+    return next((mark for mark in marks if isinstance(mark, Slot)), Slot.WORD)
+
+
+def words_in(examples: str) -> list[str]:
+    return re.findall(r"\{.\}|[a-z]+", examples)
+
+
+def usage(tool: Outline, form: Form) -> str:
     def placeholder(found: re.Match[str]) -> str:
         slot = tool.slot(found[1])
         return found[1].upper() if slot in (Slot.WORD, Slot.TOPIC) else slot.value

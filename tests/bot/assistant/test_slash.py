@@ -8,7 +8,8 @@ from bot.assistant import slash
 from bot.cards.press import DisplayOptions
 from keystone_graph.access.viewer import TERMINAL
 from keystone_graph.analysis.context import Context
-from keystone_graph.tools.catalog.calls import BadCall, all_forms
+from keystone_graph.tools.catalog.calls import BadCall
+from keystone_graph.tools.catalog.index import all_forms
 
 FORMS = {
     "whatif Ada Lovelace": ("what_if_leaves", {"people": ["Ada Lovelace"]}),

@@ -2,7 +2,7 @@ import re
 import tomllib
 from pathlib import Path
 
-from bot.cli.reference import SETTINGS_RULES, pages
+from bot.cli.reference import SETTINGS_RULES, indexes, pages
 from bot.settings import Config
 
 ROOT = Path(__file__).parents[3]
@@ -12,6 +12,11 @@ def test_the_reference_pages_are_fresh():
     stale = [
         name for name, text in pages().items() if (ROOT / "docs" / name).read_text("utf-8") != text
     ]
+    assert stale == [], "Run: make docs"
+
+
+def test_the_indexes_of_tools_and_cards_are_fresh():
+    stale = [file for file, text in indexes().items() if file.read_text("utf-8") != text]
     assert stale == [], "Run: make docs"
 
 

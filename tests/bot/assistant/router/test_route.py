@@ -5,7 +5,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bot.assistant.assistant import Assistant, Request
-from bot.assistant.reading.vocabulary import words_in
 from bot.assistant.router import route as routing
 from bot.assistant.router.route import route
 from bot.cards.press import Press
@@ -13,6 +12,7 @@ from keystone_graph.access.viewer import TERMINAL, Viewer
 from keystone_graph.analysis.context import Context
 from keystone_graph.base.callers import Audience
 from keystone_graph.tools.catalog.calls import catalog
+from keystone_graph.tools.catalog.declaration import words_in
 from tests.support.asking import sync_repos
 from tests.support.repos import Repo
 from tests.support.talking import ASH, PAT, made, shown, talk

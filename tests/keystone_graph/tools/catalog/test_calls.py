@@ -8,6 +8,7 @@ from keystone_graph.db.build_info import SET_BUILD, build_properties, read_build
 from keystone_graph.db.lease import held_leases
 from keystone_graph.db.query import Query
 from keystone_graph.tools.catalog.calls import MOST_ATTEMPTS, catalog
+from keystone_graph.tools.catalog.declaration import DECLARED
 from tests.support.asking import ask
 
 
@@ -29,7 +30,7 @@ def overview_that(world, monkeypatch):
                 raise KeyError("shop:gone")
             return Done(message=f"run {len(runs)}")
 
-        monkeypatch.setitem(catalog(), "overview", replace(catalog()["overview"], run=run))
+        monkeypatch.setitem(DECLARED, "overview", replace(catalog()["overview"], run=run))
         return runs
 
     return install
@@ -64,6 +65,6 @@ def test_a_read_that_met_a_swap_meets_no_second(world, monkeypatch):
             ask(world, "mark_person", person="dee", standing="bot")
         return real.run(context, args)
 
-    monkeypatch.setitem(catalog(), "overview", replace(real, run=run))
+    monkeypatch.setitem(DECLARED, "overview", replace(real, run=run))
     ask(world, "overview")
     assert holds == [0, 1]
