@@ -1,11 +1,9 @@
 """The `keystone` command. Each command is the function of its name in the module of its name."""
 
-import ctypes
 import gc
 import importlib
 import io
 import os
-import platform
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
@@ -72,8 +70,21 @@ def _restart_without_thread_caches() -> None:
         os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:]], os.environ | added)
 
 
+def _is_glibc() -> bool:
+    with suppress(AttributeError, OSError, ValueError):
+        return (os.confstr("CS_GNU_LIBC_VERSION") or "").startswith("glibc")
+    return False
+
+
+def _keep_one_arena() -> None:
+    """Each thread's arena would stay as large as it ever was."""
+    import ctypes
+
+    ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
-    is_glibc = platform.libc_ver()[0] == "glibc"
+    is_glibc = _is_glibc()
     if is_glibc and arguments is None and sys.argv[1:2] == ["serve"]:
         _restart_without_thread_caches()
     arguments = list(sys.argv[1:] if arguments is None else arguments)
@@ -81,8 +92,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # not every terminal can show every name
     gc.set_threshold(YOUNG_OBJECTS)
-    if is_glibc:  # each thread's arena would stay as large as it ever was
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+    if is_glibc and arguments[:1] != ["ask"]:  # one question is over before that matters
+        _keep_one_arena()
+    # Otherwise pydantic reads the metadata of every installed package, in search of plugins.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     # Loading only the command that was asked for keeps the start quick.
     asked = [name for name in COMMANDS if [name] == arguments[:1]]
     try:

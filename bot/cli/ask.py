@@ -6,14 +6,7 @@ from typing import Annotated
 
 import typer
 
-from bot.assistant.assistant import Assistant, Request
-from bot.assistant.audit import record_reply
-from bot.assistant.interviewer import with_interviewer
-from bot.assistant.typed_text import as_mrkdwn
 from bot.cli.options import JsonOption, OrgOption, open_keystone
-from bot.cli.terminal import print_message, save_files
-from keystone_graph.access.viewer import TERMINAL
-from keystone_graph.analysis.context import Context
 from keystone_graph.base.errors import KeystoneError
 
 OutOption = Annotated[
@@ -33,6 +26,13 @@ def ask(
     if as_json and blocks:
         raise KeystoneError("Give --json or --blocks, not both.")
     with open_keystone() as keystone:
+        from bot.assistant.assistant import Assistant, Request
+        from bot.assistant.audit import record_reply
+        from bot.assistant.interviewer import with_interviewer
+        from bot.assistant.typed_text import as_mrkdwn
+        from keystone_graph.access.viewer import TERMINAL
+        from keystone_graph.analysis.context import Context
+
         request = Request(Context(keystone.org(org), TERMINAL))
         assistant = Assistant(keystone, run=with_interviewer(keystone))
         reply = assistant.answer(request, as_mrkdwn(" ".join(text) + " --csv" * csv))
@@ -42,5 +42,7 @@ def ask(
     elif blocks:
         print(json.dumps({"text": reply.message.text, "blocks": reply.message.blocks}, indent=2))
     else:
+        from bot.cli.terminal import print_message, save_files
+
         print_message(reply.message, org=org)
         save_files(reply.message, out)

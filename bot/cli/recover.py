@@ -17,7 +17,7 @@ def recover(
     from bot.app import KeystoneApp
     from bot.assistant import audit
     from bot.settings import load_settings
-    from keystone_graph.db.database import join_embedded
+    from keystone_graph.db.joining import join_embedded
     from keystone_graph.db.log_files import DamagedFiles
     from keystone_graph.memory.org import synced_orgs
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from pydantic import ValidationError
@@ -15,11 +15,12 @@ from keystone_graph.base.dates import day_of, end_of, format_date, parse_date
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.settings import Source
 from keystone_graph.base.text import count, printable
-from keystone_graph.db.build_info import RepoInfo
-from keystone_graph.ingest import sync as syncing
 from keystone_graph.ingest.repos.locate import resolve_source
-from keystone_graph.ingest.repos.refresh import Progress
-from keystone_graph.ingest.teams import refresh_teams
+
+if TYPE_CHECKING:
+    from keystone_graph.db.build_info import RepoInfo
+    from keystone_graph.ingest.repos.refresh import Progress
+    from keystone_graph.ingest.sync import SyncReport
 
 LISTED_BOTS = 30
 _LAST_MOMENT = end_of(date(9998, 12, 31))
@@ -70,6 +71,9 @@ def sync(
     patterns = {"include": include or [], "exclude": exclude or []}
     given = [_source(location=location, **shared, **patterns) for location in sources or ()]
     with open_keystone() as keystone, progress_bar() as progress:
+        from keystone_graph.ingest import sync as syncing
+        from keystone_graph.ingest.teams import refresh_teams
+
         today = day_of(keystone.clock())
         day = parse_date(as_of, today, past=True) if as_of else None
         if day and day > today:
@@ -97,7 +101,7 @@ def sync(
 
 
 @contextmanager
-def progress_bar() -> Iterator[Progress]:
+def progress_bar() -> Iterator["Progress"]:
     console = new_console(stderr=True)
     if not console.is_terminal:
         yield lambda doing, done, total: None
@@ -121,7 +125,7 @@ def progress_bar() -> Iterator[Progress]:
         yield show
 
 
-def print_summary(report: syncing.SyncReport) -> None:
+def print_summary(report: "SyncReport") -> None:
     build, console = report.build, new_console()
     if build is None:
         console.print("No history is left. Notes and plans are kept.", style="bold")
@@ -155,7 +159,7 @@ def print_summary(report: syncing.SyncReport) -> None:
         )
 
 
-def _branch(repo: RepoInfo) -> str:
+def _branch(repo: "RepoInfo") -> str:
     if repo.branch is None or repo.tip_at is None:
         return ""
     # A commit can claim any date, also one that no calendar has.

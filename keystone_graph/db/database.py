@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import falkordb
 import redis
@@ -17,11 +17,9 @@ from keystone_graph.db.address import parse_address
 from keystone_graph.db.clients import connect, primaries
 from keystone_graph.db.durability import always_logged, compact_log, rewrite_log
 from keystone_graph.db.errors import explain, was_turned_away
+from keystone_graph.db.joining import join_embedded
 from keystone_graph.db.query import Query
 from keystone_graph.db.schema import KEYS_GRAPH, MEMORY_PREFIX, TRAIL_GRAPH
-
-if TYPE_CHECKING:
-    from keystone_graph.db.embedded import EmbeddedServer
 
 Row = dict[str, Any]
 T = TypeVar("T")
@@ -151,7 +149,8 @@ class Database:
             "protocol": 2,
         }
         if self._server:
-            once: dict[str, Any] = {"retry": None, **options}
+            # Without driver_info, the client does not search the disk for its own version.
+            once: dict[str, Any] = {"retry": None, "driver_info": None, **options}
             return redis.Redis(unix_socket_path=str(self._server.socket_path), **once)
         assert self._address
         return connect(self._address, options)
@@ -244,19 +243,3 @@ def _sendable(value: object) -> object:
     if isinstance(value, list | tuple | set | frozenset):
         return [_sendable(item) for item in value]
     raise TypeError(f"{type(value).__name__} cannot be a query parameter")
-
-
-def join_embedded(home: Path) -> "EmbeddedServer":
-    try:
-        from keystone_graph.db.embedded import EmbeddedServer
-    except ImportError:
-        raise DatabaseDown(
-            "There is no embedded FalkorDB for this platform. Set FALKORDB_URL to a server."
-        ) from None
-    try:
-        return EmbeddedServer(home / "db")
-    except OSError as error:
-        raise DatabaseDown(
-            f"Cannot keep data in {home} ({error.strerror}). "
-            "Set KEYSTONE_HOME to a folder that you can write to."
-        ) from None

@@ -54,6 +54,15 @@ class EmbeddedServer:
                 f"Fix that folder. Otherwise: {USE_A_SERVER}"
             ) from None
 
+    def launch(self) -> None:
+        """Starts the server if it is stopped, and does not wait for it to answer."""
+        with self._opened("start.lock") as turn:
+            fcntl.flock(turn, fcntl.LOCK_EX)
+            self._ensure_watchdog()
+            with self._opened("server.lock") as lock:
+                if watchdog.try_lock(lock):
+                    self._start_server(lock)
+
     def check_disk(self) -> None:
         """The server stops rather than acknowledge a write that did not reach the disk."""
         if self._folder.exists() and shutil.disk_usage(self._folder).free < LEAST_FREE_BYTES:
