@@ -4,8 +4,8 @@ from bot.cards.card import Button, Card, Message, call
 from bot.cards.markup import code, fmt, join, lines
 from keystone_graph.base.callers import Role
 from keystone_graph.tools.catalog.calls import catalog
-from keystone_graph.tools.catalog.declaration import Job, usage
-from keystone_graph.tools.catalog.index import all_forms
+from keystone_graph.tools.catalog.declaration import Job, Tool, usage
+from keystone_graph.tools.catalog.index import all_forms, outlines
 
 
 def build_help(org: str, role: Role) -> Message:
@@ -15,26 +15,28 @@ def build_help(org: str, role: Role) -> Message:
     for job in Job:
         words = dict.fromkeys(
             form.pattern.split()[0]
-            for tool in sorted(catalog().values(), key=lambda tool: tool.writes)
+            for tool, form in sorted(all_forms(), key=lambda pair: pair[0].writes)
             if tool.job is job and tool.role <= role
-            for form in tool.forms
         )
         card.section(lines(fmt("*{}*", job.value), join(map(code, words), " ")))
     card.footnote(fmt("{} explains one. Answers never rate a person.", code("/keystone help WORD")))
     card.buttons(
         Button("Overview", call("overview")),
         Button("Keystones", call("keystones")),
-        Button("Set up", call("review_setup")) if catalog()["review_setup"].role <= role else None,
+        Button("Set up", call("review_setup")) if outlines()["review_setup"].role <= role else None,
     )
     return card.message()
 
 
 def build_help_on(org: str, role: Role, word: str) -> Message | None:
     """None if no slash form begins with that word."""
-    names = dict.fromkeys(one.name for one, form in all_forms() if form.pattern.split()[0] == word)
-    tools = [tool for name in names if (tool := catalog()[name]).role <= role]
+    tools: dict[str, Tool] = {
+        tool.name: catalog()[tool.name]
+        for tool, form in all_forms()
+        if form.pattern.split()[0] == word and tool.role <= role
+    }
     card = Card(org)
-    for tool in tools:
+    for tool in tools.values():
         forms = (code(f"/keystone {usage(tool, form)}") for form in tool.forms)
         card.section(lines(*forms, tool.summary))
     return card.message() if tools else None

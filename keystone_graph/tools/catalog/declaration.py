@@ -105,13 +105,15 @@ class PlainWords:
 
 @dataclass(frozen=True)
 class Outline:
-    """What it takes to read and write a tool's slash forms and buttons, without its module."""
+    """What slash forms, buttons and help need of a tool. The index has it without an import."""
 
     name: str
     module: str
     forms: tuple[Form, ...]
     slots: Mapping[str, Slot]
     defaults: Mapping[str, object]  # of the optional arguments that a form implies
+    role: Role
+    job: Job
     writes: bool
     confirm: str | None
     dictation: str
@@ -127,10 +129,8 @@ class Tool(Outline):
     args: type[Args]
     returns: tuple[type[Data], ...]
     run: Callable[[Context, Any], Data]
-    role: Role
     private: bool
     for_models: bool
-    job: Job
     words: PlainWords
 
     @property
