@@ -16,7 +16,6 @@ from keystone_graph.db.database import Database
 from keystone_graph.db.keys import Keys
 from keystone_graph.db.plain_keys import move_plain_keys
 from keystone_graph.db.scratch import delete_abandoned_graphs
-from keystone_graph.ingest.repos.locate import resolve_source
 from keystone_graph.memory.loss import LossWatch
 from keystone_graph.memory.org import Org, synced_orgs
 from keystone_graph.memory.sources import configured_sources
@@ -68,10 +67,7 @@ class KeystoneApp:
     def org(self, name: str | None = None) -> Org:
         """With no name: the default organisation, or the only one."""
         name = checked_org_name(name) if name else self.config.default_org or self._only_org()
-        settings = self.config.orgs.get(name) or OrgConfig()
-        base = (self.settings.config_path or Path()).parent
-        sources = [resolve_source(source, base) for source in settings.sources]
-        settings = settings.model_copy(update={"sources": sources})
+        settings = self._org_settings(name)
         return Org(
             name,
             self.database,
@@ -92,6 +88,16 @@ class KeystoneApp:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    def _org_settings(self, name: str) -> OrgConfig:
+        settings = self.config.orgs.get(name) or OrgConfig.model_construct()  # spares its validator
+        if not settings.sources:
+            return settings
+        from keystone_graph.ingest.repos.locate import resolve_source
+
+        base = (self.settings.config_path or Path()).parent
+        sources = [resolve_source(source, base) for source in settings.sources]
+        return settings.model_copy(update={"sources": sources})
 
     def _only_org(self) -> str:
         names = self.org_names()

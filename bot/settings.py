@@ -212,7 +212,7 @@ def load_settings() -> Settings:
     dotenv_path = DOTENV.absolute() if dotenv.keys() & Environment.model_fields.keys() else None
     path = find_config(home, env.keystone_config, remembered)
     if path is None:
-        return Settings(env, Config(), None, dotenv_path)
+        return Settings(env, Config.model_construct(), None, dotenv_path)  # spares its validator
     try:
         table = tomllib.loads(read_text(path, MAX_FILE_BYTES))
     except tomllib.TOMLDecodeError as error:
