@@ -21,6 +21,13 @@ def test_files_as_people_save_them(encoding):
     assert (acme.aliases, secret_value(settings.env.github_token)) == ({"Zoë": ["zoe"]}, "abc")
 
 
+def test_variables_are_read_in_any_letter_case_unless_empty(monkeypatch):
+    monkeypatch.setenv("GitHub_Token", " abc ")
+    monkeypatch.setenv("GITHUB_API_URL", "")
+    env = load_settings().env
+    assert (secret_value(env.github_token), env.github_api_url) == ("abc", "https://api.github.com")
+
+
 def test_the_environment_overrules_dotenv(monkeypatch):
     Path(".env").write_text("GITHUB_TOKEN=file\n")
     monkeypatch.setenv("GITHUB_TOKEN", "real")

@@ -18,6 +18,7 @@ from keystone_graph.base.errors import DatabaseDown
 from keystone_graph.db import watchdog
 from keystone_graph.db.bulk import BulkLoader
 from keystone_graph.db.database import Database
+from keystone_graph.db.joining import embedded_starting
 from keystone_graph.db.query import Query
 from keystone_graph.db.scratch import scratch_graph, swap_in
 
@@ -55,6 +56,20 @@ def kill_server(database, home):
     server = database.command("INFO")["process_id"]
     os.kill(server, signal.SIGKILL)
     eventually(lambda: is_unheld(home / "db/server.lock") and not is_running(server))
+
+
+def test_a_server_that_was_started_early_is_joined(tmp_path):
+    with embedded_starting(tmp_path):
+        assert not is_unheld(tmp_path / "db/server.lock")
+        with embedded_starting(tmp_path), Database(tmp_path) as database:
+            assert database.command("PING")
+    assert (tmp_path / "db/server.log").read_text().count("Redis is starting") == 1
+
+
+def test_an_early_start_leaves_its_fault_to_the_database(tmp_path):
+    (home := tmp_path / "file").touch()
+    with embedded_starting(home), pytest.raises(DatabaseDown, match="Cannot keep data"):
+        Database(home)
 
 
 def test_processes_share_one_server_which_stops_after_the_last_is_killed(tmp_path):

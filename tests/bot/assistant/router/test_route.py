@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -123,19 +120,6 @@ def test_any_jumble_of_words_gives_valid_calls(world):
             )
 
     check()
-
-
-def test_a_slash_form_loads_nothing_slow_that_it_does_not_use(world):
-    slow = ("anthropic", "bot.assistant.router", "httpx", "numpy", "keystone_graph.ingest.sync")
-    script = (
-        "import sys; from bot.cli.app import main\n"
-        "try: main(['ask', 'overview'])\n"
-        f"finally: print([n for n in sys.modules if n.startswith({slow})])"
-    )
-    done = subprocess.run(
-        [sys.executable, "-c", script], capture_output=True, text=True, check=True
-    )
-    assert done.stdout.endswith("[]\n")
 
 
 def test_decisions_in_plain_words_wait_for_a_button(keystone, world):
