@@ -2,7 +2,7 @@
 
 authors CLONE…        whether a later change's author is among the three named for its title
 questions FILE CLONE… lines of {"repo", "question", "pr"}; without "pr", nothing answers it
-speed CLONE…          the time of `why`, for questions made of later changes' titles
+speed CLONE…          the index, and the time of `why` for questions made of later changes' titles
 """
 
 import json
@@ -21,11 +21,11 @@ from bench.measure import ORG, p95, report, seconds_of
 from keystone_graph.access.viewer import TERMINAL
 from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.snapshot import Snapshot
+from keystone_graph.analysis.text_index import catch_up
 from keystone_graph.base.dates import end_of
 from keystone_graph.base.results import Call, Result
 from keystone_graph.base.settings import OrgSettings, Source
 from keystone_graph.db.database import Database, Row
-from keystone_graph.db.indexes import await_indexes
 from keystone_graph.db.query import Query
 from keystone_graph.ingest.sync import sync
 from keystone_graph.memory.org import Org
@@ -48,7 +48,6 @@ def synced(clones: Sequence[str]) -> Iterator[Org]:
     with tempfile.TemporaryDirectory() as home, Database(Path(home)) as database:
         org = Org(ORG, database, Path(home), OrgSettings(imports=False))
         sync(org, [Source(location=str(Path(clone).resolve())) for clone in clones])
-        await_indexes(org.facts)
         yield org
 
 
@@ -65,7 +64,6 @@ def later_changes(org: Org) -> list[Row]:
 
 def measure_authors(org: Org, later: Sequence[Row], name: str) -> None:
     """`org` stands as it did before the `later` changes. Newcomers' changes count as misses."""
-    await_indexes(org.facts)
     snapshot = Snapshot(org)
     start, follow = end_of(snapshot.as_of - timedelta(LATER_DAYS)), snapshot.directory.id_today
     before = org.facts.read(CHANGES_BETWEEN, start=start, end=snapshot.build.as_of)
@@ -103,6 +101,9 @@ def measure_questions(org: Org, lines: Sequence[str]) -> None:
 
 
 def measure_speed(org: Org) -> None:
+    seconds = seconds_of(partial(catch_up, org))
+    megabytes = sum(file.stat().st_size for file in org.folder.glob("search/*")) / 1e6
+    report("Making the index", f"{seconds:.1f} s", f"{megabytes:.0f} MB")
     asks = [partial(_ask, org, "explain", text=f"why {row['title']}") for row in later_changes(org)]
     times = [seconds_of(ask) * 1000 for ask in asks]
     size = f"{Snapshot(org).build.changes:,} changes"

@@ -24,6 +24,7 @@ ALSO_GUARDED = {"viewer.UNRESTRICTED", "pages.cached_pages", "backup.dump_memory
 EXCEPTIONS = {
     "It is where the policy is applied": {
         "keystone_graph/analysis/snapshot.py": [FACTS],
+        "keystone_graph/analysis/text_index.py": [FACTS],
         "keystone_graph/plans/handover/transfers.py": ["cached_pages"],
         "bot/slack/access.py": [ROLE],
     },

@@ -1,6 +1,7 @@
 """Scheduled syncs and digests. Every job is safe to run on any number of replicas."""
 
 import logging
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -20,6 +21,7 @@ from bot.slack.people import UserMatcher
 from bot.slack.poster import slack_poster
 from bot.slack.workers import Workers
 from bot.slack.workspace import Workspace
+from keystone_graph.analysis import text_index
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.db.keys import Keys
 from keystone_graph.memory.org import Org
@@ -28,6 +30,7 @@ from keystone_graph.reports.pr_polling import poll
 MINUTE, HOUR = 60, 3600
 MATCH_SECONDS = 15 * MINUTE
 POLL_SECONDS = 2 * MINUTE
+INDEX_SECONDS = 5
 
 log = logging.getLogger(__name__)
 
@@ -39,6 +42,7 @@ class Scheduler:
         self._people = UserMatcher(keystone, workspace)
         self._syncs = Syncs(keystone, after_sync=self._people.match_everyone)
         self._deliverer = Workers("deliver", 1, 1)
+        self._stopping = threading.Event()
 
     def deliver(self) -> None:
         _run("deliver", lambda: deliver_due(self._keystone, self._poster))
@@ -53,6 +57,11 @@ class Scheduler:
     def check_pulls(self) -> None:
         for org in map(self._keystone.org, self._keystone.config.orgs):
             _run("check", partial(poll, org, partial(self._can_dm, org)))
+
+    def index_texts(self) -> None:
+        """Any replica may have synced, and each has a search index of its own."""
+        for org in map(self._keystone.org, self._keystone.org_names()):
+            _run("index", partial(text_index.catch_up, org, self._stopping.is_set))
 
     def _can_dm(self, org: Org, person: str) -> bool:
         return self._poster.user_of(org, person) is not None
@@ -81,6 +90,7 @@ class Scheduler:
         keys = Keys(self._keystone.database)
         every(MINUTE, hear_and_deliver)
         every(POLL_SECONDS, self.check_pulls)
+        every(INDEX_SECONDS, lambda: _run("indexes", self.index_texts))
         every(BEAT_SECONDS, lambda: _run("beat", pending.beat))
         every(BEAT_SECONDS, lambda: _run("orphans", pending.tell_askers_of_dead_replicas))
         every(BEAT_SECONDS, lambda: _run("note", self._keystone.loss.note_writes))
@@ -97,6 +107,7 @@ class Scheduler:
         try:
             yield
         finally:
+            self._stopping.set()
             self._syncs.stop()
             scheduler.shutdown()
 

@@ -13,7 +13,7 @@ from keystone_graph.analysis.lookup import Area
 from keystone_graph.analysis.quoting import gives_reason, quote_from
 from keystone_graph.analysis.remembered import Remembered, remembered
 from keystone_graph.analysis.scope import Scope
-from keystone_graph.analysis.search import FIND_TEXTS, TEXT_COLUMNS, Match, Search
+from keystone_graph.analysis.search import TEXT_COLUMNS, Match, Search
 from keystone_graph.base.dates import day_of
 from keystone_graph.base.results import Evidence, Model
 from keystone_graph.db.database import Row
@@ -32,14 +32,29 @@ IN_NAMED_CODE = 1.3
 # A manual has every word of its field, and seldom the reason. An answer was written to be one.
 _WORTH = {"document": 0.8, "answer": 1.2}
 
+# Node ids say nothing of time, and differ between two graphs of one history, so no order rests on
+# them. Of a document's sections, a shorter address has the earlier line.
+_IN_ORDER = "node.at, size(node.url), node.url, node.id, node.title, node.text"
+_NEWEST_FIRST = "pr.at DESC, pr.number DESC, pr.id"
+
+CHANGES_IN_ORDER = Query(
+    "changes_in_order",
+    "Some changes, the newest first.",
+    f"""
+    UNWIND $nodes AS wanted MATCH (pr) WHERE id(pr) = wanted
+    WITH pr ORDER BY {_NEWEST_FIRST} RETURN collect(id(pr)) AS nodes
+    """,
+)
 TEXTS_OF_CHANGES = Query(
     "texts_of_changes",
     "Some changes, and the discussions, issues, pages and tickets that explain each.",
-    """
+    f"""
     UNWIND $nodes AS change MATCH (pr) WHERE id(pr) = change
-    WITH change, pr OPTIONAL MATCH (pr)<-[:EXPLAINS]-(t)
-    WITH change, pr, collect(t)[0..10] AS texts UNWIND texts + [pr] AS node
-    WITH change, pr, node"""
+    WITH change, pr OPTIONAL MATCH (pr)<-[:EXPLAINS]-(node)
+    WHERE node.source IS NULL OR node.source IN $sources
+    WITH change, pr, node ORDER BY {_IN_ORDER}
+    WITH change, pr, collect(node)[0..10] AS texts UNWIND texts + [pr] AS node
+    WITH change, pr, node ORDER BY {_NEWEST_FIRST}, {_IN_ORDER}"""
     + TEXT_COLUMNS.rstrip()
     + ", change, pr.files AS files",
 )
@@ -50,18 +65,19 @@ MODULE_CHANGES = Query(
     UNWIND $modules AS id MATCH (m:Module {id: id})
     WITH m MATCH (m)<-[t:TOUCHES]-(pr) WHERE t.live AND pr.text IS NOT NULL
     WITH pr, sum(t.files) AS files, sum(t.share) AS share
-    RETURN id(pr) AS node, files ORDER BY share * log(1 + files) DESC, node LIMIT $limit
-    """,
+    RETURN id(pr) AS node, files ORDER BY round(share * log(1 + files) * 1e9) DESC, """
+    + f"{_NEWEST_FIRST}\n    LIMIT $limit",
 )
 MODULE_TEXTS = Query(
     "module_texts",
     "The sections of the documents and pages that are about some modules.",
-    """
-    UNWIND $modules AS id MATCH (m:Module {id: id})
+    f"""
+    UNWIND $modules AS id MATCH (m:Module {{id: id}})
     WITH m MATCH (m)<-[e:DESCRIBES|TIED_TO]-(d)
     WHERE coalesce(e.lines, []) = [] AND (d.source IS NULL OR d.source IN $sources)
-    WITH DISTINCT d ORDER BY d.at DESC LIMIT 10
-    MATCH (d)<-[:PART_OF]-(node) WITH node LIMIT $limit"""
+    WITH DISTINCT d WITH d ORDER BY d.at DESC, d.repo, d.source, d.path, d.url LIMIT 10
+    MATCH (d)<-[:PART_OF]-(node)
+    WITH d, node ORDER BY d.at DESC, d.repo, d.source, d.path, {_IN_ORDER} LIMIT $limit"""
     + TEXT_COLUMNS,
 )
 ORIGINS = Query(
@@ -70,6 +86,7 @@ ORIGINS = Query(
     """
     UNWIND $nodes AS wanted MATCH (node) WHERE id(node) = wanted
     WITH wanted, node OPTIONAL MATCH (node)-[:EXPLAINS]->(change)
+    WITH node, change ORDER BY change.at DESC, change.id
     WITH node, collect(change)[0] AS change WITH node, coalesce(change, node) AS pr
     OPTIONAL MATCH (pr)-[t:TOUCHES]->(m)
     WITH node, pr, collect(CASE WHEN m IS NOT NULL THEN [t.share, m.id] END) AS modules
@@ -123,8 +140,9 @@ class _Candidate:
 
 def answering(context: Context, question: str, scope: Scope, area: Area | None) -> Found:
     """`area` is code that the question names."""
-    search = Search(context.snapshot, question)
-    rows = search.find(FIND_TEXTS, scope, limit=CANDIDATES)
+    kept = remembered(context)
+    search = Search(context.snapshot, question, [f"{one.title} {one.text}" for one in kept])
+    rows = search.texts(scope, CANDIDATES)
     shaping = _rows_about(context, area)[0] if area and area.part else []
     own = {row["node"] for row in shaping}
     scored = []
@@ -134,7 +152,7 @@ def answering(context: Context, question: str, scope: Scope, area: Area | None) 
         beside = f"{place} {row['paths'] or ''} {named}"
         match = search.match(row["title"], row["text"] or "", beside)
         scored.append((_candidate(row, match.score * (IN_NAMED_CODE if named else 1)), match))
-    for one in remembered(context):
+    for one in kept:
         match = search.match(one.title, one.text, " ".join(one.modules or ()))
         scored.append((_candidate(one, match.score), match))
     ranked = sorted(scored, key=lambda pair: -pair[0].score)
@@ -154,7 +172,7 @@ def answering(context: Context, question: str, scope: Scope, area: Area | None) 
 def explaining(context: Context, area: Area, kept: Iterable[Remembered] = ()) -> Found:
     """What was written with the changes that shaped some code, those with a reason first."""
     rows, touched = _rows_about(context, area)
-    ids, first = {module.id for module in area.modules}, max(touched, default=None)
+    ids, first = {module.id for module in area.modules}, next(reversed(touched), None)
     candidates = []
     for row in rows:
         change, text = row.get("change"), row["text"] or ""
@@ -180,8 +198,8 @@ def _answers(score: float, match: Match, asked: int) -> bool:
     return score >= LEAST_SCORE and match.cover >= least
 
 
-def _rows_about(context: Context, area: Area) -> tuple[list[Row], Mapping[int, int]]:
-    """Also how many of the area's files each change touched."""
+def _rows_about(context: Context, area: Area) -> tuple[list[Row], dict[int, int]]:
+    """Also how many of the area's files each change touched, the newest first."""
     facts = context.snapshot.facts
     ids = [module.id for module in area.modules]
     rows = facts.read(MODULE_TEXTS, modules=ids, limit=CANDIDATES)
@@ -193,9 +211,11 @@ def _rows_about(context: Context, area: Area) -> tuple[list[Row], Mapping[int, i
     else:
         changes = facts.read(MODULE_CHANGES, modules=ids, limit=SHAPING_CHANGES)
         touched = Counter({row["node"]: row["files"] for row in changes})
-    nodes = sorted(touched)  # newest first
-    nodes = sorted({*nodes[:SHAPING_CHANGES], *nodes[-10:]})
-    return [*facts.read(TEXTS_OF_CHANGES, nodes=nodes), *rows], touched
+    nodes = [
+        node for row in facts.read(CHANGES_IN_ORDER, nodes=[*touched]) for node in row["nodes"]
+    ]
+    shaping = {node: touched[node] for node in (*nodes[:SHAPING_CHANGES], *nodes[-10:])}
+    return [*facts.read(TEXTS_OF_CHANGES, nodes=[*shaping]), *rows], shaping
 
 
 def _candidate(origin: Row | Remembered, score: float) -> _Candidate:
@@ -205,7 +225,7 @@ def _candidate(origin: Row | Remembered, score: float) -> _Candidate:
         found = _Candidate(
             origin, origin["kind"], origin["id"], origin["title"], origin["text"] or ""
         )
-    return replace(found, score=score * _WORTH.get(found.kind, 1))
+    return replace(found, score=round(score * _WORTH.get(found.kind, 1), 9))
 
 
 def _quoted(context: Context, ranked: Iterable[_Candidate], weights: Mapping[str, float]) -> Found:
@@ -282,4 +302,4 @@ def _likely_modules(context: Context, ranked: Sequence[_Candidate]) -> list[str]
     for row in _origins(context, near).values():
         for share, module in row["modules"]:
             votes[module] = votes.get(module, 0) + share
-    return sorted(votes, key=lambda module: (-votes[module], module))[:1]
+    return sorted(votes, key=lambda module: (-round(votes[module], 9), module))[:1]

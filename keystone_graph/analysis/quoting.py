@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 
 from keystone_graph.base.text import shorten
+from keystone_graph.base.unspaced import unwrapped
 from keystone_graph.base.words import stems_in
 
 MOST_CHARACTERS = 420
@@ -12,7 +13,9 @@ REASON_BONUS = 0.25
 _REASON = re.compile(
     r"\b(?:because|since|so that|in order to|to (?:avoid|prevent|allow|ensure|keep|stop)|otherwise"
     r"|due to|reason|caus(?:e[sd]?|ing)|motivat\w+|instead of|rather than|so (?:we|it|the)"
-    r"|which (?:means|makes|lets)|we (?:chose|decided))\b",
+    r"|which (?:means|makes|lets)|we (?:chose|decided))\b"
+    "|因[为為此]|由[于於]|[为為]了|所以|以[免便]|避免|防止|否[则則]|[导導]致|原因|而不是"
+    "|ため|ので|なぜなら|理由|ないように|[だすたる]から|代わりに",
     re.IGNORECASE,
 )
 _NOT_PROSE = re.compile(
@@ -29,7 +32,9 @@ _ONLY_POINTS = re.compile(
 )
 _BREAK = re.compile(
     r"\n\s*\n|\n *(?:[-*+]|\d+\.) +|(?<!\be\.g\.)(?<!\bi\.e\.)(?<=[.!?])\s+(?=[A-Z`])"
+    r"|(?<=[。！？])(?![。！？」』”）])"
 )
+_NEEDLESS_SPACE = re.compile("(?<=[。！？，、]) ")
 
 
 def gives_reason(text: str) -> bool:
@@ -38,7 +43,7 @@ def gives_reason(text: str) -> bool:
 
 def quote_from(text: str, weights: Mapping[str, float]) -> str:
     """The run of sentences with the most of the question in it. Empty if the text has no prose."""
-    pieces = _BREAK.split("\n" + _LINK.sub(r"\1", _NOT_PROSE.sub("", text)))
+    pieces = _BREAK.split("\n" + _LINK.sub(r"\1", _NOT_PROSE.sub("", unwrapped(text))))
     sentences = [" ".join(piece.replace("`", "").split()) for piece in pieces]
     sentences = [
         one for one in sentences if any(map(str.isalpha, one)) and not _ONLY_POINTS.fullmatch(one)
@@ -53,4 +58,4 @@ def quote_from(text: str, weights: Mapping[str, float]) -> str:
         worth = sum(weights[one] for one in set().union(*found[start:end])) / whole
         if (worth := round(worth + REASON_BONUS * gives_reason(run), 6)) > most:
             best, most = run, worth
-    return shorten(best, MOST_CHARACTERS)
+    return shorten(_NEEDLESS_SPACE.sub("", best), MOST_CHARACTERS)

@@ -3,21 +3,30 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import accumulate, islice, pairwise
 
 from keystone_graph.analysis.knowledge import evidence_of, sum_by_person
 from keystone_graph.analysis.scope import EVERYWHERE, Scope
 from keystone_graph.analysis.snapshot import Snapshot
+from keystone_graph.analysis.text_index import TextIndex
 from keystone_graph.base.results import Evidence
-from keystone_graph.base.words import COMMON, stem, stems_in, words_in
+from keystone_graph.base.unspaced import UNSPACED, cut, without_asking
+from keystone_graph.base.words import (
+    COMMON,
+    as_searched,
+    count_words,
+    runs_in,
+    stem,
+    stems_in,
+    words_in,
+)
 from keystone_graph.db.database import Row
-from keystone_graph.db.indexes import await_indexes
 from keystone_graph.db.query import Query
 
-MOST_WORDS, MOST_NAME_WORDS = 24, 6
+MOST_WORDS, MOST_NAME_WORDS, LONGEST_WORD = 24, 6, 60
 LISTED_CHANGES = 10
 ALIKE_CHANGES = 300
 NEAR_THE_BEST = 0.3
@@ -35,46 +44,28 @@ _FILLER = re.compile(
 )
 _PLACE = re.compile(r"\bin (?:the )?([\w.+-]+)(?: repo(?:sitory)?)?(?![\w/:'])", re.IGNORECASE)
 
-_IS_READABLE = """CASE WHEN node.source IS NOT NULL THEN node.source IN $sources
-        WHEN $repos IS NULL THEN true
-        ELSE split(split(split(split(node.id, '#')[0], '@')[0], '!')[0], ':')[0] IN $repos END
+_FOUND = """
+    UNWIND $ranked AS found WITH found[0] AS rank, found[1] AS wanted
+    MATCH (node) WHERE id(node) = wanted
     """
-WORD_COUNTS = Query(
-    "word_counts",
-    "In how many readable texts each of some words stands.",
-    """
-    UNWIND $words AS word UNWIND $labels AS label
-    CALL db.idx.fulltext.queryNodes(label, word) YIELD node
-    WITH word, node WHERE """
-    + _IS_READABLE
-    + "RETURN word, count(node) AS texts",
-)
-_MATCHES = (
-    """
-    UNWIND $words AS word UNWIND $labels AS label
-    CALL db.idx.fulltext.queryNodes(label, word[0]) YIELD node
-    WITH node, sum(word[1]) AS weight WHERE """
-    + _IS_READABLE
-)
 TEXT_COLUMNS = """
     RETURN id(node) AS node, coalesce(node.kind, 'change') AS kind, node.id AS id,
            node.title AS title, node.text AS text, node.paths AS paths, node.source AS source
     """
 FIND_TEXTS = Query(
     "find_texts",
-    "The texts that have the most of some weighted words.",
-    _MATCHES + "WITH node ORDER BY weight DESC, id(node) LIMIT $limit" + TEXT_COLUMNS,
+    "The texts that the index found, in its order.",
+    _FOUND + "WITH node, rank ORDER BY rank" + TEXT_COLUMNS,
 )
 TOPIC_CHANGES = Query(
     "topic_changes",
-    "The changes that have the most of some weighted words, with who worked on each.",
-    _MATCHES
-    + """WITH node AS pr, weight
+    "The first changes that the index found in some modules, with who worked on each.",
+    _FOUND
+    + """WITH node AS pr, rank
     WHERE $modules IS NULL OR any(id IN [(pr)-[:TOUCHES]->(m) | m.id] WHERE id IN $modules)
-    WITH pr, weight ORDER BY weight ^ $power * 0.5 ^ (($as_of - pr.at) / $half_life) DESC, id(pr)
-    LIMIT $limit
+    WITH pr, rank ORDER BY rank LIMIT $limit
     MATCH (pr)<-[r:AUTHORED|REVIEWED]-(p:Person)
-    RETURN id(pr) AS node, pr.id AS id, pr.title AS title, pr.url AS url, pr.at AS at, weight,
+    RETURN id(pr) AS node, pr.id AS id, pr.title AS title, pr.url AS url, pr.at AS at,
            pr.paths AS paths, collect([p.id, r.weight, type(r) = 'AUTHORED']) AS people
     """,
 )
@@ -96,62 +87,58 @@ class Match:
 class Search:
     """One question against the index."""
 
-    def __init__(self, snapshot: Snapshot, text: str, *, changes_only: bool = False) -> None:
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        text: str,
+        notes: Sequence[str] = (),
+        *,
+        changes_only: bool = False,
+    ) -> None:
+        """`notes` are texts outside the index that will be matched too."""
         self._snapshot, build = snapshot, snapshot.build
-        self._labels = ["PR", "Text"] if build.texts and not changes_only else ["PR"]
         self._total = build.changes + (0 if changes_only else build.texts or 0)
-        # A change is listed by its title, whereas a text is quoted.
-        repos = snapshot.repos
-        withheld = repos.hidden if changes_only else repos.unquoted
-        self._repos = (
-            [one for one in snapshot.audiences if one not in withheld] if withheld else None
-        )
-        asked = [word[:60] for word in words_in(text) if word not in COMMON]
-        asked = [word for word in asked if not _FILLER.fullmatch(word)] or asked
+        self._index = TextIndex(snapshot, changes_only=changes_only)
+        self._count = cache(self._index.count)
+        asked = _asked(text, lambda pair: self._count(pair) or any(pair in note for note in notes))
         self._words = dict(islice({stem(word): word for word in asked}.items(), MOST_WORDS))
         self._pairs = set(pairwise(map(stem, asked)))
-
-    @cached_property
-    def _counts(self) -> Mapping[str, int]:
-        if not self._words:
-            return {}
-        facts = self._snapshot.facts
-        await_indexes(facts, self._snapshot.org.database.query_seconds)
-        words = [*self._words.values()]
-        rows = facts.read(WORD_COUNTS, words=words, labels=self._labels, repos=self._repos)
-        return {stem(row["word"]): row["texts"] for row in rows}
 
     @cached_property
     def weights(self) -> Mapping[str, float]:
         """By stem. A word that nobody wrote weighs as much as the rarest."""
         total = max(self._total, SMALLEST_CORPUS)
-        return {one: math.log(1 + total / (self._counts.get(one, 0) + 1)) for one in self._words}
+        return {one: math.log(1 + total / (self._count(one) + 1)) for one in self._words}
 
     def words(self, *, written: bool) -> list[str]:
         """Those that some text has, or those that none has."""
-        return [word for one, word in self._words.items() if (one in self._counts) == written]
+        return [word for one, word in self._words.items() if bool(self._count(one)) == written]
 
-    def find(self, query: Query, scope: Scope, **more: object) -> list[Row]:
-        known = sorted(self._counts, key=lambda one: (self._counts[one], one))
-        postings = accumulate(self._counts[one] for one in known)
+    def nodes(
+        self,
+        scope: Scope,
+        limit: int,
+        worth: Callable[[float, int], float] = lambda weight, at: weight,
+    ) -> dict[int, float]:
+        """Those with the most of the words, the best first, each with the weight of its words."""
+        known = sorted(filter(self._count, self._words), key=lambda one: (self._count(one), one))
+        postings = accumulate(map(self._count, known))
         followed = [one for one, sum_ in zip(known, postings, strict=True) if sum_ <= MOST_POSTINGS]
-        words = [[self._words[one], self.weights[one]] for one in followed or known[:1]]
-        if not words:
-            return []
-        repos = [scope.repo] if scope.repo else self._repos
-        return self._snapshot.facts.read(
-            query, words=words, labels=self._labels, repos=repos, **more
-        )
+        weights = {one: self.weights[one] for one in followed or known[:1]}
+        return self._index.best(weights, scope.repo, limit, worth) if weights else {}
+
+    def texts(self, scope: Scope, limit: int) -> list[Row]:
+        return self._snapshot.facts.read(FIND_TEXTS, ranked=[*enumerate(self.nodes(scope, limit))])
 
     def match(self, title: str, text: str, beside: str = "") -> Match:
         """`beside` is where the text lies: its repository and paths."""
-        whole_text = f"{title} {text} {beside}".lower()
+        whole_text = as_searched(f"{title} {text} {beside}").lower()
         if not any(one in whole_text for one in self.weights):  # a stem begins its word
             return Match(0, 0, 0)
         heading, body = stems_in(title), stems_in(text)
         times = Counter(one for one in (*heading * TITLE_WEIGHT, *body) if one in self.weights)
         times.update(self.weights.keys() & stems_in(beside))
-        length = 1 - LENGTH_EFFECT + LENGTH_EFFECT * (len(heading) + len(body)) / USUAL_LENGTH
+        length = 1 - LENGTH_EFFECT + LENGTH_EFFECT * count_words(heading + body) / USUAL_LENGTH
         score = sum(
             self.weights[one] * n * (SATURATION + 1) / (n + SATURATION * length)
             for one, n in times.items()
@@ -160,6 +147,18 @@ class Search:
             score += PAIR_WEIGHT * sum(self.weights.get(one, 0) for one in pair)
         whole = sum(self.weights.values()) or 1
         return Match(score / whole, sum(self.weights[one] for one in times) / whole, len(times))
+
+
+def _asked(question: str, count: Callable[[str], int]) -> list[str]:
+    """The words that tell what it is about."""
+    words: list[str] = []
+    for run in runs_in(without_asking(question)):
+        if not UNSPACED.match(run):
+            words += (word[:LONGEST_WORD] for word in words_in(run) if word not in COMMON)
+        elif len(words) < MOST_WORDS:
+            words += cut(run[:LONGEST_WORD], count)
+    whole = [run for run in runs_in(question) if UNSPACED.match(run) and len(run) < 3]
+    return [word for word in words if not _FILLER.fullmatch(word)] or words or whole
 
 
 def place_in(snapshot: Snapshot, text: str) -> tuple[str, Scope]:
@@ -185,27 +184,23 @@ class Topic:
 
 def _alike_changes(snapshot: Snapshot, search: Search, scope: Scope) -> list[tuple[Row, float]]:
     """Each with the part of the subject that it has. A title or a path counts in full."""
-    rows = search.find(
-        TOPIC_CHANGES,
+    as_of, half_life = snapshot.build.as_of, snapshot.rules.half_life
+    weights = search.nodes(
         scope,
-        modules=[*scope.held, *scope.owned] if scope.team else None,
-        limit=ALIKE_CHANGES,
-        power=SUBJECT_POWER,
-        as_of=snapshot.build.as_of,
-        half_life=snapshot.rules.half_life,
+        MOST_POSTINGS if scope.team else ALIKE_CHANGES,  # only the graph knows a change's modules
+        lambda weight, at: SUBJECT_POWER * math.log2(weight) - (as_of - at) / half_life,
+    )
+    modules = [*scope.held, *scope.owned] if scope.team else None
+    rows = snapshot.facts.read(
+        TOPIC_CHANGES, ranked=[*enumerate(weights)], modules=modules, limit=ALIKE_CHANGES
     )
     whole = sum(search.weights.values())
     likeness = [
-        (row, (row["weight"] / whole + search.match(row["title"], "", row["paths"]).cover) / 2)
+        (row, (weights[row["node"]] / whole + cover) / 2)
         for row in rows
+        for cover in [search.match(row["title"], "", row["paths"]).cover]
     ]
     return sorted(likeness, key=lambda one: (-round(one[1], 6), -one[0]["at"], one[0]["id"]))
-
-
-def matching_changes(snapshot: Snapshot, text: str, scope: Scope) -> list[Row]:
-    """Those with all of the words in their title or paths."""
-    alike = _alike_changes(snapshot, Search(snapshot, text, changes_only=True), scope)
-    return [row for row, part in alike if round(part, 6) >= 1]
 
 
 def knowers_of_topic(snapshot: Snapshot, text: str, scope: Scope) -> Topic | None:

@@ -1,7 +1,11 @@
 """The words by which a text is searched, with identifiers taken apart."""
 
 import re
+import unicodedata
+from collections.abc import Sequence
 from functools import lru_cache
+
+from keystone_graph.base.unspaced import UNSPACED, characters_and_pairs, with_spaces
 
 _WORD = re.compile(r"[^\W_]+")
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
@@ -27,14 +31,25 @@ COMMON = frozenset(_COMMON_WORDS.split())
 @lru_cache(maxsize=100_000)
 def _split(word: str) -> tuple[str, ...]:
     """`getHTTPClient` is itself, and also get, http and client."""
+    if UNSPACED.match(word):
+        return characters_and_pairs(word)
     parts = _PART.findall(word) if word.isascii() and not word.islower() else []
     apart = [part.lower() for part in parts if len(part) > 2] if len(parts) > 1 else []
     return word.lower(), *apart
 
 
+def as_searched(text: str) -> str:
+    """Full-width letters as plain ones, and Chinese and Japanese set apart from what is around."""
+    return text if text.isascii() else with_spaces(unicodedata.normalize("NFKC", text))
+
+
+def runs_in(text: str) -> list[str]:
+    """Runs of letters and digits. One of Chinese or Japanese can hold many words."""
+    return _WORD.findall(as_searched(text))
+
+
 def words_in(text: str) -> list[str]:
-    """Only letters and digits, so that none is an operator of the index's query language."""
-    return [part for word in _WORD.findall(text) for part in _split(word)]
+    return [part for run in runs_in(text) for part in _split(run)]
 
 
 @lru_cache(maxsize=100_000)
@@ -48,16 +63,6 @@ def stems_in(text: str) -> list[str]:
     return [stem(word) for word in words_in(text) if word not in COMMON]
 
 
-def identifier_words(text: str) -> str:
-    """The words inside `snake_case` and `camelCase`, which the index would keep whole."""
-    joined = [
-        word
-        for word in text.split()
-        if "_" in word or not (word.islower() or word.istitle() or word.isupper())
-    ]
-    return " ".join(map(_inner_words, joined))
-
-
-@lru_cache(maxsize=20_000)
-def _inner_words(word: str) -> str:
-    return "" if "://" in word else " ".join(words_in(word[:100]))
+def count_words(stems: Sequence[str]) -> float:
+    """Characters and pairs overlap, so that about five of them stand for one word."""
+    return sum(1 if one.isascii() or not UNSPACED.match(one) else 0.2 for one in stems)

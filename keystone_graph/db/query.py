@@ -15,4 +15,4 @@ class Query:
 
     @property
     def is_index(self) -> bool:
-        return self.cypher.startswith(("CREATE INDEX", "CREATE FULLTEXT INDEX"))
+        return self.cypher.startswith("CREATE INDEX")

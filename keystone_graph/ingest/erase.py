@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from keystone_graph.analysis.directory import ADDRESS_KEYS, Person
 from keystone_graph.analysis.snapshot import Snapshot
+from keystone_graph.analysis.text_index import discard_index
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.text import fold
 from keystone_graph.db.database import LONG_QUERY_SECONDS
@@ -51,6 +52,7 @@ def erase_person(snapshot: Snapshot, naming: Naming, last: Callable[[], None]) -
         ) from None
     finally:
         erase_from(memory, naming)  # what was asked about them while the graph still had them
+        discard_index(org)
         last()
         rewritten = org.database.rewrite_files()
     if not rewritten:

@@ -10,7 +10,7 @@ from keystone_graph.analysis.pages import SourceState, stale_sources
 from keystone_graph.analysis.passages import ORIGINS, Passage, explaining
 from keystone_graph.analysis.remembered import remembered
 from keystone_graph.analysis.scope import EVERYWHERE
-from keystone_graph.analysis.search import FIND_TEXTS, Search
+from keystone_graph.analysis.search import Search
 from keystone_graph.analysis.written_sources import Writing
 from keystone_graph.base.paths import ancestors, module_id
 from keystone_graph.base.results import Data, Nothing
@@ -145,7 +145,7 @@ def _inherited(context: Context, modules: Sequence[Module]) -> list[Writing]:
 def _naming(context: Context, phrase: str) -> Iterator[Writing]:
     """From a section with the phrase in its heading, everything. Elsewhere, what has it."""
     search = Search(context.snapshot, phrase)
-    rows = search.find(FIND_TEXTS, EVERYWHERE, limit=10 * MOST_SECTIONS)
+    rows = search.texts(EVERYWHERE, 10 * MOST_SECTIONS)
     rows = [row for row in rows if row["kind"] in _MEANT_TO_LAST][:MOST_SECTIONS]
     origins = context.snapshot.facts.read(ORIGINS, nodes=[row["node"] for row in rows])
     urls, wanted = {row["node"]: row["url"] for row in origins}, set(search.weights)

@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
+from keystone_graph.analysis.text_index import discard_index
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.settings import Source
 from keystone_graph.ingest.repos.locate import RepoLocation, last_listed
@@ -81,3 +82,4 @@ class SourceList:
             stored.forget_source(self._org, location)
             key = RepoLocation(location, Source(location=location)).key
             shutil.rmtree(self._org.folder / key, ignore_errors=True)
+            discard_index(self._org)

@@ -1,7 +1,10 @@
 import re
 
+from bench.servers import eventually
 from bot.cli.reference import declared_queries
-from keystone_graph.db.indexes import await_indexes
+from keystone_graph.db.query import Query
+
+UNFINISHED = Query("", "", "CALL db.indexes() YIELD status WHERE status <> 'OPERATIONAL' RETURN 1")
 
 
 def test_every_query_has_its_own_name():
@@ -11,7 +14,7 @@ def test_every_query_has_its_own_name():
 
 def test_a_query_that_names_a_person_or_module_starts_from_the_index(world):
     """The planner prefers any other filtered label, and then scans it once for every row."""
-    await_indexes(world.facts)
+    eventually(lambda: not world.facts.read(UNFINISHED))
     scanning = {}
     for query in declared_queries():
         if re.search(r":(Module|Person) \{id:", query.cypher):

@@ -1,0 +1,294 @@
+"""The words of the graph's texts, in a file on this machine that SQLite's FTS5 searches.
+
+The file is a cache. Only a catch-up fills it, and it gives out nothing but counts and node ids.
+"""
+
+import json
+import uuid
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import closing, suppress
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from zlib import crc32
+
+from keystone_graph.access.repos import repo_of
+from keystone_graph.analysis.snapshot import GraphReplaced, Snapshot
+from keystone_graph.base.errors import KeystoneError
+from keystone_graph.base.words import stems_in
+from keystone_graph.db.build_info import read_build
+from keystone_graph.db.database import Graph
+from keystone_graph.db.keys import Keys
+from keystone_graph.db.query import Query
+from keystone_graph.memory.org import Org
+
+if TYPE_CHECKING:
+    from sqlite3 import Connection
+
+VERSION = 1  # raise it after a change to the tables, or to how a text is cut into words
+NODES_AT_ONCE, TEXTS_AT_ONCE = 20_000, 1000
+WAIT_SECONDS = 60  # for a catch-up in another thread or process
+ATTEMPTS = 3
+
+# A change's digest is positive here, and any other text's negative. In the graph of an earlier
+# release, which has none, a node's id stands in for as long as that build lasts.
+_DIGEST = "coalesce(n.digest, $build + id(n)) * CASE WHEN n:PR THEN 1 ELSE -1 END"
+LAST_NODE = Query("last_node", "The highest node id.", "MATCH (n) RETURN max(id(n)) AS node")
+DIGESTS_BETWEEN = Query(
+    "digests_between",
+    "The digest and time of each change and text in a range of node ids.",
+    f"""
+    MATCH (n) WHERE id(n) >= $start AND id(n) < $end WITH n WHERE n:PR OR n:Text
+    RETURN toJSON(collect([id(n), {_DIGEST}, coalesce(n.at, 0)])) AS nodes
+    """,
+)
+_NODES = "UNWIND $nodes AS wanted MATCH (n) WHERE id(n) = wanted WITH n WHERE n:PR OR n:Text\n"
+DIGESTS_OF = Query(
+    "digests_of",
+    "The digests of some changes and texts.",
+    _NODES + f"RETURN toJSON(collect([id(n), {_DIGEST}])) AS nodes",
+)
+TEXTS_TO_INDEX = Query(
+    "texts_to_index",
+    "All that is searched of some changes and texts.",
+    _NODES + f"RETURN {_DIGEST} AS digest, n.id AS id, n.source AS source,\n"
+    "       n.title + ' ' + coalesce(n.text, '') + ' ' + coalesce(n.paths, '') AS text",
+)
+
+_TABLES = (
+    """CREATE TABLE texts (
+        key INTEGER PRIMARY KEY, digest INTEGER UNIQUE, id TEXT, repo TEXT, source TEXT
+    )""",
+    "CREATE VIRTUAL TABLE words USING fts5(text, tokenize=ascii, detail=none, columnsize=0)",
+    "CREATE TABLE nodes (node INTEGER PRIMARY KEY, digest INTEGER, at INTEGER)",
+    "CREATE INDEX nodes_of_text ON nodes (digest, at)",
+    "CREATE TABLE build (inputs TEXT)",  # empty unless the rest is that build's, whole
+)
+_UNUSED = "FROM texts WHERE NOT EXISTS (SELECT 1 FROM nodes WHERE nodes.digest = texts.digest)"
+
+
+class TextIndex:
+    """The part of the index that a snapshot's viewer may read."""
+
+    def __init__(self, snapshot: Snapshot, *, changes_only: bool) -> None:
+        self._snapshot, self._changes_only = snapshot, changes_only
+
+    def count(self, word: str) -> int:
+        """In how many texts it stands."""
+        having, places = self._having(None)
+        return int(self._file.read(f"SELECT count(*) {having}", [_phrase(word), *places])[0][0])
+
+    def best(
+        self,
+        weights: Mapping[str, float],
+        repo: str | None,
+        limit: int,
+        worth: Callable[[float, int], float],
+    ) -> dict[int, float]:
+        """The nodes that are worth the most, by their words' summed weights and their time."""
+        having, places = self._having(repo)
+        each = " UNION ALL ".join([f"SELECT ? AS weight, digest, id {having}"] * len(weights))
+        sql = f"""
+            SELECT node, digest, weight
+            FROM (SELECT digest, id, round(sum(weight), 9) AS weight FROM ({each}) GROUP BY digest)
+            CROSS JOIN nodes USING (digest)
+            ORDER BY worth(weight, at) DESC, digest < 0, at DESC, id, digest LIMIT ?
+        """
+        values = [value for word in weights for value in (weights[word], _phrase(word), *places)]
+        rows = self._file.read(sql, [*values, limit], worth)
+        if not self._file.agrees({(node, digest) for node, digest, _ in rows}):
+            self._file.catch_up(force=True)
+            rows = self._file.read(sql, [*values, limit], worth)
+        return {node: weight for node, _, weight in rows}
+
+    @cached_property
+    def _file(self) -> "_File":
+        return _File(self._snapshot.org, self._snapshot.build.inputs)
+
+    def _having(self, repo: str | None) -> tuple[str, list[str]]:
+        """SQL for the readable texts with a word, and its values after that word."""
+        snapshot = self._snapshot
+        # A change is listed by its title, whereas a text is quoted.
+        withheld = snapshot.repos.hidden if self._changes_only else snapshot.repos.unquoted
+        repos = [one for one in snapshot.audiences if one not in withheld and repo in (None, one)]
+        sources = snapshot.records.quoted_sources
+        sql = f"""
+            FROM words CROSS JOIN texts ON key = words.rowid
+            WHERE words MATCH ? AND (repo IN ({_marks(repos)}) OR source IN ({_marks(sources)}))
+        """
+        return sql + " AND digest > 0" * self._changes_only, [*repos, *sources]
+
+
+def catch_up(org: Org, stopping: Callable[[], bool] = lambda: False) -> None:
+    """Does now what the next search would have to."""
+    if build := read_build(org.facts):
+        with suppress(GraphReplaced):
+            _File(org, build.inputs, stopping).catch_up()
+    else:
+        _delete(_folder(org).glob("*"))
+
+
+def discard_index(org: Org) -> None:
+    """Deletes this machine's copy now, and has each other replica delete its own."""
+    Keys(org.database).put(_edition_key(org), uuid.uuid4().hex)
+    _delete(_folder(org).glob("*"))
+
+
+class _File:
+    """The index of one build. SQLite's locks keep threads and processes apart."""
+
+    def __init__(self, org: Org, inputs: str, stopping: Callable[[], bool] = lambda: False) -> None:
+        self._facts: Graph = org.facts
+        self._inputs, self._stopping = inputs, stopping
+        self._build = (crc32(inputs.encode()) + 1) << 30
+        edition = Keys(org.database).get(_edition_key(org)) or 0
+        self._path = _folder(org) / f"{VERSION}-{edition}.sqlite"
+
+    def read(
+        self, sql: str, values: Sequence[object], worth: Callable[[float, int], float] = max
+    ) -> list[Any]:
+        def run(db: "Connection") -> list[Any]:
+            db.create_function("worth", 2, worth)
+            return db.execute(sql, values).fetchall()
+
+        return self._when_current(run)
+
+    def catch_up(self, *, force: bool = False) -> None:
+        self._when_current(lambda db: [], force)
+
+    def agrees(self, nodes: Collection[tuple[int, int]]) -> bool:
+        """A graph can come back to the same inputs with other node ids."""
+        return self._digests(DIGESTS_OF, nodes=[node for node, _ in nodes]) == nodes
+
+    def _when_current(
+        self, run: Callable[["Connection"], list[Any]], force: bool = False
+    ) -> list[Any]:
+        import sqlite3
+
+        for _ in range(ATTEMPTS):
+            try:
+                self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                if not self._path.exists():
+                    self._path.touch(mode=0o600)
+                address = f"{self._path.absolute().as_uri()}?mode=rw"
+                with closing(
+                    sqlite3.connect(address, WAIT_SECONDS, isolation_level=None, uri=True)
+                ) as db:
+                    db.execute("BEGIN")
+                    if force or not self._is_current(db):
+                        db.execute("ROLLBACK")
+                        self._update(db, force)
+                    found = run(db)
+                    db.execute("COMMIT")
+                    return found
+            except (sqlite3.DatabaseError, OSError) as error:
+                if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
+                    raise KeystoneError(
+                        "The search index is still being built. Try again in a minute."
+                    ) from None
+                cause = getattr(error, "strerror", error)
+                with suppress(OSError):  # it may be damaged, and can be made again
+                    _delete(self._path.parent.glob(f"{self._path.name}*"))
+        raise KeystoneError(
+            f"Cannot keep the search index in {self._path.parent} ({cause}). "
+            "Free some space or fix the permissions."
+        )
+
+    def _is_current(self, db: "Connection") -> bool:
+        return _has_tables(db) and [*db.execute("SELECT inputs FROM build")] == [(self._inputs,)]
+
+    def _update(self, db: "Connection", force: bool) -> None:
+        """One transaction, which is left open for the search. A kill leaves the file as it was."""
+        db.execute("PRAGMA secure_delete = ON")
+        db.execute("BEGIN IMMEDIATE")
+        if self._is_current(db) and not force:  # someone else had the lock for it
+            return
+        self._check_build(db)
+        files = self._path.parent.glob("*")
+        _delete(file for file in files if not file.name.startswith(self._path.name))
+        for table in () if _has_tables(db) else _TABLES:
+            db.execute(table)
+        db.execute("DELETE FROM build")
+        end = max((row["node"] or 0 for row in self._facts.read(LAST_NODE)), default=0) + 1
+        for start in range(0, end, NODES_AT_ONCE):
+            self._update_nodes(db, start, min(start + NODES_AT_ONCE, end))
+            self._check_build(db)
+        db.execute("DELETE FROM nodes WHERE node >= ?", [end])
+        _drop_unused(db)
+        db.execute("INSERT INTO build VALUES (?)", [self._inputs])
+
+    def _check_build(self, db: "Connection") -> None:
+        """What is indexed so far is kept, since each text was read together with its digest."""
+        build = read_build(self._facts)
+        if build is None or build.inputs != self._inputs or self._stopping():
+            db.execute("COMMIT")
+            raise GraphReplaced("A sync brought new history in the middle of that. Ask again.")
+
+    def _update_nodes(self, db: "Connection", start: int, end: int) -> None:
+        now = self._digests(DIGESTS_BETWEEN, start=start, end=end)
+        before = {*db.execute("SELECT * FROM nodes WHERE node >= ? AND node < ?", [start, end])}
+        db.executemany("DELETE FROM nodes WHERE node = ?", [row[:1] for row in before - now])
+        db.executemany("INSERT INTO nodes VALUES (?, ?, ?)", sorted(now - before))
+        lacking = db.execute(
+            """
+            SELECT min(node) FROM nodes WHERE node >= ? AND node < ?
+            AND digest NOT IN (SELECT digest FROM texts) GROUP BY +digest ORDER BY 1
+            """,
+            [start, end],
+        )
+        nodes = [node for (node,) in lacking]
+        for at in range(0, len(nodes), TEXTS_AT_ONCE):
+            some = nodes[at : at + TEXTS_AT_ONCE]
+            for row in self._facts.read(TEXTS_TO_INDEX, nodes=some, build=self._build):
+                repo = None if row["source"] else repo_of(row["id"]) or row["id"]
+                added = db.execute(
+                    "INSERT OR IGNORE INTO texts VALUES (NULL, ?, ?, ?, ?)",
+                    [row["digest"], row["id"], repo, row["source"]],
+                )
+                if added.rowcount:
+                    words = " ".join(dict.fromkeys(stems_in(row["text"])))
+                    db.execute(
+                        "INSERT INTO words (rowid, text) VALUES (?, ?)", [added.lastrowid, words]
+                    )
+
+    def _digests(self, query: Query, **params: object) -> set[tuple[int, ...]]:
+        rows = self._facts.read(query, build=self._build, **params)
+        return {tuple(node) for row in rows for node in json.loads(row["nodes"])}
+
+
+def _drop_unused(db: "Connection") -> None:
+    names = {*db.execute(f"SELECT id, source {_UNUSED}")}
+    if not names:
+        return
+    db.execute(f"DELETE FROM words WHERE rowid IN (SELECT key {_UNUSED})")
+    db.execute(f"DELETE {_UNUSED}")
+    # FTS5 only marks a row as deleted. Where a whole page, document or change has gone, its words
+    # must leave the file.
+    if names.difference(db.execute("SELECT id, source FROM texts")):
+        db.execute("INSERT INTO words (words) VALUES ('rebuild')")
+
+
+def _has_tables(db: "Connection") -> bool:
+    return bool(db.execute("SELECT count(*) FROM sqlite_master").fetchall()[0][0])
+
+
+def _phrase(word: str) -> str:
+    """Between quotes, nothing is FTS5's syntax."""
+    return '"' + word.replace('"', '""') + '"'
+
+
+def _marks(values: Collection[object]) -> str:
+    return ", ".join("?" * len(values))
+
+
+def _folder(org: Org) -> Path:
+    return org.folder / "search"
+
+
+def _edition_key(org: Org) -> str:
+    return f"search-edition:{org.name}"
+
+
+def _delete(files: Iterable[Path]) -> None:
+    for file in files:
+        file.unlink(missing_ok=True)
