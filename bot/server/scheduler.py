@@ -30,7 +30,7 @@ from keystone_graph.reports.pr_polling import poll
 MINUTE, HOUR = 60, 3600
 MATCH_SECONDS = 15 * MINUTE
 POLL_SECONDS = 2 * MINUTE
-INDEX_SECONDS = 5
+INDEX_SECONDS = 10
 
 log = logging.getLogger(__name__)
 

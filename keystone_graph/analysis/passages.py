@@ -13,7 +13,7 @@ from keystone_graph.analysis.lookup import Area
 from keystone_graph.analysis.quoting import gives_reason, quote_from
 from keystone_graph.analysis.remembered import Remembered, remembered
 from keystone_graph.analysis.scope import Scope
-from keystone_graph.analysis.search import TEXT_COLUMNS, Match, Search
+from keystone_graph.analysis.search import TEXT_COLUMNS, TEXT_ORDER, Match, Search
 from keystone_graph.base.dates import day_of
 from keystone_graph.base.results import Evidence, Model
 from keystone_graph.db.database import Row
@@ -32,9 +32,6 @@ IN_NAMED_CODE = 1.3
 # A manual has every word of its field, and seldom the reason. An answer was written to be one.
 _WORTH = {"document": 0.8, "answer": 1.2}
 
-# Node ids say nothing of time, and differ between two graphs of one history, so no order rests on
-# them. Of a document's sections, a shorter address has the earlier line.
-_IN_ORDER = "node.at, size(node.url), node.url, node.id, node.title, node.text"
 _NEWEST_FIRST = "pr.at DESC, pr.number DESC, pr.id"
 
 CHANGES_IN_ORDER = Query(
@@ -52,9 +49,9 @@ TEXTS_OF_CHANGES = Query(
     UNWIND $nodes AS change MATCH (pr) WHERE id(pr) = change
     WITH change, pr OPTIONAL MATCH (pr)<-[:EXPLAINS]-(node)
     WHERE node.source IS NULL OR node.source IN $sources
-    WITH change, pr, node ORDER BY {_IN_ORDER}
+    WITH change, pr, node ORDER BY node.at, {TEXT_ORDER}
     WITH change, pr, collect(node)[0..10] AS texts UNWIND texts + [pr] AS node
-    WITH change, pr, node ORDER BY {_NEWEST_FIRST}, {_IN_ORDER}"""
+    WITH change, pr, node ORDER BY {_NEWEST_FIRST}, node.at, {TEXT_ORDER}"""
     + TEXT_COLUMNS.rstrip()
     + ", change, pr.files AS files",
 )
@@ -77,7 +74,7 @@ MODULE_TEXTS = Query(
     WHERE coalesce(e.lines, []) = [] AND (d.source IS NULL OR d.source IN $sources)
     WITH DISTINCT d WITH d ORDER BY d.at DESC, d.repo, d.source, d.path, d.url LIMIT 10
     MATCH (d)<-[:PART_OF]-(node)
-    WITH d, node ORDER BY d.at DESC, d.repo, d.source, d.path, {_IN_ORDER} LIMIT $limit"""
+    WITH d, node ORDER BY d.at DESC, d.repo, d.source, d.path, node.at, {TEXT_ORDER} LIMIT $limit"""
     + TEXT_COLUMNS,
 )
 ORIGINS = Query(

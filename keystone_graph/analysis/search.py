@@ -1,4 +1,4 @@
-"""Ranked search. The full-text index finds what has a question's rare words; BM25 orders it."""
+"""Ranked search. The text index finds what has a question's rare words; BM25 orders it."""
 
 import math
 import re
@@ -18,10 +18,10 @@ from keystone_graph.base.words import (
     COMMON,
     as_searched,
     count_words,
+    parts_of,
     runs_in,
     stem,
     stems_in,
-    words_in,
 )
 from keystone_graph.db.database import Row
 from keystone_graph.db.query import Query
@@ -44,24 +44,28 @@ _FILLER = re.compile(
 )
 _PLACE = re.compile(r"\bin (?:the )?([\w.+-]+)(?: repo(?:sitory)?)?(?![\w/:'])", re.IGNORECASE)
 
-_FOUND = """
-    UNWIND $ranked AS found WITH found[0] AS rank, found[1] AS wanted
-    MATCH (node) WHERE id(node) = wanted
-    """
 TEXT_COLUMNS = """
     RETURN id(node) AS node, coalesce(node.kind, 'change') AS kind, node.id AS id,
            node.title AS title, node.text AS text, node.paths AS paths, node.source AS source
     """
+# Node ids say nothing of time, and differ between two graphs of one history, so no order rests on
+# them. Of a document's sections, the one with the shorter address has the earlier line.
+TEXT_ORDER = "size(node.url), node.url, node.id, node.title, node.text"
 FIND_TEXTS = Query(
     "find_texts",
-    "The texts that the index found, in its order.",
-    _FOUND + "WITH node, rank ORDER BY rank" + TEXT_COLUMNS,
+    "The texts that the index found, those with the weightiest words first.",
+    f"""
+    UNWIND $found AS found WITH found[0] AS wanted, found[1] AS weight
+    MATCH (node) WHERE id(node) = wanted
+    WITH node, weight ORDER BY weight DESC, labels(node), node.at DESC, {TEXT_ORDER}"""
+    + TEXT_COLUMNS,
 )
 TOPIC_CHANGES = Query(
     "topic_changes",
     "The first changes that the index found in some modules, with who worked on each.",
-    _FOUND
-    + """WITH node AS pr, rank
+    """
+    UNWIND $ranked AS found WITH found[0] AS rank, found[1] AS wanted
+    MATCH (pr) WHERE id(pr) = wanted WITH pr, rank
     WHERE $modules IS NULL OR any(id IN [(pr)-[:TOUCHES]->(m) | m.id] WHERE id IN $modules)
     WITH pr, rank ORDER BY rank LIMIT $limit
     MATCH (pr)<-[r:AUTHORED|REVIEWED]-(p:Person)
@@ -128,7 +132,7 @@ class Search:
         return self._index.best(weights, scope.repo, limit, worth) if weights else {}
 
     def texts(self, scope: Scope, limit: int) -> list[Row]:
-        return self._snapshot.facts.read(FIND_TEXTS, ranked=[*enumerate(self.nodes(scope, limit))])
+        return self._snapshot.facts.read(FIND_TEXTS, found=[*self.nodes(scope, limit).items()])
 
     def match(self, title: str, text: str, beside: str = "") -> Match:
         """`beside` is where the text lies: its repository and paths."""
@@ -154,11 +158,12 @@ def _asked(question: str, count: Callable[[str], int]) -> list[str]:
     words: list[str] = []
     for run in runs_in(without_asking(question)):
         if not UNSPACED.match(run):
-            words += (word[:LONGEST_WORD] for word in words_in(run) if word not in COMMON)
+            words += (word[:LONGEST_WORD] for word in parts_of(run) if word not in COMMON)
         elif len(words) < MOST_WORDS:
             words += cut(run[:LONGEST_WORD], count)
-    whole = [run for run in runs_in(question) if UNSPACED.match(run) and len(run) < 3]
-    return [word for word in words if not _FILLER.fullmatch(word)] or words or whole
+    if not words:  # what looks like grammar may be the subject
+        return [word for run in UNSPACED.findall(question) for word in re.findall("..?", run)]
+    return [word for word in words if not _FILLER.fullmatch(word)] or words
 
 
 def place_in(snapshot: Snapshot, text: str) -> tuple[str, Scope]:

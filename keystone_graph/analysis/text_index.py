@@ -5,8 +5,8 @@ The file is a cache. Only a catch-up fills it, and it gives out nothing but coun
 
 import json
 import uuid
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from contextlib import closing, suppress
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,7 +17,7 @@ from keystone_graph.analysis.snapshot import GraphReplaced, Snapshot
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.words import stems_in
 from keystone_graph.db.build_info import read_build
-from keystone_graph.db.database import Graph
+from keystone_graph.db.database import Row
 from keystone_graph.db.keys import Keys
 from keystone_graph.db.query import Query
 from keystone_graph.memory.org import Org
@@ -29,6 +29,7 @@ VERSION = 1  # raise it after a change to the tables, or to how a text is cut in
 NODES_AT_ONCE, TEXTS_AT_ONCE = 20_000, 1000
 WAIT_SECONDS = 60  # for a catch-up in another thread or process
 ATTEMPTS = 3
+CACHE_KILOBYTES = 32_000
 
 # A change's digest is positive here, and any other text's negative. In the graph of an earlier
 # release, which has none, a node's id stands in for as long as that build lasts.
@@ -51,8 +52,10 @@ DIGESTS_OF = Query(
 TEXTS_TO_INDEX = Query(
     "texts_to_index",
     "All that is searched of some changes and texts.",
-    _NODES + f"RETURN {_DIGEST} AS digest, n.id AS id, n.source AS source,\n"
-    "       n.title + ' ' + coalesce(n.text, '') + ' ' + coalesce(n.paths, '') AS text",
+    _NODES
+    + f"""RETURN {_DIGEST} AS digest,
+       n.id AS id, n.source AS source,
+       coalesce(n.title, '') + ' ' + coalesce(n.text, '') + ' ' + coalesce(n.paths, '') AS text""",
 )
 
 _TABLES = (
@@ -64,7 +67,7 @@ _TABLES = (
     "CREATE INDEX nodes_of_text ON nodes (digest, at)",
     "CREATE TABLE build (inputs TEXT)",  # empty unless the rest is that build's, whole
 )
-_UNUSED = "FROM texts WHERE NOT EXISTS (SELECT 1 FROM nodes WHERE nodes.digest = texts.digest)"
+_IS_USED = "EXISTS (SELECT 1 FROM nodes WHERE nodes.digest = texts.digest)"
 
 
 class TextIndex:
@@ -138,7 +141,7 @@ class _File:
     """The index of one build. SQLite's locks keep threads and processes apart."""
 
     def __init__(self, org: Org, inputs: str, stopping: Callable[[], bool] = lambda: False) -> None:
-        self._facts: Graph = org.facts
+        self._facts = org.facts
         self._inputs, self._stopping = inputs, stopping
         self._build = (crc32(inputs.encode()) + 1) << 30
         edition = Keys(org.database).get(_edition_key(org)) or 0
@@ -167,13 +170,7 @@ class _File:
 
         for _ in range(ATTEMPTS):
             try:
-                self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-                if not self._path.exists():
-                    self._path.touch(mode=0o600)
-                address = f"{self._path.absolute().as_uri()}?mode=rw"
-                with closing(
-                    sqlite3.connect(address, WAIT_SECONDS, isolation_level=None, uri=True)
-                ) as db:
+                with self._opened() as db:
                     db.execute("BEGIN")
                     if force or not self._is_current(db):
                         db.execute("ROLLBACK")
@@ -182,24 +179,39 @@ class _File:
                     db.execute("COMMIT")
                     return found
             except (sqlite3.DatabaseError, OSError) as error:
+                cause = getattr(error, "strerror", error)
+        raise KeystoneError(
+            f"Cannot keep the search index in {self._path.parent} ({cause}). "
+            "Check the free space and the permissions."
+        )
+
+    @contextmanager
+    def _opened(self) -> Iterator["Connection"]:
+        """A file that fails is deleted, unless someone else has made it anew already."""
+        import sqlite3
+
+        self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with closing(sqlite3.connect(self._path, WAIT_SECONDS, isolation_level=None)) as db:
+            opened = self._path.stat().st_ino
+            try:
+                yield db
+            except sqlite3.DatabaseError as error:
                 if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
                     raise KeystoneError(
                         "The search index is still being built. Try again in a minute."
                     ) from None
-                cause = getattr(error, "strerror", error)
-                with suppress(OSError):  # it may be damaged, and can be made again
-                    _delete(self._path.parent.glob(f"{self._path.name}*"))
-        raise KeystoneError(
-            f"Cannot keep the search index in {self._path.parent} ({cause}). "
-            "Free some space or fix the permissions."
-        )
+                if self._path.stat().st_ino == opened:
+                    self._path.unlink()
+                raise
 
     def _is_current(self, db: "Connection") -> bool:
         return _has_tables(db) and [*db.execute("SELECT inputs FROM build")] == [(self._inputs,)]
 
     def _update(self, db: "Connection", force: bool) -> None:
         """One transaction, which is left open for the search. A kill leaves the file as it was."""
+        self._path.chmod(0o600)
         db.execute("PRAGMA secure_delete = ON")
+        db.execute(f"PRAGMA cache_size = -{CACHE_KILOBYTES}")
         db.execute("BEGIN IMMEDIATE")
         if self._is_current(db) and not force:  # someone else had the lock for it
             return
@@ -240,31 +252,34 @@ class _File:
         for at in range(0, len(nodes), TEXTS_AT_ONCE):
             some = nodes[at : at + TEXTS_AT_ONCE]
             for row in self._facts.read(TEXTS_TO_INDEX, nodes=some, build=self._build):
-                repo = None if row["source"] else repo_of(row["id"]) or row["id"]
-                added = db.execute(
-                    "INSERT OR IGNORE INTO texts VALUES (NULL, ?, ?, ?, ?)",
-                    [row["digest"], row["id"], repo, row["source"]],
-                )
-                if added.rowcount:
-                    words = " ".join(dict.fromkeys(stems_in(row["text"])))
-                    db.execute(
-                        "INSERT INTO words (rowid, text) VALUES (?, ?)", [added.lastrowid, words]
-                    )
+                _add(db, row)
 
     def _digests(self, query: Query, **params: object) -> set[tuple[int, ...]]:
         rows = self._facts.read(query, build=self._build, **params)
         return {tuple(node) for row in rows for node in json.loads(row["nodes"])}
 
 
+def _add(db: "Connection", row: Row) -> None:
+    repo = None if row["source"] else repo_of(row["id"]) or row["id"]
+    added = db.execute(
+        "INSERT OR IGNORE INTO texts VALUES (NULL, ?, ?, ?, ?)",
+        [row["digest"], row["id"], repo, row["source"]],
+    )
+    if added.rowcount:
+        words = " ".join(dict.fromkeys(stems_in(row["text"])))
+        db.execute("INSERT INTO words (rowid, text) VALUES (?, ?)", [added.lastrowid, words])
+
+
 def _drop_unused(db: "Connection") -> None:
-    names = {*db.execute(f"SELECT id, source {_UNUSED}")}
-    if not names:
-        return
-    db.execute(f"DELETE FROM words WHERE rowid IN (SELECT key {_UNUSED})")
-    db.execute(f"DELETE {_UNUSED}")
-    # FTS5 only marks a row as deleted. Where a whole page, document or change has gone, its words
-    # must leave the file.
-    if names.difference(db.execute("SELECT id, source FROM texts")):
+    db.execute(
+        f"CREATE TEMP TABLE unused AS SELECT key, id, source FROM texts WHERE NOT {_IS_USED}"
+    )
+    db.execute("DELETE FROM words WHERE rowid IN (SELECT key FROM unused)")
+    dropped = db.execute("DELETE FROM texts WHERE key IN (SELECT key FROM unused)").rowcount
+    # FTS5 only marks a row as deleted. The words of a page, a document or a change that has gone
+    # altogether must leave the file.
+    gone = "SELECT id, source FROM unused EXCEPT SELECT id, source FROM texts LIMIT 1"
+    if dropped and db.execute(gone).fetchall():
         db.execute("INSERT INTO words (words) VALUES ('rebuild')")
 
 

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import chain
 
 from keystone_graph.base.unspaced import UNSPACED, characters_and_pairs, with_spaces
 
@@ -28,11 +29,8 @@ whether which while who whom whose why will with without won would you your
 COMMON = frozenset(_COMMON_WORDS.split())
 
 
-@lru_cache(maxsize=100_000)
-def _split(word: str) -> tuple[str, ...]:
+def parts_of(word: str) -> tuple[str, ...]:
     """`getHTTPClient` is itself, and also get, http and client."""
-    if UNSPACED.match(word):
-        return characters_and_pairs(word)
     parts = _PART.findall(word) if word.isascii() and not word.islower() else []
     apart = [part.lower() for part in parts if len(part) > 2] if len(parts) > 1 else []
     return word.lower(), *apart
@@ -48,11 +46,6 @@ def runs_in(text: str) -> list[str]:
     return _WORD.findall(as_searched(text))
 
 
-def words_in(text: str) -> list[str]:
-    return [part for run in runs_in(text) for part in _split(run)]
-
-
-@lru_cache(maxsize=100_000)
 def stem(word: str) -> str:
     """Rough, but the same for a question and for a text."""
     root = _ENDING.sub("", word[:40], count=1)
@@ -60,7 +53,14 @@ def stem(word: str) -> str:
 
 
 def stems_in(text: str) -> list[str]:
-    return [stem(word) for word in words_in(text) if word not in COMMON]
+    return [*chain.from_iterable(map(_stems_of, runs_in(text)))]
+
+
+@lru_cache(maxsize=50_000)
+def _stems_of(run: str) -> tuple[str, ...]:
+    if UNSPACED.match(run):
+        return characters_and_pairs(run)
+    return tuple(stem(word) for word in parts_of(run) if word not in COMMON)
 
 
 def count_words(stems: Sequence[str]) -> float:

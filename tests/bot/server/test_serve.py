@@ -12,6 +12,7 @@ import pytest
 from slack_sdk.errors import SlackClientNotConnectedError
 from slack_sdk.socket_mode import SocketModeClient
 
+from bench.servers import eventually
 from bot.assistant.assistant import Assistant
 from bot.server import scheduler
 from bot.server.lifecycle import serving
@@ -183,6 +184,13 @@ def test_one_replica_syncs_what_is_due_and_never_a_pinned_organisation(
         replica.run_due()
     assert len(synced) == 1
     assert [read_build(org.facts).changes for org in (live, pinned)] == [2, 1]
+
+
+def test_a_replica_indexes_what_another_has_synced(slack, world, make_keystone, tmp_path):
+    replica = make_keystone({"serve": {"sync_minutes": 0}}, keystone_home=tmp_path / "replica")
+    with serving(replica, "127.0.0.1", 0):
+        files = replica.org("acme").folder.glob
+        eventually(lambda: any(b"ledg" in file.read_bytes() for file in files("search/*.sqlite")))
 
 
 def test_writes_during_a_delivery_share_one_more(slack, make_keystone, monkeypatch):

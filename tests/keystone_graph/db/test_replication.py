@@ -11,7 +11,7 @@ def test_a_replica_gets_the_sync_and_the_notes_and_can_take_over(
     def answers(org):
         return [
             ask(org, "what_if_leaves", people=["ada"]),
-            ask(org, "who_knows", topic="retry logic"),  # by the full-text index
+            ask(org, "who_knows", topic="retry logic"),  # by the text index
             ask(org, "recall"),
         ]
 

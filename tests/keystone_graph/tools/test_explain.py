@@ -8,7 +8,7 @@ from keystone_graph.analysis.quoting import MOST_CHARACTERS, quote_from
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.callers import Audience, Caller, Role
 from keystone_graph.base.results import Call
-from keystone_graph.base.words import words_in
+from keystone_graph.base.words import stems_in
 from keystone_graph.ingest.documents.sections import sections_of
 from keystone_graph.ingest.git.description import MAX_DESCRIPTION, description_of
 from keystone_graph.ingest.sync import sync
@@ -209,6 +209,6 @@ def test_any_text_is_read_within_its_limits(pieces):
     text = "".join(pieces)
     assert len(description_of(text)) <= MAX_DESCRIPTION
     assert len(quote_from(text, {})) <= MOST_CHARACTERS
-    assert not set("".join(words_in(text))) & set("@|-*(){}:\"'~% ")
+    assert not set("".join(stems_in(text))) & set("@|-*(){}:\"'~% ")
     for section in sections_of(text):
         assert "\n".join(text.split("\n")[section.line - 1 :]).startswith(section.text)
