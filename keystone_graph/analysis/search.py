@@ -11,7 +11,7 @@ from itertools import accumulate, islice, pairwise
 from keystone_graph.analysis.knowledge import evidence_of, sum_by_person
 from keystone_graph.analysis.scope import EVERYWHERE, Scope
 from keystone_graph.analysis.snapshot import Snapshot
-from keystone_graph.analysis.text_index import TextIndex
+from keystone_graph.analysis.text_index import TextIndex, Worth
 from keystone_graph.base.results import Evidence
 from keystone_graph.base.unspaced import UNSPACED, cut, without_asking
 from keystone_graph.base.words import (
@@ -119,10 +119,7 @@ class Search:
         return [word for one, word in self._words.items() if bool(self._count(one)) == written]
 
     def nodes(
-        self,
-        scope: Scope,
-        limit: int,
-        worth: Callable[[float, int], float] = lambda weight, at: weight,
+        self, scope: Scope, limit: int, worth: Worth = lambda weight, at: weight
     ) -> dict[int, float]:
         """Those with the most of the words, the best first, each with the weight of its words."""
         known = sorted(filter(self._count, self._words), key=lambda one: (self._count(one), one))
@@ -147,7 +144,11 @@ class Search:
             self.weights[one] * n * (SATURATION + 1) / (n + SATURATION * length)
             for one, n in times.items()
         )
-        for pair in self._pairs.intersection(pairwise([*heading, "", *body])):
+        pairs = self._pairs.intersection(pairwise([*heading, "", *body]))
+        pairs |= {
+            one for one in self._pairs if UNSPACED.match(one[0]) and "".join(one) in whole_text
+        }
+        for pair in pairs:
             score += PAIR_WEIGHT * sum(self.weights.get(one, 0) for one in pair)
         whole = sum(self.weights.values()) or 1
         return Match(score / whole, sum(self.weights[one] for one in times) / whole, len(times))

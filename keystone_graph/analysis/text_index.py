@@ -31,6 +31,8 @@ WAIT_SECONDS = 60  # for a catch-up in another thread or process
 ATTEMPTS = 3
 CACHE_KILOBYTES = 32_000
 
+Worth = Callable[[float, int], float]  # of a text, by the summed weights of its words and its time
+
 # A change's digest is positive here, and any other text's negative. In the graph of an earlier
 # release, which has none, a node's id stands in for as long as that build lasts.
 _DIGEST = "coalesce(n.digest, $build + id(n)) * CASE WHEN n:PR THEN 1 ELSE -1 END"
@@ -67,7 +69,6 @@ _TABLES = (
     "CREATE INDEX nodes_of_text ON nodes (digest, at)",
     "CREATE TABLE build (inputs TEXT)",  # empty unless the rest is that build's, whole
 )
-_IS_USED = "EXISTS (SELECT 1 FROM nodes WHERE nodes.digest = texts.digest)"
 
 
 class TextIndex:
@@ -86,9 +87,9 @@ class TextIndex:
         weights: Mapping[str, float],
         repo: str | None,
         limit: int,
-        worth: Callable[[float, int], float],
+        worth: Worth,
     ) -> dict[int, float]:
-        """The nodes that are worth the most, by their words' summed weights and their time."""
+        """The nodes that are worth the most, in order, each with the weight of its words."""
         having, places = self._having(repo)
         each = " UNION ALL ".join([f"SELECT ? AS weight, digest, id {having}"] * len(weights))
         sql = f"""
@@ -147,11 +148,10 @@ class _File:
         edition = Keys(org.database).get(_edition_key(org)) or 0
         self._path = _folder(org) / f"{VERSION}-{edition}.sqlite"
 
-    def read(
-        self, sql: str, values: Sequence[object], worth: Callable[[float, int], float] = max
-    ) -> list[Any]:
+    def read(self, sql: str, values: Sequence[object], worth: Worth | None = None) -> list[Any]:
         def run(db: "Connection") -> list[Any]:
-            db.create_function("worth", 2, worth)
+            if worth:
+                db.create_function("worth", 2, worth)
             return db.execute(sql, values).fetchall()
 
         return self._when_current(run)
@@ -241,6 +241,7 @@ class _File:
         before = {*db.execute("SELECT * FROM nodes WHERE node >= ? AND node < ?", [start, end])}
         db.executemany("DELETE FROM nodes WHERE node = ?", [row[:1] for row in before - now])
         db.executemany("INSERT INTO nodes VALUES (?, ?, ?)", sorted(now - before))
+        # The plus keeps SQLite from walking the whole index of digests for each range.
         lacking = db.execute(
             """
             SELECT min(node) FROM nodes WHERE node >= ? AND node < ?
@@ -272,7 +273,11 @@ def _add(db: "Connection", row: Row) -> None:
 
 def _drop_unused(db: "Connection") -> None:
     db.execute(
-        f"CREATE TEMP TABLE unused AS SELECT key, id, source FROM texts WHERE NOT {_IS_USED}"
+        """
+        CREATE TEMP TABLE unused AS
+        SELECT key, id, source FROM texts
+        WHERE NOT EXISTS (SELECT 1 FROM nodes WHERE nodes.digest = texts.digest)
+        """
     )
     db.execute("DELETE FROM words WHERE rowid IN (SELECT key FROM unused)")
     dropped = db.execute("DELETE FROM texts WHERE key IN (SELECT key FROM unused)").rowcount

@@ -8,8 +8,8 @@ from keystone_graph.base.text import sanitize
 from keystone_graph.ingest.documents.markup import Format, as_markdown
 
 MAX_FILES, MAX_CHARACTERS = 2000, 50_000
-SECTION_CHARACTERS = 1500
 SHORTEST_TEXT = 30  # in bytes. "LGTM, thanks!" is no passage
+SECTION_BYTES = 1500  # a Chinese character has three, and says about as much as three letters
 
 _ENDINGS = (".md", ".markdown", ".rst", ".adoc", "/readme", "/readme.txt")
 # Forms, legal text, and lists that only repeat the titles of changes.
@@ -55,7 +55,7 @@ def sections_of(markdown: str) -> Iterator[Section]:
 
     for at, line in enumerate(lines):
         fenced ^= line.lstrip().startswith(("```", "~~~"))
-        size += len(line)
+        size += len(line.encode(errors="replace"))
         if fenced or at < start:
             continue
         if found := _HEADING.match(line):
@@ -64,7 +64,7 @@ def sections_of(markdown: str) -> Iterator[Section]:
         elif at > start and lines[at - 1].strip() and _UNDERLINE.fullmatch(line):
             yield from section(at - 1)
             heading, start, size = lines[at - 1].strip()[:200], at + 1, 0
-        elif size > SECTION_CHARACTERS and not line.strip():
+        elif size > SECTION_BYTES and not line.strip():
             yield from section(at)
             start, size = at + 1, 0
     yield from section(len(lines))

@@ -8,7 +8,7 @@ from itertools import groupby
 
 import pytest
 
-from keystone_graph.access.viewer import Viewer
+from keystone_graph.access.viewer import TERMINAL, Viewer
 from keystone_graph.analysis import text_index
 from keystone_graph.analysis.scope import EVERYWHERE
 from keystone_graph.analysis.search import Search
@@ -114,7 +114,9 @@ def test_only_a_changed_text_is_read_again(indexed, added, monkeypatch):
     monkeypatch.setattr(text_index, "NODES_AT_ONCE", 3)
     update(indexed, "MATCH (n:PR {id: 'shop#1'}) SET n.text = 'Pigeons are slow.', n.digest = 7")
     assert quotes(indexed, "pigeons") == ["Pigeons are slow."]
-    assert Search(Snapshot(indexed), "pigeons sockets").words(written=False) == ["sockets"]
+    assert Search(Snapshot(indexed, TERMINAL), "pigeons sockets").words(written=False) == [
+        "sockets"
+    ]
     assert added == ["shop#1"]
 
 
