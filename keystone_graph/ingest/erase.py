@@ -52,9 +52,9 @@ def erase_person(snapshot: Snapshot, naming: Naming, last: Callable[[], None]) -
         ) from None
     finally:
         erase_from(memory, naming)  # what was asked about them while the graph still had them
-        discard_index(org)
         last()
         rewritten = org.database.rewrite_files()
+        discard_index(org)
     if not rewritten:
         raise KeystoneError(
             "They are erased, but the database did not rewrite its files, which still hold the "

@@ -93,6 +93,10 @@ def test_its_data_folder_opens_whole_before_and_after_a_sync(upgraded, release):
     assert [one["status"] for one in checks if one["topic"] == "audit"] == ["ok"]
 
 
+def test_its_graph_is_searched_before_any_sync(upgraded):
+    assert data_of(upgraded, "who change")["matched_changes"] > 10
+
+
 def test_its_backup_restores_whole_onto_a_server(cli, old_home, release):
     code, _, errors = cli("restore", release / "backup.json")
     assert code == 0, errors
