@@ -15,7 +15,9 @@ from keystone_graph.analysis.remembered import Remembered, remembered
 from keystone_graph.analysis.scope import Scope
 from keystone_graph.analysis.search import TEXT_COLUMNS, TEXT_ORDER, Match, Search
 from keystone_graph.base.dates import day_of
+from keystone_graph.base.paths import split_module_id
 from keystone_graph.base.results import Evidence, Model
+from keystone_graph.base.web_urls import line_address
 from keystone_graph.db.database import Row
 from keystone_graph.db.query import Query
 
@@ -95,7 +97,7 @@ ORIGINS = Query(
     WITH node, pr, modules, described, p ORDER BY type(r), p.id
     RETURN id(node) AS node, node.url AS url, node.at AS at, node.writer AS writer,
            node.signed AS signed, pr.replaced AS replaced, pr.edits_since AS edits_since,
-           modules, described, collect(p.id) AS people
+           node.line AS line, modules, described, collect(p.id) AS people
     """,
 )
 
@@ -254,6 +256,9 @@ def _quoted(context: Context, ranked: Iterable[_Candidate], weights: Mapping[str
             found.people.extend(filter(None, [row["writer"], *row["people"]]))
             found.modules.extend(filter(context.snapshot.repos.shows, _modules_of(row)))
             source, url, replaced = _source_of(kept), row["url"], row["replaced"]
+            if row["line"]:  # of a document, whose link names the tip and so is not stored
+                repo, path = split_module_id(one.id)
+                url = line_address(context.directory.repos[repo].file_url(path), row["line"])
             writer = context.directory.name_of(row["writer"]) if row["writer"] else row["signed"]
             day, edits = day_of(row["at"]) if row["at"] else None, row["edits_since"] or 0
         title = one.title or source

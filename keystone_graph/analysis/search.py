@@ -50,7 +50,7 @@ TEXT_COLUMNS = """
     """
 # Node ids say nothing of time, and differ between two graphs of one history, so no order rests on
 # them. Of a document's sections, the one with the shorter address has the earlier line.
-TEXT_ORDER = "size(node.url), node.url, node.id, node.title, node.text"
+TEXT_ORDER = "node.line, size(node.url), node.url, node.id, node.title, node.text"
 FIND_TEXTS = Query(
     "find_texts",
     "The texts that the index found, those with the weightiest words first.",

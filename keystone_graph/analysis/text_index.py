@@ -45,19 +45,15 @@ DIGESTS_BETWEEN = Query(
     RETURN toJSON(collect([id(n), {_DIGEST}, coalesce(n.at, 0)])) AS nodes
     """,
 )
-_NODES = "UNWIND $nodes AS wanted MATCH (n) WHERE id(n) = wanted WITH n WHERE n:PR OR n:Text\n"
-DIGESTS_OF = Query(
-    "digests_of",
-    "The digests of some changes and texts.",
-    _NODES + f"RETURN toJSON(collect([id(n), {_DIGEST}])) AS nodes",
-)
 TEXTS_TO_INDEX = Query(
     "texts_to_index",
     "All that is searched of some changes and texts.",
-    _NODES
-    + f"""RETURN {_DIGEST} AS digest,
-       n.id AS id, n.source AS source,
-       coalesce(n.title, '') + ' ' + coalesce(n.text, '') + ' ' + coalesce(n.paths, '') AS text""",
+    f"""
+    UNWIND $nodes AS wanted MATCH (n) WHERE id(n) = wanted WITH n WHERE n:PR OR n:Text
+    RETURN {_DIGEST} AS digest,
+           n.id AS id, n.source AS source,
+           coalesce(n.title, '') + ' ' + coalesce(n.text, '') + ' ' + coalesce(n.paths, '') AS text
+    """,
 )
 
 _TABLES = (
@@ -67,7 +63,7 @@ _TABLES = (
     "CREATE VIRTUAL TABLE words USING fts5(text, tokenize=ascii, detail=none, columnsize=0)",
     "CREATE TABLE nodes (node INTEGER PRIMARY KEY, digest INTEGER, at INTEGER)",
     "CREATE INDEX nodes_of_text ON nodes (digest, at)",
-    "CREATE TABLE build (inputs TEXT)",  # empty unless the rest is that build's, whole
+    "CREATE TABLE build (revision TEXT)",  # empty unless the rest is that build's, whole
 )
 
 
@@ -93,21 +89,17 @@ class TextIndex:
         having, places = self._having(repo)
         each = " UNION ALL ".join([f"SELECT ? AS weight, digest, id {having}"] * len(weights))
         sql = f"""
-            SELECT node, digest, weight
+            SELECT node, weight
             FROM (SELECT digest, id, round(sum(weight), 9) AS weight FROM ({each}) GROUP BY digest)
             CROSS JOIN nodes USING (digest)
             ORDER BY worth(weight, at) DESC, digest < 0, at DESC, id, digest LIMIT ?
         """
         values = [value for word in weights for value in (weights[word], _phrase(word), *places)]
-        rows = self._file.read(sql, [*values, limit], worth)
-        if not self._file.agrees({(node, digest) for node, digest, _ in rows}):
-            self._file.catch_up(force=True)
-            rows = self._file.read(sql, [*values, limit], worth)
-        return {node: weight for node, _, weight in rows}
+        return dict(self._file.read(sql, [*values, limit], worth))
 
     @cached_property
     def _file(self) -> "_File":
-        return _File(self._snapshot.org, self._snapshot.build.inputs)
+        return _File(self._snapshot.org, self._snapshot.build.revision)
 
     def _having(self, repo: str | None) -> tuple[str, list[str]]:
         """SQL for the readable texts with a word, and its values after that word."""
@@ -127,7 +119,7 @@ def catch_up(org: Org, stopping: Callable[[], bool] = lambda: False) -> None:
     """Does now what the next search would have to."""
     if build := read_build(org.facts):
         with suppress(GraphReplaced):
-            _File(org, build.inputs, stopping).catch_up()
+            _File(org, build.revision, stopping).catch_up()
     else:
         _delete(_folder(org).glob("*"))
 
@@ -141,10 +133,12 @@ def discard_index(org: Org) -> None:
 class _File:
     """The index of one build. SQLite's locks keep threads and processes apart."""
 
-    def __init__(self, org: Org, inputs: str, stopping: Callable[[], bool] = lambda: False) -> None:
+    def __init__(
+        self, org: Org, revision: str, stopping: Callable[[], bool] = lambda: False
+    ) -> None:
         self._facts = org.facts
-        self._inputs, self._stopping = inputs, stopping
-        self._build = (crc32(inputs.encode()) + 1) << 30
+        self._revision, self._stopping = revision, stopping
+        self._build = (crc32(revision.encode()) + 1) << 30
         edition = Keys(org.database).get(_edition_key(org)) or 0
         self._path = _folder(org) / f"{VERSION}-{edition}.sqlite"
 
@@ -156,25 +150,19 @@ class _File:
 
         return self._when_current(run)
 
-    def catch_up(self, *, force: bool = False) -> None:
-        self._when_current(lambda db: [], force)
+    def catch_up(self) -> None:
+        self._when_current(lambda db: [])
 
-    def agrees(self, nodes: Collection[tuple[int, int]]) -> bool:
-        """A graph can come back to the same inputs with other node ids."""
-        return self._digests(DIGESTS_OF, nodes=[node for node, _ in nodes]) == nodes
-
-    def _when_current(
-        self, run: Callable[["Connection"], list[Any]], force: bool = False
-    ) -> list[Any]:
+    def _when_current(self, run: Callable[["Connection"], list[Any]]) -> list[Any]:
         import sqlite3
 
         for _ in range(ATTEMPTS):
             try:
                 with self._opened() as db:
                     db.execute("BEGIN")
-                    if force or not self._is_current(db):
+                    if not self._is_current(db):
                         db.execute("ROLLBACK")
-                        self._update(db, force)
+                        self._update(db)
                     found = run(db)
                     db.execute("COMMIT")
                     return found
@@ -205,15 +193,17 @@ class _File:
                 raise
 
     def _is_current(self, db: "Connection") -> bool:
-        return _has_tables(db) and [*db.execute("SELECT inputs FROM build")] == [(self._inputs,)]
+        return _has_tables(db) and [*db.execute("SELECT revision FROM build")] == [
+            (self._revision,)
+        ]
 
-    def _update(self, db: "Connection", force: bool) -> None:
+    def _update(self, db: "Connection") -> None:
         """One transaction, which is left open for the search. A kill leaves the file as it was."""
         self._path.chmod(0o600)
         db.execute("PRAGMA secure_delete = ON")
         db.execute(f"PRAGMA cache_size = -{CACHE_KILOBYTES}")
         db.execute("BEGIN IMMEDIATE")
-        if self._is_current(db) and not force:  # someone else had the lock for it
+        if self._is_current(db):  # someone else had the lock for it
             return
         self._check_build(db)
         files = self._path.parent.glob("*")
@@ -227,17 +217,18 @@ class _File:
             self._check_build(db)
         db.execute("DELETE FROM nodes WHERE node >= ?", [end])
         _drop_unused(db)
-        db.execute("INSERT INTO build VALUES (?)", [self._inputs])
+        db.execute("INSERT INTO build VALUES (?)", [self._revision])
 
     def _check_build(self, db: "Connection") -> None:
         """What is indexed so far is kept, since each text was read together with its digest."""
         build = read_build(self._facts)
-        if build is None or build.inputs != self._inputs or self._stopping():
+        if build is None or build.revision != self._revision or self._stopping():
             db.execute("COMMIT")
             raise GraphReplaced("A sync brought new history in the middle of that. Ask again.")
 
     def _update_nodes(self, db: "Connection", start: int, end: int) -> None:
-        now = self._digests(DIGESTS_BETWEEN, start=start, end=end)
+        rows = self._facts.read(DIGESTS_BETWEEN, build=self._build, start=start, end=end)
+        now = {tuple(node) for row in rows for node in json.loads(row["nodes"])}
         before = {*db.execute("SELECT * FROM nodes WHERE node >= ? AND node < ?", [start, end])}
         db.executemany("DELETE FROM nodes WHERE node = ?", [row[:1] for row in before - now])
         db.executemany("INSERT INTO nodes VALUES (?, ?, ?)", sorted(now - before))
@@ -254,10 +245,6 @@ class _File:
             some = nodes[at : at + TEXTS_AT_ONCE]
             for row in self._facts.read(TEXTS_TO_INDEX, nodes=some, build=self._build):
                 _add(db, row)
-
-    def _digests(self, query: Query, **params: object) -> set[tuple[int, ...]]:
-        rows = self._facts.read(query, build=self._build, **params)
-        return {tuple(node) for row in rows for node in json.loads(row["nodes"])}
 
 
 def _add(db: "Connection", row: Row) -> None:
@@ -285,7 +272,7 @@ def _drop_unused(db: "Connection") -> None:
     # altogether must leave the file.
     gone = "SELECT id, source FROM unused EXCEPT SELECT id, source FROM texts LIMIT 1"
     if dropped and db.execute(gone).fetchall():
-        db.execute("INSERT INTO words (words) VALUES ('rebuild')")
+        db.execute("INSERT INTO words (words) VALUES ('optimize')")
 
 
 def _has_tables(db: "Connection") -> bool:

@@ -1,8 +1,9 @@
 """All that a facts graph holds, with names in place of node ids, so that two graphs compare."""
 
 import json
+import uuid
 
-from keystone_graph.db.build_info import read_build
+from keystone_graph.db.build_info import SET_BUILD, build_properties, read_build
 from keystone_graph.db.query import Query
 
 NODES = Query(
@@ -39,3 +40,9 @@ def everything_in(graph):
     ]
     unlike = {"inputs": True, "revision": True, "repos": {"__all__": {"read_at"}}}
     return [*sorted(nodes.values()), *sorted(edges), read_build(graph).model_dump(exclude=unlike)]
+
+
+def give_new_revision(graph):
+    """As a sync does when it writes rows."""
+    build = read_build(graph).model_copy(update={"revision": uuid.uuid4().hex})
+    graph.write(Query("", "", f"MATCH (b:Build) {SET_BUILD}"), **build_properties(build))

@@ -69,10 +69,6 @@ class RepoInput:
         except (NeedsWholeLoad, DatabaseDown, redis.RedisError):
             raise
         except Exception as error:
-            import os
-
-            if os.environ.get("RAISE"):
-                raise
             self._attempt = Attempt(self._attempt + 1)
             if self._attempt == Attempt.LAST_GOOD:
                 self.failure = failure_of(self.cached.name, error)

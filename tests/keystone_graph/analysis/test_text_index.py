@@ -1,7 +1,6 @@
 import shutil
 import sqlite3
 import stat
-import uuid
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import groupby
@@ -16,12 +15,12 @@ from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.analysis.text_index import TextIndex, catch_up
 from keystone_graph.base.callers import Audience, Caller, Role
 from keystone_graph.base.errors import KeystoneError
-from keystone_graph.db.build_info import read_build, write_build
 from keystone_graph.db.bulk import BulkLoader
 from keystone_graph.db.query import Query
 from keystone_graph.db.scratch import scratch_graph, swap_in
 from keystone_graph.ingest.sync import sync
 from tests.support.asking import ask, erase_from_org, sync_repos
+from tests.support.graphs import give_new_revision
 from tests.support.repos import Repo
 
 SOCKETS = "The gateway drops idle sockets, so we retry."
@@ -73,7 +72,7 @@ def stored(org):
 def update(org, cypher):
     """As a sync that changes the graph in place."""
     org.facts.write(Query("", "", cypher))
-    write_build(org.facts, read_build(org.facts).model_copy(update={"inputs": uuid.uuid4().hex}))
+    give_new_revision(org.facts)
 
 
 def reverse_node_ids(org):
@@ -90,14 +89,13 @@ def reverse_node_ids(org):
         " properties(e) AS fields"
     )
     with scratch_graph(org.facts) as graph:
-        bulk = BulkLoader(graph)
-        for add, rows in ((bulk.add_nodes, nodes), (bulk.add_edges, edges[::-1])):
-            for (label, names), alike in groupby(rows, lambda r: (r["label"], [*r["fields"]])):
-                add(
-                    label,
-                    names,
-                    [[*(now[r[e]] for e in "ab" if e in r), *r["fields"].values()] for r in alike],
-                )
+        with BulkLoader(graph) as bulk:
+            for add, rows in ((bulk.add_nodes, nodes), (bulk.add_edges, edges[::-1])):
+                for (label, names), alike in groupby(rows, lambda r: (r["label"], [*r["fields"]])):
+                    cells = [
+                        [*(now[r[e]] for e in "ab" if e in r), *r["fields"].values()] for r in alike
+                    ]
+                    add(label, names, cells)
         swap_in(graph, org.facts)
 
 
@@ -120,8 +118,7 @@ def test_only_a_changed_text_is_read_again(indexed, added, monkeypatch):
     assert added == ["shop#1"]
 
 
-@pytest.mark.parametrize("same_inputs", [False, True])
-def test_other_node_ids_index_nothing_and_change_no_answer(indexed, added, same_inputs):
+def test_other_node_ids_index_nothing_and_change_no_answer(indexed, added):
     def answers():
         texts = ("quotas load", "quotas auditors", "billing/quota.py", "shop:billing", "gateway")
         found = [ask(indexed, "explain", text=text).passages for text in texts]
@@ -131,8 +128,7 @@ def test_other_node_ids_index_nothing_and_change_no_answer(indexed, added, same_
 
     before = answers()
     reverse_node_ids(indexed)
-    if not same_inputs:
-        update(indexed, "MATCH (b:Build) SET b.format = b.format")
+    give_new_revision(indexed.facts)
     assert answers() == before
     assert added == []
 

@@ -34,7 +34,9 @@ DIE_IN_THE_FORK = """
 import os, signal
 from bot.cli.app import main
 from keystone_graph.plans.review import simulation
-simulation._load = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
+class Deadly:
+    cypher = property(lambda _: os.kill(os.getpid(), signal.SIGKILL))
+simulation.HELD = Deadly()
 main(["ask", "plan ada"])
 """
 

@@ -4,12 +4,11 @@ import pytest
 
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.results import Done
-from keystone_graph.db.build_info import SET_BUILD, build_properties, read_build
 from keystone_graph.db.lease import held_leases
-from keystone_graph.db.query import Query
 from keystone_graph.tools.catalog.calls import MOST_ATTEMPTS, catalog
 from keystone_graph.tools.catalog.declaration import DECLARED
 from tests.support.asking import ask
+from tests.support.graphs import give_new_revision
 
 
 @pytest.fixture
@@ -22,10 +21,7 @@ def overview_that(world, monkeypatch):
         def run(context, args):
             runs.append(len(runs) + 1)
             if len(runs) <= swaps:
-                build = read_build(world.facts).model_copy(update={"revision": str(runs)})
-                world.facts.write(
-                    Query("", "", f"MATCH (b:Build) {SET_BUILD}"), **build_properties(build)
-                )
+                give_new_revision(world.facts)
             if len(runs) <= fails_until:
                 raise KeyError("shop:gone")
             return Done(message=f"run {len(runs)}")
