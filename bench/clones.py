@@ -73,7 +73,8 @@ def _measure_later(clone: Path, head: str, scratch: Path, first_seconds: float) 
             kind = "adds, renames or deletes" if others else "edits"
             runs[f"a commit that {kind} files"].append(keystone(home, "sync"))
         people = Snapshot(Org(ORG, database, home)).directory.people.values()
-        busiest = [one.id for one in sorted(people, key=lambda one: -one.last_year)[:100:10]]
+        by_work = sorted(people, key=lambda one: -one.last_year)
+        busiest = [one.id for one in by_work if "," not in one.id][:100:10]
         for kept, other in zip(busiest[::2], busiest[1::2], strict=False):
             runs["`same A B`"].append(keystone(home, "ask", f"same {kept}, {other}"))
     for what, own in runs.items():

@@ -2,9 +2,8 @@
 
 import os
 import tempfile
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import msgspec
 
@@ -29,13 +28,13 @@ def read_text(path: Path, max_bytes: int) -> str:
         ) from None
 
 
-def write_atomically(path: Path, data: bytes) -> None:
+def write_atomically(path: Path, *data: bytes | memoryview) -> None:
     """Leaves the old file or the new one, readable by its owner alone."""
     path.parent.mkdir(parents=True, exist_ok=True)
     descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
     try:
         with os.fdopen(descriptor, "wb") as file:
-            file.write(data)
+            file.writelines(data)
             file.flush()
             os.fsync(file.fileno())
         Path(draft).replace(path)
@@ -43,22 +42,14 @@ def write_atomically(path: Path, data: bytes) -> None:
         Path(draft).unlink(missing_ok=True)
 
 
-def save_cache(
-    path: Path, version: int, value: object, enc_hook: Callable[[Any], object] | None = None
-) -> None:
-    write_atomically(path, msgspec.msgpack.encode((version, value), enc_hook=enc_hook))
+def save_cache(path: Path, version: int, value: object) -> None:
+    write_atomically(path, msgspec.msgpack.encode((version, value)))
 
 
-def load_cache(
-    path: Path, version: int, shape: type[T], dec_hook: Callable[[type, Any], object] | None = None
-) -> T | None:
+def load_cache(path: Path, version: int, shape: type[T]) -> T | None:
     """None if the file is missing, damaged or of another version: a cache can be read anew."""
     try:
         found, body = msgspec.msgpack.decode(path.read_bytes(), type=tuple[int, msgspec.Raw])
-        return (
-            msgspec.msgpack.decode(body, type=shape, dec_hook=dec_hook)
-            if found == version
-            else None
-        )
+        return msgspec.msgpack.decode(body, type=shape) if found == version else None
     except (FileNotFoundError, msgspec.DecodeError):
         return None

@@ -16,10 +16,16 @@ _URL_SECRET = re.compile(
 )
 _BULLET = re.compile(r"^([ \t]*)[•◦▪‣]\ufe0e? ?", re.MULTILINE)
 _FENCED = re.compile(r"(?<!`)(`{3,}+)(.+?)\1", re.DOTALL)
-_TOKEN = re.compile(
-    r"\b(?:xox[a-z]-|xapp-|sk-ant-|gh[pousr]_|github_pat_|glpat-)[\w-]{8,}|\bAKIA[0-9A-Z]{16}\b"
-    r"|\b(?:ATATT|ntn_|lin_api_)[\w=-]{20,}"
-)
+# How each kind of token begins, and what follows.
+_TOKENS = {
+    "xox": r"[a-z]-[\w-]{8,}",
+    **dict.fromkeys(("xapp-", "sk-ant-", "github_pat_", "glpat-"), r"[\w-]{8,}"),
+    **dict.fromkeys((f"gh{kind}_" for kind in "pousr"), r"[\w-]{8,}"),
+    "AKIA": r"[0-9A-Z]{16}\b",
+    **dict.fromkeys(("ATATT", "ntn_", "lin_api_"), r"[\w=-]{20,}"),
+}
+# With the boundary after its beginning, a search skips to the letters that can be a token's first.
+_TOKEN = re.compile("|".join(rf"{start}(?<!\w{start}){rest}" for start, rest in _TOKENS.items()))
 
 
 def printable(text: str) -> str:

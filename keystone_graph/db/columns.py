@@ -1,18 +1,15 @@
 """Tables as columns. Each row has a digest, so two tables compare without their text being read."""
 
+from array import array
 from collections.abc import Callable, Iterable, Sequence
-from hashlib import blake2b
 from itertools import pairwise
-from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
+from xxhash import xxh3_64_intdigest, xxh3_128_hexdigest
 
-from keystone_graph.base.files import load_cache, save_cache
-
-T = TypeVar("T")
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
@@ -21,32 +18,11 @@ Digests = NDArray[np.uint64]
 _ODD, _HALF = np.uint64(0x9E3779B97F4A7C15), np.uint64(32)
 
 
-def _encoded(array: NDArray[Any]) -> object:
-    return array.dtype.str, np.ascontiguousarray(array).data
-
-
-def _decoded(_: type, stored: tuple[str, bytes]) -> object:
-    return np.frombuffer(stored[1], stored[0])
-
-
-_encode = msgspec.msgpack.Encoder(enc_hook=_encoded, order="deterministic").encode
-
-
-def save_columns(path: Path, version: int, value: object) -> None:
-    save_cache(path, version, value, _encoded)
-
-
-def load_columns(path: Path, version: int, shape: type[T]) -> T | None:
-    return load_cache(path, version, shape, _decoded)
+_encode = msgspec.msgpack.Encoder(order="deterministic").encode
 
 
 def digest_of(*values: object) -> str:
-    return blake2b(_encode(values), digest_size=16).hexdigest()
-
-
-def _hashed(values: Iterable[bytes]) -> Digests:
-    joined = b"".join([blake2b(value, digest_size=8).digest() for value in values])
-    return np.frombuffer(joined, np.uint64)
+    return xxh3_128_hexdigest(_encode(values))
 
 
 def ints(values: Iterable[int]) -> Ints:
@@ -67,21 +43,28 @@ class Lazy(NamedTuple):
 class Strings(msgspec.Struct):
     """Many texts in one buffer, which loads and grows without decoding any."""
 
-    data: bytes
+    data: NDArray[np.uint8]
     offsets: Ints  # one more than there are texts
     digests: Digests
 
     @classmethod
     def of(cls, texts: Iterable[str]) -> "Strings":
-        encoded = [text.encode(errors="replace") for text in texts]
-        return cls(b"".join(encoded), np.cumsum(ints([0, *map(len, encoded)])), _hashed(encoded))
+        data, offsets, digests = bytearray(), array("q", [0]), array("Q")
+        for text in texts:
+            data += (encoded := text.encode(errors="replace"))
+            offsets.append(len(data))
+            digests.append(xxh3_64_intdigest(encoded))
+        return cls(np.asarray(data), np.asarray(offsets, np.int64), np.asarray(digests, np.uint64))
 
     def __add__(self, more: "Strings") -> "Strings":
-        offsets = np.concatenate([self.offsets, more.offsets[1:] + len(self.data)])
-        return Strings(self.data + more.data, offsets, np.concatenate([self.digests, more.digests]))
+        return Strings(
+            np.concatenate([self.data, more.data]),
+            np.concatenate([self.offsets, more.offsets[1:] + len(self.data)]),
+            np.concatenate([self.digests, more.digests]),
+        )
 
     def __getitem__(self, row: int) -> str:
-        return self.data[self.offsets[row] : self.offsets[row + 1]].decode()
+        return str(self.data[self.offsets[row] : self.offsets[row + 1]].data, "utf-8")
 
     @property
     def is_given(self) -> Flags:
@@ -91,8 +74,9 @@ class Strings(msgspec.Struct):
         return np.isin(self.digests, Strings.of(texts).digests)
 
     def values(self, rows: Ints) -> list[str]:
-        data, starts, ends = self.data, self.offsets[rows].tolist(), self.offsets[rows + 1].tolist()
-        return [data[start:end].decode() for start, end in zip(starts, ends, strict=True)]
+        data, starts, ends = self.data.data, self.offsets[rows], self.offsets[rows + 1]
+        spans = zip(starts.tolist(), ends.tolist(), strict=True)
+        return [str(data[start:end], "utf-8") for start, end in spans]
 
 
 Column = NDArray[Any] | list[Any] | Strings | Lazy
@@ -101,7 +85,9 @@ Column = NDArray[Any] | list[Any] | Strings | Lazy
 def digests_of(column: Column) -> Digests:
     if isinstance(column, np.ndarray):
         return column.view(np.uint64) if column.itemsize == 8 else column.astype(np.uint64)
-    return _hashed(map(_encode, column)) if isinstance(column, list) else column.digests
+    if isinstance(column, list):
+        return np.fromiter(map(xxh3_64_intdigest, map(_encode, column)), np.uint64)
+    return column.digests
 
 
 def values_of(column: Column, rows: Ints) -> list[Any]:
@@ -115,12 +101,12 @@ def values_of(column: Column, rows: Ints) -> list[Any]:
 
 def mix(*columns: Column) -> Digests:
     """A digest of each row. A column of one row counts for all."""
-    mixed = np.ones(1, np.uint64)
+    mixed = np.full(1, _ODD)
     for column in columns:
-        mixed = (mixed * _ODD + digests_of(column)) * _ODD
-        mixed ^= mixed >> _HALF
-        mixed *= _ODD
-        mixed ^= mixed >> _HALF
+        mixed = mixed + digests_of(column)
+        for _ in range(2):
+            mixed *= _ODD
+            mixed ^= mixed >> _HALF
     return mixed
 
 

@@ -18,6 +18,7 @@ from keystone_graph.db.indexes import create_indexes
 from keystone_graph.db.lease import Busy, Lease
 from keystone_graph.db.scratch import delete_abandoned_graphs, scratch_graph, swap_in
 from keystone_graph.ingest.builder.publish import TAKEN_OVER, Builder, gc_paused
+from keystone_graph.ingest.builder.repo_input import EarlyHistories
 from keystone_graph.ingest.pages import refresh_pages, source_health
 from keystone_graph.ingest.repos.cache import RepoCache, load_repo_cache
 from keystone_graph.ingest.repos.copies import Copy, Repository, group_copies
@@ -89,6 +90,7 @@ class _Sync:
     progress: Progress
     still_leased: Callable[[], bool]
     read: dict[str, Repository] = field(default_factory=dict)  # by key; empty in a rebuild
+    early: EarlyHistories = field(default_factory=EarlyHistories)
 
     def run(
         self, given: Sequence[Source], forget: Sequence[str], config_file: Path | None
@@ -102,7 +104,7 @@ class _Sync:
                 f"{self.org.name} has no repositories. Name one: keystone sync PATH_OR_URL"
             )
 
-        reader = Reader(self.org, self.as_of, self.progress)
+        reader = Reader(self.org, self.as_of, self.progress, self.early.read)
         readings = reader.read(list(sources.all.values()))
         self._withdraw_public(readings)
         new = dict.fromkeys(one.location for one in given if one.location in sources.all)
@@ -232,7 +234,7 @@ class _Sync:
         return caches
 
     def _publish(self, caches: Mapping[str, RepoCache], remember: Callable[[], None]) -> SyncReport:
-        builder = Builder(self.org, caches, self.as_of)
+        builder = Builder(self.org, caches, self.as_of, self.early)
         if (build := self._previous) and build.inputs == builder.inputs:
             remember()
             self._date(build)

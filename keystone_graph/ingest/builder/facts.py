@@ -4,7 +4,7 @@ It is kept on disk. After a new commit, each step whose inputs are the same is t
 """
 
 from collections.abc import Mapping, Sequence
-from datetime import date
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,7 +19,8 @@ from keystone_graph.base.statements import Statement
 from keystone_graph.base.web_urls import link_base
 from keystone_graph.connectors.github.cache import load_github_data
 from keystone_graph.connectors.github.records import GitHubData, OpenPull
-from keystone_graph.db.columns import Ints, Strings, digest_of, ints, load_columns, save_columns
+from keystone_graph.db.column_files import load_columns, save_columns
+from keystone_graph.db.columns import Ints, Strings, digest_of, ints
 from keystone_graph.ingest.builder.history import History, extend_history, read_history
 from keystone_graph.ingest.builder.layout import (
     Layout,
@@ -38,7 +39,7 @@ from keystone_graph.ingest.builder.places import (
 )
 from keystone_graph.ingest.builder.subjects import Subjects
 from keystone_graph.ingest.documents.sections import SHORTEST_TEXT, sections_of
-from keystone_graph.ingest.git.commits import UNKNOWN_SIZE
+from keystone_graph.ingest.git.commits import UNKNOWN_SIZE, Commit
 from keystone_graph.ingest.git.tree import Tree
 from keystone_graph.ingest.repos.cache import RepoCache
 from keystone_graph.ingest.repos.contents import Contents, load_contents
@@ -110,30 +111,50 @@ def save_facts(folder: Path, facts: RepoFacts) -> None:
     save_columns(folder / "facts", BUILDER_VERSION, facts)
 
 
-def updated_facts(
-    cached: RepoCache, settings: OrgSettings, now: int, known: RepoFacts | None
-) -> RepoFacts | None:
-    """None if the repository had no commit yet on the day asked for."""
-    tree, folder = cached.tree(), Path(cached.folder)
-    if tree is None:
-        return None
-    github = (
-        _as_it_stood(load_github_data(folder / "github"), cached.as_of) if cached.github else None
-    )
-    pulls = [pull for _, pull in sorted(github.merged.items())] if github else []
-    site = link_base(cached.site, tree.forge, cached.site_is_stated)
-    read_as = digest_of(site, tree.forge, tree.mailmap, tree.ignored_revisions, cached.as_of)
-    history = None
-    if known and known.read_as == read_as and not (pulls or cached.as_of):
-        new = cached.commits_since(known.last_batch)
-        history = extend_history(known.history, new, tree, site, now) if new else None
-    history = history or read_history(cached.commits(), tree, site, pulls, now)
-    facts = facts_of(
-        cached.name, history, tree, site, settings, load_contents(folder), github, known
-    )
-    facts.made_from, facts.read_as = facts_digest(cached, settings), read_as
-    facts.last_batch = "".join(cached.batches[-1:])
-    return facts
+class RepoReading:
+    """A repository's cache, with what GitHub adds to it."""
+
+    def __init__(self, cached: RepoCache, tree: Tree, now: int) -> None:
+        self._cached, self._tree, self._now = cached, tree, now
+        self._site = link_base(cached.site, tree.forge, cached.site_is_stated)
+        self._read_as = digest_of(
+            self._site, tree.forge, tree.mailmap, tree.ignored_revisions, cached.as_of
+        )
+        self.history_digest = digest_of(
+            self._read_as, cached.batches, cached.github, cached.github_revision
+        )
+
+    @cached_property
+    def _github(self) -> GitHubData | None:
+        cached = self._cached
+        github = load_github_data(Path(cached.folder, "github")) if cached.github else None
+        return _as_it_stood(github, end_of(cached.as_of)) if github and cached.as_of else github
+
+    def whole_history(self, commits: Mapping[str, Commit]) -> History:
+        pulls = [pull for _, pull in sorted(self._github.merged.items())] if self._github else []
+        return read_history(commits, self._tree, self._site, pulls, self._now)
+
+    def facts(
+        self, settings: OrgSettings, known: RepoFacts | None, history: History | None
+    ) -> RepoFacts:
+        """`history` is given if it has just been read."""
+        cached, contents = self._cached, load_contents(Path(self._cached.folder))
+        history = history or self._extended(known) or self.whole_history(cached.commits())
+        facts = facts_of(
+            cached.name, history, self._tree, self._site, settings, contents, self._github, known
+        )
+        facts.made_from, facts.read_as = facts_digest(cached, settings), self._read_as
+        facts.last_batch = "".join(cached.batches[-1:])
+        return facts
+
+    def _extended(self, known: RepoFacts | None) -> History | None:
+        """A PR from GitHub can speak of any commit, so with those it is all read again."""
+        if not known or known.read_as != self._read_as or self._cached.as_of or self._github:
+            return None
+        new = self._cached.commits_since(known.last_batch)
+        return (
+            extend_history(known.history, new, self._tree, self._site, self._now) if new else None
+        )
 
 
 def facts_of(
@@ -213,10 +234,7 @@ def _named_folders(repo: str, settings: OrgSettings) -> list[str]:
     return [folder.strip("/ ") for name, folder in named if name.lower() == repo.lower()]
 
 
-def _as_it_stood(github: GitHubData | None, day: date | None) -> GitHubData | None:
-    if not (github and day):
-        return github
-    moment = end_of(day)
+def _as_it_stood(github: GitHubData, moment: int) -> GitHubData:
     merged = {
         number: replace(
             pull,

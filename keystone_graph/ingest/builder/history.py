@@ -264,9 +264,15 @@ def _remarks(
 ) -> tuple[Remarks, Paragraphs]:
     each = ints(len(one.remarks) for one in changes)
     remarks = [remark for one in changes for remark in one.remarks]
-    parts = [[*filter(str.strip, one.text.split("\n\n"))] for one in remarks]
-    owner = np.arange(len(remarks)).repeat(ints(map(len, parts)))
-    texts = Strings.of(chain.from_iterable(parts))
+    owners = array("q")
+
+    def paragraphs() -> Iterator[str]:
+        for row, remark in enumerate(remarks):
+            for paragraph in filter(str.strip, remark.text.split("\n\n")):
+                owners.append(row)
+                yield paragraph
+
+    texts, owner = Strings.of(paragraphs()), ints(owners)
     words, may_repeat = texts.digests.copy(), np.flatnonzero(each.repeat(each)[owner] > 1)
     words[may_repeat] = Strings.of(
         " ".join(one.split()) for one in texts.values(may_repeat)

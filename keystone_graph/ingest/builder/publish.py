@@ -3,7 +3,7 @@
 import gc
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
 
@@ -17,7 +17,7 @@ from keystone_graph.db.scratch import scratch_graph, swap_in
 from keystone_graph.db.writers import NeedsWholeLoad, Writer, loading
 from keystone_graph.ingest.builder.graph import GraphBuild
 from keystone_graph.ingest.builder.people import Remembered
-from keystone_graph.ingest.builder.repo_input import RepoFault, RepoInput
+from keystone_graph.ingest.builder.repo_input import EarlyHistories, RepoFault, RepoInput
 from keystone_graph.ingest.builder.state import State, load_state
 from keystone_graph.ingest.pages import pages_revision
 from keystone_graph.ingest.repos.cache import RepoCache
@@ -34,11 +34,12 @@ class Builder:
     org: Org
     caches: Mapping[str, RepoCache]  # by key
     pinned: date | None
+    early: EarlyHistories = field(default_factory=EarlyHistories)
 
     @cached_property
     def repos(self) -> list[RepoInput]:
         by_name = sorted(self.caches.items(), key=lambda item: item[1].name)
-        return [RepoInput(self.org, key, cached) for key, cached in by_name]
+        return [RepoInput(self.org, key, cached, self.early) for key, cached in by_name]
 
     @property
     def failures(self) -> list[str]:

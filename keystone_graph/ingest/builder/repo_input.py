@@ -1,7 +1,7 @@
 """One repository on its way into a build, where its fault must not become another's."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from enum import IntEnum, auto
 from functools import cached_property
@@ -11,11 +11,23 @@ import redis
 
 from keystone_graph.base.errors import DatabaseDown
 from keystone_graph.db.writers import NeedsWholeLoad
-from keystone_graph.ingest.builder.facts import RepoFacts, facts_digest, load_facts, updated_facts
+from keystone_graph.ingest.builder.facts import RepoFacts, RepoReading, facts_digest, load_facts
+from keystone_graph.ingest.builder.history import History
 from keystone_graph.ingest.builder.repo_rows import NamedRepo
+from keystone_graph.ingest.git.commits import Commit
 from keystone_graph.ingest.repos.cache import RepoCache
 from keystone_graph.ingest.repos.reading import failure_of
 from keystone_graph.memory.org import Org
+
+
+class EarlyHistories(dict[str, History]):
+    """Read on one core while another still parses the repository's files. By their digest."""
+
+    def read(self, cached: RepoCache, commits: Mapping[str, Commit], now: int) -> None:
+        with suppress(Exception):  # the build meets the same fault, and reports it
+            if tree := cached.tree():
+                reading = RepoReading(cached, tree, now)
+                self[reading.history_digest] = reading.whole_history(commits)
 
 
 class RepoFault(Exception):
@@ -36,6 +48,7 @@ class RepoInput:
     org: Org
     key: str
     cached: RepoCache
+    early: EarlyHistories
     failure: str | None = None  # why its last good facts stand in, or it is left out
     is_saved: bool = True
     _attempt: Attempt = Attempt.UPDATED
@@ -60,7 +73,10 @@ class RepoInput:
         self.is_saved = bool(self.failure or (known and known.made_from == self.digest))
         if self.is_saved:
             return known
-        return updated_facts(self.cached, self.org.settings, int(self.org.clock()), known)
+        if not (tree := self.cached.tree()):  # it had no commit yet on the day asked for
+            return None
+        reading = RepoReading(self.cached, tree, int(self.org.clock()))
+        return reading.facts(self.org.settings, known, self.early.pop(reading.history_digest, None))
 
     @contextmanager
     def isolated(self) -> Iterator[None]:

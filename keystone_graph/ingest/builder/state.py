@@ -8,7 +8,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from keystone_graph.db.columns import load_columns, save_columns
+from keystone_graph.db.column_files import load_columns, save_columns
 from keystone_graph.db.parts import Ledger
 from keystone_graph.db.writers import NeedsWholeLoad
 from keystone_graph.ingest.builder.dependencies import Dependencies

@@ -82,7 +82,7 @@ def read_commits_since(
 def _read(git: Git, shas: Sequence[str], advance: Callable[[int, int], None]) -> Iterator[Commit]:
     starts = range(0, len(shas), COMMITS_PER_CALL)
     batches = (shas[start : start + COMMITS_PER_CALL] for start in starts)
-    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 4))
+    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 4) + 1)  # git runs on while one is parsed
     try:
         for start, batch in zip(starts, pool.map(partial(_read_batch, git), batches), strict=True):
             advance(start + len(batch), len(shas))

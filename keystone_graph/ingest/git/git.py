@@ -161,9 +161,9 @@ class Git:
 
     def sizes(self, ids: Iterable[str]) -> dict[str, int]:
         """In bytes, of each blob that the clone has."""
-        with self._cat_file("--batch-check", ids) as output:
-            rows = map(bytes.split, output)
-            return {row[0].decode(): int(row[2]) for row in rows if row[1] == b"blob"}
+        with self._cat_file("--batch-check=%(objectsize)", asked := list(ids)) as output:
+            sizes = output.read().splitlines()
+        return {blob: int(size) for blob, size in zip(asked, sizes, strict=True) if size.isdigit()}
 
     def blobs(
         self, ids: Iterable[str], max_bytes: int = MAX_BLOB_BYTES

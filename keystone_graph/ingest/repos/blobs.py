@@ -19,6 +19,7 @@ from keystone_graph.ingest.documents.sections import read_prose
 from keystone_graph.ingest.git.git import Git, GitFailed, decode_blob
 
 WORKER_BYTES = 4_000_000  # less takes hardly longer to parse than a process takes to start
+NICENESS = 19  # commits go first: the files then fill the core that their history leaves idle
 
 log = logging.getLogger(__name__)
 
@@ -84,7 +85,7 @@ def _in_a_worker(git: Git, wanted: Wanted) -> Found:
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
         env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"},
-        start_new_session=True,  # Ctrl-C is for this process to act on
+        process_group=0,  # Ctrl-C is for this process to act on
     ) as worker:
         assert worker.stdin
         assert worker.stdout
@@ -95,6 +96,8 @@ def _in_a_worker(git: Git, wanted: Wanted) -> Found:
 
 def _work(path: str, request_bytes: str) -> None:
     wanted = decode(sys.stdin.buffer.read(int(request_bytes)), type=Wanted)
+    if os.name == "posix":
+        os.nice(NICENESS)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     sys.stdout.buffer.write(encode(_parse(Git(Path(path)), wanted)))
 

@@ -20,7 +20,7 @@ from keystone_graph.base.text import printable, without_secrets
 from keystone_graph.ingest.git.clones import NoCommits, partial_clone_advice
 from keystone_graph.ingest.repos.cache import DamagedCache, RepoCache, load_repo_cache
 from keystone_graph.ingest.repos.locate import RepoLocation, last_listed, locations_of
-from keystone_graph.ingest.repos.refresh import Progress, Refresh, public_despite
+from keystone_graph.ingest.repos.refresh import Meanwhile, Progress, Refresh, public_despite
 from keystone_graph.memory.org import Org
 
 if TYPE_CHECKING:
@@ -49,6 +49,7 @@ class Reader:
     org: Org
     as_of: date | None
     progress: Progress
+    meanwhile: Meanwhile
     failures: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     answered: set[str] = field(default_factory=set)  # sources of which something was read
@@ -112,14 +113,14 @@ class Reader:
         return GitHubReader(self.org.github, sleep=self._sleep)
 
     def _unchanged(self, at: RepoLocation) -> _Outcome | None:
-        refresh = Refresh(self.org, at, self._github, self.as_of, self._report)
+        refresh = Refresh(self.org, at, self._github, self.as_of, self._report, self.meanwhile)
         with suppress(Exception):  # reading it meets the same error, and reports it
             if cached := refresh.unchanged_clone():
                 return _outcome(refresh, cached)
         return None
 
     def _read_one(self, at: RepoLocation) -> _Outcome:
-        refresh = Refresh(self.org, at, self._github, self.as_of, self._report)
+        refresh = Refresh(self.org, at, self._github, self.as_of, self._report, self.meanwhile)
         try:
             cached = refresh.run()
         except Exception as error:

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ from keystone_graph.ingest.git.commits import Commit, read_commits, read_commits
 from keystone_graph.ingest.git.git import Git, GitFailed
 from keystone_graph.ingest.git.landings import tip_at
 from keystone_graph.ingest.git.remotes import Remote
-from keystone_graph.ingest.git.tree import Tree, read_tree
+from keystone_graph.ingest.git.tree import read_tree
 from keystone_graph.ingest.repos.cache import (
     PARSER_VERSION,
     DamagedCache,
@@ -48,6 +48,8 @@ if TYPE_CHECKING:
 
 
 Progress = Callable[[str, int, int], None]  # what is being done, how much of it, of how much
+# Work on all of a repository's commits, and the time, while its files are still being parsed.
+Meanwhile = Callable[[RepoCache, Mapping[str, Commit], int], None]
 
 # Many repositories can wait for a network at once, but parsing takes a core and much memory.
 _PARSING = threading.Semaphore(min(os.cpu_count() or 1, 4))
@@ -67,6 +69,7 @@ class Refresh:
     github: "GitHubReader | None"
     as_of: date | None
     progress: Progress
+    meanwhile: Meanwhile
     problem: str | None = None  # why reviews could not be read, if only that failed
     public: bool | None = False  # None if its forge is out of reach. Holds even if `run` fails
     hosted: Repository | None = None
@@ -119,14 +122,17 @@ class Refresh:
             own = site  # it was renamed on GitHub
         branch, head = clones.branch_to_read(git, source.branch, self._hosted_default(site))
         is_partial = clones.lacks_content(git, head)
+        describe = partial(self._described, git, site, own)
         try:
-            if not cached or (cached.head, cached.partial) != (head, is_partial):
-                cached = self._read_history(git, head, is_partial)
+            if cached and (cached.head, cached.partial) == (head, is_partial):
+                cached = describe(cached)
+            else:
+                cached = self._read_history(git, head, is_partial, describe)
         except GitFailed:
             if is_partial:
                 raise KeystoneError(clones.partial_clone_advice(self.at.location)) from None
             raise
-        return replace(self._described(cached, git, site, own), branch=branch, clone_state=state)
+        return replace(cached, branch=branch, clone_state=state)
 
     def _from_url(self) -> RepoCache:
         location, source, token = self.at.location, self.at.source, None
@@ -139,9 +145,12 @@ class Refresh:
                 token = partial(self.github.clone_token, self.hosted.full_name)
         remote = Remote(url, source.branch, self.folder / "clone", token)
         git, head, cached = Git(remote.clone), remote.head(), self._current
-        if not cached or cached.head != head:
-            cached = self._read_history(git, remote.fetch(head), False)
-        return replace(self._described(cached, git, site, site or url), branch=remote.branch or "")
+        describe = partial(self._described, git, site, site or url)
+        if cached and cached.head == head:
+            cached = describe(cached)
+        else:
+            cached = self._read_history(git, remote.fetch(head), False, describe)
+        return replace(cached, branch=remote.branch or "")
 
     def _hosted_default(self, site: str | None) -> str | None:
         """What GitHub last said still holds while it cannot be asked."""
@@ -175,7 +184,7 @@ class Refresh:
         return self.hosted.web_url if self.hosted else site
 
     def _described(
-        self, cached: RepoCache, git: Git, site: str | None, own_remote: str | None
+        self, git: Git, site: str | None, own_remote: str | None, cached: RepoCache
     ) -> RepoCache:
         hosted = self.hosted.full_name if self.hosted else self._on_github(site)
         revision, earlier = self.revision, self.earlier
@@ -194,42 +203,42 @@ class Refresh:
             github_revision=revision,
         )
 
-    def _read_history(self, git: Git, head: str, is_partial: bool) -> RepoCache:
-        ignore, imports = self.org.settings.ignore, self.org.settings.imports
-        advance = partial(self._report, "Reading")
-
-        def read_files(tip: str | None) -> Tree | None:
-            tree = read_tree(git, tip) if tip else None
-            if tree:
-                read_contents(git, tree, ignore, imports, self.folder)
-            return tree
-
+    def _read_history(
+        self, git: Git, head: str, is_partial: bool, describe: Callable[[RepoCache], RepoCache]
+    ) -> RepoCache:
+        settings, now = self.org.settings, int(self.org.clock())
+        advance, known = partial(self._report, "Reading"), self._known(is_partial)
         with _PARSING, ThreadPoolExecutor(1) as beside:
             advance(0, 0)
-            files = None if self.as_of else beside.submit(read_files, head)  # while git lists
-            known, commits = self._known(is_partial), None
-            if known and not self.as_of:
-                commits = read_commits_since(git, head, known.head, advance)
-            batches = known.batches if known and commits else ()
-            if not commits:
-                whole = read_commits(git, head, _commits_of(known), advance)
-                commits = [*whole.values()]
-                if self.as_of:
-                    tip = tip_at(whole, head, end_of(self.as_of), int(self.org.clock()))
-                    files = beside.submit(read_files, tip)
-            assert files
-            return RepoCache(
+            whole = read_commits(git, head, _commits_of(known), advance) if self.as_of else None
+            tip = tip_at(whole, head, end_of(self.as_of), now) if whole and self.as_of else head
+            tree = read_tree(git, tip) if tip else None
+            files = tree and beside.submit(
+                read_contents, git, tree, settings.ignore, settings.imports, self.folder
+            )
+            if known and not whole and (new := read_commits_since(git, head, known.head, advance)):
+                batches, head_at = with_batch(self.folder, known.batches, new), new[0].at
+            else:
+                whole = whole or read_commits(git, head, _commits_of(known), advance)
+                batches, head_at = with_batch(self.folder, (), whole.values()), whole[head].at
+            cached = RepoCache(
                 head=head,
-                head_at=commits[0].at,
+                head_at=head_at,
                 as_of=self.as_of,
-                ignore=ignore,
-                imports=imports,
+                ignore=settings.ignore,
+                imports=settings.imports,
                 folder=str(self.folder),
-                batches=with_batch(self.folder, batches, commits),
-                packed_tree=pack(files.result()),
+                batches=batches,
+                packed_tree=pack(tree),
                 parser=PARSER_VERSION,
                 partial=is_partial,
             )
+            cached = describe(cached)
+            if whole:
+                self.meanwhile(cached, whole, now)
+            if files:
+                files.result()
+        return cached
 
     def _known(self, is_partial: bool) -> RepoCache | None:
         """Not what an older parser read, or what was read without content which has come."""
