@@ -109,7 +109,7 @@ def measure_many_repositories(shape: Shape, scratch: Path) -> None:
         stored, after_a_commit = [_stored_megabytes(database)], []
         quiet = [keystone(home, "sync") for _ in range(LATER_SYNCS)]
         for clone in clones[:LATER_SYNCS]:
-            _add_commit(clone)
+            add_commit(clone)
             after_a_commit.append(keystone(home, "sync"))
             stored.append(_stored_megabytes(database))
     size = f"{shape.repos} repositories"
@@ -129,7 +129,7 @@ def _stored_megabytes(database: Database) -> float:
     return float(database.command("INFO", "persistence")["aof_current_size"] / 2**20)
 
 
-def _add_commit(clone: Path) -> None:
+def add_commit(clone: Path) -> None:
     commit = (
         f"commit refs/heads/main\ncommitter Ann Lee <ann@example.com> {time.time():.0f} +0000\n"
         "data 3\nFix\nfrom refs/heads/main^0\nM 100644 inline fix.py\ndata 5\nx = 1\n"
@@ -137,19 +137,19 @@ def _add_commit(clone: Path) -> None:
     Git(clone).run("fast-import", "--quiet", stdin=commit.encode())
 
 
-def _ask(org: Org, tool: str, **args: object) -> Result:
+def ask(org: Org, tool: str, **args: object) -> Result:
     return call_tool(Context(org, TERMINAL), Call(tool=tool, args=args))
 
 
-def _keystones(org: Org) -> list[str]:
-    ranked = _ask(org, "keystones", limit=QUESTIONS_EACH).data
+def keystones_of(org: Org) -> list[str]:
+    ranked = ask(org, "keystones", limit=QUESTIONS_EACH).data
     assert isinstance(ranked, Keystones)
     return [one.person for one in ranked.people]
 
 
 def _what_if_beside_a_fork(org: Org, size: str) -> float:
-    person, database = _keystones(org)[0], org.database
-    ours = median_seconds(lambda: _ask(org, "what_if_leaves", people=[person]), 31)
+    person, database = keystones_of(org)[0], org.database
+    ours = median_seconds(lambda: ask(org, "what_if_leaves", people=[person]), 31)
     # GRAPH.COPY can hang a server that keeps a log. This one is thrown away afterwards.
     database.command("CONFIG SET", "appendonly", "no")
     fork = database.graph("fork", LONG_QUERY_SECONDS)
@@ -171,9 +171,9 @@ def _what_if_beside_a_fork(org: Org, size: str) -> float:
 
 def _every_tool(org: Org, size: str) -> None:
     """In a running process, for keystones and modules drawn at random."""
-    rng, snapshot, people = random.Random(1), Snapshot(org), _keystones(org)
+    rng, snapshot, people = random.Random(1), Snapshot(org), keystones_of(org)
     modules = Retentions(snapshot).watched(snapshot.directory.modules.values())
-    titles = [one.title for one in _ask(org, "keystones").sources]
+    titles = [one.title for one in ask(org, "keystones").sources]
 
     def person() -> str:
         return rng.choice(people)
@@ -197,7 +197,7 @@ def _every_tool(org: Org, size: str) -> None:
         "succession_review": lambda: {"people": [person()]},
     }
     for name, arguments in questions.items():
-        asks = [partial(_ask, org, name.split()[0], **arguments()) for _ in range(QUESTIONS_EACH)]
+        asks = [partial(ask, org, name.split()[0], **arguments()) for _ in range(QUESTIONS_EACH)]
         report(f"{size}: `{name}`, p95", f"{p95(map(seconds_of, asks)) * 1000:.0f} ms")
 
     route(Context(org, TERMINAL), "hello")  # trains the classifier, once for each data folder

@@ -6,15 +6,17 @@ the rows directly is exact and several times faster.
 
 import struct
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import islice
 from typing import Any, Self
 
 from keystone_graph.db.database import Graph
 
-BYTES_PER_COMMAND = 2_000_000
+ROWS_AT_ONCE, BYTES_PER_COMMAND = 2_000, 2_000_000
 NULL, BOOL, DOUBLE, STRING, LONG, ARRAY = range(6)
 
+_NULL, _STRING = bytes([NULL]), bytes([STRING])
 _bool = struct.Struct("=B?").pack
 _double = struct.Struct("=Bd").pack
 _long = struct.Struct("=Bq").pack
@@ -57,22 +59,19 @@ class BulkLoader:
         packed = (_ends(row[0], row[1]) + b"".join(map(pack, row[2:])) for row in rows)
         self.add_packed_edges(kind, fields, packed)
 
-    def add_packed_nodes(self, label: str, fields: Sequence[str], rows: Iterable[bytes]) -> None:
-        header = _header(label, fields)
-        for row in rows:
-            if not self._nodes or self._nodes[-1][0] != header:
-                self._nodes.append((header, []))
-            self.node_count += 1
-            self._add(self._nodes[-1][1], row)
+    def add_packed_nodes(self, label: str, fields: Sequence[str], rows: Iterator[bytes]) -> None:
+        while some := [*islice(rows, ROWS_AT_ONCE)]:
+            self._nodes.append((_header(label, fields), some))
+            self.node_count += len(some)
+            self._count(some)
 
-    def add_packed_edges(self, kind: str, fields: Sequence[str], rows: Iterable[bytes]) -> None:
-        header = _header(kind, fields)
-        for row in rows:
-            self._add(self._edges[header], row)
+    def add_packed_edges(self, kind: str, fields: Sequence[str], rows: Iterator[bytes]) -> None:
+        while some := [*islice(rows, ROWS_AT_ONCE)]:
+            self._edges[_header(kind, fields)] += some
+            self._count(some)
 
-    def _add(self, batch: list[bytes], row: bytes) -> None:
-        batch.append(row)
-        self._bytes += len(row)
+    def _count(self, rows: Sequence[bytes]) -> None:
+        self._bytes += sum(map(len, rows))
         if self._bytes > BYTES_PER_COMMAND:
             self._send()
 
@@ -95,17 +94,14 @@ class BulkLoader:
 
 
 def _header(name: str, fields: Sequence[str]) -> bytes:
-    return _text(name) + struct.pack("=I", len(fields)) + b"".join(map(_text, fields))
-
-
-def _text(value: str) -> bytes:
-    return value.encode(errors="replace").replace(b"\x00", b"") + b"\x00"
+    name_text, *field_texts = (pack(text).removeprefix(_STRING) for text in (name, *fields))
+    return b"".join([name_text, struct.pack("=I", len(fields)), *field_texts])
 
 
 def pack(value: Any) -> bytes:
     kind = type(value)
     if kind is str:
-        return b"%c%b" % (STRING, _text(value))
+        return b"%b%b\0" % (_STRING, value.encode(errors="replace").replace(b"\0", b""))
     if kind is int:
         return _long(LONG, value)
     if kind is float:
@@ -113,7 +109,7 @@ def pack(value: Any) -> bytes:
     if kind is bool:
         return _bool(BOOL, value)
     if value is None:
-        return b"%c" % NULL
+        return _NULL
     if not isinstance(value, list | tuple) or None in value:
         raise TypeError(f"a property cannot hold this {kind.__name__}")
     return _long(ARRAY, len(value)) + b"".join(map(pack, value))

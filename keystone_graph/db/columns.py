@@ -110,13 +110,15 @@ def mix(*columns: Column) -> Digests:
     return mixed
 
 
-def taken(column: Column, rows: Ints) -> Lazy:
+def taken(column: Column, rows: Ints) -> Column:
     """Row -1 is the last."""
+    if isinstance(column, np.ndarray):
+        return column[rows]
     digests = digests_of(column)
     return Lazy(digests[rows], lambda asked: values_of(column, rows[asked] % len(digests)))
 
 
-def repeated(value: object, rows: int) -> Lazy:
+def repeated(value: object, rows: int) -> Column:
     return taken([value], np.zeros(rows, np.int64))
 
 

@@ -16,7 +16,6 @@ from keystone_graph.db.query import Query
 # The server answers nobody during a write, and takes about a second for this many rows.
 MOST_UPDATED_ROWS = 20_000
 LEAST_RESERVED = 64
-ROWS_PACKED_AT_ONCE = 5_000
 
 Fields = Mapping[str, Column]
 
@@ -121,8 +120,8 @@ def loading(empty: Graph) -> Iterator[Writer]:
 
 
 def _packed(ends: Sequence[Ints], fields: Fields, rows: Ints) -> Iterator[bytes]:
-    for start in range(0, len(rows), ROWS_PACKED_AT_ONCE):
-        some = rows[start : start + ROWS_PACKED_AT_ONCE]
+    for start in range(0, len(rows), bulk.ROWS_AT_ONCE):
+        some = rows[start : start + bulk.ROWS_AT_ONCE]
         columns = [end[some].view("V8").tolist() for end in ends]
         columns += (_packed_column(column, some) for column in fields.values())
         yield from map(b"".join, zip(*columns, strict=True))

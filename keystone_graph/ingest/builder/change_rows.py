@@ -40,8 +40,8 @@ def search_digest(*searched: Column) -> Ints:
     return (mix(*searched) >> 1).astype(np.int64)
 
 
-def without_erased(people: People, text: Column) -> Lazy:
-    return mapped(people.unnamed, text, rests_on=people.erasures)
+def without_erased(people: People, text: Column) -> Column:
+    return mapped(people.unnamed, text, rests_on=people.erasures) if people.erasures else text
 
 
 @dataclass
@@ -117,9 +117,8 @@ class ChangeRows:
             "replaced": only_where(is_shown, self._replaced),
             "edits_since": self.aftermath.edits_since * is_shown,
         }
-        return self.part.nodes(
-            "PR", changes.key[rows], **{name: taken(one, rows) for name, one in fields.items()}
-        )
+        counted = {name: taken(column, rows) for name, column in fields.items()}
+        return self.part.nodes("PR", changes.key[rows], **counted)
 
     def writers(self, field: str) -> list[str | None]:
         """By signature, and none last."""

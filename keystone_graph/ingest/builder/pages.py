@@ -22,6 +22,7 @@ from keystone_graph.db.columns import (
     mix,
     places_in_runs,
     taken,
+    values_of,
     where,
 )
 from keystone_graph.db.parts import Part
@@ -81,7 +82,7 @@ def mentionable_of(rows: RepoRows) -> Mentionable:
     ids, ages = rows.changes.ids.values(shown), (-changes.at[shown]).tolist()
     listed = [*map(_Change, ages, ids, rows.change_nodes[shown].tolist(), map(tuple, about))]
     found = Mentionable(listed, defaultdict(list), {}, defaultdict(set))
-    said = changes.title.values(shown), taken(texts.text, texts.description).values(shown)
+    said = changes.title.values(shown), values_of(taken(texts.text, texts.description), shown)
     for at, (title, text, url) in enumerate(zip(*said, changes.url.values(shown), strict=True)):
         for name in {*_TICKET_KEY.findall(both := f"{title} {text}"), *_addresses(both)}:
             found.naming[name].append(at)

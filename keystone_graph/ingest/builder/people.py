@@ -58,7 +58,7 @@ class People:
         names = sorted({name for one in erased for name in (one.name, *one.names)})
         self.has_erased, self._erased = bool(erased), Erased(said.erasures, said.fingerprint, names)
         self.unnamed = self._erased.taken_from
-        self.erasures = digest_of(said.erasures, names)  # all that `unnamed` rests on
+        self.erasures = digest_of(said.erasures, names) if said.erasures else ""  # for `unnamed`
         self._fingerprint = said.fingerprint
         self._signers: dict[Signature, Signer] = {}
 

@@ -23,6 +23,7 @@ values = st.none() | st.recursive(scalars, st.lists, max_leaves=5)
 
 def test_whatever_is_loaded_is_read_back(keystone, monkeypatch):
     monkeypatch.setattr("keystone_graph.db.bulk.BYTES_PER_COMMAND", 60)
+    monkeypatch.setattr("keystone_graph.db.bulk.ROWS_AT_ONCE", 2)
     graph = keystone.database.graph("g")
 
     @settings(max_examples=60)

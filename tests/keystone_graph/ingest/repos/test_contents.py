@@ -108,7 +108,7 @@ def test_git_is_asked_only_for_what_changed_and_a_moved_file_is_not_parsed(repo,
     clear()
     found = {path: facts.imports[0].target for path, facts in read(repo).scan().facts.items()}
     assert found == {"moved.py": "one", "b.py": "three"}
-    assert of("--batch-check") == {files["b.py"], files["moved.py"]}
+    assert of("--batch-check=%(objectsize)") == {files["b.py"], files["moved.py"]}
     assert of("--batch") == {files["b.py"]}
 
 
