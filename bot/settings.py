@@ -83,6 +83,7 @@ class Environment(PageCredentials):
     @model_validator(mode="before")
     @classmethod
     def _with_variables(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """pydantic-settings would do the same, but is slow to import."""
         variables = {name.lower(): value for name, value in os.environ.items()}
         return {name: variables[name] for name in cls.model_fields if variables.get(name)} | given
 

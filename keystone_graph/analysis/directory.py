@@ -180,7 +180,7 @@ class Team:
 
 
 class Directory:
-    def __init__(self, facts: Graph, build: BuildInfo | None = None) -> None:
+    def __init__(self, facts: Graph, build: BuildInfo) -> None:
         self._facts = facts
         self.build = build
         self.marks: Sequence[Mark] = ()
@@ -223,7 +223,7 @@ class Directory:
 
     @cached_property
     def modules(self) -> Mapping[str, Module]:
-        rows = self._facts.read(MODULES, **decay_of(self.build)) if self.build else ()
+        rows = self._facts.read(MODULES, **decay_of(self.build))
         return {row["id"]: Module(**row) for row in rows}
 
     @cached_property
@@ -232,7 +232,6 @@ class Directory:
 
     @cached_property
     def ranking(self) -> Ranking:
-        assert self.build
         return Ranking(self._facts, self.build)
 
     @cached_property

@@ -55,12 +55,12 @@ class Snapshot:
         self.today: date = build.pinned or day_of(org.clock())
         self.earliest_day: date = build.pinned or earliest_day_at(org.clock())
         known = _directories.setdefault(org.database, {})
-        unread = Directory(org.facts)
+        unread = Directory(org.facts, build)
         history, directory, basis = known.get(org.name, (unread, unread, None))
         wanted = (build.revision, marks_revision(org), self.today, self.rules)
         if basis != wanted:
-            if not history.build or history.build.revision != build.revision:
-                history = Directory(org.facts, build)
+            if history.build.revision != build.revision:
+                history = unread
             directory = apply_marks(history, all_marks(org), self.today, self.rules)
             known[org.name] = (history, directory, wanted)
         self.audiences = repo_audiences(build.repos, org.settings.sources, directory.audiences)

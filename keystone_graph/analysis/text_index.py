@@ -5,7 +5,7 @@ The file is a cache. Only a catch-up fills it, and it gives out nothing but coun
 
 import json
 import uuid
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
@@ -56,6 +56,7 @@ TEXTS_TO_INDEX = Query(
     """,
 )
 
+_LISTED = "(SELECT value FROM json_each(?))"  # a mark for each would soon pass SQLite's limit
 _TABLES = (
     """CREATE TABLE texts (
         key INTEGER PRIMARY KEY, digest INTEGER UNIQUE, id TEXT, repo TEXT, source TEXT
@@ -110,9 +111,12 @@ class TextIndex:
         sources = snapshot.records.quoted_sources
         sql = f"""
             FROM words CROSS JOIN texts ON key = words.rowid
-            WHERE words MATCH ? AND (repo IN ({_marks(repos)}) OR source IN ({_marks(sources)}))
+            WHERE words MATCH ? AND (repo IN {_LISTED} OR source IN {_LISTED})
         """
-        return sql + " AND digest > 0" * self._changes_only, [*repos, *sources]
+        return sql + " AND digest > 0" * self._changes_only, [
+            json.dumps(repos),
+            json.dumps([*sources]),
+        ]
 
 
 def catch_up(org: Org, stopping: Callable[[], bool] = lambda: False) -> None:
@@ -138,7 +142,7 @@ class _File:
     ) -> None:
         self._facts = org.facts
         self._revision, self._stopping = revision, stopping
-        self._build = (crc32(revision.encode()) + 1) << 30
+        self._build = (crc32(revision.encode()) + 1) << 30  # leaves the low bits to a node's id
         edition = Keys(org.database).get(_edition_key(org)) or 0
         self._path = _folder(org) / f"{VERSION}-{edition}.sqlite"
 
@@ -282,10 +286,6 @@ def _has_tables(db: "Connection") -> bool:
 def _phrase(word: str) -> str:
     """Between quotes, nothing is FTS5's syntax."""
     return '"' + word.replace('"', '""') + '"'
-
-
-def _marks(values: Collection[object]) -> str:
-    return ", ".join("?" * len(values))
 
 
 def _folder(org: Org) -> Path:

@@ -9,7 +9,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from keystone_graph.analysis.snapshot import Snapshot
-from keystone_graph.backtest.past import Past, PastChange
+from keystone_graph.backtest.past_repo import PastChange, PastRepo
 from keystone_graph.base.settings import DAY
 from keystone_graph.db.build_info import write_build
 from keystone_graph.db.columns import stacked, where
@@ -34,7 +34,7 @@ class Advice:
     members: Sequence[int]  # at that time
 
 
-def period_ends(past: Past) -> list[int]:
+def period_ends(past: PastRepo) -> list[int]:
     """The start, then the end of each period. Empty if the history cannot be replayed."""
     earliest = past.changes[-1].at + LEAD_IN
     ends = [past.as_of - back * PERIOD for back in range(PERIODS, -1, -1)]
@@ -44,7 +44,7 @@ def period_ends(past: Past) -> list[int]:
     return ends if replayed and reviewed >= LEAST_REVIEWED * len(replayed) else []
 
 
-def advise(past: Past, ends: Sequence[int], org: Org) -> list[Advice]:
+def advise(past: PastRepo, ends: Sequence[int], org: Org) -> list[Advice]:
     """Oldest first. Each period is judged on a graph of what went before, advice included."""
     ids = [person.id for person in past.people.all]
     positions, repo = {id_: at for at, id_ in enumerate(ids)}, past.name
@@ -72,13 +72,13 @@ def advise(past: Past, ends: Sequence[int], org: Org) -> list[Advice]:
     return advice
 
 
-def last_seen(past: Past, moment: int) -> dict[int, int]:
+def last_seen(past: PastRepo, moment: int) -> dict[int, int]:
     """Each person's last real change by then."""
     done = (change for change in reversed(past.changes) if change.at <= moment)
     return {person: change.at for change in done for person in (*change.authors, *change.reviewers)}
 
 
-def _until(past: Past, moment: int, advice: Sequence[Advice]) -> Past:
+def _until(past: PastRepo, moment: int, advice: Sequence[Advice]) -> PastRepo:
     """With the reviews that the advice added. Modules and people are those of the whole history."""
     history, counting = past.facts.history, past.facts.counting
     is_later = history.changes.at > moment
@@ -93,11 +93,13 @@ def _until(past: Past, moment: int, advice: Sequence[Advice]) -> Past:
         ),
         counting=replace(counting, why_skipped=np.where(is_later, 1, counting.why_skipped)),
     )
-    return Past(past.name, moment, facts, past.people, past.rules)
+    return PastRepo(past.name, moment, facts, past.people, past.rules)
 
 
 @contextmanager
-def _snapshot(past: Past, moment: int, advice: Sequence[Advice], like: Org) -> Iterator[Snapshot]:
+def _snapshot(
+    past: PastRepo, moment: int, advice: Sequence[Advice], like: Org
+) -> Iterator[Snapshot]:
     """A review that the replay added keeps nobody active who had really left."""
     with scratch_org(like) as org:
         build = _until(past, moment, advice).load(org.facts, really=_until(past, moment, ()))

@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from keystone_graph.analysis.ranking.activity import Activity, read_activity, read_people, read_ties
 from keystone_graph.backtest.cuts import LEFT_BELOW, STEP, Cut, Replay, Work, credits_of
 from keystone_graph.backtest.handover import HandoverCase, handover_cases
-from keystone_graph.backtest.past import Past, PastChange
+from keystone_graph.backtest.past_repo import PastChange, PastRepo
 from keystone_graph.backtest.stalls import StallCase, stall_cases
+from keystone_graph.base.collector import gc_paused
 from keystone_graph.base.settings import DAY, Rules
 from keystone_graph.db.database import Database
 from keystone_graph.db.scratch import scratch_graph
-from keystone_graph.ingest.builder.publish import gc_paused
 
 NAMED = 3
 MIN_CHANGES = 12
@@ -96,7 +96,7 @@ def _trial(cut: Cut, database: Database, rules: Rules) -> Trial:
     return Trial(activity, cases, stall_cases(cut, activity, rules), handover_cases(cut, rules))
 
 
-def _activity(past: Past, database: Database) -> Activity:
+def _activity(past: PastRepo, database: Database) -> Activity:
     """As a question reads it, from a graph that is thrown away."""
     with scratch_graph(database.graph("backtest")) as graph:
         build = past.load(graph)

@@ -7,7 +7,7 @@ from functools import cache, cached_property, lru_cache
 from itertools import takewhile
 from pathlib import Path
 
-from keystone_graph.backtest.past import Past, PastChange, Touch
+from keystone_graph.backtest.past_repo import PastChange, PastRepo, Touch
 from keystone_graph.base.paths import folders_of, follow_folder
 from keystone_graph.base.settings import DAY, OrgSettings, Rules, Source
 from keystone_graph.base.text import fold, printable
@@ -15,7 +15,7 @@ from keystone_graph.ingest.builder.facts import facts_of
 from keystone_graph.ingest.builder.history import NONE, read_history
 from keystone_graph.ingest.builder.identity import Identity
 from keystone_graph.ingest.builder.layout import module_finder
-from keystone_graph.ingest.builder.people import People, Remembered
+from keystone_graph.ingest.builder.people import People, WhoIsWho
 from keystone_graph.ingest.builder.usage import usage_of
 from keystone_graph.ingest.git.clones import branch_to_read, open_clone, remote_url
 from keystone_graph.ingest.git.commits import Commit, read_commits
@@ -38,7 +38,7 @@ Work = dict[int, float]  # by person
 class Cut:
     """People and modules are positions in `past`. Newcomers have negative numbers."""
 
-    past: Past
+    past: PastRepo
     later: dict[int, Work]  # by module
     later_overall: Work
     next_year: Callable[[], Work] | None  # by module, if the history goes on that long
@@ -75,7 +75,7 @@ class Replay:
                 has_a_year = moment + STEP in self.moments
                 yield self._cut(before, after, past_at(moment + 2 * STEP) if has_a_year else None)
 
-    def past_at(self, moment: int) -> Past | None:
+    def past_at(self, moment: int) -> PastRepo | None:
         """What a sync would have found then. None if there was no usable history yet."""
         tip = tip_at(self._commits, self.head, moment, self._now)
         if tip is None:
@@ -84,18 +84,18 @@ class Replay:
         tree.codeowners = None  # slow to match, and no part of the ranking
         history = read_history(self._commits, tree, None, (), self._now)
         facts = facts_of(self.name, history, tree, None, self.settings, Contents())
-        people = People([usage_of(facts)], self.settings, Remembered())
-        past = Past(self.name, moment, facts, people, self.settings.rules)
-        return past if len(past.credit.parts.change) else None
+        people = People([usage_of(facts)], self.settings, WhoIsWho())
+        past = PastRepo(self.name, moment, facts, people, self.settings.rules)
+        return past if len(past.credit.contributions.change) else None
 
-    def _cut(self, before: Past, after: Past, a_year_on: Past | None) -> Cut:
+    def _cut(self, before: PastRepo, after: PastRepo, a_year_on: PastRepo | None) -> Cut:
         module_of = cache(module_finder(before.facts.places, before.facts.layout))
 
         def touches_of(paths: Sequence[str]) -> list[Touch]:
             files = sorted(Counter(map(module_of, paths)).items())
             return [Touch(module, n / len(paths), 0, 0) for module, n in files if module != NONE]
 
-        def changes_until(end: Past) -> Iterator[tuple[PastChange, list[str]]]:
+        def changes_until(end: PastRepo) -> Iterator[tuple[PastChange, list[str]]]:
             path_then = self._paths_back(before, end)
             for change in end.changes:
                 if before.as_of < change.at <= end.as_of:
@@ -125,7 +125,7 @@ class Replay:
             {path: sizes[blob] for path, blob in files.items() if blob in sizes},
         )
 
-    def _paths_back(self, before: Past, after: Past) -> Callable[[str], str]:
+    def _paths_back(self, before: PastRepo, after: PastRepo) -> Callable[[str], str]:
         """Undoes the moves between two cuts. A new file goes where its folder came from."""
         old, new = (self._git.files(one.facts.tip) for one in (before, after))
         between = self._git.run(
@@ -189,7 +189,7 @@ def credits_of(change: PastChange, rules: Rules) -> list[tuple[int, float]]:
     ]
 
 
-def _people_back(before: Past, after: Past) -> Callable[[int], int]:
+def _people_back(before: PastRepo, after: PastRepo) -> Callable[[int], int]:
     """An id can change as history grows, so a person is also found by address or name."""
     by_recency = sorted(enumerate(before.people.all), key=lambda item: before.last_seen[item[0]])
     positions = {key: at for at, person in by_recency for key in _keys(person)}

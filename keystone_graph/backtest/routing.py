@@ -14,11 +14,11 @@ from msgspec.structs import replace
 from keystone_graph.analysis.risk import status_of
 from keystone_graph.backtest.advice import Advice, advise, last_seen, period_ends
 from keystone_graph.backtest.cuts import Replay, Work, credits_of
-from keystone_graph.backtest.past import Past, PastChange
+from keystone_graph.backtest.past_repo import PastChange, PastRepo
+from keystone_graph.base.collector import gc_paused
 from keystone_graph.base.file_roles import is_code
 from keystone_graph.base.results import Model
 from keystone_graph.base.settings import DAY, Rules
-from keystone_graph.ingest.builder.publish import gc_paused
 from keystone_graph.memory.org import Org
 
 METHODS = {"keystone": "Keystone", "random": "Random member", "top_expert": "Top expert"}
@@ -66,7 +66,7 @@ def replay_routing(replay: Replay, org: Org) -> Routing | None:
         return measure(past, ends, advise(past, ends, org), org.rules)
 
 
-def measure(past: Past, ends: Sequence[int], advice: Sequence[Advice], rules: Rules) -> Routing:
+def measure(past: PastRepo, ends: Sequence[int], advice: Sequence[Advice], rules: Rules) -> Routing:
     active = {
         end: {
             one for one, at in last_seen(past, end).items() if at >= end - rules.active_days * DAY
@@ -109,7 +109,7 @@ def _fall(before: float, after: float) -> float:
 class _World:
     """Who knows what under one method, by the arithmetic of a sync."""
 
-    def __init__(self, past: Past, rules: Rules, method: str | None, swap: bool) -> None:
+    def __init__(self, past: PastRepo, rules: Rules, method: str | None, swap: bool) -> None:
         self._past, self._rules, self._method, self._swap = past, rules, method, swap
         self._known: dict[int, Work] = defaultdict(lambda: defaultdict(float))
         self._changes, self._live = Counter[int](), set[int]()

@@ -12,6 +12,7 @@ from keystone_graph.db.schema import FACTS_FORMAT
 QUOTED_DAYS = 7
 
 # Scores are stored as of their module's epoch. This takes those of `m` to the build's "as of".
+# A graph of format 1 has them as of that day already, and no epochs.
 DECAY = "0.5 ^ (($as_of - coalesce(m.epoch, $as_of)) / $half_life)"
 
 READ_BUILD = Query(
@@ -58,16 +59,16 @@ class BuildInfo(BaseModel):
     half_life: float = 1  # in seconds; it counts only where there are epochs
     # Up to release 0.2.0, a build stored its scores and successors as of its own day.
     has_epochs: bool = False
-    pinned: date | None  # the date given to --as-of
-    repos: list[RepoInfo]
+    pinned: date | None = None  # the date given to --as-of
+    repos: list[RepoInfo] = []
     changes: int
     people: int
     active_people: int
     modules: int
-    dependencies: int
-    unresolved_imports: int
-    unparsed_files: int
-    skipped: dict[str, int]
+    dependencies: int = 0
+    unresolved_imports: int = 0
+    unparsed_files: int = 0
+    skipped: dict[str, int] = {}
     bots: list[str]
     texts: int | None = None  # beside the changes. None in a build from before text was read
     sources: list[SourceInfo] = []

@@ -86,10 +86,9 @@ class BulkLoader:
         bodies = [b"".join([header, *rows]) for header, rows in (*nodes, *edges)]
         if self._sending:
             self._sending.result()
+        command = "GRAPH.BULK", self._graph.name, *begin, *counts, len(nodes), len(edges), *bodies
         self._sending = self._sender.submit(
-            self._graph.database.command,
-            *("GRAPH.BULK", self._graph.name, *begin, *counts, len(nodes), len(edges), *bodies),
-            long_timeout=True,
+            self._graph.database.command, *command, long_timeout=True
         )
 
 

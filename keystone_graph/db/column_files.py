@@ -1,4 +1,7 @@
-"""Keeps structures with columns on disk. The arrays are written and read as they lie in memory."""
+"""Keeps structures with columns on disk. The arrays are written and read as they lie in memory.
+
+A cache of `base/files.py` would copy each twice, and its format is bound to released data folders.
+"""
 
 from pathlib import Path
 from typing import Any, TypeVar

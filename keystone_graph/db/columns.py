@@ -173,7 +173,7 @@ def places_in_runs(values: NDArray[Any]) -> Ints:
 
 
 def pair(major: Ints, minor: Ints) -> Ints:
-    """One key that sorts as the two do."""
+    """One key that sorts as the two do. `minor` is not negative, and under 2³²."""
     return major << 32 | minor
 
 

@@ -67,7 +67,7 @@ def rewrite_log(command: Callable[..., Any]) -> bool:
 
 
 def compact_log(command: Callable[..., Any]) -> None:
-    """Starts a rewrite if the log has outgrown its snapshot, as it does with each sync."""
+    """Starts a rewrite if the log has outgrown its snapshot, as it does with a whole build."""
     state = command("INFO", "persistence")
     snapshot = state.get("aof_base_size", 0)
     if state.get("aof_current_size", 0) - snapshot > max(snapshot, LEAST_GROWTH_BYTES):

@@ -1,4 +1,4 @@
-"""Keeps a graph from being swapped under work that cannot be run again.
+"""Keeps a graph from being swapped under work that cannot be run again. An update counts as a swap.
 
 Such work takes a hold, and then looks at the gate. A swap shuts the gate, and then looks for holds.
 So one always sees the other. Both are leases, which end with a process that dies.

@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Struct
 
 from keystone_graph.db.columns import Column, Digests, Flags, Ints, digests_of, mix, pair
-from keystone_graph.db.writers import Fields, Writer
+from keystone_graph.db.writers import Fields, GraphWriter
 
 Holds = Literal["nodes", "edges", "properties"]
 
@@ -24,13 +24,13 @@ class Written(Struct):
 
 Ledger = dict[str, Written]
 
-_NONE = np.zeros(0, np.int64)
+_NO_NODES = np.zeros(0, np.int64)
 
 
-class Part:
+class GraphPart:
     """Give it all of the part's tables, always in the same order, and then close it."""
 
-    def __init__(self, writer: Writer, before: Ledger | None = None) -> None:
+    def __init__(self, writer: GraphWriter, before: Ledger | None = None) -> None:
         self._writer, self._before = writer, dict(before or {})
         self._after: Ledger = {}
         self._tables = Counter[str]()
@@ -52,7 +52,7 @@ class Part:
         return sum(len(table.keys) for table in self._after.values() if table.name == name)
 
     def close(self) -> Ledger:
-        """Drops the tables that were not given again. The next `Part` needs what this returns."""
+        """Drops the tables that were not given again. The next build needs what this returns."""
         for table in self._before.values():
             self._drop(table, np.ones(len(table.keys), np.bool_))
         return self._after
@@ -60,7 +60,7 @@ class Part:
     def _put(self, holds: Holds, name: str, keys: Ints, fields: Fields) -> Ints:
         self._tables[name] += 1
         if not len(keys):
-            return _NONE
+            return _NO_NODES
         table = f"{name} {self._tables[name]}"
         order, digests = np.argsort(keys), mix(keys, *fields.values())
         is_known, is_same = np.zeros((2, len(keys)), np.bool_)
@@ -81,7 +81,7 @@ class Part:
             self._writer.put_edges(name, _ends(keys), fields, rows)
         else:
             self._writer.put_properties(keys, fields, rows)
-        kept = nodes[order] if holds == "nodes" else _NONE
+        kept = nodes[order] if holds == "nodes" else _NO_NODES
         self._after[table] = Written(holds, name, keys[order], digests[order], kept)
         return nodes
 

@@ -34,7 +34,7 @@ class NeedsWholeLoad(Exception):
     """Too much has changed for one query, or it is not known what the graph holds."""
 
 
-class Writer:
+class GraphWriter:
     """Gathers changes to a graph, as the steps of one query. `rows` picks from the columns."""
 
     def __init__(self, graph: Graph, is_limited: bool = True) -> None:
@@ -95,7 +95,7 @@ def _setting(variable: str, fields: Fields, first: int) -> str:
     return each and f" SET {each}"
 
 
-class _Load(Writer):
+class _Load(GraphWriter):
     """Nodes and edges go in bulk, which is many times faster. Later properties cannot."""
 
     def __init__(self, graph: Graph, loader: BulkLoader) -> None:
@@ -106,6 +106,7 @@ class _Load(Writer):
         return np.arange(count) + self._loader.node_count
 
     def put_nodes(self, label: str, nodes: Ints, fields: Fields, rows: Ints) -> None:
+        assert nodes[0] == self._loader.node_count  # they must follow their `reserve` at once
         self._loader.add_packed_nodes(label, [*fields], _packed((), fields, rows))
 
     def put_edges(self, kind: str, ends: tuple[Ints, Ints], fields: Fields, rows: Ints) -> None:
@@ -113,7 +114,7 @@ class _Load(Writer):
 
 
 @contextmanager
-def loading(empty: Graph) -> Iterator[Writer]:
+def loading(empty: Graph) -> Iterator[GraphWriter]:
     with BulkLoader(empty) as loader:
         yield (load := _Load(empty, loader))
     load.commit()

@@ -11,13 +11,14 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from keystone_graph.analysis.directory import Directory
+from keystone_graph.base.collector import gc_paused
 from keystone_graph.base.errors import KeystoneError, NoRepositories, NoUsableHistory
 from keystone_graph.base.settings import Source
 from keystone_graph.db.build_info import READ_BUILD, BuildInfo, SourceInfo, read_build, write_build
 from keystone_graph.db.indexes import create_indexes
 from keystone_graph.db.lease import Busy, Lease
 from keystone_graph.db.scratch import delete_abandoned_graphs, scratch_graph, swap_in
-from keystone_graph.ingest.builder.publish import TAKEN_OVER, Builder, gc_paused
+from keystone_graph.ingest.builder.publish import TAKEN_OVER, Publisher
 from keystone_graph.ingest.builder.repo_input import EarlyHistories
 from keystone_graph.ingest.pages import refresh_pages, source_health
 from keystone_graph.ingest.repos.cache import RepoCache, load_repo_cache
@@ -139,7 +140,9 @@ class _Sync:
         return report
 
     def rebuild(self) -> bool:
-        caches, repos = {}, Directory(self.org.facts).repos.values()
+        if not self._previous:
+            return False
+        caches, repos = {}, Directory(self.org.facts, self._previous).repos.values()
         for repo in repos:
             cached = load_repo_cache(self.org.folder / repo.key)
             tree = cached.tree() if cached and cached.as_of else None
@@ -149,9 +152,7 @@ class _Sync:
             caches[repo.key] = replace(
                 cached, name=repo.name, former_names=(*repo.former,), site=site
             )
-        built = (
-            {one.source for one in self._previous.sources if one.pages} if self._previous else set()
-        )
+        built = {one.source for one in self._previous.sources if one.pages}
         if built - {one.source for one in source_health(self.org) if one.pages}:
             return False
         return bool(caches) and not self._publish(caches, lambda: None).failures
@@ -234,23 +235,25 @@ class _Sync:
         return caches
 
     def _publish(self, caches: Mapping[str, RepoCache], remember: Callable[[], None]) -> SyncReport:
-        builder = Builder(self.org, caches, self.as_of, self.early)
-        if (build := self._previous) and build.inputs == builder.inputs:
+        publisher = Publisher(self.org, caches, self.as_of, self.early)
+        if (build := self._previous) and build.inputs == publisher.inputs:
             remember()
             self._date(build)
             write_build(self.org.facts, build)
             return SyncReport(build, False, [])
 
         def finish(build: BuildInfo) -> None:
-            faulty = {one.key for one in builder.repos if one.failure}
-            if self._previous and faulty & self._held.keys() - {one.key for one in build.repos}:
-                raise _unchanged(builder.failures)
+            faulty = {one.key for one in publisher.repos if one.failure}
+            left_out = (caches[key] for key in faulty - {one.key for one in build.repos})
+            lost = {name for one in left_out for name in (one.name, *one.former_names)}
+            if self._previous and not lost.isdisjoint(self._held.values()):
+                raise _unchanged(publisher.failures)
             self._date(build, faulty)
             self._check_lease()
             remember()
 
         self.progress("Building the graph", 0, 0)
-        return SyncReport(builder.publish(self._previous, finish), True, builder.failures)
+        return SyncReport(publisher.publish(self._previous, finish), True, publisher.failures)
 
     def _publish_nothing(self, remember: Callable[[], None]) -> SyncReport:
         """An empty graph keeps the organisation listed, so that no other becomes the default."""

@@ -7,6 +7,7 @@ from pathlib import Path
 from keystone_graph.access.viewer import ANYONE
 from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.snapshot import Snapshot
+from keystone_graph.base.collector import gc_paused
 from keystone_graph.base.errors import KeystoneError, NoUsableHistory
 from keystone_graph.base.settings import Source
 from keystone_graph.base.text import fold
@@ -15,7 +16,7 @@ from keystone_graph.db.columns import Ints, any_of, flags, values_of
 from keystone_graph.ingest.builder.bots import is_bot, is_coding_agent
 from keystone_graph.ingest.builder.history import read_history
 from keystone_graph.ingest.builder.places import count_changes, place_files
-from keystone_graph.ingest.builder.publish import Builder, gc_paused
+from keystone_graph.ingest.builder.publish import Publisher
 from keystone_graph.ingest.git.clones import open_clone, remote_url
 from keystone_graph.ingest.git.commits import Commit, read_commits
 from keystone_graph.ingest.git.git import Git
@@ -110,7 +111,7 @@ def _build(
         packed_tree=pack(tree),
     )
     try:
-        write_build(org.facts, Builder(org, {"clone": cache}, None).load_into(org.facts))
+        write_build(org.facts, Publisher(org, {"clone": cache}, None).load_into(org.facts))
     except NoUsableHistory:
         raise TooLittleHistory(
             "The base has no changes by people, so nothing was checked."

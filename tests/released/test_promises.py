@@ -10,6 +10,8 @@ import pytest
 from bot.app import KeystoneApp
 from bot.settings import load_settings
 from keystone_graph.db.schema import MEMORY_LABELS, Erasure
+from keystone_graph.db.scratch import swap_in
+from keystone_graph.ingest.builder import publish
 from keystone_graph.memory.backup import dump_memory
 from tests.released.interface import interface
 from tests.released.record import LAST_DAY, served_from
@@ -85,9 +87,15 @@ def test_everything_that_it_offered_is_still_there(release):
     assert sorted(set(offered) - set(interface()) - told) == []
 
 
-def test_its_data_folder_opens_whole_before_and_after_a_sync(upgraded, release):
-    assert_whole(upgraded, release)
+def test_its_data_folder_opens_whole_during_and_after_a_sync(upgraded, release, monkeypatch):
+    def ask_then_swap(*graphs):
+        assert_whole(upgraded, release)
+        asked_meanwhile.append(swap_in(*graphs))
+
+    asked_meanwhile = []
+    monkeypatch.setattr(publish, "swap_in", ask_then_swap)
     assert upgraded("sync", "--as-of", LAST_DAY)[0] == 0
+    assert asked_meanwhile
     assert_whole(upgraded, release)
     checks = json.loads(upgraded("doctor", "--json")[1])
     assert [one["status"] for one in checks if one["topic"] == "audit"] == ["ok"]

@@ -24,5 +24,5 @@ def identities(works, **settings):
     }
     tree = Tree(max(commits), {}, {}, "", frozenset(), None, None)
     history = read_history(commits, tree, None, (), int(END.timestamp()))
-    facts = SimpleNamespace(history=history, writers=None, open_pulls=[])
+    facts = SimpleNamespace(history=history, may_push=None, open_pulls=[])
     return identify([usage_of(facts)], OrgSettings(**settings))

@@ -25,13 +25,13 @@ PEOPLE = Query(
     RETURN collect([id(p), p.id, p.last, p.known, p.recent, p.pace]) AS people
     """,
 )
-LAST_YEARS = Query(
-    "ranking_last_years",
+RECENT_LOGS = Query(
+    "ranking_recent_logs",
     "What was done lately in each module of one repository.",
     """
     MATCH (:Repo {name: $repo})<-[:IN]-(m)
     RETURN collect(m.id) AS modules,
-           collect(CASE WHEN m.last > $since THEN m.last_year ELSE '' END) AS work
+           collect(CASE WHEN m.last > $since THEN m.recent_log ELSE '' END) AS work
     """,
 )
 TIES = Query(
@@ -99,7 +99,7 @@ def read_people(graph: Graph, build: BuildInfo) -> dict[int, PersonActivity]:
 def read_activity(
     graph: Graph, build: BuildInfo, repo: str, people: Mapping[int, PersonActivity]
 ) -> Activity:
-    (row,) = graph.read(LAST_YEARS, repo=repo, since=build.as_of - YEAR)
+    (row,) = graph.read(RECENT_LOGS, repo=repo, since=build.as_of - YEAR)
     work = dict(zip(row["modules"], row["work"], strict=True))
     modules = dict(enumerate(map(ModuleActivity, sorted(work, key=split_module_id))))
     for module in (one for one in modules.values() if work[one.id]):

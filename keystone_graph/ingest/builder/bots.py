@@ -106,7 +106,9 @@ def _is_named_after_a_tool(name: str) -> bool:
 
 def is_coding_agent(signature: Signature) -> bool:
     """A bot that writes or reviews code, unlike one that bumps versions or merges."""
-    name, login, email = fold(signature.name), fold(signature.login), fold(signature.email)
+    name = fold(signature.name)
+    login = fold(signature.login)
+    email = fold(signature.email)
     is_app = "[bot]" in login + name
     name, login = name.removesuffix("[bot]").strip(), login.removesuffix("[bot]")
     handle = login or name

@@ -25,12 +25,13 @@ from keystone_graph.db.columns import (
     taken,
     where,
 )
-from keystone_graph.db.parts import Part
+from keystone_graph.db.parts import GraphPart
+from keystone_graph.ingest.builder.aftermath import Aftermath, what_followed
 from keystone_graph.ingest.builder.credit import Credit
 from keystone_graph.ingest.builder.facts import RepoFacts
 from keystone_graph.ingest.builder.history import NONE, REMARK_KINDS
 from keystone_graph.ingest.builder.people import People, Signer
-from keystone_graph.ingest.builder.texts import Aftermath, Texts, choose_texts, what_followed
+from keystone_graph.ingest.builder.texts import Texts, choose_texts
 
 SEARCHED_PATHS = 8
 
@@ -46,7 +47,7 @@ def without_erased(people: People, text: Column) -> Column:
 
 @dataclass
 class ChangeRows:
-    part: Part
+    part: GraphPart
     repo: str
     facts: RepoFacts
     credit: Credit
@@ -68,7 +69,8 @@ class ChangeRows:
 
     def write(self, person_nodes: Ints) -> Ints:
         """Gives the node of each change that counts."""
-        nodes, parts = np.full(self.facts.history.size, NONE), self.credit.parts
+        nodes = np.full(self.facts.history.size, NONE)
+        parts = self.credit.contributions
         nodes[self.credit.counts] = self._changes(np.flatnonzero(self.credit.counts))
         wrote, read = where(parts, parts.authored), where(parts, ~parts.authored)
         self.part.edges(
@@ -113,14 +115,14 @@ class ChangeRows:
             "files": np.bincount(changed.change, minlength=history.size) * is_shown,
             "agent": credit.by_agent,
             "unheld": credit.unheld,
-            "writer": taken(self.writers("person"), signature),
+            "writer": taken(self.bylines("person"), signature),
             "replaced": only_where(is_shown, self._replaced),
             "edits_since": self.aftermath.edits_since * is_shown,
         }
         counted = {name: taken(column, rows) for name, column in fields.items()}
         return self.part.nodes("PR", changes.key[rows], **counted)
 
-    def writers(self, field: str) -> list[str | None]:
+    def bylines(self, field: str) -> list[str | None]:
         """By signature, and none last."""
         return [*(one.writer and getattr(one.writer, field) for one in self.signers), None]
 
@@ -170,8 +172,8 @@ class ChangeRows:
             kind=taken([*REMARK_KINDS], remarks.kind[rows]),
             url=own_or_the_changes(remarks.url, changes.url),
             at=own_or_the_changes(remarks.at, changes.at),
-            signed=taken(self.writers("name"), remarks.signature[rows]),
-            writer=taken(self.writers("person"), remarks.signature[rows]),
+            signed=taken(self.bylines("name"), remarks.signature[rows]),
+            writer=taken(self.bylines("person"), remarks.signature[rows]),
             repo=repeated(self.repo, len(rows)),
             replaced=taken(self._replaced, change),
         )

@@ -22,7 +22,7 @@ _REVERT = re.compile(
     r"|.*[(\[]re-?land(?: of [^)\]]*)?[)\]]",
     re.IGNORECASE,
 )
-_REVERTED_TITLE = re.compile(r'Revert "(.+?)(?: \(#\d+\))?"\s*$')
+REVERTED_TITLE = re.compile(r'Revert:? "(.+?)(?: \(#\d+\))?"\s*$')
 _VERSION = r"[`'\"]?v?\d+\.\d+[\w.+-]*[`'\"]?"
 _RELEASE_FORMS = (
     r"(?:(?:prepare|prep|cut|tag|start|begin|post)[ -](?:for |the |a )?)?(?:release|version|rel)"
@@ -64,7 +64,7 @@ class Chores:
         lowered = title.lower()
         if title in self.reverted or (_HINT_OF_REVERT.search(lowered) and _REVERT.match(title)):
             self.reverted.discard(title)  # a plain title may come again, for other work
-            self.reverted.update(_REVERTED_TITLE.findall(title))
+            self.reverted.update(REVERTED_TITLE.findall(title))
             return REVERTS
         is_release = _HINT_OF_RELEASE.search(lowered) and _RELEASE.fullmatch(title)
         return "release bumps" if is_release else None

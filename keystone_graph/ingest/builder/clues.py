@@ -39,7 +39,7 @@ def find_clues(facts: RepoFacts, credit: Credit, signers: Sequence[Signer]) -> l
     # Nothing may lead back to someone who was erased.
     is_person = flags(one.person != NONE for one in signers)[authors.signature]
     by_a_person = any_of(authors.change[is_person], history.size)
-    for revert, change in _reverts(facts, credit):
+    for revert, change in _standing_reverts(facts, credit):
         if by_a_person[revert]:
             is_open = revert >= first_recent and not _is_explained(history, revert)
             clues.append(ChangeClue("revert" if is_open else "explained_revert", change, revert))
@@ -53,7 +53,7 @@ def _is_explained(history: History, change: int) -> bool:
     return gives_a_reason(title, "\n".join([title, *history.paragraphs.text.values(paragraphs)]))
 
 
-def _reverts(facts: RepoFacts, credit: Credit) -> Iterator[tuple[int, int]]:
+def _standing_reverts(facts: RepoFacts, credit: Credit) -> Iterator[tuple[int, int]]:
     """Each revert with what it took back, unless that has landed again since."""
     changes, counting = facts.history.changes, facts.counting
     rows = np.flatnonzero(changes.mentions_revert)
@@ -76,7 +76,8 @@ def _reverts(facts: RepoFacts, credit: Credit) -> Iterator[tuple[int, int]]:
     rows = rows[order_by(changes.landed[rows])]
     times, again = changes.landed[rows].tolist(), changes.title.values(rows)
     for (revert, quoted, _), number in zip(reverts, numbers, strict=True):
-        change, landed = by_number.get(number, by_title.get(quoted)), int(changes.landed[revert])
+        change = by_number.get(number, by_title.get(quoted))
+        landed = int(changes.landed[revert])
         if change is None or changes.landed[change] > landed:
             continue
         if changes.title[change] not in "\n".join(again[bisect_right(times, landed) :]):

@@ -36,10 +36,10 @@ from keystone_graph.ingest.builder.places import Changed
 # However much there was of the rest, as after a rewrite, it stays a small part of the module.
 MOST_MINOR_CREDIT = 0.15
 SWEEP_MODULES, SWEEP_FILES_EACH = 8, 2
-SAME_FILE_MODULES = 4
+SAME_FILE_MODULES, SAME_FILE_PART = 4, 0.75
 
 
-class Parts(Struct):
+class Contributions(Struct):
     """One person's part in one change, in the order of the changes."""
 
     change: Ints
@@ -61,8 +61,10 @@ class Credit:
     changed: Changed
     touches: Touches
     credit: Floats  # by touch
-    parts: Parts
-    all_parts: Parts  # with those in changes that earn nothing, which still keep a person active
+    contributions: Contributions
+    all_contributions: (
+        Contributions  # with those in changes that earn nothing, which still keep a person active
+    )
     skipped: Counter[str]
 
 
@@ -83,10 +85,8 @@ def credit_changes(facts: RepoFacts, signers: Sequence[Signer], rules: Rules) ->
     touches = touches_of(changed.change, layout.module[changed.file], layout.is_own[changed.file])
     touching = any_of(touches.change, size)
     counts = touching & (reviewed | (humans > 0) | by_agent)
-    changed, touches = (
-        where(changed, counts[changed.change]),
-        where(touches, counts[touches.change]),
-    )
+    changed = where(changed, counts[changed.change])
+    touches = where(touches, counts[touches.change])
     touches.live[_sweeps(facts, changed, touches)[touches.change]] = 0
 
     skipped = Counter(
@@ -102,8 +102,8 @@ def credit_changes(facts: RepoFacts, signers: Sequence[Signer], rules: Rules) ->
         changed=changed,
         touches=touches,
         credit=_credit(touches, history.changes.at, len(layout.modules), rules),
-        parts=where(parts, counts[parts.change]),
-        all_parts=parts,
+        contributions=where(parts, counts[parts.change]),
+        all_contributions=parts,
         skipped=+skipped,
     )
 
@@ -114,17 +114,17 @@ def decay_in_module(touches: Touches, at: Ints, modules: int, half_life: float) 
     return np.exp2((when - largest(touches.module, modules, when)[touches.module]) / half_life)
 
 
-def _parts(history: History, person_of: Ints, humans: Ints, review_weight: float) -> Parts:
+def _parts(history: History, person_of: Ints, humans: Ints, review_weight: float) -> Contributions:
     """An author is no reviewer of their own change, and a reviewer's first state holds."""
     authors, reviews = history.authors, history.reviews
     change = np.concatenate([authors.change, reviews.change])
     person = person_of[np.concatenate([authors.signature, reviews.signature])]
     state = np.concatenate([np.zeros_like(authors.change), reviews.state])
     long_ago = np.concatenate([authors.written_long_ago, np.zeros_like(reviews.change)])
-    groups = group_by(pair(change, person - NONE))
+    groups = group_by(pair(change, person + 1))
     first, written = groups.first, groups.max(long_ago)
     change, authored = change[first], first < len(authors.change)
-    parts = Parts(
+    parts = Contributions(
         change,
         person[first],
         authored,
@@ -136,10 +136,8 @@ def _parts(history: History, person_of: Ints, humans: Ints, review_weight: float
 
 
 def _credit(touches: Touches, at: Ints, modules: int, rules: Rules) -> Floats:
-    decay, rest = (
-        decay_in_module(touches, at, modules, rules.half_life),
-        touches.share - touches.live,
-    )
+    decay = decay_in_module(touches, at, modules, rules.half_life)
+    rest = touches.share - touches.live
     live, minor = (sums(touches.module, modules, part * decay) for part in (touches.live, rest))
     most = np.divide(live, minor, out=np.full(modules, np.inf), where=(live > 0) & (minor > 0))
     weight = np.minimum(rules.minor_weight, MOST_MINOR_CREDIT * most)
@@ -164,7 +162,7 @@ def _sweeps(facts: RepoFacts, changed: Changed, touches: Touches) -> Flags:
     names = group_by(pair(thin.change, facts.places.name[thin.file]))
     repeated = largest(thin.change[names.first], size, names.sizes())
     is_one_name = repeated >= np.maximum(
-        SAME_FILE_MODULES, 0.75 * np.bincount(thin.change, minlength=size)
+        SAME_FILE_MODULES, SAME_FILE_PART * np.bincount(thin.change, minlength=size)
     )
     sweeps: Flags = is_thin & ((modules >= SWEEP_MODULES) | is_one_name)
     return sweeps

@@ -47,14 +47,14 @@ def find_dependencies(
     repos: Mapping[str, Summary],
     scan_of: Callable[[str], Scan | None],
     beside: Graph,
-    known: Dependencies | None,
+    previous: Dependencies | None,
 ) -> Dependencies:
     """`repos` are by name."""
     made_from = digest_of(
         [(name, one.imports_digest, one.module_ids) for name, one in repos.items()]
     )
-    if known and known.made_from == made_from:
-        return known
+    if previous and previous.made_from == made_from:
+        return previous
     from keystone_graph.ingest.imports.link import ImportEdge, link
 
     ids = [module for one in repos.values() for module in one.module_ids]

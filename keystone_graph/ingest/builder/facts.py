@@ -4,6 +4,7 @@ It is kept on disk. After a new commit, each step whose inputs are the same is t
 """
 
 from collections.abc import Mapping, Sequence
+from datetime import date
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -14,7 +15,7 @@ from msgspec.structs import replace
 
 from keystone_graph.base.dates import end_of
 from keystone_graph.base.paths import split_module_id
-from keystone_graph.base.settings import OrgSettings
+from keystone_graph.base.settings import DAY, OrgSettings
 from keystone_graph.base.statements import Statement
 from keystone_graph.base.web_urls import link_base
 from keystone_graph.connectors.github.cache import load_github_data
@@ -40,12 +41,13 @@ from keystone_graph.ingest.builder.places import (
 from keystone_graph.ingest.builder.subjects import Subjects
 from keystone_graph.ingest.documents.sections import SHORTEST_TEXT, sections_of
 from keystone_graph.ingest.git.commits import UNKNOWN_SIZE, Commit
+from keystone_graph.ingest.git.landings import CLOCK_SLACK
 from keystone_graph.ingest.git.tree import Tree
 from keystone_graph.ingest.repos.cache import RepoCache
 from keystone_graph.ingest.repos.contents import Contents, load_contents
 
-# Raise it whenever the builder makes other facts or rows of the same history.
-BUILDER_VERSION = 1
+# Raise it whenever the same commits and files give other facts.
+FACTS_VERSION = 1
 
 
 class DocumentFact(NamedTuple):
@@ -87,31 +89,33 @@ class RepoFacts(Struct, kw_only=True):
     imports_digest: str
     open_pulls: list[OpenPull]
     would_touch: Touches
-    writers: Sequence[str] | None  # the logins that may write, where that is known
+    may_push: Sequence[str] | None  # logins, where they are known
     made_from: str = ""
+    as_of: date | None = None
     read_as: str = ""  # the history can be extended only while this stays the same…
     last_batch: str = ""  # …with the commits that came after these
 
 
-def facts_digest(cached: RepoCache, settings: OrgSettings) -> str:
+def facts_digest(cached: RepoCache, settings: OrgSettings, now: int) -> str:
     """Equal digests mean equal facts."""
-    return digest_of(
-        *(BUILDER_VERSION, cached.parser, cached.partial, cached.head, cached.as_of),
-        *(cached.name, cached.site, cached.site_is_stated, cached.github, cached.github_revision),
-        *(cached.imports, cached.ignore, settings.ignore, _named_folders(cached.name, settings)),
-        *(settings.rules.max_files, settings.rules.split_share),
-    )
+    commits = cached.parser, cached.head, cached.as_of, cached.partial and cached.clone_state
+    forge = cached.site, cached.site_is_stated, cached.github, cached.github_revision
+    files = cached.imports, cached.ignore, settings.ignore, _named_folders(cached.name, settings)
+    rules = settings.rules.max_files, settings.rules.split_share
+    # A date in the future is not believed until it has come.
+    day = now // DAY if cached.latest_at > now + CLOCK_SLACK else None
+    return digest_of(FACTS_VERSION, commits, forge, files, rules, day)
 
 
 def load_facts(folder: Path) -> RepoFacts | None:
-    return load_columns(folder / "facts", BUILDER_VERSION, RepoFacts)
+    return load_columns(folder / "facts", FACTS_VERSION, RepoFacts)
 
 
 def save_facts(folder: Path, facts: RepoFacts) -> None:
-    save_columns(folder / "facts", BUILDER_VERSION, facts)
+    save_columns(folder / "facts", FACTS_VERSION, facts)
 
 
-class RepoReading:
+class FactsReader:
     """A repository's cache, with what GitHub adds to it."""
 
     def __init__(self, cached: RepoCache, tree: Tree, now: int) -> None:
@@ -135,26 +139,26 @@ class RepoReading:
         return read_history(commits, self._tree, self._site, pulls, self._now)
 
     def facts(
-        self, settings: OrgSettings, known: RepoFacts | None, history: History | None
+        self, settings: OrgSettings, previous: RepoFacts | None, history: History | None
     ) -> RepoFacts:
         """`history` is given if it has just been read."""
         cached, contents = self._cached, load_contents(Path(self._cached.folder))
-        history = history or self._extended(known) or self.whole_history(cached.commits())
+        history = history or self._extended(previous) or self.whole_history(cached.commits())
         facts = facts_of(
-            cached.name, history, self._tree, self._site, settings, contents, self._github, known
+            cached.name, history, self._tree, self._site, settings, contents, self._github, previous
         )
-        facts.made_from, facts.read_as = facts_digest(cached, settings), self._read_as
+        facts.made_from = facts_digest(cached, settings, self._now)
+        facts.as_of, facts.read_as = cached.as_of, self._read_as
         facts.last_batch = "".join(cached.batches[-1:])
         return facts
 
-    def _extended(self, known: RepoFacts | None) -> History | None:
+    def _extended(self, previous: RepoFacts | None) -> History | None:
         """A PR from GitHub can speak of any commit, so with those it is all read again."""
-        if not known or known.read_as != self._read_as or self._cached.as_of or self._github:
+        if not previous or previous.read_as != self._read_as or self._cached.as_of or self._github:
             return None
-        new = self._cached.commits_since(known.last_batch)
-        return (
-            extend_history(known.history, new, self._tree, self._site, self._now) if new else None
-        )
+        if not (new := self._cached.commits_since(previous.last_batch)):
+            return None
+        return extend_history(previous.history, new, self._tree, self._site, self._now)
 
 
 def facts_of(
@@ -165,20 +169,22 @@ def facts_of(
     settings: OrgSettings,
     contents: Contents,
     github: GitHubData | None = None,
-    known: RepoFacts | None = None,
+    previous: RepoFacts | None = None,
 ) -> RepoFacts:
     named = _named_folders(name, settings)
-    places = place_files(history, tree, settings.ignore, named, known.places if known else None)
+    places = place_files(
+        history, tree, settings.ignore, named, previous.places if previous else None
+    )
     counting = count_changes(history, places, settings.rules.max_files)
     division = divide(places.folders, work_by_folder(places, counting), settings.rules.split_share)
     owners = tree.codeowners or "", tree.follows_gitlab(site)
-    layout = lay_out(places, division, *owners, known.layout if known else None)
+    layout = lay_out(places, division, *owners, previous.layout if previous else None)
 
-    rows = np.flatnonzero(places.counts_today)
-    files = dict(zip(places.path.values(rows), rows.tolist(), strict=True))
+    files = places.counted_files()
     file_bytes = np.full(len(layout.module), UNKNOWN_SIZE)
-    file_bytes[rows] = ints(contents.sizes.get(path, UNKNOWN_SIZE) for path in files)
-    subjects, excluded = Subjects(places, layout), tree.excluded(settings.ignore)
+    file_bytes[places.counts_today] = ints(contents.sizes.get(path, UNKNOWN_SIZE) for path in files)
+    subjects = Subjects(places, layout, files)
+    excluded = tree.excluded(settings.ignore)
     open_pulls = list(github.open) if github else []
     open_files = [[path for path in one.files if path not in excluded] for one in open_pulls]
     return RepoFacts(
@@ -194,7 +200,7 @@ def facts_of(
             DocumentFact(one.path, one.kind, one.statements, subjects.of(one))
             for one in contents.documents
         ],
-        sections=_sections(contents.prose, files, known.sections if known else None),
+        sections=_sections(contents.prose, files, previous.sections if previous else None),
         comments=[
             CommentFact(file, one.kind, one.line, one.text)
             for path, file in files.items()
@@ -203,17 +209,17 @@ def facts_of(
         imports_digest=contents.imports_digest,
         open_pulls=open_pulls,
         would_touch=touches_of_paths(open_files, module_finder(places, layout)),
-        writers=github.writers if github else None,
+        may_push=github.writers if github else None,
     )
 
 
 def _sections(
-    prose: Mapping[str, str], files: Mapping[str, int], known: Sections | None
+    prose: Mapping[str, str], files: Mapping[str, int], previous: Sections | None
 ) -> Sections:
     texts = {files[path]: text for path, text in prose.items() if path in files}
     made_from = digest_of([*texts.items()])
-    if known and known.made_from == made_from:
-        return known
+    if previous and previous.made_from == made_from:
+        return previous
     found = [
         (file, one)
         for file, text in texts.items()

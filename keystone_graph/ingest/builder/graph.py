@@ -11,14 +11,13 @@ from keystone_graph.base.dates import end_of
 from keystone_graph.base.errors import KeystoneError, NoUsableHistory
 from keystone_graph.db.build_info import BuildInfo, RepoInfo
 from keystone_graph.db.columns import Ints, digest_of, stacked
-from keystone_graph.db.parts import Ledger, Part
-from keystone_graph.db.writers import Writer
+from keystone_graph.db.parts import GraphPart, Ledger
+from keystone_graph.db.writers import GraphWriter
 from keystone_graph.ingest.builder.current import Current
 from keystone_graph.ingest.builder.dependencies import Dependencies, find_dependencies
-from keystone_graph.ingest.builder.facts import save_facts
 from keystone_graph.ingest.builder.history import NONE
 from keystone_graph.ingest.builder.pages import mentionable_of, write_pages
-from keystone_graph.ingest.builder.people import People, Remembered
+from keystone_graph.ingest.builder.people import People, WhoIsWho
 from keystone_graph.ingest.builder.repo_input import RepoInput
 from keystone_graph.ingest.builder.repo_rows import write_repo
 from keystone_graph.ingest.builder.state import (
@@ -43,9 +42,9 @@ FILES_SAVED_AT_ONCE = 4
 class GraphBuild:
     org: Org
     repos: Sequence[RepoInput]  # by name
-    said: Remembered
+    said: WhoIsWho
     pinned: date | None
-    writer: Writer
+    writer: GraphWriter
     before: State
     after: State = field(default_factory=lambda: State(uuid.uuid4().hex))
     ledgers: dict[str, Ledger] = field(default_factory=dict)  # of those written, by key
@@ -57,13 +56,15 @@ class GraphBuild:
         as_of = end_of(self.pinned) if self.pinned else newest
         pages = [one for one in cached_pages(self.org) if not self.pinned or one.at <= as_of]
         people = People([*usages.values()], self.org.settings, self.said)
-        shared = Part(self.writer, self.before.ledger)
+        shared = GraphPart(self.writer, self.before.ledger)
         person_nodes = people.write(shared)
         for repo in repos:
             with repo.isolated():
                 self._write_repo(repo, usages[repo.key], people, person_nodes, as_of, bool(pages))
         for key in self.before.repos.keys() - usages.keys():
-            Part(self.writer, load_ledger(self.org.folder / key, self.before.repos[key])).close()
+            GraphPart(
+                self.writer, load_ledger(self.org.folder / key, self.before.repos[key])
+            ).close()
 
         states = {one.cached.name: self.after.repos[one.key] for one in repos}
         summaries = [one.summary for one in states.values()]
@@ -71,42 +72,26 @@ class GraphBuild:
         if not any(one.by_people or (one.changes and people.has_erased) for one in summaries):
             raise _no_history(skipped, self.repos)
         imports = self._write_dependencies(shared, repos, summaries)
-        current = Current(
-            summaries, [one.id for one in people.all], person_nodes, as_of, self.org.rules
-        )
-        current.write_people(shared)
-        current.write_modules(shared, imports.rank)
+        current = Current(summaries, people, person_nodes, as_of, self.org.rules)
+        build = current.write(shared, imports.rank)
         if pages:
             named = {name: one.mentionable for name, one in states.items() if one.mentionable}
             write_pages(shared, pages, named, people)
         self.after.ledger = shared.close()
-        return BuildInfo(
-            inputs="",
-            revision=self.after.revision,
-            as_of=as_of,
-            half_life=self.org.rules.half_life,
-            has_epochs=True,
-            pinned=self.pinned,
-            repos=[*map(self._repo_info, repos, summaries)],
-            changes=sum(one.changes for one in summaries),
-            people=len(people.all),
-            active_people=int(current.is_active.sum()),
-            modules=len(imports.rank),
-            texts=sum(one.texts for one in summaries) + shared.count("Text"),
-            dependencies=len(imports.user),
-            unresolved_imports=imports.unresolved,
-            unparsed_files=imports.unparsed,
-            skipped=dict(skipped.most_common()),
-            bots=people.bots,
-        )
+        build.revision, build.pinned = self.after.revision, self.pinned
+        build.repos = [*map(self._repo_info, repos, summaries)]
+        build.texts = sum(one.texts for one in summaries) + shared.count("Text")
+        build.dependencies = len(imports.user)
+        build.unresolved_imports, build.unparsed_files = imports.unresolved, imports.unparsed
+        build.skipped = dict(skipped.most_common())
+        return build
 
     def save(self) -> None:
         """For the next build to start from. Only facts that gave rows become the last good ones."""
 
         def save_repo(repo: RepoInput) -> None:
             save_ledger(repo.folder, self.after.revision, self.ledgers[repo.key])
-            if repo.facts and not repo.is_saved:
-                save_facts(repo.folder, repo.facts)
+            repo.save_facts()
 
         with ThreadPoolExecutor(FILES_SAVED_AT_ONCE) as pool:
             saved = pool.map(save_repo, (one for one in self.repos if one.key in self.ledgers))
@@ -114,11 +99,12 @@ class GraphBuild:
             list(saved)
 
     def _usage(self, repo: RepoInput) -> Usage | None:
-        known = self.before.repos.get(repo.key)
-        if known and not repo.failure and known.facts_digest == repo.digest:
-            return known.usage
+        previous = self.before.repos.get(repo.key)
+        if previous and not repo.failure and previous.facts_digest == repo.digest:
+            return previous.usage
         with repo.isolated():
-            return usage_of(repo.facts) if repo.facts else None
+            facts = repo.facts()
+            return usage_of(facts) if facts else None
 
     def _write_repo(
         self,
@@ -129,33 +115,36 @@ class GraphBuild:
         as_of: int,
         has_pages: bool,
     ) -> None:
-        known, until, rules = (
-            self.before.repos.get(repo.key),
-            min(usage.newest, as_of),
-            self.org.rules,
-        )
-        signers = [*map(people.signer, usage.signatures)]
-        facts_digest = repo.facts.made_from if repo.failure and repo.facts else repo.digest
-        digest = digest_of(
-            *(facts_digest, repo.named, until, has_pages, people.erasures, vars(rules)),
+        previous, rules = self.before.repos.get(repo.key), self.org.rules
+        until = min(usage.newest, as_of)
+        last_good = repo.facts() if repo.failure else None
+        facts_digest = last_good.made_from if last_good else repo.digest
+        signers = map(people.signer, usage.signatures)
+        its_people = (
             [(one.person != NONE and int(person_nodes[one.person]), *one[1:]) for one in signers],
             [people.with_logins([login]) for login in usage.logins],
+            people.erasures,
         )
-        if known and known.rows_digest == digest:
-            self.after.repos[repo.key] = known
+        digest = digest_of(facts_digest, repo.named, its_people, until, has_pages, vars(rules))
+        if previous and previous.rows_digest == digest:
+            self.after.repos[repo.key] = previous
             return
-        assert repo.facts
-        part = Part(self.writer, load_ledger(repo.folder, known) if known else None)
-        rows = write_repo(part, repo.named, repo.facts, people, person_nodes, rules, until)
+        facts = repo.facts()
+        assert facts
+        part = GraphPart(self.writer, load_ledger(repo.folder, previous) if previous else None)
+        rows = write_repo(part, repo.named, facts, people, person_nodes, rules, until)
         self.ledgers[repo.key] = part.close()
         self.after.repos[repo.key] = RepoState(
-            *(self.after.revision, facts_digest, digest, usage),
-            summarise(rows, person_nodes, until),
-            mentionable_of(rows) if has_pages else None,
+            revision=self.after.revision,
+            facts_digest=facts_digest,
+            rows_digest=digest,
+            usage=usage,
+            summary=summarise(rows, person_nodes, until),
+            mentionable=mentionable_of(rows) if has_pages else None,
         )
 
     def _write_dependencies(
-        self, shared: Part, repos: Sequence[RepoInput], summaries: Sequence[Summary]
+        self, shared: GraphPart, repos: Sequence[RepoInput], summaries: Sequence[Summary]
     ) -> Dependencies:
         folders = {one.cached.name: one.folder for one in repos}
         found = self.after.dependencies = find_dependencies(

@@ -28,7 +28,7 @@ from keystone_graph.ingest.git.tree import Tree
 
 T = TypeVar("T", bound=Hashable)
 
-NONE = -1  # in place of a row
+NONE = -1  # in place of a row. As an index it takes the last, so some lists end in a stand-in.
 REMARK_KINDS = ("change", "review", "issue")
 _NO_SIZES = array("q", [UNKNOWN_SIZE] * 2).tobytes()
 
@@ -179,24 +179,27 @@ def _tabulated(stretch: Stretch, tree: Tree, onto: History | None) -> History:
     rows = np.arange(len(changes)) + (onto.size if onto else 0)
     first_commit, first_remark = (onto.commits, len(onto.remarks.at)) if onto else (0, 0)
     reviews = [review for one in changes for review in one.reviews]
+    remarks, paragraphs = _remarks(changes, rows, first_remark, number_of)
+    removals = stretch.renames.removals
     history = History(
-        _changes(changes, number_of, words),
-        _authors(changes, rows, first_commit, number_of),
-        Reviews(
+        changes=_changes(changes, number_of, words),
+        authors=_authors(changes, rows, first_commit, number_of),
+        reviews=Reviews(
             rows.repeat(ints(len(one.reviews) for one in changes)),
             ints(number_of(reviewer) for reviewer, _ in reviews),
             ints(words[state] for _, state in reviews),
         ),
-        _edits(changes, rows, first_commit, paths),
-        *_remarks(changes, rows, first_remark, number_of),
-        [(row, it) for row, one in zip(rows.tolist(), changes, strict=True) for it in one.closes],
-        signatures.listed,
-        paths.listed,
-        words.listed,
-        first_commit + sum(len(one.work) for one in changes),
-        renamed,
-        [msgspec.msgpack.encode(stretch.renames.removals)] if stretch.renames.removals else [],
-        stretch.precedent,
+        edits=_edits(changes, rows, first_commit, paths),
+        remarks=remarks,
+        paragraphs=paragraphs,
+        closes=[(int(rows[at]), issue) for at, one in enumerate(changes) for issue in one.closes],
+        signatures=signatures.listed,
+        paths=paths.listed,
+        words=words.listed,
+        commits=first_commit + sum(len(one.work) for one in changes),
+        renamed=renamed,
+        packed_removals=[msgspec.msgpack.encode(removals)] if removals else [],
+        precedent=stretch.precedent,
     )
     if onto:
         for table in ("changes", "authors", "reviews", "edits", "remarks", "paragraphs"):
@@ -273,7 +276,8 @@ def _remarks(
                 yield paragraph
 
     texts, owner = Strings.of(paragraphs()), ints(owners)
-    words, may_repeat = texts.digests.copy(), np.flatnonzero(each.repeat(each)[owner] > 1)
+    words = texts.digests.copy()
+    may_repeat = np.flatnonzero(each.repeat(each)[owner] > 1)
     words[may_repeat] = Strings.of(
         " ".join(one.split()) for one in texts.values(may_repeat)
     ).digests

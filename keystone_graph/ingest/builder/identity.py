@@ -77,7 +77,8 @@ class _Matcher:
         self._uses = uses
         self._settings = settings
         self._logins = {signature: _login(signature) for signature in uses}
-        said_bot, said_human = set(map(fold, settings.bots)), set(map(fold, settings.humans))
+        said_bot = set(map(fold, settings.bots))
+        said_human = set(map(fold, settings.humans))
         self._bots = {
             one
             for one in uses
@@ -294,7 +295,8 @@ class _Matcher:
         return found
 
     def _describe(self, group: _Group) -> Identity:
-        names, logins = defaultdict[str, float](float), defaultdict[str, float](float)
+        names = defaultdict[str, float](float)
+        logins = defaultdict[str, float](float)
         for one in sorted(group.signatures):
             names[
                 " ".join(sanitize(one.name or one.email.partition("@")[0]).split())[:MAX_NAME]

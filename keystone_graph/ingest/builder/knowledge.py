@@ -123,8 +123,13 @@ class Knowledge:
         return sums(knows.module, self.modules, knows.score) + self.unheld
 
     @cached_property
+    def shares(self) -> Floats:
+        knows, _ = self.holdings
+        return knows.score / self.total[knows.module]
+
+    @cached_property
     def gains(self) -> Gains:
-        touches, parts, credit = self.credit.touches, self.credit.parts, self.credit.credit
+        touches, parts, credit = self.credit.touches, self.credit.contributions, self.credit.credit
         is_cosmetic = self.facts.history.changes.is_cosmetic[touches.change]
         worth = np.sqrt(touches.files) * np.where(is_cosmetic, COSMETIC_PROOF, 1)
         rank = np.empty(len(credit), np.int64)

@@ -68,11 +68,15 @@ class Touches(Struct):
 
 
 def lay_out(
-    places: Places, division: Division, codeowners: str, follows_gitlab: bool, known: Layout | None
+    places: Places,
+    division: Division,
+    codeowners: str,
+    follows_gitlab: bool,
+    previous: Layout | None,
 ) -> Layout:
     made_from = digest_of(places.made_from, division, codeowners, follows_gitlab)
-    if known and known.made_from == made_from:
-        return known
+    if previous and previous.made_from == made_from:
+        return previous
     homes = [division.module_at(folder, places.folders) for folder in places.folder_names]
     counted = np.flatnonzero(places.counts_today)
     folders = sorted({homes[at] or "" for at in np.unique(places.folder[counted]).tolist()})
@@ -88,7 +92,8 @@ def lay_out(
     owners = owners_of(paths, codeowners, follows_gitlab)
     for folder, rows, own, (named, line) in zip(folders, files, paths, owners, strict=True):
         kind = kind_of_module(folder, own)
-        is_own[rows], code[rows] = (wanted := _own_code(kind, own)), [*map(is_code, own)]
+        wanted = _own_code(kind, own)
+        is_own[rows], code[rows] = wanted, [*map(is_code, own)]
         if kind == "code":
             layout.bytes_worth[rows] = code[rows] * np.array([*map(_bytes_worth, own)])
         languages = _languages(path for path, kept in zip(own, wanted, strict=True) if kept)
@@ -114,7 +119,7 @@ def module_finder(places: Places, layout: Layout) -> Callable[[str], int]:
 
 def touches_of(change: Ints, module: Ints, is_own: Flags) -> Touches:
     """From a row for each file of each change."""
-    groups = group_by(pair(change, module - NONE))
+    groups = group_by(pair(change, module + 1))
     touched, files = change[groups.first], groups.sizes()
     total = np.bincount(change)[touched]
     found = Touches(touched, module[groups.first], files, files / total, groups.sum(is_own) / total)

@@ -24,7 +24,7 @@ from keystone_graph.db.columns import (
     taken,
     where,
 )
-from keystone_graph.db.parts import Part
+from keystone_graph.db.parts import GraphPart
 from keystone_graph.ingest.builder.history import NONE
 from keystone_graph.ingest.builder.knowledge import Knowledge
 
@@ -34,12 +34,17 @@ LISTED_SOLE_FILES = 10
 
 
 def write_modules(
-    part: Part, repo: str, known: Knowledge, person_nodes: Ints, change_nodes: Ints, until: int
+    part: GraphPart,
+    repo: str,
+    knowledge: Knowledge,
+    person_nodes: Ints,
+    change_nodes: Ints,
+    until: int,
 ) -> Ints:
     """Gives their nodes. No question will be asked as of a time before `until`."""
-    layout, touches, count = known.facts.layout, known.credit.touches, known.modules
+    layout, touches, count = knowledge.facts.layout, knowledge.credit.touches, knowledge.modules
     ids = [module_id(repo, one.folder) for one in layout.modules]
-    has_changes = known.epoch > 0
+    has_changes = knowledge.epoch > 0
     nodes = part.nodes(
         "Module",
         ids,
@@ -53,14 +58,14 @@ def write_modules(
         listing=layout.listing,
         changes=np.bincount(touches.module, minlength=count),
         live=np.bincount(touches.module[touches.live > 0], minlength=count),
-        last=only_where(has_changes, known.epoch),
-        epoch=only_where(has_changes, known.epoch),
-        work=known.work(),
-        total=known.total,
-        unheld=known.unheld,
-        **_agents_part(known, change_nodes),
-        work_log=only_where(has_changes, _work_logs(known, person_nodes)),
-        last_year=_last_years(known, person_nodes, until),
+        last=only_where(has_changes, knowledge.epoch),
+        epoch=only_where(has_changes, knowledge.epoch),  # format 1 has only `last`
+        work=knowledge.work(),
+        total=knowledge.total,
+        unheld=knowledge.unheld,
+        **_agents_part(knowledge, change_nodes),
+        work_log=only_where(has_changes, _work_logs(knowledge, person_nodes)),
+        recent_log=_recent_logs(knowledge, person_nodes, until),
     )
     part.edges(
         "TOUCHES",
@@ -68,34 +73,34 @@ def write_modules(
         nodes[touches.module],
         share=touches.share,
         files=touches.files,
-        credit=known.credit.credit,
+        credit=knowledge.credit.credit,
         live=touches.live > 0,
     )
-    near = known.co_changes
+    near = knowledge.co_changes
     part.edges(
         "CO_CHANGES", nodes[near.module], nodes[near.other], n=near.times, weight=near.weight
     )
-    _write_knows(part, known, person_nodes, change_nodes, nodes)
-    _write_sole_authors(part, known, person_nodes, nodes)
-    _write_files(part, known, change_nodes, nodes)
+    _write_knows(part, knowledge, person_nodes, change_nodes, nodes)
+    _write_sole_authors(part, knowledge, person_nodes, nodes)
+    _write_files(part, knowledge, change_nodes, nodes)
     return nodes
 
 
-def _agents_part(known: Knowledge, change_nodes: Ints) -> dict[str, Column]:
-    credit, work = known.credit, known.work()
+def _agents_part(knowledge: Knowledge, change_nodes: Ints) -> dict[str, Column]:
+    credit, work = knowledge.credit, knowledge.work()
     rows = np.flatnonzero(credit.by_agent[credit.touches.change])
     touches = where(credit.touches, rows)
-    weightiest = -credit.credit[rows] * known.decay[rows]
+    weightiest = -credit.credit[rows] * knowledge.decay[rows]
     cited = where(touches, order_by(touches.module, ~credit.unheld[touches.change], weightiest))
 
-    def part_of_work(part: Floats) -> Floats:
-        return np.divide(part, work, out=np.zeros_like(work), where=work > 0)
+    def part_of_work(done: Floats) -> Floats:
+        return np.divide(done, work, out=np.zeros_like(work), where=work > 0)
 
     return {
-        "by_agents": part_of_work(known.work(credit.by_agent)),
-        "by_agents_alone": part_of_work(known.work(credit.by_agent & credit.unheld)),
+        "by_agents": part_of_work(knowledge.work(credit.by_agent)),
+        "by_agents_alone": part_of_work(knowledge.work(credit.by_agent & credit.unheld)),
         "agent_changes": lists(
-            cited.module, known.modules, change_nodes[cited.change], LISTED_AGENT_CHANGES
+            cited.module, knowledge.modules, change_nodes[cited.change], LISTED_AGENT_CHANGES
         ),
     }
 
@@ -104,36 +109,40 @@ def _as_json(*columns: object) -> str:
     return msgspec.json.encode(columns).decode()
 
 
-def _work_logs(known: Knowledge, person_nodes: Ints) -> Lazy:
-    gains, credit = known.gains, known.credit
-    alone = ~any_of(credit.parts.change, len(credit.counts))[credit.touches.change]
+def _work_logs(knowledge: Knowledge, person_nodes: Ints) -> Lazy:
+    gains, credit = knowledge.gains, knowledge.credit
+    alone = ~any_of(credit.contributions.change, len(credit.counts))[credit.touches.change]
     module = np.concatenate([gains.module, credit.touches.module[alone]])
-    at = np.concatenate([gains.at, known.at[alone]])
+    at = np.concatenate([gains.at, knowledge.at[alone]])
     person = np.concatenate([person_nodes[gains.person], np.full(alone.sum(), NOBODY)])
     score = (np.concatenate([gains.work, credit.credit[alone]]) * UNIT).round().astype(np.int64)
-    order, in_order = order_by(pair(module, at)), known.in_order
+    order, in_order = order_by(pair(module, at)), knowledge.in_order
     enough = in_order[
-        places_in_runs(credit.touches.module[in_order]) == known.rules.min_changes - 1
+        places_in_runs(credit.touches.module[in_order]) == knowledge.rules.min_changes - 1
     ]
-    judged_from = largest(credit.touches.module[enough], known.modules, known.at[enough])
-    columns = (lists(module[order], known.modules, one[order]) for one in (at, person, score))
+    judged_from = largest(credit.touches.module[enough], knowledge.modules, knowledge.at[enough])
+    columns = (lists(module[order], knowledge.modules, one[order]) for one in (at, person, score))
     return mapped(_as_json, *columns, only_where(judged_from > 0, judged_from))
 
 
-def _last_years(known: Knowledge, person_nodes: Ints, until: int) -> Lazy:
+def _recent_logs(knowledge: Knowledge, person_nodes: Ints, until: int) -> Lazy:
     """What the ranking reads, of which a later day only takes less."""
-    gains = known.gains
-    since = known.epoch.clip(max=until)[gains.module] - YEAR
+    gains = knowledge.gains
+    since = knowledge.epoch.clip(max=until)[gains.module] - YEAR
     gains = where(gains, (gains.at > since) & (gains.weight > 0))
     columns = gains.at, person_nodes[gains.person], gains.work, gains.live
-    return mapped(_as_json, *(lists(gains.module, known.modules, one) for one in columns))
+    return mapped(_as_json, *(lists(gains.module, knowledge.modules, one) for one in columns))
 
 
 def _write_knows(
-    part: Part, known: Knowledge, person_nodes: Ints, change_nodes: Ints, module_nodes: Ints
+    part: GraphPart,
+    knowledge: Knowledge,
+    person_nodes: Ints,
+    change_nodes: Ints,
+    module_nodes: Ints,
 ) -> None:
-    knows, proof = known.holdings
-    share = knows.score / known.total[knows.module]
+    knows, proof = knowledge.holdings
+    share = knowledge.shares
     wrote, read = (
         lists(own.knows, len(share), change_nodes[own.change], LISTED_PROOF)
         for own in (where(proof, proof.authored), where(proof, ~proof.authored))
@@ -155,21 +164,20 @@ def _write_knows(
 
 
 def _write_sole_authors(
-    part: Part, known: Knowledge, person_nodes: Ints, module_nodes: Ints
+    part: GraphPart, knowledge: Knowledge, person_nodes: Ints, module_nodes: Ints
 ) -> None:
     """The files that one person alone has written in, code first, then by their changes."""
-    credit, layout, places = known.credit, known.facts.layout, known.facts.places
-    wrote, files = where(credit.parts, credit.parts.authored), len(layout.module)
+    credit, layout, places = knowledge.credit, knowledge.facts.layout, knowledge.facts.places
+    wrote = where(credit.contributions, credit.contributions.authored)
+    files = len(layout.module)
     authors = np.bincount(wrote.change, minlength=len(credit.counts))
     writer = np.where(authors == 1, largest(wrote.change, len(authors), wrote.person), NONE)
     changed = where(credit.changed, authors[credit.changed.change] > 0)
     highest = largest(changed.file, files, writer[changed.change], least=NONE)
     is_shared = any_of(changed.file[writer[changed.change] != highest[changed.file]], files)
     rows = np.flatnonzero((highest != NONE) & ~is_shared & places.is_present)
-    held, edits = (
-        pair(highest[rows], layout.module[rows]),
-        np.bincount(changed.file, minlength=files),
-    )
+    held = pair(highest[rows], layout.module[rows])
+    edits = np.bincount(changed.file, minlength=files)
     order = order_by(held, ~layout.is_code[rows], -edits[rows])
     rows, groups = rows[order], group_by(held[order])
     first = rows[groups.first]
@@ -182,11 +190,13 @@ def _write_sole_authors(
     )
 
 
-def _write_files(part: Part, known: Knowledge, change_nodes: Ints, module_nodes: Ints) -> None:
+def _write_files(
+    part: GraphPart, knowledge: Knowledge, change_nodes: Ints, module_nodes: Ints
+) -> None:
     """A list of changes on each file, newest first: an edge for each would double a load."""
-    facts, changed = known.facts, known.credit.changed
+    facts, changed = knowledge.facts, knowledge.credit.changed
     changed = where(
-        changed, facts.places.is_present[changed.file] & ~known.credit.hidden[changed.change]
+        changed, facts.places.is_present[changed.file] & ~knowledge.credit.hidden[changed.change]
     )
     changed = where(
         changed, order_by(pair(changed.file, facts.history.changes.at[changed.change]))[::-1]

@@ -25,9 +25,9 @@ from keystone_graph.db.columns import (
     values_of,
     where,
 )
-from keystone_graph.db.parts import Part
+from keystone_graph.db.parts import GraphPart
 from keystone_graph.ingest.builder.change_rows import search_digest, without_erased
-from keystone_graph.ingest.builder.people import People, Writer
+from keystone_graph.ingest.builder.people import Byline, People
 from keystone_graph.ingest.builder.repo_rows import RepoRows
 from keystone_graph.ingest.documents.find import MIN_LENGTH
 from keystone_graph.ingest.documents.sections import SHORTEST_TEXT, sections_of
@@ -64,7 +64,7 @@ class _Section(NamedTuple):
     title: str
     text: str
     at: int
-    writer: Writer | None
+    writer: Byline | None
 
 
 class _TiedPage(NamedTuple):
@@ -75,8 +75,9 @@ class _TiedPage(NamedTuple):
 
 
 def mentionable_of(rows: RepoRows) -> Mentionable:
-    facts, credit, texts = rows.known.facts, rows.known.credit, rows.changes.texts
-    changes, shown = facts.history.changes, np.flatnonzero(credit.counts & ~credit.hidden)
+    facts, credit, texts = rows.knowledge.facts, rows.knowledge.credit, rows.changes.texts
+    changes = facts.history.changes
+    shown = np.flatnonzero(credit.counts & ~credit.hidden)
     main = where(credit.touches, credit.touches.share >= LEAST_SHARE)
     about = lists(main.change, facts.history.size, rows.module_nodes[main.module]).values(shown)
     ids, ages = rows.changes.ids.values(shown), (-changes.at[shown]).tolist()
@@ -87,9 +88,8 @@ def mentionable_of(rows: RepoRows) -> Mentionable:
         for name in {*_TICKET_KEY.findall(both := f"{title} {text}"), *_addresses(both)}:
             found.naming[name].append(at)
         found.called[ids[at]] = found.called[url or ids[at]] = at
-    files = np.flatnonzero(facts.places.counts_today)
-    homes = rows.module_nodes[facts.layout.module[files]].tolist()
-    for path, module in zip(facts.places.path.values(files), homes, strict=True):
+    for path, file in facts.places.counted_files().items():
+        module = int(rows.module_nodes[facts.layout.module[file]])
         found.paths[path].add(module)
         found.paths[path.rpartition("/")[2]].add(module)
     for one, module in zip(facts.layout.modules, rows.module_nodes.tolist(), strict=True):
@@ -99,20 +99,20 @@ def mentionable_of(rows: RepoRows) -> Mentionable:
 
 
 def write_pages(
-    part: Part, pages: Sequence[Page], repos: Mapping[str, Mentionable], people: People
+    part: GraphPart, pages: Sequence[Page], repos: Mapping[str, Mentionable], people: People
 ) -> None:
     """Only a page for everyone DESCRIBES, since counts and digests rest on that edge."""
     ties, tied, sections = _Ties(repos), list[_TiedPage](), list[_Section]()
 
-    def known(one: records.Writer | None) -> Writer | None:
+    def byline_of(one: records.Writer | None) -> Byline | None:
         return people.signer(Signature(one.name, one.address or "")).writer if one else None
 
     for at, page in enumerate(pages):
-        # A writer whom `known` does not give is erased, or a bot. So is a ticket's unnamed one.
+        # A writer whom `byline_of` does not give is erased, or a bot. So is a ticket's unnamed one.
         parts = [
             (one, writer)
             for one in page.parts
-            if (writer := known(one.writer)) or not (one.writer or page.kind == "ticket")
+            if (writer := byline_of(one.writer)) or not (one.writer or page.kind == "ticket")
         ]
         sections += [
             _Section(
@@ -125,8 +125,8 @@ def write_pages(
         text = "\n\n".join(one.text for one, _ in parts)
         changes = ties.changes_of(page, text)
         modules = ties.modules_of(f"{page.title}\n{text}", changes)
-        editors = {known(one) for one in (page.writer, *page.editors)}
-        owner = known(page.assignee) if page.open else None
+        editors = {byline_of(one) for one in (page.writer, *page.editors)}
+        owner = byline_of(page.assignee) if page.open else None
         if page.kind == "page" and len(editors) == 1:
             owner = editors.pop()
         said = modules if len(text.strip()) >= MIN_LENGTH else []
@@ -145,10 +145,8 @@ def write_pages(
         text=without_erased(people, [one.text for one in tied]),
         owner=[one.owner for one in tied],
     )
-    each, subjects = (
-        ints(len(one.modules) for one in tied),
-        ints(it for one in tied for it in one.modules),
-    )
+    each = ints(len(one.modules) for one in tied)
+    subjects = ints(it for one in tied for it in one.modules)
     is_open = flags(EVERYONE in one.audience for one in pages).repeat(each)
     part.edges("DESCRIBES", nodes.repeat(each)[is_open], subjects[is_open])
     part.edges("TIED_TO", nodes.repeat(each)[~is_open], subjects[~is_open])
@@ -160,7 +158,7 @@ def write_pages(
 
 
 def _write_sections(
-    part: Part, pages: Sequence[Page], sections: Sequence[_Section], people: People
+    part: GraphPart, pages: Sequence[Page], sections: Sequence[_Section], people: People
 ) -> Ints:
     page = ints(one.page for one in sections)
     searched: dict[str, Column] = {

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from keystone_graph.base.settings import OrgSettings
 from keystone_graph.base.text import fold, sanitize
 from keystone_graph.db.columns import Ints, digest_of, mapped
-from keystone_graph.db.parts import Part
+from keystone_graph.db.parts import GraphPart
 from keystone_graph.ingest.builder.bots import is_bot
 from keystone_graph.ingest.builder.corrections import Corrections
 from keystone_graph.ingest.builder.history import NONE
@@ -22,7 +22,7 @@ from keystone_graph.memory.naming import Naming
 
 
 @dataclass(frozen=True)
-class Remembered:
+class WhoIsWho:
     """What memory says of who is who."""
 
     fingerprint: Callable[[str], str] = str
@@ -31,7 +31,7 @@ class Remembered:
     erased_keys: Collection[str] = field(default_factory=frozenset)
 
 
-class Writer(NamedTuple):
+class Byline(NamedTuple):
     name: str
     person: str | None = None  # their id, if they are in the history
 
@@ -42,11 +42,11 @@ class Signer(NamedTuple):
     person: int  # their position; none for a bot, an erased person, or one who only comments
     human: str  # an id, also for an erased person; empty for a bot
     is_agent: bool
-    writer: Writer | None  # of a text; None for a bot, and for someone who is erased
+    writer: Byline | None  # of a text; None for a bot, and for someone who is erased
 
 
 class People:
-    def __init__(self, usages: Sequence[Usage], settings: OrgSettings, said: Remembered) -> None:
+    def __init__(self, usages: Sequence[Usage], settings: OrgSettings, said: WhoIsWho) -> None:
         self._identities = Corrections(said.marks, said.fingerprint).identify(usages, settings)
         humans = {one.id: one for one in self._identities.values() if not one.bot}
         self.all = [humans[id_] for id_ in sorted(humans) if not _is_erased(humans[id_], said)]
@@ -56,13 +56,14 @@ class People:
         self._bot_names = {*map(fold, settings.bots + self.bots)}
         erased = [one for one in humans.values() if one not in self._positions]
         names = sorted({name for one in erased for name in (one.name, *one.names)})
-        self.has_erased, self._erased = bool(erased), Erased(said.erasures, said.fingerprint, names)
+        self.has_erased = bool(erased)
+        self._erased = Erased(said.erasures, said.fingerprint, names)
         self.unnamed = self._erased.taken_from
         self.erasures = digest_of(said.erasures, names) if said.erasures else ""  # for `unnamed`
         self._fingerprint = said.fingerprint
         self._signers: dict[Signature, Signer] = {}
 
-    def write(self, part: Part) -> Ints:
+    def write(self, part: GraphPart) -> Ints:
         """Gives their nodes."""
         ids, addresses = [one.id for one in self.all], [one.addresses for one in self.all]
         return part.nodes(
@@ -103,15 +104,15 @@ class People:
         fitting = self._called.get(fold(signature.email)) or self._called.get(fold(signature.name))
         return min(fitting) if fitting and len(fitting) == 1 else NONE
 
-    def _writer(self, signature: Signature, person: int) -> Writer | None:
+    def _writer(self, signature: Signature, person: int) -> Byline | None:
         """Someone who only comments is in no history, and is named as they sign."""
         if person != NONE:
-            return Writer(self.all[person].name, self.all[person].id)
+            return Byline(self.all[person].name, self.all[person].id)
         names = signature.name, signature.login, signature.email
         if signature in self._identities or is_bot(signature) or self._erased.include(*names):
             return None
         is_named_bot = any(fold(name) in self._bot_names for name in names)
-        return None if is_named_bot else Writer(sanitize(signature.name or signature.login))
+        return None if is_named_bot else Byline(sanitize(signature.name or signature.login))
 
     @cached_property
     def _called(self) -> dict[str, set[int]]:
@@ -123,7 +124,7 @@ class People:
         return found
 
 
-def _is_erased(person: Identity, said: Remembered) -> bool:
+def _is_erased(person: Identity, said: WhoIsWho) -> bool:
     # A namesake with a login of their own is someone else.
     keys = [*([person.login] if person.login else person.names), *person.addresses]
     return bool(said.erased_keys) and any(said.fingerprint(key) in said.erased_keys for key in keys)

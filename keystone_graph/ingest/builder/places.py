@@ -48,6 +48,11 @@ class Places(Struct):
     def counts_today(self) -> Flags:
         return self.is_present & ~self.is_excluded
 
+    def counted_files(self) -> dict[str, int]:
+        """The row of each path that counts today."""
+        rows = np.flatnonzero(self.counts_today)
+        return dict(zip(self.path.values(rows), rows.tolist(), strict=True))
+
 
 class Changed(Struct):
     """The files of each change, once each, without those that are excluded."""
@@ -63,15 +68,17 @@ class Counting(Struct):
 
 
 def place_files(
-    history: History, tree: Tree, ignore: Sequence[str], named: Sequence[str], known: Places | None
+    history: History,
+    tree: Tree,
+    ignore: Sequence[str],
+    named: Sequence[str],
+    previous: Places | None,
 ) -> Places:
     """`named` are the folders that the settings make one module each."""
-    made_from = digest_of(
-        *(history.paths, history.renamed, history.packed_removals),
-        *([*tree.files], tree.attributes, ignore, named),
-    )
-    if known and known.made_from == made_from:
-        return known
+    past = history.paths, history.renamed, history.packed_removals
+    made_from = digest_of(past, [*tree.files], tree.attributes, ignore, named)
+    if previous and previous.made_from == made_from:
+        return previous
     whereabouts = Whereabouts(history.renamed, history.removals(), tree.files)
     today = [*map(whereabouts.today, history.paths)]
     row_of = {path: row for row, path in enumerate(sorted({*today, *tree.files}))}

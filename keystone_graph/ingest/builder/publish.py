@@ -1,8 +1,7 @@
 """Brings the live graph up to date in one step: by one query, or if much changed by a swap."""
 
-import gc
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
@@ -14,11 +13,11 @@ from keystone_graph.db.database import LONG_QUERY_SECONDS, Graph
 from keystone_graph.db.holds import unheld
 from keystone_graph.db.indexes import create_indexes
 from keystone_graph.db.scratch import scratch_graph, swap_in
-from keystone_graph.db.writers import NeedsWholeLoad, Writer, loading
+from keystone_graph.db.writers import GraphWriter, NeedsWholeLoad, loading
 from keystone_graph.ingest.builder.graph import GraphBuild
-from keystone_graph.ingest.builder.people import Remembered
+from keystone_graph.ingest.builder.people import WhoIsWho
 from keystone_graph.ingest.builder.repo_input import EarlyHistories, RepoFault, RepoInput
-from keystone_graph.ingest.builder.state import State, load_state
+from keystone_graph.ingest.builder.state import ROWS_VERSION, State, load_state
 from keystone_graph.ingest.pages import pages_revision
 from keystone_graph.ingest.repos.cache import RepoCache
 from keystone_graph.memory.erasure import erased_keys, erasures
@@ -30,7 +29,7 @@ _UNLESS_TAKEN_OVER = "MATCH (b:Build) WHERE b.revision = $expected"
 
 
 @dataclass
-class Builder:
+class Publisher:
     org: Org
     caches: Mapping[str, RepoCache]  # by key
     pinned: date | None
@@ -49,20 +48,26 @@ class Builder:
     def inputs(self) -> str:
         """Equal digests mean equal graphs, so there is nothing to build."""
         return digest_of(
+            ROWS_VERSION,
             self.org.settings.model_dump(mode="json"),
-            *(self._said.erasures, self._said.marks, pages_revision(self.org)),
+            self._said.erasures,
+            self._said.marks,
+            pages_revision(self.org),
             self._said.fingerprint(""),  # changes when a restore brings another salt
             [(one.named, one.digest) for one in self.repos],
         )
 
     @cached_property
-    def _said(self) -> Remembered:
+    def _said(self) -> WhoIsWho:
         marks = [*filter(changes_identities, all_marks(self.org))]
         org = self.org
-        return Remembered(org.fingerprinter(), marks, erasures(org.memory), erased_keys(org))
+        return WhoIsWho(org.fingerprinter(), marks, erasures(org.memory), erased_keys(org))
 
     def publish(self, previous: BuildInfo | None, finish: Callable[[BuildInfo], None]) -> BuildInfo:
-        """`finish` may complete the build's record, or raise, just before the graph changes."""
+        """`finish` may complete the build's record, or raise, just before the graph changes.
+
+        A repository's fault begins the rows again; the facts that were read are kept.
+        """
         state = load_state(self.org.folder, previous.revision) if previous else None
         while True:
             try:
@@ -81,42 +86,33 @@ class Builder:
 
     def _update(self, state: State, finish: Callable[[BuildInfo], None]) -> BuildInfo:
         live = self.org.database.graph(self.org.facts.name, LONG_QUERY_SECONDS)
-        rows = self._build(Writer(live), state)
-        build = rows.write()
-        self._prepare(rows, build, finish)
+        graph = self._build(GraphWriter(live), state)
+        build = graph.write()
+        self._prepare(graph, build, finish)
         record = {"expected": state.revision, **build_properties(build)}
         with unheld(live):
-            if not rows.writer.commit(_UNLESS_TAKEN_OVER, SET_BUILD, **record):
+            if not graph.writer.commit(_UNLESS_TAKEN_OVER, SET_BUILD, **record):
                 raise KeystoneError(TAKEN_OVER)
         return build
 
     def _replace(self, finish: Callable[[BuildInfo], None]) -> BuildInfo:
         with scratch_graph(self.org.facts) as staging:
             with loading(staging) as writer:
-                rows = self._build(writer, State())
-                build = rows.write()
-            self._prepare(rows, build, finish)
+                graph = self._build(writer, State())
+                build = graph.write()
+            self._prepare(graph, build, finish)
             write_build(staging, build)
             create_indexes(staging)  # last, since filling them holds up any write
             swap_in(staging, self.org.facts)
         return build
 
-    def _build(self, writer: Writer, state: State) -> GraphBuild:
+    def _build(self, writer: GraphWriter, state: State) -> GraphBuild:
         return GraphBuild(self.org, self.repos, self._said, self.pinned, writer, state)
 
     def _prepare(
-        self, rows: GraphBuild, build: BuildInfo, finish: Callable[[BuildInfo], None]
+        self, graph: GraphBuild, build: BuildInfo, finish: Callable[[BuildInfo], None]
     ) -> None:
-        build.inputs = "" if self.failures else self.inputs  # so that the next sync tries again
-        rows.save()
+        # After a fault it matches no inputs, so that the next sync tries again.
+        build.inputs = build.revision if self.failures else self.inputs
+        graph.save()
         finish(build)
-
-
-@contextmanager
-def gc_paused() -> Iterator[None]:
-    """Reading makes millions of objects and no cycles; looking for cycles would double its time."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()

@@ -11,7 +11,13 @@ import redis
 
 from keystone_graph.base.errors import DatabaseDown
 from keystone_graph.db.writers import NeedsWholeLoad
-from keystone_graph.ingest.builder.facts import RepoFacts, RepoReading, facts_digest, load_facts
+from keystone_graph.ingest.builder.facts import (
+    FactsReader,
+    RepoFacts,
+    facts_digest,
+    load_facts,
+    save_facts,
+)
 from keystone_graph.ingest.builder.history import History
 from keystone_graph.ingest.builder.repo_rows import NamedRepo
 from keystone_graph.ingest.git.commits import Commit
@@ -26,7 +32,7 @@ class EarlyHistories(dict[str, History]):
     def read(self, cached: RepoCache, commits: Mapping[str, Commit], now: int) -> None:
         with suppress(Exception):  # the build meets the same fault, and reports it
             if tree := cached.tree():
-                reading = RepoReading(cached, tree, now)
+                reading = FactsReader(cached, tree, now)
                 self[reading.history_digest] = reading.whole_history(commits)
 
 
@@ -50,8 +56,9 @@ class RepoInput:
     cached: RepoCache
     early: EarlyHistories
     failure: str | None = None  # why its last good facts stand in, or it is left out
-    is_saved: bool = True
     _attempt: Attempt = Attempt.UPDATED
+    _facts: RepoFacts | None = None
+    _saved_digest: str | None = None
 
     @property
     def folder(self) -> Path:
@@ -64,19 +71,17 @@ class RepoInput:
     @cached_property
     def digest(self) -> str:
         """Of the facts that a sync without a fault takes."""
-        return facts_digest(self.cached, self.org.settings)
+        return facts_digest(self.cached, self.org.settings, int(self.org.clock()))
 
-    @cached_property
     def facts(self) -> RepoFacts | None:
-        wants_saved = self._attempt in (Attempt.UPDATED, Attempt.LAST_GOOD)
-        known = load_facts(self.folder) if wants_saved else None
-        self.is_saved = bool(self.failure or (known and known.made_from == self.digest))
-        if self.is_saved:
-            return known
-        if not (tree := self.cached.tree()):  # it had no commit yet on the day asked for
-            return None
-        reading = RepoReading(self.cached, tree, int(self.org.clock()))
-        return reading.facts(self.org.settings, known, self.early.pop(reading.history_digest, None))
+        """None if it is left out, or had no commit yet on the day asked for."""
+        self._facts = self._facts or self._read_facts()
+        return self._facts
+
+    def save_facts(self) -> None:
+        """They become the last good ones."""
+        if self._facts and self._facts.made_from != self._saved_digest:
+            save_facts(self.folder, self._facts)
 
     @contextmanager
     def isolated(self) -> Iterator[None]:
@@ -85,8 +90,18 @@ class RepoInput:
         except (NeedsWholeLoad, DatabaseDown, redis.RedisError):
             raise
         except Exception as error:
-            self._attempt = Attempt(self._attempt + 1)
+            self._facts, self._attempt = None, Attempt(self._attempt + 1)
             if self._attempt == Attempt.LAST_GOOD:
                 self.failure = failure_of(self.cached.name, error)
-            vars(self).pop("facts", None)
             raise RepoFault from None
+
+    def _read_facts(self) -> RepoFacts | None:
+        wants_saved = self._attempt in (Attempt.UPDATED, Attempt.LAST_GOOD)
+        saved = load_facts(self.folder) if wants_saved else None
+        self._saved_digest = saved.made_from if saved else None
+        if self.failure or self._saved_digest == self.digest:
+            return saved if saved and saved.as_of == self.cached.as_of else None
+        if not (tree := self.cached.tree()):
+            return None
+        reader = FactsReader(self.cached, tree, int(self.org.clock()))
+        return reader.facts(self.org.settings, saved, self.early.pop(reader.history_digest, None))

@@ -22,7 +22,7 @@ from keystone_graph.db.columns import (
     taken,
     where,
 )
-from keystone_graph.db.parts import Part
+from keystone_graph.db.parts import GraphPart
 from keystone_graph.ingest.builder.change_rows import ChangeRows, search_digest, without_erased
 from keystone_graph.ingest.builder.clues import find_clues
 from keystone_graph.ingest.builder.credit import credit_changes
@@ -49,14 +49,14 @@ class RepoRows:
     """What was written, for the rows that span repositories to refer to."""
 
     changes: ChangeRows
-    known: Knowledge
+    knowledge: Knowledge
     change_nodes: Ints
     module_nodes: Ints
     texts: int
 
 
 def write_repo(
-    part: Part,
+    part: GraphPart,
     repo: NamedRepo,
     facts: RepoFacts,
     people: People,
@@ -66,12 +66,10 @@ def write_repo(
 ) -> RepoRows:
     signers = [*map(people.signer, facts.history.signatures)]
     credit = credit_changes(facts, signers, rules)
-    changes, known = (
-        ChangeRows(part, repo.name, facts, credit, people, signers),
-        Knowledge(facts, credit, rules),
-    )
+    changes = ChangeRows(part, repo.name, facts, credit, people, signers)
+    knowledge = Knowledge(facts, credit, rules)
     change_nodes = changes.write(person_nodes)
-    modules = write_modules(part, repo.name, known, person_nodes, change_nodes, until)
+    modules = write_modules(part, repo.name, knowledge, person_nodes, change_nodes, until)
     node = part.nodes(
         "Repo",
         [repo.key],
@@ -81,7 +79,7 @@ def write_repo(
         github=[repo.github],
         tip=[facts.tip],
         codeowners=[facts.codeowners_path],
-        writers=[None if facts.writers is None else people.with_logins(facts.writers)],
+        writers=[None if facts.may_push is None else people.with_logins(facts.may_push)],
         moves=[sorted(facts.places.folder_moves.items())],
         former=[repo.former_names],
     )
@@ -89,11 +87,11 @@ def write_repo(
     _write_open_pulls(changes, modules)
     _write_clues(changes, change_nodes, modules)
     _write_sections(changes, _write_documents(changes, modules))
-    return RepoRows(changes, known, change_nodes, modules, part.count("Text"))
+    return RepoRows(changes, knowledge, change_nodes, modules, part.count("Text"))
 
 
 def _write_open_pulls(rows: ChangeRows, module_nodes: Ints) -> None:
-    pulls, touches, known = rows.facts.open_pulls, rows.facts.would_touch, rows.people.with_logins
+    pulls, touches, ids_of = rows.facts.open_pulls, rows.facts.would_touch, rows.people.with_logins
     ids = [f"{rows.repo}#{one.number}" for one in pulls]
     nodes = rows.part.nodes(
         "OpenPR",
@@ -104,9 +102,9 @@ def _write_open_pulls(rows: ChangeRows, module_nodes: Ints) -> None:
         url=[one.url for one in pulls],
         at=[one.created_at for one in pulls],
         draft=[one.draft for one in pulls],
-        author=[next(iter(known([opener_of(one)])), None) for one in pulls],
-        requested=[known(one.requested) for one in pulls],
-        reviewed=[known(one.reviewed) for one in pulls],
+        author=[next(iter(ids_of([opener_of(one)])), None) for one in pulls],
+        requested=[ids_of(one.requested) for one in pulls],
+        reviewed=[ids_of(one.reviewed) for one in pulls],
         paths=[[*map(printable, one.files)] for one in pulls],
     )
     ends = nodes[touches.change], module_nodes[touches.module]
@@ -116,7 +114,8 @@ def _write_open_pulls(rows: ChangeRows, module_nodes: Ints) -> None:
 def _write_clues(rows: ChangeRows, change_nodes: Ints, module_nodes: Ints) -> None:
     facts, comments, touches = rows.facts, rows.facts.comments, rows.credit.touches
     files = ints(one.file for one in comments)
-    paths, lines = taken(facts.places.path, files), ints(one.line for one in comments)
+    paths = taken(facts.places.path, files)
+    lines = ints(one.line for one in comments)
     nodes = rows.part.nodes(
         "Clue",
         mix(paths, lines),
@@ -127,11 +126,9 @@ def _write_clues(rows: ChangeRows, change_nodes: Ints, module_nodes: Ints) -> No
     )
     rows.part.edges("FOUND_IN", nodes, module_nodes[facts.layout.module[files]])
 
-    clues, labels, urls = (
-        find_clues(facts, rows.credit, rows.signers),
-        facts.history.changes.label,
-        facts.history.changes.url,
-    )
+    clues = find_clues(facts, rows.credit, rows.signers)
+    labels = facts.history.changes.label
+    urls = facts.history.changes.url
     about = ints(one.change for one in clues)
     reverts = [None if one.revert == NONE else rows.repo + labels[one.revert] for one in clues]
     nodes = rows.part.nodes(
@@ -170,10 +167,12 @@ def _write_sections(rows: ChangeRows, documents: Mapping[str, int]) -> None:
     """They have a line and no link, since a link names the tip and so changes with each commit."""
     history, sections, places = rows.facts.history, rows.facts.sections, rows.facts.places
     is_named = flags(one.writer for one in rows.signers)[history.authors.signature]
-    named, editor = where(history.authors, is_named), np.full(history.size + 1, NONE)
+    named = where(history.authors, is_named)
+    editor = np.full(history.size + 1, NONE)
     named = where(named, run_starts(named.change))
     editor[named.change] = named.signature
-    path, last = taken(places.path, sections.file), rows.aftermath.last_change[sections.file]
+    path = taken(places.path, sections.file)
+    last = rows.aftermath.last_change[sections.file]
     title = mapped(lambda heading, path: printable(heading or path), sections.heading, path)
     searched = {
         "id": mapped(lambda path: printable(module_id(rows.repo, path)), path, rests_on=rows.repo),
@@ -188,8 +187,8 @@ def _write_sections(rows: ChangeRows, documents: Mapping[str, int]) -> None:
         kind=repeated("document", len(last)),
         line=sections.line,
         at=only_where(last != NONE, history.changes.at[last]),
-        signed=taken(rows.writers("name"), editor[last]),
-        writer=taken(rows.writers("person"), editor[last]),
+        signed=taken(rows.bylines("name"), editor[last]),
+        writer=taken(rows.bylines("person"), editor[last]),
         repo=repeated(rows.repo, len(last)),
     )
     wholes = ints(documents.get(one, NONE) for one in places.path.values(sections.file))

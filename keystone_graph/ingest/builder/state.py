@@ -1,7 +1,7 @@
 """What this machine remembers of the graph that it last wrote, so that it can write less next time.
 
-Each file names the revision that it describes. After a kill, or another machine's sync, the graph
-has another one, and is then built whole.
+Each file names the revision that it describes. After another machine's sync, or a kill just before
+the graph was to change, the graph has another one, and is then built whole.
 """
 
 from pathlib import Path
@@ -12,10 +12,12 @@ from keystone_graph.db.column_files import load_columns, save_columns
 from keystone_graph.db.parts import Ledger
 from keystone_graph.db.writers import NeedsWholeLoad
 from keystone_graph.ingest.builder.dependencies import Dependencies
-from keystone_graph.ingest.builder.facts import BUILDER_VERSION
 from keystone_graph.ingest.builder.pages import Mentionable
 from keystone_graph.ingest.builder.summary import Summary
 from keystone_graph.ingest.builder.usage import Usage
+
+# Raise it whenever the same facts give other rows.
+ROWS_VERSION = 1
 
 
 class RepoState(Struct):
@@ -35,20 +37,20 @@ class State(Struct):
 
 
 def load_state(folder: Path, revision: str) -> State | None:
-    state = load_columns(folder / "built", BUILDER_VERSION, State)
+    state = load_columns(folder / "built", ROWS_VERSION, State)
     return state if state and state.revision == revision else None
 
 
 def save_state(folder: Path, state: State) -> None:
-    save_columns(folder / "built", BUILDER_VERSION, state)
+    save_columns(folder / "built", ROWS_VERSION, state)
 
 
 def load_ledger(folder: Path, repo: RepoState) -> Ledger:
-    found = load_columns(folder / "rows", BUILDER_VERSION, tuple[str, Ledger])
+    found = load_columns(folder / "rows", ROWS_VERSION, tuple[str, Ledger])
     if not found or found[0] != repo.revision:
         raise NeedsWholeLoad
     return found[1]
 
 
 def save_ledger(folder: Path, revision: str, ledger: Ledger) -> None:
-    save_columns(folder / "rows", BUILDER_VERSION, (revision, ledger))
+    save_columns(folder / "rows", ROWS_VERSION, (revision, ledger))

@@ -5,8 +5,6 @@ from collections.abc import Collection, Mapping
 from functools import cached_property
 from itertools import zip_longest
 
-import numpy as np
-
 from keystone_graph.base.paths import folder_of, lies_in
 from keystone_graph.ingest.builder.history import NONE
 from keystone_graph.ingest.builder.layout import Layout, module_finder
@@ -15,7 +13,8 @@ from keystone_graph.ingest.documents.find import Document
 
 
 class Subjects:
-    def __init__(self, places: Places, layout: Layout) -> None:
+    def __init__(self, places: Places, layout: Layout, files: Collection[str]) -> None:
+        self._files = files
         self._places, self._module_of = places, module_finder(places, layout)
         self._positions = {one.folder: at for at, one in enumerate(layout.modules)}
 
@@ -47,10 +46,6 @@ class Subjects:
                 return self._positions.get(whole, self._module_of(whole))
         fitting = self._by_ending.get(path, ())
         return fitting[0] if len(fitting) == 1 else NONE
-
-    @cached_property
-    def _files(self) -> Collection[str]:
-        return set(self._places.path.values(np.flatnonzero(self._places.counts_today)))
 
     @cached_property
     def _by_ending(self) -> Mapping[str, list[int]]:

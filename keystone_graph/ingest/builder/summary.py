@@ -22,7 +22,7 @@ from keystone_graph.db.columns import (
     sums,
     where,
 )
-from keystone_graph.ingest.builder.credit import Parts
+from keystone_graph.ingest.builder.credit import Contributions
 from keystone_graph.ingest.builder.history import NONE
 from keystone_graph.ingest.builder.layout import module_sizes
 from keystone_graph.ingest.builder.repo_rows import RepoRows
@@ -47,7 +47,7 @@ class Seen(Struct):
     last: Ints
 
 
-class RecentParts(Struct):
+class RecentContributions(Struct):
     person: Ints
     at: Ints
     authored: Flags
@@ -73,7 +73,7 @@ class Summary(Struct):
     modules: ModuleSizes
     holdings: Holdings
     seen: Seen
-    parts: RecentParts
+    parts: RecentContributions
     handling: RecentHandling
     touches: RecentTouches
     imports_digest: str
@@ -88,12 +88,13 @@ class Summary(Struct):
 
 def summarise(rows: RepoRows, person_nodes: Ints, until: int) -> Summary:
     """No question will be asked as of a time before `until`."""
-    known, nodes = rows.known, rows.module_nodes
-    facts, credit, (knows, _) = known.facts, known.credit, known.holdings
-    changes, everyone = facts.history.changes, group_by(credit.all_parts.person)
-    parts = where(credit.parts, changes.at[credit.parts.change] > until - YEAR)
+    knowledge, nodes = rows.knowledge, rows.module_nodes
+    facts, credit, (knows, _) = knowledge.facts, knowledge.credit, knowledge.holdings
+    changes = facts.history.changes
+    everyone = group_by(credit.all_contributions.person)
+    parts = where(credit.contributions, changes.at[credit.contributions.change] > until - YEAR)
     gain = sums(credit.touches.change, facts.history.size, credit.credit)
-    is_recent = known.at >= until - known.rules.pace_days * DAY
+    is_recent = knowledge.at >= until - knowledge.rules.pace_days * DAY
     numbered = int(np.count_nonzero(changes.number != NONE))
     return Summary(
         module_ids=[module_id(rows.changes.repo, one.folder) for one in facts.layout.modules],
@@ -105,15 +106,15 @@ def summarise(rows: RepoRows, person_nodes: Ints, until: int) -> Summary:
         holdings=Holdings(
             nodes[knows.module],
             person_nodes[knows.person],
-            knows.score / known.total[knows.module],
+            knowledge.shares,
             knows.score,
-            known.epoch[knows.module],
+            knowledge.epoch[knows.module],
         ),
         seen=Seen(
-            person_nodes[credit.all_parts.person[everyone.first]],
-            everyone.max(credit.all_parts.seen),
+            person_nodes[credit.all_contributions.person[everyone.first]],
+            everyone.max(credit.all_contributions.seen),
         ),
-        parts=RecentParts(
+        parts=RecentContributions(
             person_nodes[parts.person],
             changes.at[parts.change],
             parts.authored,
@@ -121,14 +122,15 @@ def summarise(rows: RepoRows, person_nodes: Ints, until: int) -> Summary:
         ),
         handling=_handling(rows, parts, person_nodes),
         touches=where(
-            RecentTouches(nodes[credit.touches.module], known.at, credit.touches.share), is_recent
+            RecentTouches(nodes[credit.touches.module], knowledge.at, credit.touches.share),
+            is_recent,
         ),
         imports_digest=facts.imports_digest,
         prs=numbered,
         direct=facts.history.size - numbered,
         changes=int(credit.counts.sum()),
-        reviewed=int(run_starts(credit.parts.change[~credit.parts.authored]).sum()),
-        by_people=bool(len(credit.parts.change)),
+        reviewed=int(run_starts(credit.contributions.change[~credit.contributions.authored]).sum()),
+        by_people=bool(len(credit.contributions.change)),
         texts=rows.texts,
         skipped=dict(credit.skipped),
     )
@@ -136,16 +138,17 @@ def summarise(rows: RepoRows, person_nodes: Ints, until: int) -> Summary:
 
 def _awake_at(rows: RepoRows) -> int:
     """Version bumps and edits to CI or documents do not keep a repository awake."""
-    known, touches = rows.known, rows.known.credit.touches
-    is_code = flags(one.kind == "code" for one in known.facts.layout.modules)
+    knowledge, touches = rows.knowledge, rows.knowledge.credit.touches
+    is_code = flags(one.kind == "code" for one in knowledge.facts.layout.modules)
     is_work = (is_code[touches.module] & (touches.live > 0)) | ~is_code.any()
-    return int(known.at[is_work].max(initial=0))
+    return int(knowledge.at[is_work].max(initial=0))
 
 
-def _handling(rows: RepoRows, parts: Parts, person_nodes: Ints) -> RecentHandling:
-    changes = rows.known.facts.history.changes
+def _handling(rows: RepoRows, parts: Contributions, person_nodes: Ints) -> RecentHandling:
+    changes = rows.knowledge.facts.history.changes
     wrote, read = where(parts, parts.authored), where(parts, ~parts.authored)
-    leaders, author = where(wrote, run_starts(wrote.change)), np.full(len(changes.at), NONE)
+    leaders = where(wrote, run_starts(wrote.change))
+    author = np.full(len(changes.at), NONE)
     author[leaders.change] = leaders.person
     person_of = ints([*(one.person for one in rows.changes.signers), NONE])
     change = np.concatenate([read.change, leaders.change])

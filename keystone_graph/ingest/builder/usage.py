@@ -64,7 +64,7 @@ def usage_of(facts: RepoFacts) -> Usage:
         read > 0,
     )
     uses = [*map(Use, *(column.tolist() for column in columns))]
-    logins = {*(facts.writers or ())}
+    logins = {*(facts.may_push or ())}
     for pull in facts.open_pulls:
         logins.update(pull.requested, pull.reviewed, [opener_of(pull)])
     return Usage(newest, history.signatures, uses, _signings(history), sorted(logins))

@@ -44,6 +44,7 @@ class RepoCache(msgspec.Struct, kw_only=True):
     site_is_stated: bool = False  # by the user or by GitHub, not worked out from a remote
     branch: str | None = None  # empty for a detached HEAD; None in a cache of release 0.2.0
     head_at: int | None = None
+    latest_at: int = 0  # the latest date that any commit claims
 
     def commits(self) -> dict[str, Commit]:
         """Newest first."""

@@ -1,6 +1,5 @@
 """What the source code and the documents of a repository say. Only what changed is read."""
 
-import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -9,6 +8,7 @@ import msgspec
 from msgspec.msgpack import decode
 
 from keystone_graph.base.files import load_cache, save_cache
+from keystone_graph.db.columns import digest_of
 from keystone_graph.ingest.clues.comments import MAX_FILE_BYTES, Comment, may_have_comments
 from keystone_graph.ingest.documents.find import Document, documents_to_read, is_document
 from keystone_graph.ingest.documents.sections import is_prose, prose_to_read
@@ -40,7 +40,7 @@ class Contents(msgspec.Struct):
     @property
     def imports_digest(self) -> str:
         """The same for as long as `scan` gives the same."""
-        return hashlib.sha256(self.imports).hexdigest()
+        return digest_of(self.imports)
 
 
 class _Basis(msgspec.Struct):

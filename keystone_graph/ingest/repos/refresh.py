@@ -15,6 +15,7 @@ from msgspec.structs import replace
 
 from keystone_graph.base.dates import end_of
 from keystone_graph.base.errors import KeystoneError
+from keystone_graph.base.files import write_atomically
 from keystone_graph.base.web_urls import web_address
 from keystone_graph.connectors.github.cache import load_github_data
 from keystone_graph.connectors.github.records import Repository
@@ -79,7 +80,13 @@ class Refresh:
         cached = self._from_clone() if self.at.is_folder else self._from_url()
         if cached != self.earlier:
             save_repo_cache(self.folder, cached)
+        self._unfinished.unlink(missing_ok=True)
         return cached
+
+    @property
+    def _unfinished(self) -> Path:
+        """While it exists, the cached contents may be those of another commit than the cache's."""
+        return self.folder / "unfinished"
 
     @cached_property
     def folder(self) -> Path:
@@ -94,7 +101,8 @@ class Refresh:
         """The earlier cache, if it was read as this sync would read it."""
         was, settings = self.earlier, self.org.settings
         now = (PARSER_VERSION, self.as_of, settings.ignore, settings.imports)
-        return was if was and (was.parser, was.as_of, was.ignore, was.imports) == now else None
+        is_alike = was and (was.parser, was.as_of, was.ignore, was.imports) == now
+        return was if is_alike and not self._unfinished.exists() else None
 
     def unchanged_clone(self) -> RepoCache | None:
         """The cache of a local clone that has nothing new. This starts no git."""
@@ -124,7 +132,8 @@ class Refresh:
         is_partial = clones.lacks_content(git, head)
         describe = partial(self._described, git, site, own)
         try:
-            if cached and (cached.head, cached.partial) == (head, is_partial):
+            may_have_more = cached and is_partial and cached.clone_state != state  # blobs
+            if cached and (cached.head, cached.partial) == (head, is_partial) and not may_have_more:
                 cached = describe(cached)
             else:
                 cached = self._read_history(git, head, is_partial, describe)
@@ -213,17 +222,21 @@ class Refresh:
             whole = read_commits(git, head, _commits_of(known), advance) if self.as_of else None
             tip = tip_at(whole, head, end_of(self.as_of), now) if whole and self.as_of else head
             tree = read_tree(git, tip) if tip else None
+            write_atomically(self._unfinished)
             files = tree and beside.submit(
                 read_contents, git, tree, settings.ignore, settings.imports, self.folder
             )
             if known and not whole and (new := read_commits_since(git, head, known.head, advance)):
                 batches, head_at = with_batch(self.folder, known.batches, new), new[0].at
+                latest_at = max(known.latest_at, *(commit.at for commit in new))
             else:
                 whole = whole or read_commits(git, head, _commits_of(known), advance)
                 batches, head_at = with_batch(self.folder, (), whole.values()), whole[head].at
+                latest_at = max(commit.at for commit in whole.values())
             cached = RepoCache(
                 head=head,
                 head_at=head_at,
+                latest_at=latest_at,
                 as_of=self.as_of,
                 ignore=settings.ignore,
                 imports=settings.imports,

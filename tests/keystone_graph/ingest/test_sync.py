@@ -12,6 +12,7 @@ from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.settings import Source
 from keystone_graph.ingest.sync import sync
 from tests.support.asking import ask, erase_from_org, result, shares, sync_repos
+from tests.support.graphs import assert_as_fresh
 from tests.support.repos import END, Repo
 
 KNOWLEDGE = """
@@ -201,8 +202,14 @@ for line in sys.stdin:
 """
 
 
-def test_a_sync_killed_at_any_command_leaves_the_old_graph_or_the_new(org, repo):
+@pytest.mark.parametrize("is_whole", [False, True])
+def test_a_sync_killed_at_any_command_leaves_the_old_graph_or_the_new(
+    org, repo, tmp_path, is_whole
+):
     sync_repos(org, repo)
+    if is_whole:
+        (org.folder / "built").unlink()
+    shutil.copytree(org.folder, tmp_path / "before")
     ask(org, "note_finding", text="x is fine")
     repo.pr("ben", ["x/f"], days=10)
     seen, code, command = [], None, 0
@@ -210,6 +217,8 @@ def test_a_sync_killed_at_any_command_leaves_the_old_graph_or_the_new(org, repo)
         [sys.executable, "-c", KILLED_AT_COMMAND], stdin=-1, stdout=-1, text=True
     ) as killer:
         while code != 0:
+            shutil.rmtree(org.folder)  # or a kill after the save would make all later syncs whole
+            shutil.copytree(tmp_path / "before", org.folder)
             print(command, file=killer.stdin, flush=True)
             code, command = int(killer.stdout.readline()), command + 1
             assert code in (0, -signal.SIGKILL)
@@ -219,3 +228,4 @@ def test_a_sync_killed_at_any_command_leaves_the_old_graph_or_the_new(org, repo)
     assert seen == [old] * seen.count(old) + [new] * seen.count(new)
     assert ask(org, "recall").notes[0].text == "x is fine"
     assert org.database.graph_names() == ["ks_acme", "ksmem_acme"]
+    assert_as_fresh(org)

@@ -90,11 +90,13 @@ def test_any_address_is_shared_by_two_who_have_their_own():
 
 
 def test_namesakes_who_review_each_other():
-    one, other = Signature("Wei Chen", "wei@x.io"), Signature("Wei Chen", "wchen2@x.io")
+    one = Signature("Wei Chen", "wei@x.io")
+    other = Signature("Wei Chen", "wchen2@x.io")
     assert people([one, other], [other, one]) == 2
     assert people([one], [other]) == 1
     assert people([one, other], [other]) == 1
     assert people([one, other], [other, one], [one, one], [other, other]) == 1
-    elsewhere, partner = one._replace(email="wei@y.io"), one._replace(email="wei@x.partner.io")
+    elsewhere = one._replace(email="wei@y.io")
+    partner = one._replace(email="wei@x.partner.io")
     assert people([one, elsewhere], [elsewhere, one]) == 2
     assert people([one, partner], [partner, one]) == 1

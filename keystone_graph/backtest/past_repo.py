@@ -1,6 +1,5 @@
 """One repository as it stood on some day, with a row for each change that counts."""
 
-import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,7 +12,7 @@ from keystone_graph.base.settings import Rules
 from keystone_graph.db.build_info import BuildInfo
 from keystone_graph.db.columns import Column, Ints, largest, lists, order_by, taken, where
 from keystone_graph.db.database import Graph
-from keystone_graph.db.parts import Part
+from keystone_graph.db.parts import GraphPart
 from keystone_graph.db.writers import loading
 from keystone_graph.ingest.builder.credit import Credit, credit_changes
 from keystone_graph.ingest.builder.current import Current
@@ -47,7 +46,7 @@ class PastChange(Struct, gc=False):
 
 
 @dataclass
-class Past:
+class PastRepo:
     name: str
     as_of: int
     facts: RepoFacts
@@ -67,15 +66,14 @@ class Past:
     @cached_property
     def last_seen(self) -> list[int]:
         """By person."""
-        parts = self.credit.all_parts
+        parts = self.credit.all_contributions
         return list(largest(parts.person, len(self.people.all), parts.seen).tolist())
 
     @cached_property
     def files(self) -> dict[str, int]:
         """The module of each file that counts."""
-        rows = np.flatnonzero(self.facts.places.counts_today)
-        modules = self.facts.layout.module[rows].tolist()
-        return dict(zip(self.facts.places.path.values(rows), modules, strict=True))
+        module = self.facts.layout.module
+        return {path: int(module[row]) for path, row in self.facts.places.counted_files().items()}
 
     @cached_property
     def changes(self) -> list[PastChange]:
@@ -87,64 +85,43 @@ class Past:
         def each(change: Ints, column: Column) -> list[Any]:
             return lists(change, history.size, column).values(rows)
 
-        wrote, read = (where(credit.parts, credit.parts.authored == own) for own in (True, False))
+        wrote, read = (
+            where(credit.contributions, credit.contributions.authored == own)
+            for own in (True, False)
+        )
         weight, touches = np.zeros(history.size), credit.touches
         weight[wrote.change] = wrote.weight
-        touched = (
-            each(touches.change, one)
-            for one in (touches.module, touches.share, touches.live, credit.credit)
+        touched = [touches.module, touches.share, touches.live, credit.credit]
+        by_change = zip(*(each(touches.change, column) for column in touched), strict=True)
+        columns = (
+            rows.tolist(),
+            history.changes.at[rows].tolist(),
+            history.changes.label.values(rows),
+            history.changes.title.values(rows),
+            each(credit.changed.change, taken(self.facts.places.path, credit.changed.file)),
+            each(wrote.change, wrote.person),
+            weight[rows].tolist(),
+            each(read.change, read.person),
+            [[*map(Touch, *own)] for own in by_change],
         )
-        return [
-            *map(
-                PastChange,
-                *(rows.tolist(), history.changes.at[rows].tolist()),
-                *(history.changes.label.values(rows), history.changes.title.values(rows)),
-                each(credit.changed.change, taken(self.facts.places.path, credit.changed.file)),
-                *(
-                    each(wrote.change, wrote.person),
-                    weight[rows].tolist(),
-                    each(read.change, read.person),
-                ),
-                ([*map(Touch, *columns)] for columns in zip(*touched, strict=True)),
-            )
-        ]
+        return [*map(PastChange, *columns)]
 
-    def load(self, graph: Graph, really: "Past | None" = None) -> BuildInfo:
+    def load(self, graph: Graph, really: "PastRepo | None" = None) -> BuildInfo:
         """By the steps of a sync, into an empty graph, where a person's node is their position.
 
         `really` says who was at work, if this past has work that was made up.
         """
         with loading(graph) as writer:
-            shared = Part(writer)
-            nodes, named = self.people.write(shared), NamedRepo(self.name, self.name)
+            shared = GraphPart(writer)
+            nodes = self.people.write(shared)
+            named = NamedRepo(self.name, self.name)
             rows = write_repo(
-                Part(writer), named, self.facts, self.people, nodes, self.rules, self.as_of
+                GraphPart(writer), named, self.facts, self.people, nodes, self.rules, self.as_of
             )
             summary = summarise(rows, nodes, self.as_of)
             if really:
-                real = replace(rows, known=Knowledge(really.facts, really.credit, self.rules))
+                real = replace(rows, knowledge=Knowledge(really.facts, really.credit, self.rules))
                 at_work = summarise(real, nodes, self.as_of)
                 summary.seen, summary.parts = at_work.seen, at_work.parts
-            current = Current(
-                [summary], [one.id for one in self.people.all], nodes, self.as_of, self.rules
-            )
-            current.write_people(shared)
-            current.write_modules(shared, np.ones(len(self.modules)))
-        return BuildInfo(
-            inputs="",
-            revision=uuid.uuid4().hex,
-            as_of=self.as_of,
-            half_life=self.rules.half_life,
-            has_epochs=True,
-            pinned=None,
-            repos=[],
-            changes=summary.changes,
-            people=len(nodes),
-            active_people=int(current.is_active.sum()),
-            modules=len(self.modules),
-            dependencies=0,
-            unresolved_imports=0,
-            unparsed_files=0,
-            skipped={},
-            bots=[],
-        )
+            current = Current([summary], self.people, nodes, self.as_of, self.rules)
+            return current.write(shared, np.ones(len(self.modules)))
