@@ -8,7 +8,7 @@ from keystone_graph.access.records import Records
 from keystone_graph.access.viewer import Viewer
 from keystone_graph.analysis.directory import Directory, Module, Person
 from keystone_graph.analysis.lookup import Area, find_area, find_either, find_person, find_repo
-from keystone_graph.analysis.scope import Scope, find_scope
+from keystone_graph.analysis.scope import EVERYWHERE, Scope, find_scope
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.analysis.workplace import Workplace
 from keystone_graph.analysis.written_sources import WrittenSource
@@ -70,7 +70,8 @@ class Context:
         return find_repo(self.directory, text)
 
     def modules_in(self, scope: Scope) -> list[Module]:
-        return [one for one in self.directory.modules.values() if one.id in scope]
+        modules = self.directory.modules.values()
+        return list(modules) if scope == EVERYWHERE else [one for one in modules if one.id in scope]
 
     def _named(self, text: str) -> str:
         if text.lower() not in SELF:

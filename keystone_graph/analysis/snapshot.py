@@ -16,7 +16,7 @@ from keystone_graph.analysis.marks import apply_marks
 from keystone_graph.analysis.ranking.ranking import Ranking
 from keystone_graph.base.dates import day_of, earliest_day_at
 from keystone_graph.base.errors import KeystoneError
-from keystone_graph.db.build_info import BuildInfo, read_build
+from keystone_graph.db.build_info import BuildInfo, read_build, read_revision
 from keystone_graph.db.database import Database
 from keystone_graph.memory.availability import Absence
 from keystone_graph.memory.marks import all_marks, marks_revision
@@ -133,8 +133,7 @@ class Snapshot:
 
     def _check_current(self) -> None:
         """Raises if a sync has changed the graph since this was taken."""
-        build = read_build(self.org.facts)
-        if build is None or build.revision != self.build.revision:
+        if read_revision(self.org.facts) != self.build.revision:
             # Its lists are read on first use, so they may be of the other build.
             _directories[self.org.database].pop(self.org.name, None)
             raise GraphReplaced("A sync brought new history in the middle of that. Ask again.")

@@ -16,7 +16,7 @@ from keystone_graph.access.repos import repo_of
 from keystone_graph.analysis.snapshot import GraphReplaced, Snapshot
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.words import stems_in
-from keystone_graph.db.build_info import read_build
+from keystone_graph.db.build_info import read_revision
 from keystone_graph.db.database import Row
 from keystone_graph.db.keys import Keys
 from keystone_graph.db.query import Query
@@ -121,9 +121,9 @@ class TextIndex:
 
 def catch_up(org: Org, stopping: Callable[[], bool] = lambda: False) -> None:
     """Does now what the next search would have to."""
-    if build := read_build(org.facts):
+    if revision := read_revision(org.facts):
         with suppress(GraphReplaced):
-            _File(org, build.revision, stopping).catch_up()
+            _File(org, revision, stopping).catch_up()
     else:
         _delete(_folder(org).glob("*"))
 
@@ -225,8 +225,7 @@ class _File:
 
     def _check_build(self, db: "Connection") -> None:
         """What is indexed so far is kept, since each text was read together with its digest."""
-        build = read_build(self._facts)
-        if build is None or build.revision != self._revision or self._stopping():
+        if read_revision(self._facts) != self._revision or self._stopping():
             db.execute("COMMIT")
             raise GraphReplaced("A sync brought new history in the middle of that. Ask again.")
 

@@ -20,6 +20,11 @@ READ_BUILD = Query(
     "The build's record.",
     "MATCH (b:Build) RETURN b.format AS format, b.stamp AS stamp",
 )
+READ_REVISION = Query(
+    "read_revision",
+    "Which rows the graph holds.",
+    "MATCH (b:Build {format: $format}) RETURN b.revision AS revision",
+)
 SET_BUILD = "SET b.format = $format, b.stamp = $stamp, b.revision = $revision"
 WRITE_BUILD = Query(
     "write_stamp",
@@ -80,6 +85,14 @@ def read_build(graph: Graph) -> BuildInfo | None:
     if not rows or rows[0]["format"] not in range(1, FACTS_FORMAT + 1):
         return None
     return BuildInfo.model_validate_json(rows[0]["stamp"])
+
+
+def read_revision(graph: Graph) -> str | None:
+    """Without the rest of the record, which is large where there are many repositories."""
+    if rows := graph.read(READ_REVISION, format=FACTS_FORMAT):
+        return str(rows[0]["revision"])
+    build = read_build(graph)
+    return build.revision if build else None
 
 
 def decay_of(build: BuildInfo) -> dict[str, float]:

@@ -53,7 +53,7 @@ def linked(site, number):
         # Each is a message, the days before the end, and a file; None deletes one.
         ([("Too late", 10, "x/b")], [("Next", 890, "x/c")]),
         ([("One (#1)", 800, "x/b")], [("Another (#1)", 700, "x/c")]),
-        ([("Fix (#7)", 800, "x/b")], [("Merge\n\nSee merge request a/b!3", 799, "x/c")]),
+        ([("Merge\n\nSee merge request a/b!3", 800, "x/b")], [("Fix (#7)", 799, "x/c")]),
         (
             [(linked("old", 1), 800, "x/b")],
             [(linked("new", 2), 799, "x/c"), (linked("new", 3), 798, "x/d")],
