@@ -54,6 +54,7 @@ class Work(NamedTuple):
     authors: Sequence[Signature]
     paths: Sequence[str]  # under the names that they had last
     sizes: bytes = b""  # as a commit has them, where they are known
+    lines: bytes = b""
 
 
 class Change(Struct, gc=False):
@@ -181,7 +182,8 @@ def _add_work(
             change.chore = chore
             helpers += _authors(commit)
         elif tree.ignored_revisions.isdisjoint((commit.sha, landing.commit.sha)):
-            change.work.append(Work(_authors(commit), renames.edited[commit.sha], commit.sizes))
+            paths = renames.edited[commit.sha]
+            change.work.append(Work(_authors(commit), paths, commit.sizes, commit.lines))
             change.moved += len(commit.moves)
             change.added += commit.added
             change.deleted += len(commit.deleted)

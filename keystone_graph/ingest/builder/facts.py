@@ -47,7 +47,7 @@ from keystone_graph.ingest.repos.cache import RepoCache
 from keystone_graph.ingest.repos.contents import Contents, load_contents
 
 # Raise it whenever the same commits and files give other facts.
-FACTS_VERSION = 1
+FACTS_VERSION = 2
 
 
 class DocumentFact(NamedTuple):

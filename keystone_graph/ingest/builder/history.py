@@ -75,6 +75,8 @@ class Edits(Struct):
     path: Ints
     bytes_before: Ints  # negative where the clone lacks the blob
     bytes_after: Ints
+    lines_added: Ints  # negative where they were not counted
+    lines_removed: Ints
 
 
 class Remarks(Struct):
@@ -254,11 +256,13 @@ def _edits(
     works = [work for one in changes for work in one.work]
     files = ints(len(work.paths) for work in works)
     sizes = b"".join(work.sizes or _NO_SIZES * len(work.paths) for work in works)
+    lines = b"".join(work.lines or _NO_SIZES * len(work.paths) for work in works)
     return Edits(
         rows.repeat(ints(len(one.work) for one in changes)).repeat(files),
         (np.arange(len(works)) + first_commit).repeat(files),
         ints(map(paths.__getitem__, chain.from_iterable(work.paths for work in works))),
         *np.frombuffer(sizes, np.int64).reshape(-1, 2).T,
+        *np.frombuffer(lines, np.int64).reshape(-1, 2).T,
     )
 
 

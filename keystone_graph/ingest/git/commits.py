@@ -3,7 +3,7 @@
 import os
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache, partial
 from sys import intern
@@ -13,12 +13,16 @@ import msgspec
 from keystone_graph.base.text import printable
 from keystone_graph.ingest.git.description import description_of
 from keystone_graph.ingest.git.git import Git
+from keystone_graph.ingest.git.lines import count_lines
 from keystone_graph.ingest.git.message import MAX_LINE, CommitMessage, Signature, parse_message
 from keystone_graph.ingest.git.subtrees import find_subtree_folder, foreign_history
 
 COMMITS_PER_CALL = 1500
 MOVE_SIMILARITY = 90  # a file that is at least this alike after a move was only moved
 RENAME_LIMIT = 1000
+# Counting lines takes git up to twenty times as long, so large and old commits go by their bytes.
+MOST_COUNTED_BYTES = 200_000
+COUNTED_COMMITS, COUNTED_STEP = 10_000, 5_000  # in steps, so that a new commit moves no old one out
 
 # Plumbing, so that nothing in the user's git configuration changes what is read.
 _DIFF = (
@@ -44,6 +48,7 @@ class Commit(msgspec.Struct, array_like=True, gc=False):
     description: str = ""
     # Of each edited file, its bytes before and after, as an array("q"). Empty in release 0.2.0.
     sizes: bytes = b""
+    lines: bytes = b""  # added and removed, in the same form; empty where they were not counted
 
     @property
     def added_paths(self) -> tuple[str, ...]:
@@ -82,16 +87,17 @@ def read_commits_since(
 def _read(git: Git, shas: Sequence[str], advance: Callable[[int, int], None]) -> Iterator[Commit]:
     starts = range(0, len(shas), COMMITS_PER_CALL)
     batches = (shas[start : start + COMMITS_PER_CALL] for start in starts)
+    read = partial(_read_batch, git, set(shas[: COUNTED_COMMITS + len(shas) % COUNTED_STEP]))
     pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 4) + 1)  # git runs on while one is parsed
     try:
-        for start, batch in zip(starts, pool.map(partial(_read_batch, git), batches), strict=True):
+        for start, batch in zip(starts, pool.map(read, batches), strict=True):
             advance(start + len(batch), len(shas))
             yield from batch
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def _read_batch(git: Git, shas: Sequence[str]) -> list[Commit]:
+def _read_batch(git: Git, recent: Container[str], shas: Sequence[str]) -> list[Commit]:
     """Finding similar files needs their content, so git dies on a commit that lacks some."""
     parsed: list[tuple[Commit, list[str]]] = []
     while len(parsed) < len(shas):
@@ -103,13 +109,21 @@ def _read_batch(git: Git, shas: Sequence[str]) -> list[Commit]:
             (one,) = _parse(exact, compared_content=False)
             parsed.append(one)
     sizes = git.sizes({blob for _, blobs in parsed for blob in blobs} - {""}) | {"": 0}
+    to_count = {}
     for commit, blobs in parsed:
-        commit.sizes = array("q", [sizes.get(blob, UNKNOWN_SIZE) for blob in blobs]).tobytes()
+        own = array("q", [sizes.get(blob, UNKNOWN_SIZE) for blob in blobs])
+        commit.sizes = own[: 2 * len(commit.edited)].tobytes()
+        is_small = own and min(own) >= 0 and sum(own) <= 2 * MOST_COUNTED_BYTES
+        if is_small and commit.sha in recent:
+            to_count[commit.sha] = commit
+    for sha, files in count_lines(git, [*to_count]).items():
+        counts = (count for path in to_count[sha].edited for count in files.get(path, (0, 0)))
+        to_count[sha].lines = array("q", counts).tobytes()
     return [commit for commit, _ in parsed]
 
 
 def _parse(output: bytes, compared_content: bool) -> Iterator[tuple[Commit, list[str]]]:
-    """Each commit, with the blobs before and after of its edited files; empty where none is."""
+    """Each commit, with the blobs before and after of its edited files, then of those it moved."""
     fields = output.decode(errors="replace").split("\0")
     at, end = 0, len(fields) - 1
     while at < end:
@@ -149,7 +163,8 @@ def _parse(output: bytes, compared_content: bool) -> Iterator[tuple[Commit, list
             _moment(written),
             description=description_of(text.lstrip().partition("\n")[2]),
         )
-        yield commit, [blob for path in commit.edited for blob in blobs[path]]
+        own = [blob for path in commit.edited for blob in blobs[path]]
+        yield commit, own + [blob for _, path in moves for blob in blobs[path]]
 
 
 @lru_cache(maxsize=65_536)
