@@ -55,6 +55,7 @@ class Work(NamedTuple):
     paths: Sequence[str]  # under the names that they had last
     sizes: bytes = b""  # as a commit has them, where they are known
     lines: bytes = b""
+    cosigners: int = 0  # the last of its authors, whom only a trailer names
 
 
 class Change(Struct, gc=False):
@@ -183,7 +184,8 @@ def _add_work(
             helpers += _authors(commit)
         elif tree.ignored_revisions.isdisjoint((commit.sha, landing.commit.sha)):
             paths = renames.edited[commit.sha]
-            change.work.append(Work(_authors(commit), paths, commit.sizes, commit.lines))
+            cosigners = len(commit.message.co_authors)
+            change.work.append(Work(_authors(commit), paths, commit.sizes, commit.lines, cosigners))
             change.moved += len(commit.moves)
             change.added += commit.added
             change.deleted += len(commit.deleted)

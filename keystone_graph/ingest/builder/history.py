@@ -59,6 +59,7 @@ class Authors(Struct):
     commit: Ints  # as `Edits` numbers them; none for an author of no commit that counts
     signature: Ints
     written_long_ago: Ints  # when, or 0
+    is_cosigner: Ints
 
 
 class Reviews(Struct):
@@ -242,12 +243,12 @@ def _authors(
     for row, change in zip(rows.tolist(), changes, strict=True):
         long_ago = change.written_long_ago or {}
         for work in change.work:
-            for author in work.authors:
-                cells += row, commit, number_of(author), long_ago.get(author, 0)
+            for at, author in enumerate(work.authors, work.cosigners - len(work.authors)):
+                cells += row, commit, number_of(author), long_ago.get(author, 0), at >= 0
             commit += 1
         for author in change.more_authors:
-            cells += row, NONE, number_of(author), long_ago.get(author, 0)
-    return Authors(*ints(cells).reshape(-1, 4).T)
+            cells += row, NONE, number_of(author), long_ago.get(author, 0), True
+    return Authors(*ints(cells).reshape(-1, 5).T)
 
 
 def _edits(
