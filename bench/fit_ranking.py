@@ -25,6 +25,7 @@ from keystone_graph.backtest.table import format_report
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.settings import OrgSettings
 from keystone_graph.db.database import Database
+from keystone_graph.memory.org import Org
 
 RIDGE = 0.001
 STEPS = 30
@@ -99,9 +100,10 @@ def main() -> None:
     try:
         replays = open_replays(arguments.clones, OrgSettings(), int(time.time()))
         with tempfile.TemporaryDirectory() as home, Database(Path(home)) as database:
+            like = Org("fit", database, Path(home), OrgSettings())
             for name, replay in replays.items():
                 print(f"Replaying {name} at {replay.head[:12]}", file=sys.stderr)
-                repositories[name] = [*trials(replay, database)]
+                repositories[name] = [*trials(replay, like)]
         fitted, report = fit_and_test(repositories)
     except KeystoneError as error:
         raise SystemExit(str(error)) from None

@@ -14,6 +14,7 @@ BAR_WIDTH = 10
 MAX_PIECE = 300
 MAX_URL = 500
 MAX_TITLE = 60
+LONG_MODULE = 48
 
 STATUS_WORDS: dict[Status, str] = {
     "orphaned": "🔴 Orphaned",
@@ -21,6 +22,7 @@ STATUS_WORDS: dict[Status, str] = {
     "single": "🟡 One main holder",
     "healthy": "🟢 Healthy",
 }
+NOT_JUDGED = "⚪ Too little history"
 
 # What Slack would format. It has no way to escape these, but leaves a code span as it is.
 _LOOKS_FORMATTED = re.compile(r"\*.*\*|~.*~|(?<![^\W_])_.*_(?![^\W_])|(?<![\w:]):[\w+-]+:(?![\w:])")
@@ -162,9 +164,33 @@ def name_with_standing(holding: Holding) -> Markup:
     return fmt("*{}*" if holding.standing == "member" else "*{}* _(occasional)_", holding.name)
 
 
-def module_line(status: Status, module: str, mark: ModuleMark) -> Markup:
+def short_module(module: str) -> str:
+    """Leaves out the middle of a long path, which is mostly a namespace."""
+    first, *middle = module.split("/")
+    if len(module) <= LONG_MODULE or len(middle) < 3:
+        return module
+    return "/".join([first, "…", *middle[-2:]])
+
+
+def file_names(paths: Sequence[str], total: int = 0, most: int = 3) -> Markup:
+    """With its folder where a name alone says nothing."""
+    names = [path.rpartition("/")[2] for path in paths[:most]]
+    shown = [
+        "/".join(path.split("/")[-2:])
+        if names.count(name) > 1
+        or name.startswith(("index.", "mod.", "lib.", "main.", "__init__."))
+        else name
+        for path, name in zip(paths, names, strict=False)
+    ]
+    rest = total - len(shown)
+    return join([*map(code, shown), rest > 0 and f"{rest:,} more"], ", ")
+
+
+def module_line(status: Status | None, module: str, mark: ModuleMark, *more: object) -> Markup:
+    """With no status, it has too little history for one."""
     marked = {"critical": "⭐ critical", "accepted": "an accepted risk"}.get(mark)
-    return join([fmt("*{}*  {}", STATUS_WORDS[status], code(module)), marked])
+    word = STATUS_WORDS[status] if status else NOT_JUDGED
+    return join([fmt("*{}*  {}", word, code(short_module(module))), marked, *more])
 
 
 def nobody_words(nearest: Holding | None) -> Markup:

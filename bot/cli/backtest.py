@@ -22,6 +22,7 @@ def backtest(
     from keystone_graph.backtest.cases import trials
     from keystone_graph.backtest.cuts import open_replays
     from keystone_graph.backtest.handover import HandoverCase
+    from keystone_graph.backtest.losses import LossCase
     from keystone_graph.backtest.routing import replay_routing
     from keystone_graph.backtest.routing_table import format_routing
     from keystone_graph.backtest.scores import CaseResult, judge, summarise
@@ -31,6 +32,7 @@ def backtest(
 
     judged: dict[str, list[list[CaseResult]]] = {}
     handovers: dict[str, list[HandoverCase]] = {}
+    losses: dict[str, list[LossCase]] = {}
     stalls = []
     routings = {}
     with open_keystone() as keystone, progress_bar() as progress:
@@ -38,18 +40,20 @@ def backtest(
         if chosen and chosen.name not in keystone.org_names():
             raise KeystoneError(f"There is no organisation {chosen.name}. Leave --org out.")
         settings = chosen.settings if chosen else OrgSettings()
+        like = chosen or keystone.org("backtest")
         for name, replay in open_replays(clones, settings, int(keystone.clock())).items():
             progress(f"Reading {name}", 0, 0)
             cuts = judged[name] = []
-            handovers[name] = []
-            for trial in trials(replay, keystone.database):
+            handovers[name], losses[name] = [], []
+            for trial in trials(replay, like):
                 cuts.append(judge(trial, shipped_weights()))
                 stalls += trial.stalls
                 handovers[name] += trial.handovers
+                losses[name] += trial.losses
                 progress(f"Replaying {name}", len(cuts), len(replay.moments))
-            if routing := replay_routing(replay, chosen or keystone.org("backtest")):
+            if routing := replay_routing(replay, like):
                 routings[name] = routing
-    report = summarise(judged, shipped().fitted_on, stalls, handovers)
+    report = summarise(judged, shipped().fitted_on, stalls, handovers, losses)
     report.routing = routings
     print(report.model_dump_json(indent=2) if as_json else format_report(report))
     if not as_json:

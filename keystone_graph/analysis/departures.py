@@ -1,15 +1,17 @@
 """What breaks when some people leave."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from keystone_graph.analysis.directory import Module
 from keystone_graph.analysis.knowledge import known_by, shares_by_module
+from keystone_graph.analysis.loss import by_loss, gone_people, shared_work, stake_of
 from keystone_graph.analysis.risk import (
     BROKEN,
     Retention,
     Retentions,
+    can_be_lost,
     holds_enough,
     is_unjudged,
     is_watched,
@@ -18,16 +20,22 @@ from keystone_graph.analysis.scope import EVERYWHERE, Scope
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.db.database import Row
 
+LEAST_SHARE = 0.005  # of a module. With less, none of its files is theirs
+MATTERS = 0.1  # of the largest loss
+
 
 @dataclass(frozen=True)
 class Loss:
-    """A watched module of which the leavers hold enough to matter."""
+    """A module in which some files are the leavers', or of which they hold enough to matter."""
 
     module: Module
     before: Retention
     after: Retention
     rows: list[Row]  # the leavers' KNOWS edges, largest first
     also_leaving: list[Row]  # those of others who are marked as leaving, and so are not staying
+    is_held: bool  # it has enough history for a verdict, and they hold enough of it
+    work: float  # that will be needed in their files
+    files: list[str]  # those, the most needed first
 
     @property
     def share(self) -> float:
@@ -35,7 +43,21 @@ class Loss:
 
     @property
     def breaks(self) -> bool:
-        return self.after.status in BROKEN
+        return self.is_held and self.after.status in BROKEN
+
+    @property
+    def shows(self) -> bool:
+        return self.breaks or bool(self.files)
+
+
+def to_hand_over(lost: Sequence[Loss]) -> list[Loss]:
+    """What breaks, and whatever else has much work waiting in their files."""
+    least = MATTERS * max((one.work for one in lost if not one.module.supporting), default=0)
+    return [
+        one
+        for one in lost
+        if one.breaks or (one.files and one.work >= least and not one.module.precedence[1])
+    ]
 
 
 def unjudged_holdings(snapshot: Snapshot, leavers: Collection[str], scope: Scope) -> list[str]:
@@ -68,22 +90,27 @@ def without_history(snapshot: Snapshot, leavers: Collection[str], scope: Scope) 
 
 
 def losses(snapshot: Snapshot, leavers: Collection[str], scope: Scope = EVERYWHERE) -> list[Loss]:
-    """The most important modules first."""
-    # Alone, a small share can never matter; together, small shares add up.
-    least = snapshot.rules.leaver_share - 1e-6 if len(leavers) == 1 else 0
+    """The largest first."""
+    least = LEAST_SHARE if len(leavers) == 1 else 0  # together, small shares add up
     by_module = defaultdict(list)
     for row in sorted(known_by(snapshot, leavers, least), key=lambda row: -row["share"]):
         by_module[row["module"]].append(row)
     others = defaultdict(list)
     for row in known_by(snapshot, set(snapshot.leaving).difference(leavers)):
         others[row["module"]].append(row)
-    retentions, found = Retentions(snapshot), []
-    for id_, rows in by_module.items():
-        module = snapshot.directory.modules[id_]
+    every = (snapshot.directory.modules[id_] for id_ in by_module if id_ in scope)
+    files = snapshot.module_files.of([module.id for module in every if can_be_lost(module)])
+    gone = gone_people(snapshot).union(snapshot.leaving)
+    retentions, rules, found = Retentions(snapshot), snapshot.rules, []
+    for id_, own_files in files.items():
+        module, rows = snapshot.directory.modules[id_], by_module[id_]
         shares = {row["person"]: row["share"] for row in rows}
-        wanted = module.id in scope and is_watched(module, snapshot.rules)
-        if wanted and holds_enough(shares.values(), snapshot.rules):
+        stake, share = stake_of(own_files, leavers, gone), sum(shares.values())
+        is_held = is_watched(module, rules) and holds_enough([share], rules)
+        if is_held or stake.files:
             shares |= {row["person"]: row["share"] for row in others[id_]}
             before, after = retentions.before(module, shares), retentions.after(module, shares)
-            found.append(Loss(module, before, after, rows, others[id_]))
-    return sorted(found, key=lambda loss: loss.module.order)
+            need = sum(file.need for file in own_files)
+            work = stake.work + shared_work(need, share, after.retained)
+            found.append(Loss(module, before, after, rows, others[id_], is_held, work, stake.files))
+    return sorted(found, key=lambda loss: by_loss(loss.module, loss.work))

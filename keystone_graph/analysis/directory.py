@@ -9,6 +9,7 @@ from functools import cached_property
 
 from cachetools import LRUCache
 
+from keystone_graph.analysis.module_files import ModuleFiles
 from keystone_graph.analysis.ranking.ranking import Ranking
 from keystone_graph.base.paths import ancestors, follow_folder, lies_in, module_id, split_module_id
 from keystone_graph.base.readers import Readers
@@ -21,6 +22,7 @@ from keystone_graph.db.query import Query
 from keystone_graph.memory.marks import Mark
 
 MOST_VIEWS = 32  # directories without some repositories, each with caches of its own
+NOT_OURS = ("outsider", "bot")  # a bot that was marked is a person until the graph is rebuilt
 
 _narrowing = threading.Lock()
 
@@ -49,7 +51,9 @@ MODULES = Query(
            coalesce(m.dormant, false) AS dormant, coalesce(m.unheld, 0) * decay AS unheld,
            coalesce(m.by_agents, 0) AS by_agents, coalesce(m.by_agents_alone, 0) AS by_agents_alone,
            coalesce(m.agent_changes, []) AS agent_changes, coalesce(m.not_read, []) AS not_read,
-           coalesce(m.imports_read, true) AS imports_read
+           coalesce(m.imports_read, true) AS imports_read,
+           coalesce(m.supporting, m.kind <> 'code') AS supporting,
+           coalesce(m.recent_credit, m.recent_work, 0) AS recent_credit
     """,
 )
 REPOS = Query(
@@ -106,11 +110,13 @@ class Person:
 class Module:
     id: str
     kind: str
+    supporting: bool  # it has no product code
     files: int
     changes: int
     recent: int  # changes within the pace window
     recent_work: float  # the sum of their shares in this module
-    work: float  # all changes' shares, decayed
+    recent_credit: float  # and of what they earned in it
+    work: float  # what all its changes earned, decayed
     total: float  # everyone's knowledge
     last: int | None
     importance: float
@@ -140,10 +146,7 @@ class Module:
 
     @cached_property
     def weight(self) -> float:
-        """How much losing it would hurt: its importance, and how much it changes.
-
-        Teams cut their work into changes of very different sizes, so their number counts little.
-        """
+        """Its importance and its work together, whoever holds it."""
         return math.sqrt(self.importance) * math.log1p(self.work) * (2 if self.is_critical else 1)
 
     @property
@@ -151,9 +154,14 @@ class Module:
         return self.mark == "critical"
 
     @property
-    def order(self) -> tuple[bool, float, str]:
+    def precedence(self) -> tuple[bool, bool]:
+        """Sorts critical code first, and supporting code last."""
+        return not self.is_critical, self.supporting and not self.is_critical
+
+    @property
+    def order(self) -> tuple[bool, bool, float, str]:
         """Sorts the most important first."""
-        return not self.is_critical, -self.weight, self.id
+        return *self.precedence, -self.weight, self.id
 
 
 @dataclass(frozen=True)
@@ -233,6 +241,16 @@ class Directory:
     @cached_property
     def ranking(self) -> Ranking:
         return Ranking(self._facts, self.build)
+
+    @cached_property
+    def module_files(self) -> ModuleFiles:
+        return ModuleFiles(self._facts, self.build)
+
+    @cached_property
+    def inactive(self) -> frozenset[str]:
+        """Those whose knowledge is not retained, whoever asks."""
+        people = self.people.values()
+        return frozenset(one.id for one in people if not one.active or one.standing in NOT_OURS)
 
     @cached_property
     def people_by_name(self) -> Mapping[str, list[Person]]:

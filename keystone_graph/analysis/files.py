@@ -1,6 +1,7 @@
 """The changes to each file, and who knows a file or a folder inside a module."""
 
-from collections import Counter, defaultdict
+import json
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -16,7 +17,8 @@ FILES_OF = Query(
     """
     UNWIND $modules AS id MATCH (m:Module {id: id})
     WITH m MATCH (m)<-[:PART_OF]-(f) WHERE toLower('/' + f.path) CONTAINS $text
-    RETURN m.id AS module, f.path AS path, f.size AS size, f.changes AS changes
+    RETURN m.id AS module, f.path AS path, f.size AS size, f.changes AS changes,
+           f.earned AS earned
     ORDER BY path
     """,
 )
@@ -97,8 +99,22 @@ def files_meant(snapshot: Snapshot, area: Area) -> dict[str, list[Row]]:
 
 
 def knowers_of_files(snapshot: Snapshot, subject: str, files: Sequence[Row]) -> list[Row]:
-    """As for a module: each change counts by the part of its files that are among these."""
-    touched = Counter(node for file in files for node in file["changes"])
-    changes = snapshot.facts.read(CHANGES_WITH_PEOPLE, nodes=list(touched))
-    parts = [(row, touched[row["node"]] / row["files"]) for row in changes]
-    return sum_by_person(snapshot, subject, parts)
+    """As for a module: each change counts by what it earned in these files."""
+    nodes = {node for file in files for node in file["changes"]}
+    changes = {row["node"]: row for row in snapshot.facts.read(CHANGES_WITH_PEOPLE, nodes=[*nodes])}
+    gains: dict[int, dict[tuple[str, bool], float]] = defaultdict(lambda: defaultdict(float))
+    for file in files:
+        # A graph of a release up to 0.2.0 has no sizes.
+        credits, *shared = json.loads(file["earned"] or "[[], [], [], []]")
+        parts = {(at, person): part for at, person, part in zip(*shared, strict=True)}
+        for at, node in enumerate(file["changes"]):
+            for person, weight, wrote in changes[node]["people"] if node in changes else ():
+                part = parts.get((at, person), 0) if wrote and weight < 1 and credits else weight
+                if part:
+                    credit = credits[at] if credits else 1 / changes[node]["files"]
+                    gains[node][person, wrote] += part * credit
+    weighed = (
+        changes[node] | {"people": [(who, gain, wrote) for (who, wrote), gain in own.items()]}
+        for node, own in gains.items()
+    )
+    return sum_by_person(snapshot, subject, ((change, 1) for change in weighed))

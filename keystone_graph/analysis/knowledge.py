@@ -114,12 +114,16 @@ def sum_by_person(
     as_of, half_life = snapshot.build.as_of, snapshot.rules.half_life
     decayed = [(row, part * 0.5 ** ((as_of - row["at"]) / half_life)) for row, part in changes]
     people: dict[str, Row] = defaultdict(lambda: {"score": 0.0, "last": 0, "wrote": [], "read": []})
-    for change, part in sorted(decayed, key=lambda one: (-one[1], one[0]["id"])):
-        for person, weight, authored in change["people"]:
-            row = people[person]
-            row["score"] += weight * part
-            row["last"] = max(row["last"], change["at"])
-            row["wrote" if authored else "read"].append(change["node"])
+    parts = [
+        (weight * part, change, person, authored)
+        for change, part in decayed
+        for person, weight, authored in change["people"]
+    ]
+    for score, change, person, authored in sorted(parts, key=lambda one: (-one[0], one[1]["id"])):
+        row = people[person]
+        row["score"] += score
+        row["last"] = max(row["last"], change["at"])
+        row["wrote" if authored else "read"].append(change["node"])
     total = sum(row["score"] for row in people.values())
     for person, row in people.items():
         row.update(person=person, module=subject, share=row["score"] / (total or 1))

@@ -27,9 +27,13 @@ _unmarked: WeakKeyDictionary[Directory, dict[Rules, dict[str, Retention]]] = Wea
 _outsiders: WeakKeyDictionary[Directory, dict[str, dict[str, float]]] = WeakKeyDictionary()
 
 
+def can_be_lost(module: Module) -> bool:
+    is_known = module.live_changes > 0 and module.total > 0
+    return module.kind in ("code", "ci") and module.mark != "retired" and is_known
+
+
 def is_watched(module: Module, rules: Rules) -> bool:
-    enough = module.changes >= rules.min_changes and module.live_changes > 0 and module.total > 0
-    return module.kind in ("code", "ci") and module.mark != "retired" and enough
+    return module.changes >= rules.min_changes and can_be_lost(module)
 
 
 def is_unjudged(module: Module, rules: Rules) -> bool:

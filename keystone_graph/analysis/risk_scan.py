@@ -3,10 +3,21 @@
 from collections import Counter
 from collections.abc import Sequence
 from datetime import date
+from typing import NamedTuple, get_args
+
+from pydantic import Field
 
 from keystone_graph.analysis.dependencies import dependent_counts
 from keystone_graph.analysis.directory import Module
 from keystone_graph.analysis.knowledge import agent_work, holdings, known_pairs
+from keystone_graph.analysis.loss import (
+    NAMED_FILES,
+    Exposure,
+    by_loss,
+    descriptions,
+    exposures,
+    shared_work,
+)
 from keystone_graph.analysis.owners import absent_owners
 from keystone_graph.analysis.risk import (
     Retention,
@@ -18,7 +29,7 @@ from keystone_graph.analysis.risk import (
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.results import AgentWork, Data, Holding, Model, ModuleMark
 
-_URGENCY: dict[Status, float] = {"orphaned": 4, "fragile": 2, "single": 1, "healthy": 0.25}
+ALONE_IN = 2 / 3  # of the work that a module needs
 
 
 class StatusCounts(Model):
@@ -31,16 +42,23 @@ class StatusCounts(Model):
 
     @property
     def worst(self) -> Status | None:
-        return next((status for status in _URGENCY if getattr(self, status)), None)
+        return next((status for status in get_args(Status) if getattr(self, status)), None)
 
 
 class Risk(Model):
     module: str
+    about: str | None = None
+    """What its README, manifest or package comment says that it is."""
+    supporting: bool = False
     status: Status
     retained: float
     recent_changes: int
     holder: Holding | None
-    """The largest active holder."""
+    """The largest active holder. In a healthy module, whoever is alone in its busiest files."""
+    alone: bool = False
+    """It is healthy as a whole, but most of its work is in one person's files."""
+    files_at_stake: list[str] = Field(default_factory=list)
+    """The busiest of those that its main writer wrote, or people who have gone."""
     undocumented: bool
     """It has one main holder, and nothing is written about it."""
     absent_owners: list[str]
@@ -52,7 +70,7 @@ class Risk(Model):
     mark: ModuleMark
     agents: AgentWork | None
     urgency: float
-    """Orders the risks: the module's weight, doubled if fragile, and again if orphaned."""
+    """Its loss: the work that will be needed in those files."""
 
 
 class AcceptedRisk(Model):
@@ -66,7 +84,7 @@ class RiskScan(Data):
     repo: str | None
     tally: StatusCounts
     modules: list[Risk]
-    """The most pressing first: by status, and by how important."""
+    """The largest loss first, and supporting code last."""
     total: int
     undocumented: int
     absent_owner: int
@@ -76,24 +94,62 @@ class RiskScan(Data):
     """Code modules with too little history for a verdict."""
 
 
+class Judged(NamedTuple):
+    module: Module
+    today: Retention
+    exposure: Exposure
+
+    @property
+    def loss(self) -> float:
+        """If its main holder went too."""
+        main = sum(share for _, share in self.today.holders[:1])
+        kept = self.today.retained - main
+        return self.exposure.stake.work + shared_work(self.exposure.need, 1 - kept, kept)
+
+    @property
+    def lone_writer(self) -> str | None:
+        """Of a module that is healthy as a whole."""
+        main, need = self.exposure.main, self.exposure.need
+        is_alone = main and self.exposure.alone[main] >= ALONE_IN * need
+        return main if is_alone and self.today.status == "healthy" else None
+
+
+def judge_modules(snapshot: Snapshot, modules: Sequence[Module]) -> list[Judged]:
+    """Those that lists of risks look at, the largest loss first."""
+    retentions = Retentions(snapshot)
+    watched = retentions.unaccepted(modules)
+    exposed = exposures(snapshot, watched)
+    judged = (Judged(one, retentions.today(one), exposed[one.id]) for one in watched)
+    return sorted(judged, key=lambda one: by_loss(one.module, one.loss))
+
+
 def scan_risks(
     snapshot: Snapshot, modules: Sequence[Module], repo: str | None, limit: int
 ) -> RiskScan:
-    retentions = Retentions(snapshot)
-    watched = [(one, retentions.today(one)) for one in retentions.unaccepted(modules)]
-    owners = absent_owners(snapshot, [module for module, _ in watched])
-    risky = [pair for pair in watched if pair[1].status != "healthy" or pair[0].id in owners]
-    risky.sort(key=lambda pair: (not pair[0].is_critical, -urgency(*pair), pair[0].id))
+    watched = judge_modules(snapshot, modules)
+    owners = absent_owners(snapshot, [one.module for one in watched])
+    risky = [one for one in watched if one.today.status != "healthy" or one.lone_writer]
+    only_owners = owners.keys() - {one.module.id for one in risky}
+    risky += [one for one in watched if one.module.id in only_owners]
     listed = risky[:limit]
-    largest = [(kept.holders[0][0], module.id) for module, kept in listed if kept.holders]
+    ids = [one.module.id for one in listed]
+    largest = [
+        (one.lone_writer or one.today.holders[0][0], one.module.id)
+        for one in listed
+        if one.today.holders
+    ]
     held = {one.module: one for one in holdings(snapshot, known_pairs(snapshot, largest))}
-    dependents = dependent_counts(snapshot, [module.id for module, _ in listed])
+    dependents, about = dependent_counts(snapshot, ids), descriptions(snapshot, ids)
     return RiskScan(
         repo=repo,
-        tally=StatusCounts(**Counter(str(retention.status) for _, retention in watched)),
+        tally=StatusCounts(**Counter(str(one.today.status) for one in watched)),
         modules=[
             Risk(
                 module=module.id,
+                about=about.get(module.id),
+                supporting=module.supporting,
+                alone=bool(one.lone_writer),
+                files_at_stake=exposure.stake.files[:NAMED_FILES],
                 status=retention.status,
                 retained=retention.retained,
                 recent_changes=module.recent,
@@ -105,22 +161,19 @@ def scan_risks(
                 dormant=module.dormant,
                 mark=module.mark,
                 agents=agent_work(snapshot, [module]),
-                urgency=urgency(module, retention),
+                urgency=one.loss,
             )
-            for module, retention in listed
+            for one in listed
+            for module, retention, exposure in [one]
         ],
         total=len(risky),
-        undocumented=sum(is_undocumented(*pair) for pair in watched),
+        undocumented=sum(is_undocumented(one.module, one.today) for one in watched),
         absent_owner=len(owners),
         accepted=[
             AcceptedRisk(module=module.id, reason=mark.text, until=mark.until)
-            for module in retentions.watched(modules)
+            for module in Retentions(snapshot).watched(modules)
             if module.mark == "accepted"
             for mark in [snapshot.directory.module_marks[module.id]]
         ],
         unjudged=sum(is_unjudged(module, snapshot.rules) for module in modules),
     )
-
-
-def urgency(module: Module, retention: Retention) -> float:
-    return _URGENCY[retention.status] * module.weight

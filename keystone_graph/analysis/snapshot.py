@@ -11,8 +11,9 @@ from keystone_graph.access.questions import Questions
 from keystone_graph.access.records import Records
 from keystone_graph.access.repos import VisibleRepos, repo_audiences
 from keystone_graph.access.viewer import ANYONE, Viewer
-from keystone_graph.analysis.directory import Directory
+from keystone_graph.analysis.directory import NOT_OURS, Directory
 from keystone_graph.analysis.marks import apply_marks
+from keystone_graph.analysis.module_files import ModuleFiles
 from keystone_graph.analysis.ranking.ranking import Ranking
 from keystone_graph.base.dates import day_of, earliest_day_at
 from keystone_graph.base.errors import KeystoneError
@@ -26,9 +27,6 @@ from keystone_graph.memory.org import Org
 _directories: WeakKeyDictionary[Database, dict[str, tuple[Directory, Directory, object]]] = (
     WeakKeyDictionary()
 )
-
-
-NOT_OURS = ("outsider", "bot")  # a bot that was marked is a person until the graph is rebuilt
 
 
 class NotSynced(KeystoneError):
@@ -77,6 +75,11 @@ class Snapshot:
     def ranking(self) -> Ranking:
         """It names modules only beside those asked about, in their own repository."""
         return self._history.ranking
+
+    @property
+    def module_files(self) -> ModuleFiles:
+        """It gives only the modules asked about."""
+        return self._history.module_files
 
     def to_pass_on(self) -> "Snapshot":
         """For an answer that is made to be forwarded. In it, nobody is leaving or away."""

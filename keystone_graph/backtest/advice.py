@@ -1,22 +1,18 @@
 """Replays a history's last two years, with the check's advice given on each PR as it comes."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 from msgspec.structs import replace
 
-from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.backtest.past_repo import PastChange, PastRepo
 from keystone_graph.base.settings import DAY
-from keystone_graph.db.build_info import write_build
 from keystone_graph.db.columns import stacked, where
 from keystone_graph.ingest.builder.history import Reviews
 from keystone_graph.memory.org import Org
 from keystone_graph.reports.pr_check import Checker, Finding, Proposal
-from keystone_graph.reports.scratch_org import scratch_org
 from keystone_graph.reports.weekly_cap import WeeklyCap
 
 PERIOD, PERIODS = 60 * DAY, 12
@@ -53,7 +49,8 @@ def advise(past: PastRepo, ends: Sequence[int], org: Org) -> list[Advice]:
         coming = [change for change in reversed(past.changes) if start < change.at <= end]
         if not coming:
             continue
-        with _snapshot(past, start, advice, org) as snapshot:
+        # A review that the replay added keeps nobody active who had really left.
+        with _until(past, start, advice).asked(org, really=_until(past, start, ())) as snapshot:
             checker = Checker(snapshot)
             members = [at for at, id_ in enumerate(ids) if snapshot.is_member(id_)]
             for change in coming:
@@ -94,14 +91,3 @@ def _until(past: PastRepo, moment: int, advice: Sequence[Advice]) -> PastRepo:
         counting=replace(counting, why_skipped=np.where(is_later, 1, counting.why_skipped)),
     )
     return PastRepo(past.name, moment, facts, past.people, past.rules)
-
-
-@contextmanager
-def _snapshot(
-    past: PastRepo, moment: int, advice: Sequence[Advice], like: Org
-) -> Iterator[Snapshot]:
-    """A review that the replay added keeps nobody active who had really left."""
-    with scratch_org(like) as org:
-        build = _until(past, moment, advice).load(org.facts, really=_until(past, moment, ()))
-        write_build(org.facts, build)
-        yield Snapshot(org)

@@ -6,14 +6,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from keystone_graph.analysis.ranking.activity import Activity, read_activity, read_people, read_ties
+from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.backtest.cuts import LEFT_BELOW, STEP, Cut, Replay, Work, credits_of
 from keystone_graph.backtest.handover import HandoverCase, handover_cases
-from keystone_graph.backtest.past_repo import PastChange, PastRepo
+from keystone_graph.backtest.losses import LossCase, loss_cases
+from keystone_graph.backtest.past_repo import PastChange
 from keystone_graph.backtest.stalls import StallCase, stall_cases
 from keystone_graph.base.collector import gc_paused
 from keystone_graph.base.settings import DAY, Rules
-from keystone_graph.db.database import Database
-from keystone_graph.db.scratch import scratch_graph
+from keystone_graph.memory.org import Org
 
 NAMED = 3
 MIN_CHANGES = 12
@@ -41,23 +42,25 @@ class Trial:
     cases: list[Case]
     stalls: list[StallCase] = field(default_factory=list)
     handovers: list[HandoverCase] = field(default_factory=list)
+    losses: list[LossCase] = field(default_factory=list)
 
 
-def trials(replay: Replay, database: Database) -> Iterator[Trial]:
-    """One for each cut, oldest first."""
+def trials(replay: Replay, like: Org) -> Iterator[Trial]:
+    """One for each cut, oldest first. `like` only lends its database."""
     cuts = replay.cuts()
     while True:
         with gc_paused():
             cut = next(cuts, None)
             if cut is None:
                 return
-            trial = _trial(cut, database, replay.settings.rules)
+            trial = _trial(cut, like, replay.settings.rules)
         yield trial
 
 
-def _trial(cut: Cut, database: Database, rules: Rules) -> Trial:
+def _trial(cut: Cut, like: Org, rules: Rules) -> Trial:
     past = cut.past
-    activity = _activity(past, database)
+    with past.asked(like) as snapshot:
+        activity, lost = _activity(snapshot, past.name), loss_cases(cut, snapshot)
     changes = defaultdict(list)
     lately: Work = defaultdict(float)
     for change in past.changes:
@@ -93,16 +96,17 @@ def _trial(cut: Cut, database: Database, rules: Rules) -> Trial:
         }
         left = cut.later_overall.get(holder, 0) <= LEFT_BELOW * lately[holder]
         cases.append(Case(module, holder, left, later, named))
-    return Trial(activity, cases, stall_cases(cut, activity, rules), handover_cases(cut, rules))
+    return Trial(
+        activity, cases, stall_cases(cut, activity, rules), handover_cases(cut, rules), lost
+    )
 
 
-def _activity(past: PastRepo, database: Database) -> Activity:
-    """As a question reads it, from a graph that is thrown away."""
-    with scratch_graph(database.graph("backtest")) as graph:
-        build = past.load(graph)
-        activity = read_activity(graph, build, past.name, read_people(graph, build))
-        positions = {module.id: at for at, module in activity.modules.items()}
-        read_ties(graph, build, {one.id: one for one in activity.modules.values()}, positions)
+def _activity(snapshot: Snapshot, repo: str) -> Activity:
+    """As a question reads it."""
+    graph, build = snapshot.facts, snapshot.build
+    activity = read_activity(graph, build, repo, read_people(graph, build))
+    positions = {module.id: at for at, module in activity.modules.items()}
+    read_ties(graph, build, {one.id: one for one in activity.modules.values()}, positions)
     return activity
 
 

@@ -19,10 +19,12 @@ from keystone_graph.ingest.builder.people import People, WhoIsWho
 from keystone_graph.ingest.builder.usage import usage_of
 from keystone_graph.ingest.git.clones import branch_to_read, open_clone, remote_url
 from keystone_graph.ingest.git.commits import Commit, read_commits
+from keystone_graph.ingest.git.git import decode_blob
 from keystone_graph.ingest.git.landings import tip_at, walk_history
 from keystone_graph.ingest.git.renames import RenameTracker, Whereabouts
-from keystone_graph.ingest.git.tree import read_tree
+from keystone_graph.ingest.git.tree import Tree, read_tree
 from keystone_graph.ingest.repos.contents import Contents
+from keystone_graph.ingest.repos.headers import HEAD_CHARACTERS, has_header, is_generated
 from keystone_graph.ingest.repos.locate import RepoLocation, name_of, site_of
 
 LEAD_IN = 365 * DAY
@@ -43,13 +45,13 @@ class Cut:
     later_overall: Work
     next_year: Callable[[], Work] | None  # by module, if the history goes on that long
     later_changes: list[tuple[list[int], list[str]]]  # the authors and the files of each
-    sizes: dict[str, int]  # of the files, in bytes
 
 
 class Replay:
     def __init__(self, clone: Path, settings: OrgSettings, now: int) -> None:
         self.settings = settings
         self._now = now
+        self._is_generated: dict[str, bool] = {}  # by blob
         self._git = git = open_clone(clone)
         self.head = branch_to_read(git, None).head
         source = Source(location=str(clone.resolve()))
@@ -83,10 +85,21 @@ class Replay:
         tree = read_tree(self._git, tip)
         tree.codeowners = None  # slow to match, and no part of the ranking
         history = read_history(self._commits, tree, None, (), self._now)
-        facts = facts_of(self.name, history, tree, None, self.settings, Contents())
+        facts = facts_of(self.name, history, tree, None, self.settings, self._contents(tree))
         people = People([usage_of(facts)], self.settings, WhoIsWho())
         past = PastRepo(self.name, moment, facts, people, self.settings.rules)
         return past if len(past.credit.contributions.change) else None
+
+    def _contents(self, tree: Tree) -> Contents:
+        """Only what the figures rest on: the size of each file, and whether a tool wrote it."""
+        sizes = self._git.sizes(set(tree.files.values()))
+        unread = {blob for path, blob in tree.files.items() if has_header(path)}
+        for blob, content in self._git.blobs(unread - self._is_generated.keys()):
+            self._is_generated[blob] = is_generated(decode_blob(content[:HEAD_CHARACTERS]))
+        return Contents(
+            sizes={path: sizes[blob] for path, blob in tree.files.items() if blob in sizes},
+            generated=[path for path, blob in tree.files.items() if self._is_generated.get(blob)],
+        )
 
     def _cut(self, before: PastRepo, after: PastRepo, a_year_on: PastRepo | None) -> Cut:
         module_of = cache(module_finder(before.facts.places, before.facts.layout))
@@ -112,8 +125,6 @@ class Replay:
                 overall[person_then(person)] += weight
                 for touch in touches:
                     later[touch.module][person_then(person)] += weight * touch.share
-        files = self._git.files(before.facts.tip)
-        sizes = self._git.sizes(set(files.values()))
         return Cut(
             before,
             dict(later),
@@ -122,7 +133,6 @@ class Replay:
             if a_year_on
             else None,
             changes,
-            {path: sizes[blob] for path, blob in files.items() if blob in sizes},
         )
 
     def _paths_back(self, before: PastRepo, after: PastRepo) -> Callable[[str], str]:

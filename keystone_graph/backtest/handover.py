@@ -91,8 +91,10 @@ def histories_at(cut: Cut) -> list[FileHistory]:
         edit = Edit(node, change.at, len(change.files), authors, change.label, change.title, None)
         for path in change.files:
             edits[path].append(edit)
+    rows, known = past.facts.places.counted_files(), past.facts.file_bytes.tolist()
+    sizes = {path: known[row] for path, row in rows.items() if known[row] >= 0}
     return [
-        FileHistory(past.modules[module].folder, path, cut.sizes.get(path), edits[path])
+        FileHistory(past.modules[module].folder, path, sizes.get(path), edits[path])
         for path, module in sorted(past.files.items(), key=lambda item: item[1])
         if path in edits
     ]

@@ -1,6 +1,7 @@
 """One repository as it stood on some day, with a row for each change that counts."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -8,8 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from msgspec import Struct
 
+from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.settings import Rules
-from keystone_graph.db.build_info import BuildInfo
+from keystone_graph.db.build_info import BuildInfo, write_build
 from keystone_graph.db.columns import Column, Ints, largest, lists, order_by, taken, where
 from keystone_graph.db.database import Graph
 from keystone_graph.db.parts import GraphPart
@@ -22,6 +24,8 @@ from keystone_graph.ingest.builder.layout import ModuleFact
 from keystone_graph.ingest.builder.people import People
 from keystone_graph.ingest.builder.repo_rows import NamedRepo, write_repo
 from keystone_graph.ingest.builder.summary import summarise
+from keystone_graph.memory.org import Org
+from keystone_graph.reports.scratch_org import scratch_org
 
 
 class Touch(NamedTuple):
@@ -106,11 +110,18 @@ class PastRepo:
         )
         return [*map(PastChange, *columns)]
 
-    def load(self, graph: Graph, really: "PastRepo | None" = None) -> BuildInfo:
-        """By the steps of a sync, into an empty graph, where a person's node is their position.
+    @contextmanager
+    def asked(self, like: Org, really: "PastRepo | None" = None) -> Iterator[Snapshot]:
+        """In a graph that is thrown away, where a person's node is their position.
 
         `really` says who was at work, if this past has work that was made up.
         """
+        with scratch_org(like) as org:
+            write_build(org.facts, self._load(org.facts, really))
+            yield Snapshot(org)
+
+    def _load(self, graph: Graph, really: "PastRepo | None") -> BuildInfo:
+        """By the steps of a sync."""
         with loading(graph) as writer:
             shared = GraphPart(writer)
             nodes = self.people.write(shared)

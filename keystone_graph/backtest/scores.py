@@ -10,6 +10,7 @@ from keystone_graph.analysis.ranking.features import FeatureIndex, Features
 from keystone_graph.analysis.ranking.model import rank
 from keystone_graph.backtest.cases import HOLDER_SHARE, MIN_CHANGES, NAMED, Case, Trial
 from keystone_graph.backtest.handover import HandoverCase, HandoverScores, score_handovers
+from keystone_graph.backtest.losses import LossCase, LossScores, score_losses
 from keystone_graph.backtest.routing import Routing
 from keystone_graph.backtest.stalls import StallCase, Stalls, score_stalls
 from keystone_graph.base.errors import KeystoneError
@@ -57,6 +58,7 @@ class BacktestReport(Model):
     repositories: dict[str, Scores | None]
     stalls: Stalls
     handover: HandoverScores
+    losses: LossScores
     routing: dict[str, Routing] = Field(default_factory=dict)
     """The replay of the check's advice, for each repository that records its reviewers."""
     fitted_on: list[str]
@@ -95,6 +97,7 @@ def summarise(
     fitted_on: Sequence[str] = (),
     stalls: Sequence[StallCase] = (),
     handovers: Mapping[str, Sequence[HandoverCase]] | None = None,
+    losses: Mapping[str, Sequence[LossCase]] | None = None,
 ) -> BacktestReport:
     """`judged` has each repository's outcomes, cut by cut."""
     every = {name: [[marks for _, marks in cut] for cut in cuts] for name, cuts in judged.items()}
@@ -112,6 +115,7 @@ def summarise(
         repositories={name: _scores([cuts]) for name, cuts in every.items()},
         stalls=score_stalls(stalls),
         handover=score_handovers(handovers or {}),
+        losses=score_losses(losses or {}),
         fitted_on=[name for name in judged if name in fitted_on],
     )
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from keystone_graph.backtest.handover import FILE_METHODS, LEAST_FILES, HandoverScores
+from keystone_graph.backtest.losses import LOSS_METHODS, LossScores
 from keystone_graph.backtest.scores import METHODS, BacktestReport, Scores
 from keystone_graph.backtest.stalls import Stalls
 from keystone_graph.base.text import count
@@ -25,11 +26,29 @@ def format_report(report: BacktestReport) -> str:
     if len(report.repositories) > 1:
         parts += ["captured@3 by repository:", _by_repository(report)]
     parts.append(_stalls(report.stalls))
+    if report.losses.repositories:
+        parts += _losses(report.losses)
     if report.handover.repositories:
         parts += _handover(report.handover)
     if report.fitted_on:
         parts += [f"The weights were fitted on {', '.join(report.fitted_on)}: no fair test there."]
     return "\n\n".join(parts)
+
+
+def _losses(scores: LossScores) -> list[str]:
+    if not scores.cases:
+        return ["The main writers' files hardly changed afterwards, so there is no needed@4."]
+    each = scores.repositories.items() if len(scores.repositories) > 1 else ()
+    rows = [
+        [name, str(one.cases), *(f"{one.needed_at_4[method]:.3f}" for method in LOSS_METHODS)]
+        for name, one in (("All", scores), *each)
+        if one.cases
+    ]
+    return [
+        "needed@4 is the part of the next 180 days of changes to a main writer's files that fell "
+        "in the first four modules of their what-if:",
+        format_table([["Writers", "Cases", *LOSS_METHODS.values()], *rows]),
+    ]
 
 
 def _handover(scores: HandoverScores) -> list[str]:

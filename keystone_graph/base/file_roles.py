@@ -31,7 +31,7 @@ _BY_NAME: dict[FileRole, re.Pattern[str]] = {
         r"|.+\.(?:json[5cl]?|ya?ml|toml|ini|cfg|conf|properties|xml|plist|txt|csv|tsv|env|example"
         r"|gradle(?:\.kts)?|\w\wproj|sln|props|targets|gemspec|cabal|sbt|dockerfile|tfvars|resx"
         r"|slnx|nuspec|ruleset|runsettings|dotsettings|config|podspec|pbxproj|xcconfig|sample|dist"
-        r"|wrap|webmanifest)"
+        r"|wrap|webmanifest|snap|golden|ambr|api)"
         r"|(?:requirements|constraints)[\w.-]*\.in|versions?\.tf|config\.ru|proguard[\w-]*\.pro"
         r"|(?:brew|danger|guard|vagrant)file|module-info\.java|(?:global)?assemblyinfo\.cs"
     ),
@@ -55,6 +55,23 @@ _TEST_FOLDER = re.compile(
     r"(?:^|/)(?:(?:tests?|__tests__|specs?|e2e|testdata|fixtures)(?:/|$)|test_)|\.Tests?(?:/|$)"
 )
 _TEST_NAME = re.compile(r"^(?:test_|conftest\.)|(?:[._-](?:tests?|spec)|[a-z]Tests?)\.\w+$")
+_SUPPORTING_FOLDER = re.compile(
+    r"(?:^|/)(?:(?:[\w.-]+[._-])?(?:examples?|demos?|samples|playgrounds?|mocks|fakes|testutils?"
+    r"|test[_-](?:utils?|helpers?|support)|__mocks__|mock|fake|fastlane|buildsrc|build[_-]?(?:logic"
+    r"|tools|scripts)|cmake|xtask|storybook|conda)|(?:examples?|demo|sample[_-]?apps?)(?:[._-][^/]*)?"
+    r"|(?-i:\w+(?:Example|Demo|SampleApp)\w*)|(?:(?:db|alembic)[/_-]migrat\w+|[\w-]*migrations|alembic))"
+    r"(?:/|$)|^(?:sample|build|dist|out|tools|tooling|hack|dev|devtools|packaging|docker)(?:/|$)",
+    re.IGNORECASE,
+)
+_SCRIPTS_FOLDER = re.compile(r"(?:^|/)scripts?(?:/|$)")
+_SUPPORTING_NAME = re.compile(
+    r"(?:(?:mock|fake)[_-].*|.*[._-](?:mocks?|fakes?|stories)|mocks?|fakes?|_?versions?"
+    r"|(?-i:(?:Mock|Fake)[A-Z]\w*))\.\w+|.*\.(?:cmake|mk|m4|bzl|am|ac|in)",
+    re.IGNORECASE,
+)
+_NAMESPACE = re.compile(
+    r"(?<=/)(?:java|kotlin|scala)/(?:[^/]+/?){1,2}|(?:^|(?<=/))(?:com|org)/[^/]+"
+)
 _PROGRAM = re.compile(
     r".+\.(?:py|pyx|go|rs|[cm]?[jt]sx?|java|kt|scala|c|cc|cpp|cxx|h|hpp|cu|rb|php|cs|fs|swift|m|mm"
     r"|tf|lua|exs?|erl|hs|ml|dart|zig|pl|pm|r|jl|clj|vue|svelte|sol|sql)",
@@ -80,6 +97,16 @@ def is_code(path: str) -> bool:
     folder, _, name = path.rpartition("/")
     return role_of(path) in ("source", "script") and not (
         _is_test_folder(folder) or _is_test_name(name)
+    )
+
+
+def is_supporting(path: str) -> bool:
+    """Code that is no part of the product: scripts, examples, fakes, migrations, a version."""
+    folder, _, name = path.rpartition("/")
+    return (
+        _role_by_name(name) == "script"
+        or _is_supporting_folder(folder)
+        or bool(_SUPPORTING_NAME.fullmatch(name))
     )
 
 
@@ -118,3 +145,10 @@ def _is_test_folder(folder: str) -> bool:
 @lru_cache(maxsize=65_536)
 def _is_test_name(name: str) -> bool:
     return bool(_TEST_NAME.search(name))
+
+
+@lru_cache(maxsize=65_536)
+def _is_supporting_folder(folder: str) -> bool:
+    if _SCRIPTS_FOLDER.search(folder) and not _SOURCE_FOLDER.search(folder):
+        return True
+    return bool(_SUPPORTING_FOLDER.search(_NAMESPACE.sub("", folder)))  # com/example is a name

@@ -131,6 +131,11 @@ def mapped(make: Callable[..., object], *columns: Column, rests_on: object = Non
     return Lazy(mix([rests_on], *columns), values)
 
 
+def as_json(*columns: object) -> str:
+    """For `mapped`: several lists as one property, which is far quicker to load and to read."""
+    return msgspec.json.encode(columns).decode()
+
+
 def only_where(has_one: Flags, column: Column, otherwise: object = None) -> Lazy:
     def values(rows: Ints) -> list[object]:
         pairs = zip(has_one[rows].tolist(), values_of(column, rows), strict=True)

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from datetime import date
 
-from keystone_graph.analysis.departures import losses
+from keystone_graph.analysis.departures import losses, to_hand_over
 from keystone_graph.analysis.knowledge import evidence_of, named
 from keystone_graph.analysis.ranking.candidates import Candidate, candidates_for
 from keystone_graph.analysis.snapshot import Snapshot
@@ -32,8 +32,8 @@ class HandBack(Model):
 def cover_for(
     snapshot: Snapshot, person: str, start: date, end: date | None
 ) -> list[CoverWhileAway]:
-    """For what would break without them; by someone who is not away at the same time."""
-    lost = [loss for loss in losses(snapshot, [person]) if loss.breaks][:LISTED]
+    """For where they would be missed; by someone who is not away at the same time."""
+    lost = to_hand_over(losses(snapshot, [person]))[:LISTED]
     also_away = [
         other
         for other, one in snapshot.all_absences.items()

@@ -42,8 +42,12 @@ MERGED_SINCE = Query(
     MATCH (m:Module {id: id})
     WITH m MATCH (m)<-[t:TOUCHES]-(pr) WHERE pr.at > $since
     WITH m, t, pr MATCH (pr)<-[r:AUTHORED|REVIEWED]-(p:Person)
-    RETURN m.id AS module, t.share AS share, pr.id AS id, pr.title AS title, pr.url AS url,
-           pr.at AS at, collect([p.id, r.weight, type(r) = 'AUTHORED']) AS people
+    WITH m, t, pr, p, r.weight AS weight, type(r) = 'AUTHORED' AS wrote
+    WHERE NOT wrote OR t.authors IS NULL OR p.id IN t.authors
+    RETURN m.id AS module, t.share AS share, coalesce(t.live, true) AS live, pr.id AS id,
+           pr.title AS title, pr.url AS url, pr.at AS at,
+           collect([p.id, CASE WHEN wrote THEN coalesce(1.0 / size(t.authors), weight)
+                          ELSE weight END, wrote]) AS people
     """,
 )
 
@@ -152,11 +156,12 @@ class SharedPlan(Data):
 class _Change:
     row: Row
     share: float = 0  # of its files, in the task's modules
-    weights: dict[str, float] = field(default_factory=dict)
+    live: bool = False  # it changed their own code
+    gains: dict[str, float] = field(default_factory=lambda: defaultdict(float))
     authors: set[str] = field(default_factory=set)
 
     def gain(self, person: str) -> float:
-        return self.share * self.weights.get(person, 0)
+        return self.gains.get(person, 0)
 
     def cited_for(self, person: str) -> Evidence:
         return evidence_of(self.row, "authored" if person in self.authors else "reviewed")
@@ -250,8 +255,10 @@ def _changes(rows: Iterable[Row], modules: Collection[str], since: int) -> list[
         if row["module"] in modules and row["at"] > since:
             change = found.setdefault(row["id"], _Change(row))
             change.share += row["share"]
-            change.weights = {person: weight for person, weight, _ in row["people"]}
-            change.authors = {person for person, _, wrote in row["people"] if wrote}
+            change.live |= row["live"]
+            for person, weight, _ in row["people"]:
+                change.gains[person] += row["share"] * weight
+            change.authors |= {person for person, _, wrote in row["people"] if wrote}
     return sorted(found.values(), key=lambda change: (change.row["at"], change.row["id"]))
 
 
@@ -370,10 +377,12 @@ def _covered_by(
     ]
     skipped = {named_today(snapshot, person).person for person in within}
     skipped |= {person for person, absence in snapshot.absences.items() if absence.state != "away"}
+    changes = [change for change in changes if change.live]
+    most = task.target / max(2, task.write)  # one PR, however large, is no pairing
     gains: dict[str, float] = defaultdict(float)
     for change in changes:
-        for person in change.weights.keys() - skipped:
-            gains[person] += change.gain(person)
+        for person in change.gains.keys() - skipped:
+            gains[person] += min(most, change.gain(person))
     best = max(filter(snapshot.is_member, sorted(gains)), key=gains.__getitem__, default=None)
     if best is None or round(gains[best] / task.target, DIGITS) < 1:
         return None

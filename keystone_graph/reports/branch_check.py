@@ -130,7 +130,7 @@ def _proposal(
     org = snapshot.org
     tree = read_tree(git, head)
     history = read_history(commits, tree, None, (), int(org.clock()))
-    places = place_files(history, tree, org.settings.ignore, (), None)
+    places = place_files(history, tree, org.settings.ignore, (), (), None)
     counting = count_changes(history, places, org.rules.max_files)
     bots = set(map(fold, [*org.settings.bots, *snapshot.build.bots]))
 

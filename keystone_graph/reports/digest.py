@@ -19,7 +19,6 @@ from keystone_graph.db.query import Query
 from keystone_graph.memory.availability import Absence
 from keystone_graph.memory.plans import Plan
 from keystone_graph.memory.subscriptions import DigestState, Subscription
-from keystone_graph.plans.handover.brief import USUAL_FILES
 from keystone_graph.plans.progress import Pairing, SharedPlan, narrowed, progress_of
 from keystone_graph.reports.risk_changes import RiskChange, risk_changes_since
 
@@ -37,7 +36,7 @@ RECENT_LESSONS = Query(
     WITH wanted, m, t, pr MATCH (pr)<-[:AUTHORED|REVIEWED]-(p:Person)
     WITH m, t, pr, sum(CASE WHEN p.id IN wanted[1] THEN 1 ELSE 0 END) AS learners
     WHERE learners = 0
-    WITH m, pr, t.share * sqrt(CASE WHEN t.files < $usual THEN t.files ELSE $usual END) AS worth
+    WITH m, pr, coalesce(t.credit, t.share) AS worth
     ORDER BY worth DESC, pr.at DESC, pr.id
     RETURN m.id AS module, collect(pr {.id, .title, .url, .at})[0] AS change
     """,
@@ -188,7 +187,7 @@ def _lessons(
             learners.setdefault(module, {})[pairing.successor.person] = pairing.successor.name
     learners |= {module: {} for module in risky if module not in learners}
     wanted = [[module, list(people)] for module, people in learners.items()]
-    rows = snapshot.facts.read(RECENT_LESSONS, modules=wanted, since=since, usual=USUAL_FILES)
+    rows = snapshot.facts.read(RECENT_LESSONS, modules=wanted, since=since)
     best = {row["module"]: evidence_of(row["change"]) for row in rows}
     lessons: dict[str, Lesson] = {}
     for module, people in learners.items():

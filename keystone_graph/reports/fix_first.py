@@ -7,8 +7,8 @@ from keystone_graph.analysis.dependencies import dependent_counts
 from keystone_graph.analysis.directory import Module
 from keystone_graph.analysis.knowledge import named
 from keystone_graph.analysis.ranking.candidates import candidates_for
-from keystone_graph.analysis.risk import Retention, Retentions, Status
-from keystone_graph.analysis.risk_scan import urgency
+from keystone_graph.analysis.risk import Retention, Status
+from keystone_graph.analysis.risk_scan import judge_modules
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.dates import start_of
 from keystone_graph.base.results import Model, Named
@@ -40,10 +40,8 @@ class Fix(Model):
 
 def fix_first(snapshot: Snapshot, modules: Sequence[Module]) -> list[Fix]:
     """In the order of `risk`, each with another learner where there is one."""
-    retentions = Retentions(snapshot)
-    judged = ((one, retentions.today(one)) for one in retentions.unaccepted(modules))
-    risky = [pair for pair in judged if pair[1].status != "healthy"]
-    risky.sort(key=lambda pair: (not pair[0].is_critical, -urgency(*pair), pair[0].id))
+    judged = judge_modules(snapshot, modules)
+    risky = [(one.module, one.today) for one in judged if one.today.status != "healthy"]
     ids = [module.id for module, _ in risky[:MOST_FIXES]]
     candidates = candidates_for(snapshot, ids, (), CANDIDATES_EACH)
     dependents = dependent_counts(snapshot, ids)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from keystone_graph.analysis.answers import Answer, answers_for
 from keystone_graph.analysis.context import Context
-from keystone_graph.analysis.departures import losses
+from keystone_graph.analysis.departures import losses, to_hand_over
 from keystone_graph.analysis.dependencies import dependents_of
 from keystone_graph.analysis.directory import Module, Person
 from keystone_graph.analysis.knowledge import (
@@ -147,9 +147,9 @@ def handover_brief(context: Context, args: BriefArgs) -> Brief | Nothing:
 
 
 def _of_person(snapshot: Snapshot, person: Person) -> list[Stake]:
-    """What would break; if nothing would, what they hold a real part of."""
+    """Where they would be missed; failing that, what they hold a real part of."""
     lost = losses(snapshot, [person.id])
-    return [(person.id, loss.module) for loss in [loss for loss in lost if loss.breaks] or lost]
+    return [(person.id, loss.module) for loss in to_hand_over(lost) or lost]
 
 
 def _of_area(snapshot: Snapshot, area: Area) -> list[Stake]:

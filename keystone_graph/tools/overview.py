@@ -1,21 +1,10 @@
 """The whole organisation at a glance: its size, its risks and its keystones."""
 
-from collections import defaultdict
-
 from keystone_graph.analysis.context import Context
-from keystone_graph.analysis.directory import Module
+from keystone_graph.analysis.keystones import rank_keystones
 from keystone_graph.analysis.knowledge import holdings, known_pairs, named
-from keystone_graph.analysis.risk import (
-    BROKEN,
-    Retentions,
-    Status,
-    can_judge,
-    holds_enough,
-    is_unjudged,
-    status_of,
-)
+from keystone_graph.analysis.risk import can_judge, is_unjudged
 from keystone_graph.analysis.risk_scan import Risk, RiskScan, StatusCounts, scan_risks
-from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.results import Data, Holding, Named
 from keystone_graph.tools.catalog.declaration import Args, Job, Limit, PlainWords, RepoFilter, tool
 
@@ -127,13 +116,13 @@ def risk_scan(context: Context, args: RiskScanArgs) -> RiskScan:
 
 class KeystonePerson(Named):
     score: float
-    """Their share × the module's weight, summed over what would break; orphaned counts double."""
+    """Their loss: the work that will be needed in their files, without supporting code."""
     orphaned: int
     fragile: int
     modules: list[Holding]
-    """The most important of those."""
+    """Where the most would be lost, whether or not it breaks."""
     dormant: int
-    """How many of those modules lie in dormant repositories."""
+    """How many of the modules that break lie in dormant repositories."""
 
 
 class Keystones(Data):
@@ -225,30 +214,33 @@ class KeystonesArgs(Args):
     ),
 )
 def keystones(context: Context, args: KeystonesArgs) -> Keystones:
-    """The active people whose leaving would break the most.
+    """The active people whose leaving would cost the most.
 
     This shows how work is spread. It does not rate anyone.
     """
     snapshot, modules = context.snapshot, context.modules_in(context.scope(args.repo))
-    everyone = _rank_keystones(snapshot, modules)
-    ranked = [one for one in everyone if snapshot.is_member(one[0])]
-    listed = ranked[: args.limit]
-    pairs = [
-        (person, module) for person, stakes in listed for _, module, _ in stakes[:MODULES_EACH]
+    everyone = rank_keystones(snapshot, modules)
+    ranked = [
+        one
+        for one in everyone
+        if snapshot.is_member(one.person)
+        or (one.holds_most and not snapshot.directory.people[one.person].is_marked)
     ]
+    listed = ranked[: args.limit]
+    pairs = [(one.person, it.module.id) for one in listed for it in one.held[:MODULES_EACH]]
     held = {
         (one.person, one.module): one for one in holdings(snapshot, known_pairs(snapshot, pairs))
     }
     people = [
         KeystonePerson(
-            **vars(named(snapshot, person)),
-            score=sum(score for score, _, _ in stakes),
-            orphaned=sum(status == "orphaned" for _, _, status in stakes),
-            fragile=sum(status == "fragile" for _, _, status in stakes),
-            dormant=sum(snapshot.directory.modules[module].dormant for _, module, _ in stakes),
-            modules=[held[person, module] for _, module, _ in stakes[:MODULES_EACH]],
+            **vars(named(snapshot, one.person)),
+            score=one.loss,
+            orphaned=sum(it.breaks_as == "orphaned" for it in one.held),
+            fragile=sum(it.breaks_as == "fragile" for it in one.held),
+            dormant=sum(it.module.dormant for it in one.held if it.breaks_as),
+            modules=[held[one.person, it.module.id] for it in one.held[:MODULES_EACH]],
         )
-        for person, stakes in listed
+        for one in listed
     ]
     return Keystones(
         repo=context.scope(args.repo).name,
@@ -329,7 +321,9 @@ def overview(context: Context, args: Args) -> Overview:
     snapshot, build = context.snapshot, context.snapshot.build
     scan = risk_scan(context, RiskScanArgs(limit=MOST_PRESSING))
     people = keystones(context, KeystonesArgs(limit=3)).people
-    least = MATTERS * max((one.urgency for one in scan.modules), default=0)
+    risks = [one for one in scan.modules if one.status != "healthy" or one.alone]
+    risks = [one for one in risks if one.mark == "critical" or not one.supporting] or risks
+    least = MATTERS * max((one.urgency for one in risks), default=0)
     return Overview(
         org=context.org.name,
         repos=[repo.name for repo in build.repos],
@@ -338,31 +332,8 @@ def overview(context: Context, args: Args) -> Overview:
         active_people=sum(map(snapshot.is_active, snapshot.directory.people)),
         modules=build.modules,
         tally=scan.tally,
-        risks=[one for one in scan.modules if one.mark == "critical" or one.urgency >= least],
+        risks=[one for one in risks if one.mark == "critical" or one.urgency >= least],
         keystones=[one for one in people if one.score >= MATTERS / 2 * people[0].score],
         unjudged=scan.unjudged,
         dormant=sorted({one.repo for one in snapshot.directory.modules.values() if one.dormant}),
     )
-
-
-def _rank_keystones(
-    snapshot: Snapshot, modules: list[Module]
-) -> list[tuple[str, list[tuple[float, str, Status]]]]:
-    """Each person with the score, module and status of everything that they would break."""
-    retentions = Retentions(snapshot)
-    stakes = defaultdict(list)
-    for module in retentions.watched(modules):
-        today = retentions.today(module)
-        for person, share in today.holders:
-            status = status_of(today.retained - share, [], snapshot.rules)
-            if status not in BROKEN or not holds_enough([share], snapshot.rules):
-                break  # nor would any smaller holder break it
-            score = share * module.weight * (2 if status == "orphaned" else 1)
-            stakes[person].append((score, module.id, status))
-    ranked = [(person, sorted(own, reverse=True)) for person, own in stakes.items()]
-
-    def order(item: tuple[str, list[tuple[float, str, Status]]]) -> tuple[bool, float, str]:
-        critical = any(snapshot.directory.modules[stake[1]].is_critical for stake in item[1])
-        return not critical, -sum(stake[0] for stake in item[1]), item[0]
-
-    return sorted(ranked, key=order)

@@ -8,9 +8,9 @@ from typing import Annotated, get_args
 from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.directory import Module, Person
 from keystone_graph.analysis.knowledge import holdings, knowers, known_by, named
+from keystone_graph.analysis.loss import by_loss
 from keystone_graph.analysis.ranking.candidates import Candidate, modules_placed_for
 from keystone_graph.analysis.risk import Retentions
-from keystone_graph.analysis.risk_scan import urgency
 from keystone_graph.analysis.scope import EVERYWHERE
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.dates import day_of
@@ -33,6 +33,7 @@ from keystone_graph.tools.catalog.declaration import (
 KNOWS_SHARE = 0.05
 MOST_MODULES = 50
 TO_LEARN = 3
+WORTH_LEARNING = {"orphaned": 4, "fragile": 2, "single": 1, "healthy": 0.25}
 PATH_MODULES = 5
 LOOKED_AT = 40  # modules, for what someone could learn
 
@@ -199,7 +200,11 @@ def person_profile(context: Context, args: PersonArgs) -> Profile:
         if row["live"] != 0 and modules[row["module"]].mark != "retired"
         if modules[row["module"]].kind not in ("root", "assets")
     ]
-    rows.sort(key=lambda row: (-(row["share"] ** 2) * modules[row["module"]].weight, row["module"]))
+    rows.sort(
+        key=lambda row: by_loss(
+            module := modules[row["module"]], row["share"] ** 2 * module.weight
+        )[1:]
+    )
     known = [
         KnownModule(
             **vars(holding),
@@ -279,10 +284,11 @@ def onboarding_plan(context: Context, args: OnboardArgs) -> Onboarding | Nothing
     own = {row["module"]: row for row in known_by(snapshot, [person.id])}
     retentions = Retentions(snapshot)
 
-    def need(module: Module) -> tuple[bool, float, str]:
+    def need(module: Module) -> tuple[bool, bool, float, str]:
         """Without their own part, so that a module stays on the path as they learn it."""
         theirs = {person.id: own[module.id]["share"]} if module.id in own else {}
-        return not module.is_critical, -urgency(module, retentions.after(module, theirs)), module.id
+        wanted = WORTH_LEARNING[retentions.after(module, theirs).status]
+        return *module.precedence, -wanted * module.weight, module.id
 
     watched = retentions.watched(context.modules_in(scope))
     if not watched and not args.repo:  # a team of newcomers has no code yet

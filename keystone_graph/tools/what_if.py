@@ -6,11 +6,17 @@ from typing import Annotated
 from pydantic import Field
 
 from keystone_graph.analysis.context import Context
-from keystone_graph.analysis.departures import losses, unjudged_holdings, without_history
+from keystone_graph.analysis.departures import (
+    losses,
+    to_hand_over,
+    unjudged_holdings,
+    without_history,
+)
 from keystone_graph.analysis.dependencies import dependent_counts
 from keystone_graph.analysis.knowledge import agent_work, holdings, named
+from keystone_graph.analysis.loss import NAMED_FILES, descriptions
 from keystone_graph.analysis.ranking.candidates import Candidate, candidates_for
-from keystone_graph.analysis.risk import Status, can_judge
+from keystone_graph.analysis.risk import Status, can_judge, is_watched
 from keystone_graph.base.dates import day_of
 from keystone_graph.base.results import AgentWork, Data, Holding, Model, ModuleMark, Named, Nothing
 from keystone_graph.tools.catalog.declaration import (
@@ -32,8 +38,19 @@ class WhatIfArgs(Args):
     repo: RepoFilter = None
 
 
-class Breakage(Model):
+class ModuleLoss(Model):
     module: str
+    about: str | None
+    """What its README, manifest or package comment says that it is."""
+    supporting: bool
+    """CI, scripts, examples, fakes or migrations."""
+    loss: float
+    """The work that will be needed in their files, in changes."""
+    files: list[str]
+    """The first few of theirs, the most needed first."""
+    file_count: int
+    judged: bool
+    """False if it has too little history for its status to be a verdict."""
     status: Status
     retained: float
     status_before: Status
@@ -61,8 +78,10 @@ class WhatIf(Data):
     people: list[Named]
     inactive_since: date | None
     """Set if all of them are inactive already, so that this is what did break."""
-    modules: list[Breakage]
-    """What ends orphaned or fragile, the most important first."""
+    losses: list[ModuleLoss]
+    """Where they will be missed, whether or not it breaks: the largest first."""
+    modules: list[ModuleLoss]
+    """Those that end orphaned or fragile."""
     one_holder_left: list[LoneHolder]
     held: int
     """Modules of which they hold enough to matter, whether or not those break."""
@@ -196,33 +215,41 @@ def what_if_leaves(context: Context, args: WhatIfArgs) -> WhatIf:
     snapshot, people = context.snapshot, context.people(args.people)
     leavers, scope = [person.id for person in people], context.scope(args.repo)
     lost = losses(snapshot, leavers, scope)
-    broken = [loss for loss in lost if loss.breaks]
-    ids = [loss.module.id for loss in broken]
-    held = iter(holdings(snapshot, [row for loss in broken for row in loss.rows]))
+    listed = [loss for loss in lost if loss.shows]
+    ids = [loss.module.id for loss in listed]
+    held = iter(holdings(snapshot, [row for loss in listed for row in loss.rows]))
     successors = candidates_for(snapshot, ids, leavers, SUCCESSORS_EACH)
-    dependents = dependent_counts(snapshot, ids)
+    dependents, about = dependent_counts(snapshot, ids), descriptions(snapshot, ids)
+    rows = [
+        ModuleLoss(
+            module=loss.module.id,
+            about=about.get(loss.module.id),
+            supporting=loss.module.supporting,
+            loss=loss.work,
+            files=loss.files[:NAMED_FILES],
+            file_count=len(loss.files),
+            judged=is_watched(loss.module, snapshot.rules),
+            status=loss.after.status,
+            retained=loss.after.retained,
+            status_before=loss.before.status,
+            retained_before=loss.before.retained,
+            recent_changes=loss.module.recent,
+            dependents=dependents[loss.module.id],
+            dormant=loss.module.dormant,
+            agents=agent_work(snapshot, [loss.module]),
+            mark=loss.module.mark,
+            also_leaving=holdings(snapshot, loss.also_leaving),
+            leavers=[next(held) for _ in loss.rows],
+            successors=successors[loss.module.id],
+        )
+        for loss in listed
+    ]
     anyone_active = any(person.active for person in people)
     return WhatIf(
         people=[named(snapshot, person) for person in leavers],
         inactive_since=None if anyone_active else day_of(max(one.last for one in people)),
-        modules=[
-            Breakage(
-                module=loss.module.id,
-                status=loss.after.status,
-                retained=loss.after.retained,
-                status_before=loss.before.status,
-                retained_before=loss.before.retained,
-                recent_changes=loss.module.recent,
-                dependents=dependents[loss.module.id],
-                dormant=loss.module.dormant,
-                agents=agent_work(snapshot, [loss.module]),
-                mark=loss.module.mark,
-                also_leaving=holdings(snapshot, loss.also_leaving),
-                leavers=[next(held) for _ in loss.rows],
-                successors=successors[loss.module.id],
-            )
-            for loss in broken
-        ],
+        losses=rows,
+        modules=[row for row, loss in zip(rows, listed, strict=True) if loss.breaks],
         one_holder_left=[
             LoneHolder(
                 module=loss.module.id,
@@ -230,9 +257,9 @@ def what_if_leaves(context: Context, args: WhatIfArgs) -> WhatIf:
                 holder=named(snapshot, loss.after.holders[0][0]),
             )
             for loss in lost
-            if loss.after.status == "single"
+            if loss.is_held and loss.after.status == "single"
         ],
-        held=len(lost),
+        held=sum(loss.is_held for loss in lost),
         unjudged=unjudged_holdings(snapshot, leavers, scope),
         without_history=without_history(snapshot, leavers, scope),
         can_judge=can_judge(context.modules_in(scope), snapshot.rules),
@@ -242,7 +269,7 @@ def what_if_leaves(context: Context, args: WhatIfArgs) -> WhatIf:
 class SuccessorsArgs(Args):
     people: People
     module: Annotated[str | None, Slot.MODULE] = None
-    """Only this module. By default, those that would break, or else those they hold most of."""
+    """Only this module. By default, where they would be missed, or else what they hold most of."""
     repo: RepoFilter = None
     each: int = Field(SUCCESSORS_EACH, ge=1, le=10)
     """How many to name for each module."""
@@ -342,7 +369,7 @@ def successors(context: Context, args: SuccessorsArgs) -> Successors | Nothing:
         modules = [module.id for module in inside[:MODULES_OF_AN_AREA]]
     else:
         lost = losses(snapshot, leavers, context.scope(args.repo))
-        modules = [loss.module.id for loss in [loss for loss in lost if loss.breaks] or lost]
+        modules = [loss.module.id for loss in to_hand_over(lost) or lost]
     if not modules:
         return Nothing(
             reason=f"No module depends on {' and '.join(one.name for one in people)}: they hold "

@@ -6,18 +6,21 @@ from bot.cards import drawings
 from bot.cards.answers.what_if import NOTHING_WATCHED, breakage_count
 from bot.cards.card import Button, Card, call
 from bot.cards.markup import (
+    NOT_JUDGED,
     STATUS_WORDS,
     Markup,
     agents_words,
     bar,
     cite_titled,
     code,
+    file_names,
     fmt,
     join,
     lines,
     listing,
     module_line,
     percent,
+    short_module,
     some_modules,
 )
 from bot.cards.registry import card_for
@@ -30,16 +33,22 @@ from keystone_graph.tools.treemap import Treemap
 
 def status_counts_line(tally: StatusCounts, unjudged: int = 0) -> Markup:
     counts = {word: getattr(tally, status) for status, word in STATUS_WORDS.items()}
-    counts |= {"⚪ Too little history": unjudged} if unjudged else {}
+    counts |= {NOT_JUDGED: unjudged} if unjudged else {}
     return join(fmt("{} *{}*", word, f"{number:,}") for word, number in counts.items())
 
 
 def risk_lines(risk: Risk) -> Markup:
     """What it is, who holds it, and why it matters."""
     holder = risk.holder
-    held = holder and f"{holder.name} holds {percent(holder.share)}"
+    held = holder and (
+        f"{holder.name} wrote most of its busiest files"
+        if risk.alone
+        else f"{holder.name} holds {percent(holder.share)}"
+    )
     return lines(
-        module_line(risk.status, risk.module, risk.mark),
+        module_line(
+            risk.status, risk.module, risk.mark, risk.about, risk.supporting and "supporting code"
+        ),
         join(
             [
                 risk.status in BROKEN and f"Active people hold {percent(risk.retained)}",
@@ -48,7 +57,7 @@ def risk_lines(risk: Risk) -> Markup:
         ),
         join(
             [
-                count(risk.files, "file"),
+                file_names(risk.files_at_stake, most=2) or count(risk.files, "file"),
                 "dormant" if risk.dormant else count(risk.recent_changes, "recent change"),
                 risk.dependents and f"imported by {count(risk.dependents, 'module')}",
                 risk.undocumented and "nothing written",
@@ -67,13 +76,14 @@ def keystone_lines(keystone: KeystonePerson) -> Markup:
             "{} {} {} {}",
             bar(one.share),
             percent(one.share),
-            code(one.module),
+            code(short_module(one.module)),
             join(map(cite_titled, one.evidence[:1])),
         )
         for one in keystone.modules[:2]
     )
     dormant = f" ({keystone.dormant:,} dormant)" if keystone.dormant else ""
-    return lines(fmt("*{}*: would leave {}", keystone.name, at_stake + dormant), *held)
+    words = f"would leave {at_stake}{dormant}" if at_stake else "wrote most of some busy files"
+    return lines(fmt("*{}*: {}", keystone.name, words), *held)
 
 
 def risk_headline(tally: StatusCounts, unjudged: int = 0) -> str:
@@ -86,18 +96,19 @@ def risk_headline(tally: StatusCounts, unjudged: int = 0) -> str:
 
 @card_for
 def build_overview(card: Card, data: Overview) -> None:
-    risks = [one for one in data.risks if one.status != "healthy"]
+    risks = data.risks
     if len(risks) > 1:
-        card.headline(f"{len(risks)} risks matter most, led by {risks[0].module}")
+        card.headline(f"{len(risks)} risks matter most, led by {short_module(risks[0].module)}")
     elif risks:
-        card.headline(f"The risk that matters most is {risks[0].module}")
+        card.headline(f"The risk that matters most is {short_module(risks[0].module)}")
     else:
         card.headline(risk_headline(data.tally, data.unjudged))
     for risk in risks:
         card.section(risk_lines(risk))
     if data.keystones:
         people = (
-            f"{one.name} ({count(one.orphaned + one.fragile, 'module')})" for one in data.keystones
+            fmt("{} ({})", one.name, code(short_module(one.modules[0].module)))
+            for one in data.keystones
         )
         card.section(fmt("*Most rests on*\n{}", join(people, ", ")))
     card.footnote(status_counts_line(data.tally, data.unjudged))

@@ -11,6 +11,7 @@ from bot.cards.markup import (
     cite,
     cite_titled,
     code,
+    file_names,
     fmt,
     join,
     lines,
@@ -18,15 +19,17 @@ from bot.cards.markup import (
     module_line,
     name_with_standing,
     percent,
+    short_module,
     some_modules,
 )
 from bot.cards.registry import card_for
 from keystone_graph.analysis.ranking.candidates import Candidate
 from keystone_graph.base.dates import format_date
 from keystone_graph.base.text import count
-from keystone_graph.tools.what_if import Breakage, Successors, WhatIf
+from keystone_graph.tools.what_if import ModuleLoss, Successors, WhatIf
 
 MODULES_PER_PAGE = 4
+SMALL_LOSS = 0.2  # of the largest
 NOTHING_WATCHED = "No code or CI module has enough changes to judge yet"
 NOBODY = "Nobody active has worked on it or near it."
 
@@ -35,17 +38,14 @@ NOBODY = "Nobody active has worked on it or near it."
 def build_what_if(card: Card, data: WhatIf) -> None:
     who, ids = listing([one.name for one in data.people], 2), [one.person for one in data.people]
     repo = card.asked and card.asked.args.get("repo")
-    outcome = breakage_count([one.status for one in data.modules])
     if not data.can_judge:
         card.headline(NOTHING_WATCHED)
         card.section(
             fmt("So I cannot say what would break without {}. Ask who knows a module.", who)
         )
         return
-    if data.unjudged:
-        outcome = outcome or f"{count(len(data.unjudged), 'module')} of theirs cannot be judged"
-    elif data.without_history:
-        outcome = outcome or "no break seen, but some code has no history"
+    rows = _rows(data.losses)
+    outcome = _outcome(data, rows)
     if data.inactive_since:
         card.headline(f"Already without {who}: {outcome or 'nothing broke'}")
         card.footnote(f"No change written or reviewed since {format_date(data.inactive_since)}.")
@@ -53,25 +53,36 @@ def build_what_if(card: Card, data: WhatIf) -> None:
         card.headline(
             f"If {who} {'leaves' if len(ids) == 1 else 'leave'}: {outcome or 'nothing breaks'}"
         )
-    if not data.modules:
+    if not data.losses:
         card.section(
             f"Others retain enough of the {count(data.held, 'module')} that they hold part of."
             if data.held
             else "They hold little of any code or CI module that has enough history to judge."
         )
-    for module in card.page(data.modules, MODULES_PER_PAGE):
-        _add_breakage(card, module)
-    if lone := data.one_holder_left:
-        shown = [fmt("{} ({})", code(one.module), one.holder.name) for one in lone[:3]]
+    else:
+        card.footnote(_tally(data))
+    for row in card.page(rows, MODULES_PER_PAGE):
+        if len(row) == 1:
+            _add_loss(card, row[0])
+        else:
+            card.section(_siblings(row))
+    listed = {one.module for one in data.losses}
+    if lone := [one for one in data.one_holder_left if one.module not in listed]:
+        shown = [
+            fmt("{} ({})", code(short_module(one.module)), one.holder.name) for one in lone[:3]
+        ]
         rest = f"{len(lone) - 3} more" if len(lone) > 3 else None
         card.footnote(fmt("🟡 Left with one main holder: {}", join([*shown, rest], ", ")))
     for label, modules in (
-        ("Mostly theirs, with too few changes to judge", data.unjudged),
+        (
+            "Mostly theirs, with too few changes to judge",
+            [one for one in data.unjudged if one not in listed],
+        ),
         ("No history shows who knows", data.without_history),
     ):
         if modules:
             card.footnote(fmt("⚪ {}: {}", label, some_modules(modules)))
-    if data.modules:
+    if data.losses:
         card.buttons(
             Button("Make the plan", call("succession_review", people=ids), style="primary"),
             Button("Who steps in", call("successors", people=ids, repo=repo)),
@@ -90,12 +101,65 @@ def breakage_count(statuses: Sequence[str]) -> str:
     )
 
 
-def _add_breakage(card: Card, module: Breakage) -> None:
+def _outcome(data: WhatIf, rows: Sequence[Sequence[ModuleLoss]]) -> str:
+    """Of the first row, so that the headline and the rows tell one story."""
+    if rows:
+        first = short_module(rows[0][0].module)
+        return f"most {'was' if data.inactive_since else 'is'} lost in {first}"
+    if data.unjudged:
+        return f"{count(len(data.unjudged), 'module')} of theirs cannot be judged"
+    return "no break seen, but some code has no history" if data.without_history else ""
+
+
+def _tally(data: WhatIf) -> Markup:
+    broken, others = data.modules, len(data.losses) - len(data.modules)
+    supporting = sum(one.supporting for one in broken)
+    where = f"{others:,} more" if broken else count(others, "module")
+    return join(
+        [
+            breakage_count([one.status for one in broken])
+            + f" ({supporting:,} of them supporting code)" * bool(supporting),
+            others and f"{'f' if broken else 'F'}iles of theirs in {where}",
+        ]
+    )
+
+
+def _rows(losses: Sequence[ModuleLoss]) -> list[list[ModuleLoss]]:
+    """Small modules in one folder share a row, where the first of them would stand."""
+    small = SMALL_LOSS * max((one.loss for one in losses), default=0)
+    rows: dict[object, list[ModuleLoss]] = {}
+    for at, one in enumerate(losses):
+        parent = one.module.rpartition("/")[0]
+        folds = at and parent and one.loss < small and one.mark == "normal"
+        rows.setdefault((parent, one.supporting) if folds else at, []).append(one)
+    return [*rows.values()]
+
+
+def _siblings(row: Sequence[ModuleLoss]) -> Markup:
+    parent = row[0].module.rpartition("/")[0]
+    broken = breakage_count([one.status for one in row if one.judged])
+    firsts = Counter(one.name for it in row for one in it.successors[:1] if one.placed)
+    return lines(
+        join([fmt("*{} smaller modules* in {}", len(row), code(short_module(parent))), broken]),
+        some_modules([one.module.rpartition("/")[2] for one in row], 5),
+        firsts and f"Steps in: {listing([name for name, _ in firsts.most_common()])}",
+    )
+
+
+def _add_loss(card: Card, module: ModuleLoss) -> None:
     was = module.status_before if module.status_before in ("orphaned", "fragile") else None
     best, others = module.successors[:1], [one for one in module.successors[1:] if one.placed]
+    status = module.status if module.judged else None
     card.section(
         lines(
-            module_line(module.status, module.module, module.mark),
+            module_line(
+                status,
+                module.module,
+                module.mark,
+                module.about,
+                module.supporting and "supporting code",
+            ),
+            module.files and fmt("Their files: {}", file_names(module.files, module.file_count)),
             join(
                 [
                     fmt(
@@ -104,7 +168,7 @@ def _add_breakage(card: Card, module: Breakage) -> None:
                         percent(max(0.0, 1 - module.retained_before)),
                         percent(1 - module.retained),
                     ),
-                    was and f"{was} before",
+                    was and module.judged and f"{was} before",
                     "dormant" if module.dormant else count(module.recent_changes, "recent change"),
                     module.dependents and f"imported by {count(module.dependents, 'module')}",
                 ]

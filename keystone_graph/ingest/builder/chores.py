@@ -8,11 +8,21 @@ REVERTS = "reverts and re-lands"
 _REFORMATTING = re.compile(
     r"\b(?:re-?format\w*|(?:run|ran|apply|applied|use|with|enable|adopt|update|upgrade|bump) "
     r"`?(?:clang-format|black|prettier|isort|gofmt|rustfmt|cargo fmt|ruff.format|formatt\w+)"
-    r"|format (?:all|the|code|everything)|(?:update|fix|bump|add|use) (?:the |all )?"
+    r"|re-?generat\w+|format (?:all|the|code|everything)|(?:update|fix|bump|add|use) (?:the |all )?"
     r"(?:copyright|licen[sc]e header|spdx)\w*|(?:fix|remove|strip) (?:trailing )?whitespace)\b",
     re.IGNORECASE,
 )
 
+_BRINGING_IN = re.compile(
+    r"(?:^|[:\]] )(?:initial |re-?)?(?:import(?:ed|ing)?|vendor\w*|cop(?:y|ied)|inline|fork)\b(?!:)"
+    r"|\b(?:vendor(?:ed|ing)|third.party|from upstream|subtree|code drop|(?:a )?copy of)\b",
+    re.IGNORECASE,
+)
+_UPGRADE = re.compile(
+    r"\b(?:bump|upgrade|sync|roll|pull|merge|refresh)\w*|\bv?\d+\.\d+|\bupdated? \S+ (?:to|from)\b"
+    r"|\b(?:deps|dependenc\w+|librar\w+|latest|versions?)\b",
+    re.IGNORECASE,
+)
 _PREFIX = r"(?:\[[^\]]{1,40}\] ?|[\w/.-]{1,30}(?:\([^)]{0,30}\))?!?: ){0,2}"
 _REVERT = re.compile(
     rf"{_PREFIX}(?:\[?(?:revert(?:s|ed|ing)?|re-?land(?:s|ed|ing)?|unrevert)\b"
@@ -46,6 +56,7 @@ _COSMETIC_WORDS = frozenset(
     | {"lint", "linting", "linter", "eslint", "clippy", "rubocop", "spotless", "prettier", "gofmt"}
     | {"rustfmt", "formatting", "reformat", "comment", "comments", "javadoc", "docstring", "fixme"}
     | {"documentation", "doc", "docs", "unused", "warning", "warnings", "suppress", "bump", "chore"}
+    | {"cleanup", "spaces", "tidy", "nit", "nits", "rename", "snapshot", "snapshots"}
 )
 
 
@@ -72,3 +83,12 @@ class Chores:
 
 def is_reformatting(title: str) -> bool:
     return bool(_REFORMATTING.search(title))
+
+
+def is_bringing_in(title: str) -> bool:
+    """Whether many new files under this title were written elsewhere."""
+    return bool(_BRINGING_IN.search(title))
+
+
+def is_upgrade(title: str) -> bool:
+    return bool(_UPGRADE.search(title)) or is_bringing_in(title)

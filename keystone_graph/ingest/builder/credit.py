@@ -1,7 +1,6 @@
-"""Who earns what from each change: all for live code, and little for the rest.
+"""Who earns what from each change: by its size for live code, and little for the rest.
 
-The rest is files that are gone, manifests, settings and assets beside the code, and one small
-edit repeated across many modules.
+The rest is files that are gone, and manifests, settings and assets beside the code.
 """
 
 from collections import Counter
@@ -22,21 +21,24 @@ from keystone_graph.db.columns import (
     group_by,
     ints,
     largest,
+    matches,
     mix,
+    order_by,
     pair,
+    stacked,
     sums,
     where,
 )
 from keystone_graph.ingest.builder.facts import RepoFacts
-from keystone_graph.ingest.builder.history import NONE, History
+from keystone_graph.ingest.builder.history import NONE, Authors, History
 from keystone_graph.ingest.builder.layout import Touches, touches_of
 from keystone_graph.ingest.builder.people import Signer
 from keystone_graph.ingest.builder.places import Changed
+from keystone_graph.ingest.builder.sizes import lines_written, part_surviving, worth_of
 
 # However much there was of the rest, as after a rewrite, it stays a small part of the module.
 MOST_MINOR_CREDIT = 0.15
-SWEEP_MODULES, SWEEP_FILES_EACH = 8, 2
-SAME_FILE_MODULES, SAME_FILE_PART = 4, 0.75
+COSIGNER_WEIGHT = 0.4  # a forge adds that trailer for one accepted suggestion
 
 
 class Contributions(Struct):
@@ -45,9 +47,28 @@ class Contributions(Struct):
     change: Ints
     person: Ints
     authored: Flags
-    weight: Floats
+    weight: Floats  # whatever each wrote of it
     state: Ints  # of a review, among the history's words
     seen: Ints  # when they did it
+
+
+class Earnings(Struct):
+    """What one commit earned in one file of a module."""
+
+    touch: Ints
+    commit: Ints
+    file: Ints
+    lines: Floats  # that were not rewritten since
+    credit: Floats
+
+
+class Writers(Struct):
+    """Who gets what a commit earned, in the order of the commits. The erased are no person."""
+
+    commit: Ints
+    person: Ints
+    part: Floats  # of its credit
+    part_of_lines: Floats  # none for someone who only co-signed it
 
 
 @dataclass
@@ -61,10 +82,11 @@ class Credit:
     changed: Changed
     touches: Touches
     credit: Floats  # by touch
+    earnings: Earnings
+    writers: Writers
     contributions: Contributions
-    all_contributions: (
-        Contributions  # with those in changes that earn nothing, which still keep a person active
-    )
+    # With those in changes that earn nothing, which still keep a person active.
+    all_contributions: Contributions
     skipped: Counter[str]
 
 
@@ -73,9 +95,12 @@ def credit_changes(facts: RepoFacts, signers: Sequence[Signer], rules: Rules) ->
     size, authors = history.size, history.authors
     # An erased co-author's part goes to nobody.
     human = where(authors, flags(one.human for one in signers)[authors.signature])
-    who = digests_of([one.human for one in signers])[human.signature]
-    humans = np.bincount(human.change[group_by(mix(human.change, who)).first], minlength=size)
-    parts = _parts(history, ints(one.person for one in signers), humans, rules.review_weight)
+    who = group_by(digests_of([one.human for one in signers])).of
+    humans = np.bincount(
+        human.change[group_by(pair(human.change, who[human.signature])).first], minlength=size
+    )
+    person_of = ints(one.person for one in signers)
+    parts = _parts(history, person_of, humans, rules.review_weight)
     written = any_of(parts.change[parts.authored], size)
     reviewed = any_of(parts.change[~parts.authored], size)
     is_agent = flags(one.is_agent for one in signers)[authors.signature]
@@ -85,9 +110,8 @@ def credit_changes(facts: RepoFacts, signers: Sequence[Signer], rules: Rules) ->
     touches = touches_of(changed.change, layout.module[changed.file], layout.is_own[changed.file])
     touching = any_of(touches.change, size)
     counts = touching & (reviewed | (humans > 0) | by_agent)
-    changed = where(changed, counts[changed.change])
     touches = where(touches, counts[touches.change])
-    touches.live[_sweeps(facts, changed, touches)[touches.change]] = 0
+    earnings = _earnings(facts, counts, touches, rules)
 
     skipped = Counter(
         dict(zip(counting.reasons, np.bincount(counting.why_skipped).tolist(), strict=False))
@@ -99,9 +123,11 @@ def credit_changes(facts: RepoFacts, signers: Sequence[Signer], rules: Rules) ->
         by_agent=by_agent,
         unheld=~written & ((humans > 0) | ~reviewed),
         hidden=counts & (humans > 0) & ~written & ~reviewed,
-        changed=changed,
+        changed=where(changed, counts[changed.change]),
         touches=touches,
-        credit=_credit(touches, history.changes.at, len(layout.modules), rules),
+        credit=sums(earnings.touch, len(touches.change), earnings.credit),
+        earnings=earnings,
+        writers=_writers(history, human, who, person_of),
         contributions=where(parts, counts[parts.change]),
         all_contributions=parts,
         skipped=+skipped,
@@ -135,34 +161,48 @@ def _parts(history: History, person_of: Ints, humans: Ints, review_weight: float
     return where(parts, parts.person != NONE)
 
 
-def _credit(touches: Touches, at: Ints, modules: int, rules: Rules) -> Floats:
-    decay = decay_in_module(touches, at, modules, rules.half_life)
-    rest = touches.share - touches.live
-    live, minor = (sums(touches.module, modules, part * decay) for part in (touches.live, rest))
+def _earnings(facts: RepoFacts, counts: Flags, touches: Touches, rules: Rules) -> Earnings:
+    """A change's worth goes to its files by their lines."""
+    history, layout, modules = facts.history, facts.layout, len(facts.layout.modules)
+    edits, file = history.edits, facts.places.of_path[history.edits.path]
+    is_counted = counts[edits.change] & ~facts.places.is_excluded[file]
+    lines = lines_written(edits)
+    whole = sums(edits.change, history.size, lines * is_counted)
+    lines *= part_surviving(edits, file, is_counted)
+
+    rows = np.flatnonzero(is_counted & (layout.module[file] != NONE))
+    change, file, lines = edits.change[rows], file[rows], lines[rows]
+    module, is_own = layout.module[file], layout.is_own[file]
+    touch = np.searchsorted(pair(touches.change, touches.module), pair(change, module))
+    credit = worth_of(whole)[change] * lines / whole[change]
+    decayed = credit * decay_in_module(touches, history.changes.at, modules, rules.half_life)[touch]
+    live, minor = (sums(module, modules, decayed * one) for one in (is_own, ~is_own))
     most = np.divide(live, minor, out=np.full(modules, np.inf), where=(live > 0) & (minor > 0))
-    weight = np.minimum(rules.minor_weight, MOST_MINOR_CREDIT * most)
-    credit: Floats = touches.live + rest * weight[touches.module]
-    return credit
+    credit *= np.where(is_own, 1, np.minimum(rules.minor_weight, MOST_MINOR_CREDIT * most)[module])
+    return Earnings(touch, edits.commit[rows], file, lines, credit)
 
 
-def _sweeps(facts: RepoFacts, changed: Changed, touches: Touches) -> Flags:
-    """A file or two in each of many modules, or the same file in several, and nothing new."""
-    size = facts.history.size
-    in_code = where(
-        touches, flags(one.kind == "code" for one in facts.layout.modules)[touches.module]
+def _writers(history: History, humans: Authors, who: Ints, person_of: Ints) -> Writers:
+    """Each commit's own authors. One that no person signed is by those who signed its change."""
+    change_of = largest(history.edits.commit, history.commits, history.edits.change, least=NONE)
+    own = where(humans, humans.commit != NONE)
+    commits = np.flatnonzero(change_of != NONE)
+    commits = commits[order_by(change_of[commits])]
+    # Someone whom the forge names as an author, but no commit does, co-signed them all.
+    keys = mix(humans.change, who[humans.signature])
+    is_unnamed = ~np.isin(keys, keys[humans.commit != NONE])
+    unsigned = commits[~any_of(own.commit, history.commits)[commits]]
+    tables = [own]
+    for some, among in ((where(humans, is_unnamed), commits), (humans, unsigned)):
+        author, commit = matches(some.change, change_of[among])
+        tables.append(where(some, author))
+        tables[-1].commit = among[commit]
+    every = stacked(tables)
+    groups = group_by(pair(every.commit, who[every.signature]))
+    commit, wrote = every.commit[groups.first], groups.max(1 - every.is_cosigner) > 0
+    wrote |= ~any_of(commit[wrote], history.commits)[commit]
+    parts = (
+        one / sums(commit, history.commits, one)[commit]
+        for one in (np.where(wrote, 1, COSIGNER_WEIGHT), wrote)
     )
-    modules = np.bincount(in_code.change, minlength=size)
-    is_thin = (
-        (np.bincount(touches.change, minlength=size) >= SAME_FILE_MODULES)
-        & (facts.history.changes.added == 0)
-        & (modules > 0)
-        & (sums(in_code.change, size, in_code.files) <= SWEEP_FILES_EACH * modules)
-    )
-    thin = where(changed, is_thin[changed.change])
-    names = group_by(pair(thin.change, facts.places.name[thin.file]))
-    repeated = largest(thin.change[names.first], size, names.sizes())
-    is_one_name = repeated >= np.maximum(
-        SAME_FILE_MODULES, SAME_FILE_PART * np.bincount(thin.change, minlength=size)
-    )
-    sweeps: Flags = is_thin & ((modules >= SWEEP_MODULES) | is_one_name)
-    return sweeps
+    return Writers(commit, person_of[every.signature[groups.first]], *parts)

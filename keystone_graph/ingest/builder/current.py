@@ -119,6 +119,7 @@ class Current:
             modules.node,
             recent=np.bincount(position[touches.module], minlength=count),
             recent_work=sums(position[touches.module], count, touches.share),
+            recent_credit=sums(position[touches.module], count, touches.credit),
             dormant=is_dormant,
             importance=modules.size * np.sqrt(used) * np.where(is_dormant, DORMANT_IMPORTANCE, 1),
             held=sums(module, count, held.share),

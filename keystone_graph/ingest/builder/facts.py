@@ -45,6 +45,7 @@ from keystone_graph.ingest.git.landings import CLOCK_SLACK
 from keystone_graph.ingest.git.tree import Tree
 from keystone_graph.ingest.repos.cache import RepoCache
 from keystone_graph.ingest.repos.contents import Contents, load_contents
+from keystone_graph.ingest.repos.headers import by_folder
 
 # Raise it whenever the same commits and files give other facts.
 FACTS_VERSION = 2
@@ -83,6 +84,7 @@ class RepoFacts(Struct, kw_only=True):
     counting: Counting
     layout: Layout
     file_bytes: Ints
+    about: dict[str, str]  # what each folder is, where a file in it says so
     documents: list[DocumentFact]
     sections: Sections
     comments: list[CommentFact]
@@ -173,7 +175,12 @@ def facts_of(
 ) -> RepoFacts:
     named = _named_folders(name, settings)
     places = place_files(
-        history, tree, settings.ignore, named, previous.places if previous else None
+        history,
+        tree,
+        settings.ignore,
+        named,
+        contents.generated,
+        previous.places if previous else None,
     )
     counting = count_changes(history, places, settings.rules.max_files)
     division = divide(places.folders, work_by_folder(places, counting), settings.rules.split_share)
@@ -184,7 +191,7 @@ def facts_of(
     file_bytes = np.full(len(layout.module), UNKNOWN_SIZE)
     file_bytes[places.counts_today] = ints(contents.sizes.get(path, UNKNOWN_SIZE) for path in files)
     subjects = Subjects(places, layout, files)
-    excluded = tree.excluded(settings.ignore)
+    excluded = tree.excluded(settings.ignore, contents.generated)
     open_pulls = list(github.open) if github else []
     open_files = [[path for path in one.files if path not in excluded] for one in open_pulls]
     return RepoFacts(
@@ -196,6 +203,7 @@ def facts_of(
         counting=counting,
         layout=layout,
         file_bytes=file_bytes,
+        about=by_folder(contents.descriptions),
         documents=[
             DocumentFact(one.path, one.kind, one.statements, subjects.of(one))
             for one in contents.documents

@@ -22,15 +22,28 @@ from keystone_graph.db.columns import (
     order_by,
     pair,
     places_in_runs,
+    run_starts,
+    stacked,
     sums,
     where,
 )
 from keystone_graph.ingest.builder.credit import Credit, decay_in_module
 from keystone_graph.ingest.builder.facts import RepoFacts
+from keystone_graph.ingest.builder.history import NONE
 
 NEIGHBOURS = 8
-COSMETIC_PROOF = 0.05  # a typo fixed today proves as much as real work of four years ago
+LEAST_PROOF = 0.2  # of what their best change to the module earned
 WIDEST_CO_CHANGE = 10  # a change to more modules says little about any two of them
+
+
+class Parts(Struct):
+    """One person's part in one touch."""
+
+    touch: Ints
+    person: Ints
+    authored: Flags
+    only_cosigned: Flags
+    work: Floats
 
 
 class Gains(Struct):
@@ -42,10 +55,9 @@ class Gains(Struct):
     at: Ints
     authored: Flags
     live: Flags
-    weight: Floats
+    is_weak_proof: Flags  # it reads as tidying up, or they only co-signed it
     work: Floats  # not decayed
     score: Floats
-    rank: Ints  # of the change among the module's, as proof
 
 
 class Knows(Struct):
@@ -61,7 +73,7 @@ class Knows(Struct):
 
 
 class Proof(Struct):
-    """The changes to live code behind each row of `Knows`, the most substantial first."""
+    """The substantial changes to live code behind each row of `Knows`, the weightiest first."""
 
     knows: Ints
     change: Ints
@@ -128,25 +140,44 @@ class Knowledge:
         return knows.score / self.total[knows.module]
 
     @cached_property
+    def written(self) -> Parts:
+        """By touch. Each author earns only what their own commits did."""
+        earnings, writers = self.credit.earnings, self.credit.writers
+        writers = where(writers, writers.person != NONE)
+        row, writer = matches(earnings.commit, writers.commit)
+        touch, writers = earnings.touch[row], where(writers, writer)
+        groups = group_by(pair(touch, writers.person))
+        return Parts(
+            touch[groups.first],
+            writers.person[groups.first],
+            np.ones(len(groups.first), np.bool_),
+            groups.sum(writers.part_of_lines) == 0,
+            groups.sum(earnings.credit[row] * writers.part),
+        )
+
+    @cached_property
     def gains(self) -> Gains:
-        touches, parts, credit = self.credit.touches, self.credit.contributions, self.credit.credit
-        is_cosmetic = self.facts.history.changes.is_cosmetic[touches.change]
-        worth = np.sqrt(touches.files) * np.where(is_cosmetic, COSMETIC_PROOF, 1)
-        rank = np.empty(len(credit), np.int64)
-        rank[order_by(credit * self.decay * worth)[::-1]] = np.arange(len(credit))
-        touch, part = matches(touches.change[self.in_order], parts.change)
-        touch, weight = self.in_order[touch], parts.weight[part]
+        touches, credit = self.credit.touches, self.credit.credit
+        reviews = where(self.credit.contributions, ~self.credit.contributions.authored)
+        touch, review = matches(touches.change, reviews.change)
+        never = np.zeros(len(touch), np.bool_)
+        read = Parts(
+            touch, reviews.person[review], never, never, reviews.weight[review] * credit[touch]
+        )
+        parts, place = stacked([self.written, read]), np.empty_like(self.in_order)
+        place[self.in_order] = np.arange(len(place))
+        parts = where(parts, order_by(pair(place[parts.touch], parts.person)))
+        touch, change = parts.touch, touches.change[parts.touch]
         return Gains(
             touches.module[touch],
-            touches.change[touch],
-            parts.person[part],
+            change,
+            parts.person,
             self.at[touch],
-            parts.authored[part],
+            parts.authored,
             touches.live[touch] > 0,
-            weight,
-            weight * credit[touch],
-            weight * (credit * self.decay)[touch],
-            rank[touch],
+            parts.only_cosigned | self.facts.history.changes.is_cosmetic[change],
+            parts.work,
+            parts.work * self.decay[touch],
         )
 
     @cached_property
@@ -165,7 +196,7 @@ class Knowledge:
         )
         is_kept = knows.score > 0
         rows = np.flatnonzero(gains.live & is_kept[groups.of])
-        rows = rows[order_by(pair(groups.of[rows], gains.rank[rows]))]
+        rows = _substantial(gains, rows[::-1], groups.of)
         proof = Proof(
             (np.cumsum(is_kept) - 1)[groups.of[rows]], gains.change[rows], gains.authored[rows]
         )
@@ -189,3 +220,19 @@ class Knowledge:
         found = where(found, found.times > 1)
         found = where(found, order_by(found.module, -found.weight))
         return where(found, places_in_runs(found.module) < NEIGHBOURS)
+
+
+def _substantial(gains: Gains, rows: Ints, holding: Ints) -> Ints:
+    """Those rows that are worth citing, by holding. Each keeps its best, so that it has a trace."""
+    is_slight = gains.work[rows] < LEAST_PROOF * _largest_work(gains, rows, holding)
+    is_weak = is_slight | gains.is_weak_proof[rows]
+    order = order_by(holding[rows], is_weak, is_slight, -gains.score[rows])
+    rows, is_weak = rows[order], is_weak[order]
+    return rows[~is_weak | run_starts(holding[rows])]
+
+
+def _largest_work(gains: Gains, rows: Ints, holding: Ints) -> Floats:
+    """Up to that of a change of the usual size, which is substantial beside any other."""
+    most = np.zeros(holding.max(initial=0) + 1)
+    np.maximum.at(most, holding[rows], gains.work[rows])
+    return most[holding[rows]].clip(max=1 / LEAST_PROOF)

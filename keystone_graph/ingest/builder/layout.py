@@ -1,12 +1,11 @@
 """Places a repository's files in modules, and says what each module is."""
 
-import re
 from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 from msgspec import Struct
 
-from keystone_graph.base.file_roles import is_code, is_program, role_of
+from keystone_graph.base.file_roles import is_code, is_program, is_supporting, role_of
 from keystone_graph.base.paths import folder_of
 from keystone_graph.db.columns import (
     Flags,
@@ -14,6 +13,7 @@ from keystone_graph.db.columns import (
     Ints,
     Strings,
     digest_of,
+    flags,
     group_by,
     ints,
     lists,
@@ -30,14 +30,13 @@ from keystone_graph.ingest.builder.places import Places
 LESSER_FILE = 0.2  # what a test, a style sheet or a CI file adds to the size of a module
 USUAL_BYTES, MOST_BYTES = 10_000, 150_000  # a file that is larger still is mostly data
 _LAYOUT_FILES = (".css", ".scss", ".less", ".html")
-# What a build keeps and what ran once: mostly written by tools, and seldom read again.
-_BY_PRODUCT = re.compile(r"(?:build|dist|out)/|(?:.*/)?(?:db/migrate|[Mm]igrations)/")
-BY_PRODUCT_PART = 0.05
+SUPPORTING_PART = 0.05  # what the bytes of supporting code count
 
 
 class ModuleFact(Struct, array_like=True):
     folder: str
     kind: str
+    is_supporting: bool  # it has no product code
     files: int
     owners: list[str]  # as CODEOWNERS has them, without addresses
     owners_line: int | None
@@ -54,6 +53,8 @@ class Layout(Struct):
     module: Ints
     is_own: Flags  # its module's own code, as it exists today
     is_code: Flags
+    is_product: Flags
+    is_at_stake: Flags  # its module's product code, or its own code if it has none
     bytes_worth: Floats  # how much its bytes count in its module's size; 0 for a lesser file
 
 
@@ -87,17 +88,24 @@ def lay_out(
     paths = [places.path.values(ints(own)) for own in files]
 
     listing = Strings.of("".join(f"\n/{path}" for path in own).lower() + "\n" for own in paths)
-    is_own, code = np.zeros((2, len(module)), np.bool_)
-    layout = Layout(made_from, division, [], listing, module, is_own, code, np.zeros(len(module)))
+    is_own, code, product, at_stake = np.zeros((4, len(module)), np.bool_)
+    worth = np.zeros(len(module))
+    layout = Layout(
+        made_from, division, [], listing, module, is_own, code, product, at_stake, worth
+    )
     owners = owners_of(paths, codeowners, follows_gitlab)
     for folder, rows, own, (named, line) in zip(folders, files, paths, owners, strict=True):
         kind = kind_of_module(folder, own)
         wanted = _own_code(kind, own)
         is_own[rows], code[rows] = wanted, [*map(is_code, own)]
         if kind == "code":
-            layout.bytes_worth[rows] = code[rows] * np.array([*map(_bytes_worth, own)])
+            product[rows] = code[rows] & ~flags(map(is_supporting, own))
+            worth[rows] = np.where(product[rows], 1, SUPPORTING_PART * code[rows])
+            worth[rows] *= ~flags(path.endswith(_LAYOUT_FILES) for path in own)
+        supports = not product[rows].any()
+        at_stake[rows] = is_own[rows] if supports else product[rows]
         languages = _languages(path for path, kept in zip(own, wanted, strict=True) if kept)
-        layout.modules.append(ModuleFact(folder, kind, len(own), named, line, *languages))
+        layout.modules.append(ModuleFact(folder, kind, supports, len(own), named, line, *languages))
     return layout
 
 
@@ -140,10 +148,6 @@ def _own_code(kind: str, files: Sequence[str]) -> list[bool]:
     has_source = kind == "code" and "source" in roles
     wanted = ("source", "script") if has_source else ("source", "script", "config")
     return [role in wanted for role in roles]
-
-
-def _bytes_worth(path: str) -> float:
-    return 0 if path.endswith(_LAYOUT_FILES) else BY_PRODUCT_PART if _BY_PRODUCT.match(path) else 1
 
 
 def _languages(own_code: Iterable[str]) -> tuple[list[str], bool]:

@@ -1,19 +1,19 @@
-"""The graph's rows for one repository's modules and files, and for who knows them."""
+"""The graph's rows for one repository's modules, and for who knows them."""
 
-import msgspec
+from collections.abc import Sequence
+
 import numpy as np
 
 from keystone_graph.analysis.ranking.activity import YEAR
 from keystone_graph.analysis.work_log import NOBODY, UNIT
 from keystone_graph.base.paths import module_id
-from keystone_graph.base.text import printable
 from keystone_graph.db.columns import (
     Column,
     Floats,
     Ints,
     Lazy,
     any_of,
-    group_by,
+    as_json,
     largest,
     lists,
     mapped,
@@ -25,18 +25,20 @@ from keystone_graph.db.columns import (
     where,
 )
 from keystone_graph.db.parts import GraphPart
-from keystone_graph.ingest.builder.history import NONE
+from keystone_graph.ingest.builder.change_rows import without_erased
+from keystone_graph.ingest.builder.file_rows import module_files, write_files, write_sole_authors
 from keystone_graph.ingest.builder.knowledge import Knowledge
+from keystone_graph.ingest.builder.people import People
 
 LISTED_PROOF = 3
 LISTED_AGENT_CHANGES = 2
-LISTED_SOLE_FILES = 10
 
 
 def write_modules(
     part: GraphPart,
     repo: str,
     knowledge: Knowledge,
+    people: People,
     person_nodes: Ints,
     change_nodes: Ints,
     until: int,
@@ -44,18 +46,24 @@ def write_modules(
     """Gives their nodes. No question will be asked as of a time before `until`."""
     layout, touches, count = knowledge.facts.layout, knowledge.credit.touches, knowledge.modules
     ids = [module_id(repo, one.folder) for one in layout.modules]
+    person_ids = [one.id for one in people.all]
     has_changes = knowledge.epoch > 0
     nodes = part.nodes(
         "Module",
         ids,
         id=ids,
         kind=[one.kind for one in layout.modules],
+        supporting=[one.is_supporting for one in layout.modules],
+        about=without_erased(
+            people, [knowledge.facts.about.get(one.folder, "") for one in layout.modules]
+        ),
         owners=[one.owners for one in layout.modules],
         owners_line=[one.owners_line for one in layout.modules],
         not_read=[one.languages_not_read for one in layout.modules],
         imports_read=[one.imports_read for one in layout.modules],
         files=[one.files for one in layout.modules],
         listing=layout.listing,
+        written=module_files(knowledge, person_ids),
         changes=np.bincount(touches.module, minlength=count),
         live=np.bincount(touches.module[touches.live > 0], minlength=count),
         last=only_where(has_changes, knowledge.epoch),
@@ -75,15 +83,26 @@ def write_modules(
         files=touches.files,
         credit=knowledge.credit.credit,
         live=touches.live > 0,
+        authors=_authors_of_touches(knowledge, person_ids),
     )
     near = knowledge.co_changes
     part.edges(
         "CO_CHANGES", nodes[near.module], nodes[near.other], n=near.times, weight=near.weight
     )
     _write_knows(part, knowledge, person_nodes, change_nodes, nodes)
-    _write_sole_authors(part, knowledge, person_nodes, nodes)
-    _write_files(part, knowledge, change_nodes, nodes)
+    write_sole_authors(part, knowledge, person_nodes, nodes)
+    write_files(part, knowledge, person_ids, change_nodes, nodes)
     return nodes
+
+
+def _authors_of_touches(knowledge: Knowledge, person_ids: Sequence[str]) -> Lazy:
+    """Only where some of a change's authors wrote nothing in the module."""
+    credit, wrote = knowledge.credit, knowledge.written
+    count, parts = len(credit.credit), credit.contributions
+    authors = np.bincount(parts.change[parts.authored], minlength=len(credit.counts))
+    is_partial = np.bincount(wrote.touch, minlength=count) < authors[credit.touches.change]
+    wrote = where(wrote, is_partial[wrote.touch])
+    return only_where(is_partial, lists(wrote.touch, count, taken([*person_ids], wrote.person)))
 
 
 def _agents_part(knowledge: Knowledge, change_nodes: Ints) -> dict[str, Column]:
@@ -105,10 +124,6 @@ def _agents_part(knowledge: Knowledge, change_nodes: Ints) -> dict[str, Column]:
     }
 
 
-def _as_json(*columns: object) -> str:
-    return msgspec.json.encode(columns).decode()
-
-
 def _work_logs(knowledge: Knowledge, person_nodes: Ints) -> Lazy:
     gains, credit = knowledge.gains, knowledge.credit
     alone = ~any_of(credit.contributions.change, len(credit.counts))[credit.touches.change]
@@ -122,16 +137,16 @@ def _work_logs(knowledge: Knowledge, person_nodes: Ints) -> Lazy:
     ]
     judged_from = largest(credit.touches.module[enough], knowledge.modules, knowledge.at[enough])
     columns = (lists(module[order], knowledge.modules, one[order]) for one in (at, person, score))
-    return mapped(_as_json, *columns, only_where(judged_from > 0, judged_from))
+    return mapped(as_json, *columns, only_where(judged_from > 0, judged_from))
 
 
 def _recent_logs(knowledge: Knowledge, person_nodes: Ints, until: int) -> Lazy:
     """What the ranking reads, of which a later day only takes less."""
     gains = knowledge.gains
     since = knowledge.epoch.clip(max=until)[gains.module] - YEAR
-    gains = where(gains, (gains.at > since) & (gains.weight > 0))
+    gains = where(gains, (gains.at > since) & (gains.work > 0))
     columns = gains.at, person_nodes[gains.person], gains.work, gains.live
-    return mapped(_as_json, *(lists(gains.module, knowledge.modules, one) for one in columns))
+    return mapped(as_json, *(lists(gains.module, knowledge.modules, one) for one in columns))
 
 
 def _write_knows(
@@ -161,55 +176,3 @@ def _write_knows(
         wrote=wrote,
         read=read,
     )
-
-
-def _write_sole_authors(
-    part: GraphPart, knowledge: Knowledge, person_nodes: Ints, module_nodes: Ints
-) -> None:
-    """The files that one person alone has written in, code first, then by their changes."""
-    credit, layout, places = knowledge.credit, knowledge.facts.layout, knowledge.facts.places
-    wrote = where(credit.contributions, credit.contributions.authored)
-    files = len(layout.module)
-    authors = np.bincount(wrote.change, minlength=len(credit.counts))
-    writer = np.where(authors == 1, largest(wrote.change, len(authors), wrote.person), NONE)
-    changed = where(credit.changed, authors[credit.changed.change] > 0)
-    highest = largest(changed.file, files, writer[changed.change], least=NONE)
-    is_shared = any_of(changed.file[writer[changed.change] != highest[changed.file]], files)
-    rows = np.flatnonzero((highest != NONE) & ~is_shared & places.is_present)
-    held = pair(highest[rows], layout.module[rows])
-    edits = np.bincount(changed.file, minlength=files)
-    order = order_by(held, ~layout.is_code[rows], -edits[rows])
-    rows, groups = rows[order], group_by(held[order])
-    first = rows[groups.first]
-    part.edges(
-        "SOLE_AUTHOR",
-        person_nodes[highest[first]],
-        module_nodes[layout.module[first]],
-        files=groups.sizes(),
-        examples=lists(groups.of, len(first), taken(places.path, rows), LISTED_SOLE_FILES),
-    )
-
-
-def _write_files(
-    part: GraphPart, knowledge: Knowledge, change_nodes: Ints, module_nodes: Ints
-) -> None:
-    """A list of changes on each file, newest first: an edge for each would double a load."""
-    facts, changed = knowledge.facts, knowledge.credit.changed
-    changed = where(
-        changed, facts.places.is_present[changed.file] & ~knowledge.credit.hidden[changed.change]
-    )
-    changed = where(
-        changed, order_by(pair(changed.file, facts.history.changes.at[changed.change]))[::-1]
-    )
-    files = group_by(-changed.file)
-    rows = changed.file[files.first]
-    path, size = taken(facts.places.path, rows), facts.file_bytes[rows]
-    changes = lists(files.of, len(rows), change_nodes[changed.change])
-    nodes = part.nodes(
-        "File",
-        path,
-        path=mapped(printable, path),
-        size=only_where(size >= 0, size),
-        changes=mapped(lambda own: ",".join(map(str, own)), changes),
-    )
-    part.edges("PART_OF", nodes, module_nodes[facts.layout.module[rows]])

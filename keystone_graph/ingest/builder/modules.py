@@ -38,6 +38,8 @@ _PACKAGE_PATH = re.compile(r"(?<=/)(?:java|kotlin|scala)/.*|(?:^|(?<=/))(?:com|o
 _COMPONENT_LISTS = {"services", "packages", "apps", "crates", "plugins"}
 _TEMPLATE_LAYERS = {"views", "templates"}  # their subfolders are pages, and no components
 _RESOURCES = {"resources", "res", "properties", "static", "public", "assets"}
+_MIGRATIONS = re.compile(r"migrations|migrate|alembic", re.IGNORECASE)  # each has a folder
+_VERSION = re.compile(r"version\.\w+", re.IGNORECASE)
 _PACKAGE_MARKERS = {"__init__.py", "package-info.java", "doc.go"}
 
 
@@ -47,7 +49,7 @@ class Folders(Struct):
     subfolders: dict[str, list[str]]  # of every folder
     size: dict[str, float]  # the files of code in it, at any depth
     with_code: set[str]  # of their own
-    whole: set[str]  # never split, since they are not code or are only templates
+    whole: set[str]  # never split, since they are not code, or are templates or migrations
     named: set[str]  # as one module each, in the settings
     packages: set[str]
 
@@ -87,7 +89,10 @@ def read_folders(files: Collection[str], named: Sequence[str]) -> Folders:
     whole = {
         folder
         for folder, below in subfolders.items()
-        if not below or _kind_by_path(folder) != "code" or is_templates(folder)
+        if not below
+        or _kind_by_path(folder) != "code"
+        or is_templates(folder)
+        or _MIGRATIONS.fullmatch(_name_of(folder))
     }
     return Folders(subfolders, dict(size), with_code, whole, stated, packages)
 
@@ -164,6 +169,9 @@ def kind_of_module(folder: str, files: Sequence[str]) -> ModuleKind:
     kind = _kind_by_path(folder)
     if kind in ("tests", "docs"):
         return kind
+    names = {_name_of(path) for path in files if is_code(path)} - _PACKAGE_MARKERS
+    if len(names) == 1 and _VERSION.fullmatch(min(names)) and _name_of(folder).lower() == "version":
+        return "assets"
     roles = Counter(map(role_of, files))
     made = roles["source"] + roles["script"] + roles["config"]
     is_material = made * 2 < len(files) or _name_of(folder).lower() in _RESOURCES

@@ -1,6 +1,7 @@
 """Where each path of a history lies today, and which changes count."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from msgspec import Struct
@@ -10,6 +11,7 @@ from keystone_graph.db.columns import (
     Flags,
     Ints,
     Strings,
+    any_of,
     digest_of,
     digests_of,
     first_of_each,
@@ -20,14 +22,19 @@ from keystone_graph.db.columns import (
     sums,
     where,
 )
-from keystone_graph.ingest.builder.chores import is_reformatting
+from keystone_graph.ingest.builder.chores import is_bringing_in, is_reformatting, is_upgrade
 from keystone_graph.ingest.builder.history import History
 from keystone_graph.ingest.builder.modules import Folders, read_folders
+from keystone_graph.ingest.git.excluded_paths import ExcludedPaths
 from keystone_graph.ingest.git.renames import Whereabouts
 from keystone_graph.ingest.git.tree import Tree
 
 MASS_EDIT_FILES = 20
 MASS_MOVE_FILES = 5
+REFORMATTED_LINES = 50
+KEPT_WRITING = 3  # changes
+
+_LICENCE = re.compile(r"(?:^|/)(?:licen[sc]e|copying)(?:\.(?:md|txt)|-\w+)?$", re.IGNORECASE)
 
 
 class Places(Struct):
@@ -72,18 +79,24 @@ def place_files(
     tree: Tree,
     ignore: Sequence[str],
     named: Sequence[str],
+    generated: Sequence[str],
     previous: Places | None,
 ) -> Places:
     """`named` are the folders that the settings make one module each."""
     past = history.paths, history.renamed, history.packed_removals
-    made_from = digest_of(past, [*tree.files], tree.attributes, ignore, named)
+    exclusions = tree.excluded(ignore, generated)
+    own = _written_though_marked(history, tree, exclusions)
+    made_from = digest_of(past, [*tree.files], tree.attributes, ignore, named, generated, own)
     if previous and previous.made_from == made_from:
         return previous
     whereabouts = Whereabouts(history.renamed, history.removals(), tree.files)
     today = [*map(whereabouts.today, history.paths)]
     row_of = {path: row for row, path in enumerate(sorted({*today, *tree.files}))}
     present = flags(map(tree.files.__contains__, row_of))
-    excluded = flags(map(tree.excluded(ignore).__contains__, row_of))
+    excluded = flags(
+        path in exclusions and not (own and exclusions.only_marked_vendored(path) in own)
+        for path in row_of
+    )
     paths, folders = Strings.of(row_of), dict[str, int]()
     return Places(
         made_from,
@@ -105,10 +118,20 @@ def count_changes(history: History, places: Places, max_files: int) -> Counting:
     every = where(every, first_of_each(pair(every.change, every.file)))
     changed = where(every, ~places.is_excluded[every.file])
     edited, counted = (np.bincount(one.change, minlength=history.size) for one in (every, changed))
-    is_reformat = edited - changes.added >= MASS_EDIT_FILES
-    is_reformat[is_reformat] = [
-        *map(is_reformatting, changes.title.values(np.flatnonzero(is_reformat)))
-    ]
+    edits = history.edits
+    replaced = sums(edits.change, history.size, np.minimum(edits.lines_added, edits.lines_removed))
+    is_wide = (edited - changes.added >= MASS_EDIT_FILES) | (replaced >= REFORMATTED_LINES)
+    is_reformat = _titled(history, is_wide, is_reformatting)
+    # Of a huge change only a feature earns: mostly new files, on a history that was there before.
+    is_new = edits.bytes_before == 0
+    new = Changed(edits.change[is_new], places.of_path[edits.path[is_new]])
+    new = where(new, ~places.is_excluded[new.file])
+    added = np.bincount(new.change, minlength=history.size)
+    is_huge = counted > max_files
+    of_huge = where(new, is_huge[new.change])
+    licences = flags(map(_LICENCE.search, places.path.values(of_huge.file)))
+    is_feature = (added * 2 > counted) & ~any_of(of_huge.change[licences], history.size)
+    is_feature[:1] = False
     is_move = changes.moved >= np.where(edited, np.maximum(MASS_MOVE_FILES, 2 * edited), 1)
     first_that_holds = {
         "moves": is_move,
@@ -119,11 +142,32 @@ def count_changes(history: History, places: Places, max_files: int) -> Counting:
             if at
         },
         "no files changed": edited == 0,
-        f"over {max_files} files": counted > max_files,
+        f"over {max_files} files": is_huge & ~is_feature,
+        "imported code": _titled(history, added >= MASS_EDIT_FILES, is_bringing_in),
         "only lock files, vendored or generated paths": counted == 0,
     }
     why = np.select([*first_that_holds.values()], [*range(1, len(first_that_holds) + 1)])
     return Counting(changed, why, ["", *first_that_holds])
+
+
+def _titled(history: History, among: Flags, reads_so: Callable[[str], bool]) -> Flags:
+    found = among.copy()
+    found[among] = [*map(reads_so, history.changes.title.values(np.flatnonzero(among)))]
+    return found
+
+
+def _written_though_marked(history: History, tree: Tree, exclusions: ExcludedPaths) -> list[str]:
+    """The `linguist-vendored` patterns whose files the team writes, more than it upgrades them."""
+    if not any("vendored" in text.lower() for text in tree.attributes.values()):
+        return []
+    patterns = [exclusions.only_marked_vendored(path) or "" for path in history.paths]
+    edits = where(history.edits, flags(patterns)[history.edits.path])
+    pattern = group_by(digests_of(patterns)).of[edits.path]
+    rows = first_of_each(pair(pattern, edits.change))
+    is_work = ~flags(map(is_upgrade, history.changes.title.values(edits.change[rows])))
+    groups = group_by(pattern[rows])
+    is_own = groups.sum(is_work) >= np.maximum(KEPT_WRITING, groups.sizes() * 2 / 3)
+    return sorted(patterns[at] for at in edits.path[rows[groups.first[is_own]]].tolist())
 
 
 def work_by_folder(places: Places, counting: Counting) -> dict[str, float]:

@@ -69,7 +69,7 @@ def write_repo(
     changes = ChangeRows(part, repo.name, facts, credit, people, signers)
     knowledge = Knowledge(facts, credit, rules)
     change_nodes = changes.write(person_nodes)
-    modules = write_modules(part, repo.name, knowledge, person_nodes, change_nodes, until)
+    modules = write_modules(part, repo.name, knowledge, people, person_nodes, change_nodes, until)
     node = part.nodes(
         "Repo",
         [repo.key],

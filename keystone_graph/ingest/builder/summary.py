@@ -66,6 +66,7 @@ class RecentTouches(Struct):
     module: Ints
     at: Ints
     share: Floats
+    credit: Floats
 
 
 class Summary(Struct):
@@ -122,7 +123,9 @@ def summarise(rows: RepoRows, person_nodes: Ints, until: int) -> Summary:
         ),
         handling=_handling(rows, parts, person_nodes),
         touches=where(
-            RecentTouches(nodes[credit.touches.module], knowledge.at, credit.touches.share),
+            RecentTouches(
+                nodes[credit.touches.module], knowledge.at, credit.touches.share, credit.credit
+            ),
             is_recent,
         ),
         imports_digest=facts.imports_digest,

@@ -27,7 +27,7 @@ _NEVER = "(?!)"
 
 
 @dataclass
-class _Rule:
+class Rule:
     folder: str
     glob: str
     on: bool | None
@@ -47,7 +47,7 @@ class _Rule:
 
 class Attributes:
     def __init__(self, texts_by_path: Mapping[str, str]) -> None:
-        self._rules: dict[str, list[_Rule]] = defaultdict(list)
+        self._rules: dict[str, list[Rule]] = defaultdict(list)
         self._indexes: dict[str, RuleIndex] = {}
         for path in sorted(texts_by_path, key=lambda path: path.count("/")):
             folder = folder_of(path)
@@ -56,6 +56,10 @@ class Attributes:
 
     def value(self, attribute: str, path: str) -> bool | None:
         """None if no line speaks of it, or `!attribute` takes back what one said."""
+        rule = self.rule(attribute, path)
+        return rule.on if rule else None
+
+    def rule(self, attribute: str, path: str) -> Rule | None:
         if not (rules := self._rules.get(attribute)):
             return None
         if attribute not in self._indexes:
@@ -63,7 +67,7 @@ class Attributes:
         # A deeper file, and a later line, overrule.
         for rule in map(rules.__getitem__, self._indexes[attribute].candidates(path)):
             if path.startswith(rule.folder) and rule.pattern.fullmatch(path, len(rule.folder)):
-                return rule.on
+                return rule
         return None
 
     def _read_line(self, folder: str, line: str) -> None:
@@ -73,7 +77,7 @@ class Attributes:
         for word in entry[3].lower().split():
             attribute, _, value = word.lstrip("-!").partition("=")
             on = None if word[0] == "!" else word[0] != "-" and value != "false"
-            self._rules[attribute].append(_Rule(folder, glob, on))
+            self._rules[attribute].append(Rule(folder, glob, on))
 
 
 def _unquote(text: str) -> str:

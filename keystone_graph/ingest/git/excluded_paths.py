@@ -1,7 +1,7 @@
 """Which paths earn no knowledge: lock files, and vendored and generated code."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import lru_cache
 
 from keystone_graph.base.errors import KeystoneError
@@ -29,12 +29,28 @@ _VENDORED, _GENERATED = "linguist-vendored", "linguist-generated"
 
 
 class ExcludedPaths:
-    def __init__(self, attribute_files: Mapping[str, str], ignore: Sequence[str] = ()) -> None:
-        """`attribute_files` holds the text of each .gitattributes by its path."""
+    def __init__(
+        self,
+        attribute_files: Mapping[str, str],
+        ignore: Sequence[str] = (),
+        generated: Collection[str] = (),
+    ) -> None:
+        """`attribute_files` has each .gitattributes by its path. `generated` say so themselves."""
+        self._generated = set(generated)
         self._is_ignored = _matcher(ignore) if ignore else None
         self._attributes = Attributes(attribute_files)
 
     def __contains__(self, path: str) -> bool:
+        return self._is_never_ours(path) or self._marked(_VENDORED, path, False)
+
+    def only_marked_vendored(self, path: str) -> str | None:
+        """The pattern that marks it, if nothing else excludes it. Teams mark their own code too."""
+        rule = self._attributes.rule(_VENDORED, path)
+        return (
+            rule.folder + rule.glob if rule and rule.on and not self._is_never_ours(path) else None
+        )
+
+    def _is_never_ours(self, path: str) -> bool:
         if len(path) > _LONGEST_PATH:
             return True
         folder, _, name = path.rpartition("/")
@@ -42,8 +58,8 @@ class ExcludedPaths:
         if is_lock or (self._is_ignored and self._is_ignored(path)):
             return True
         vendored, generated = _by_folder(folder)
-        return self._marked(_VENDORED, path, vendored) or self._marked(
-            _GENERATED, path, generated or named_generated
+        return (vendored and self._marked(_VENDORED, path, True)) or self._marked(
+            _GENERATED, path, generated or named_generated or path in self._generated
         )
 
     def _marked(self, attribute: str, path: str, default: bool) -> bool:

@@ -45,8 +45,8 @@ class Tree(msgspec.Struct):
             forge_of(site) != GITHUB and gitlab.has_sections(self.codeowners or "")
         )
 
-    def excluded(self, ignore: Sequence[str]) -> ExcludedPaths:
-        return ExcludedPaths(self.attributes, ignore)
+    def excluded(self, ignore: Sequence[str], generated: Collection[str] = ()) -> ExcludedPaths:
+        return ExcludedPaths(self.attributes, ignore, generated)
 
 
 def read_tree(git: Git, tip: str) -> Tree:

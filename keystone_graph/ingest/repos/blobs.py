@@ -17,6 +17,7 @@ from keystone_graph.ingest.clues.comments import Comment, comments_in
 from keystone_graph.ingest.documents.find import Document, read_document
 from keystone_graph.ingest.documents.sections import read_prose
 from keystone_graph.ingest.git.git import Git, GitFailed, decode_blob
+from keystone_graph.ingest.repos.headers import description_in, is_generated
 
 WORKER_BYTES = 4_000_000  # less takes hardly longer to parse than a process takes to start
 NICENESS = 19  # commits go first: the files then fill the core that their history leaves idle
@@ -31,9 +32,10 @@ class Wanted(msgspec.Struct):
     comments: dict[str, str] = {}
     documents: dict[str, str] = {}
     prose: dict[str, str] = {}
+    headers: dict[str, str] = {}
 
     def files(self) -> dict[str, str]:
-        return {**self.sources, **self.comments, **self.documents, **self.prose}
+        return {**self.sources, **self.comments, **self.documents, **self.prose, **self.headers}
 
 
 class Found(msgspec.Struct):
@@ -41,6 +43,8 @@ class Found(msgspec.Struct):
     comments: dict[str, list[Comment]] = {}  # by blob
     documents: list[Document] = []
     prose: dict[str, str] = {}
+    generated: list[str] = []
+    descriptions: dict[str, str] = {}
 
 
 def parse_blobs(git: Git, wanted: Wanted, sizes: Mapping[str, int]) -> Found:
@@ -70,6 +74,10 @@ def _parse(git: Git, wanted: Wanted) -> Found:
                 found.documents.append(document)
             if path in wanted.prose:
                 found.prose[path] = read_prose(path, text)
+            if path in wanted.headers:
+                found.generated += [path] * is_generated(text)
+                if said := description_in(path, text):
+                    found.descriptions[path] = said
     if paths_of:
         raise GitFailed(f"blob {min(paths_of)} went missing while it was read")
     return found

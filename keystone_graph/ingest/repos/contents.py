@@ -17,6 +17,7 @@ from keystone_graph.ingest.git.tree import Tree
 from keystone_graph.ingest.imports.model import MAX_SOURCE_BYTES, Scan
 from keystone_graph.ingest.repos.blobs import Wanted, parse_blobs
 from keystone_graph.ingest.repos.cache import PARSER_VERSION, pack
+from keystone_graph.ingest.repos.headers import has_header
 
 CONTENTS_FORMAT = 1
 _NOTHING = pack(None)
@@ -30,6 +31,8 @@ class Contents(msgspec.Struct):
     comments: dict[str, list[Comment]] = {}  # by blob
     prose: dict[str, str] = {}  # the documents that are searched, by path
     basis: msgspec.Raw = _NOTHING  # a _Basis; releases up to 0.2.0 kept none
+    generated: list[str] = []  # the files whose header says so
+    descriptions: dict[str, str] = {}  # of their folders, by the file that gives each
 
     def scan(self) -> Scan | None:
         """None if imports were not read."""
@@ -124,6 +127,11 @@ class _Update:
         wanted.documents = self._unread(documents, documents_to_read(was.documents))
         wanted.prose = self._unread(prose, prose_to_read(was.prose))
         comments, wanted.comments = self._comments()
+        wanted.headers = {
+            path: blob
+            for path, blob in self._new.items()
+            if self._fits(path, MAX_BLOB_BYTES) and has_header(path)
+        }
         if scanned:
             scanned, wanted.sources = self._imports(scanned)
         found = parse_blobs(self._git, wanted, self._sizes)
@@ -133,6 +141,7 @@ class _Update:
         texts = {path: text for path, text in earlier.prose.items() if path not in self._gone}
         texts.update(found.prose)
         comments.update(found.comments)
+        said = {path: text for path, text in earlier.descriptions.items() if path not in self._gone}
         if scanned:
             scanned.skipped -= len(found.facts)
             scanned.facts.update(found.facts)
@@ -145,6 +154,8 @@ class _Update:
             comments,
             {path: texts[path] for path in prose if path in texts},
             pack(now),
+            sorted({*earlier.generated}.difference(self._gone).union(found.generated)),
+            dict(sorted((said | found.descriptions).items())),
         )
 
     def _listed(self, before: Sequence[str], accepts: Callable[[str], bool]) -> list[str]:

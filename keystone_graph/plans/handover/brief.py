@@ -15,17 +15,15 @@ from keystone_graph.plans.handover.written import DocumentLink, Written
 
 READ_FIRST = 5
 LOOKED_AT = 60  # enough to find five among version bumps
-USUAL_FILES = 10  # a larger change is no better to learn from
 
 READING_LIST = Query(
     "reading_list",
-    "A person's changes to some modules that teach most: recent, mostly in it, and not tiny.",
+    "A person's changes to some modules that teach most: recent, and large there.",
     """
     UNWIND $pairs AS pair
     MATCH (m:Module {id: pair[1]})<-[t:TOUCHES]-(pr:PR)<-[:AUTHORED]-(p:Person)
-    WHERE p.id = pair[0] AND coalesce(t.live, true)
-    WITH m, pr, coalesce(t.credit, t.share) * 0.5 ^ (($as_of - pr.at) / $half_life)
-         * sqrt(CASE WHEN t.files < $usual THEN t.files ELSE $usual END) AS worth
+    WHERE p.id = pair[0] AND coalesce(t.live, true) AND p.id IN coalesce(t.authors, [p.id])
+    WITH m, pr, coalesce(t.credit, t.share) * 0.5 ^ (($as_of - pr.at) / $half_life) AS worth
     ORDER BY worth DESC, pr.id
     RETURN m.id AS module, collect(pr {.id, .title, .url, .at})[0..$limit] AS changes
     """,
@@ -102,7 +100,6 @@ def reading_lists(
         pairs=pairs,
         as_of=snapshot.build.as_of,
         half_life=snapshot.rules.half_life,
-        usual=USUAL_FILES,
         limit=LOOKED_AT,
     )
     return {

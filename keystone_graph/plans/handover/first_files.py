@@ -29,6 +29,12 @@ def held_files(snapshot: Snapshot, holder: str, modules: Sequence[Module]) -> li
     """Those that are mostly theirs, then those of which they wrote a real part."""
     as_of = snapshot.build.as_of
     ranked = by_need(file_histories(snapshot, [module.id for module in modules]), holder, as_of)
-    shares = [(file, share_of(file, holder, as_of)) for file in ranked]
+    written = {
+        (module, file.path): file.writers.get(holder, 0)
+        for module, files in snapshot.module_files.of([one.id for one in modules]).items()
+        for file in files
+    }
+    # A graph of a release up to 0.2.0 has only their part of its changes.
+    shares = [(one, written.get(one[:2], share_of(one, holder, as_of))) for one in ranked]
     shares.sort(key=lambda pair: pair[1] < THEIRS_FROM)
     return [file for file, share in shares if share >= LEAST_SHARE]

@@ -1,11 +1,13 @@
 """The Analyst runs the what-if and writes down which modules need a plan."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from keystone_graph.analysis.departures import losses
+from keystone_graph.analysis.departures import losses, to_hand_over
 from keystone_graph.analysis.directory import Module
 from keystone_graph.analysis.knowledge import holdings, knowers, known_by, shares_by_module
+from keystone_graph.analysis.loss import by_loss, exposures
 from keystone_graph.analysis.risk import BROKEN, Retention, Retentions
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.results import Evidence
@@ -29,9 +31,13 @@ class _Gap:
 def analyse(snapshot: Snapshot, log: ReviewLog) -> None:
     request = log.request()
     added = request.swap and request.swap.added
-    gaps = [gap for gap in _gaps(snapshot, request) if added or gap.retention.status in BROKEN]
+    gaps = [
+        gap
+        for gap in _gaps(snapshot, request)
+        if added or gap.rows or gap.retention.status in BROKEN
+    ]
     taken = gaps[:MOST_MODULES]
-    exposures = [
+    at_risk = [
         ModuleAtRisk(
             module=gap.module.id,
             without=gap.without,
@@ -42,14 +48,17 @@ def analyse(snapshot: Snapshot, log: ReviewLog) -> None:
         )
         for gap, reading in zip(taken, _reading(snapshot, taken), strict=True)
     ]
-    orphaned = sum(gap.retention.status == "orphaned" for gap in gaps)
+    statuses = Counter(gap.retention.status for gap in gaps)
+    broken = statuses["orphaned"] + statuses["fragile"]
     summary = (
-        f"Found {count(len(gaps), 'module')} under {snapshot.rules.fragile_below:.0%} retained: "
-        f"{orphaned} orphaned, {len(gaps) - orphaned} fragile."
+        f"Found {count(broken, 'module')} under {snapshot.rules.fragile_below:.0%} retained: "
+        f"{statuses['orphaned']} orphaned, {statuses['fragile']} fragile."
     )
+    if len(gaps) > broken:
+        summary += f" In {len(gaps) - broken:,} more, busy files rest on one person."
     log.add_finding(
         Step(role="Analyst", summary=summary, hands_over="finding"),
-        Finding(exposures=exposures, left_out=len(gaps) - len(taken)),
+        Finding(exposures=at_risk, left_out=len(gaps) - len(taken)),
         request.leavers,
     )
 
@@ -63,17 +72,18 @@ def _gaps(snapshot: Snapshot, request: ReviewRequest) -> Iterator[_Gap]:
         shares = shares_by_module(known_by(snapshot, without)).get(module.id, {})
         yield _Gap(module, retentions.after(module, shares), without)
     elif request.leavers:
-        for loss in losses(snapshot, request.leavers):
-            if not request.area or loss.module.id in request.modules:
-                others = [
-                    one for one in request.leavers if all(one != r["person"] for r in loss.rows)
-                ]
-                without = [*(row["person"] for row in loss.rows), *others]
-                without += [row["person"] for row in loss.also_leaving]
-                yield _Gap(loss.module, loss.after, without, loss.rows)
+        lost = losses(snapshot, request.leavers)
+        asked = [one for one in lost if not request.area or one.module.id in request.modules]
+        for loss in to_hand_over(asked):
+            others = [one for one in request.leavers if all(one != r["person"] for r in loss.rows)]
+            without = [*(row["person"] for row in loss.rows), *others]
+            without += [row["person"] for row in loss.also_leaving]
+            yield _Gap(loss.module, loss.after, without, loss.rows)
     else:
         leaving = shares_by_module(known_by(snapshot, snapshot.leaving))
-        for module in sorted(retentions.watched(modules), key=lambda one: one.order):
+        watched = retentions.watched(modules)
+        exposed = exposures(snapshot, watched)
+        for module in sorted(watched, key=lambda one: by_loss(one, exposed[one.id].stake.work)):
             going = leaving.get(module.id, {})
             today = retentions.after(module, going)
             # With one main holder, the aim is that the others hold enough between them.

@@ -104,7 +104,7 @@ class Forecast:
 
     @property
     def weight(self) -> float:
-        """What one of the module's recent PRs weighed in it."""
+        """The part of one of its recent PRs that lay in the module. Progress counts in these."""
         return self.module.recent_work / (self.module.recent or 1)
 
     def seats(self, successors: Sequence[str], prs: int) -> list[DraftTask]:
@@ -121,7 +121,8 @@ class Forecast:
         ]
 
     def projection(self, successors: Sequence[str], prs: int) -> Projection:
-        part = self.weight * self._boost(merge_time(self.request)) / self.module.total
+        earned = self.module.recent_credit / (self.module.recent or 1)
+        part = earned * self._boost(merge_time(self.request)) / self.module.total
         gains: dict[str | None, float] = defaultdict(float)
         for batch in planned_prs(self.seats(successors, prs), self.reviews_count):
             gains[batch.author] += part * batch.prs
@@ -158,7 +159,7 @@ class Forecast:
         if not self.module.recent or aim >= 1 or projection.retained >= aim:
             return None
         lacking = projection.growth * (aim - projection.retained) / (1 - aim) * self.module.total
-        daily = self.module.recent_work / self.rules.pace_days * self._boost(end_of(due))
+        daily = self.module.recent_credit / self.rules.pace_days * self._boost(end_of(due))
         decay = math.log(2) / self.rules.half_life_days
         days = math.ceil(math.log1p(lacking * decay / daily) / decay)
         return due + timedelta(days) if days <= LONGEST_WAIT_DAYS else None

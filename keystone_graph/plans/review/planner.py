@@ -123,8 +123,7 @@ class _Planner:
 
     def _teams(self) -> dict[str, list[str]]:
         """Assigns again for as long as that leaves a successor alone as a main holder."""
-        heaviest = max((self._forecasts[one].module.weight for one in self._free), default=0) or 1
-        weights = {one: self._forecasts[one].module.weight / heaviest for one in self._free}
+        weights = {module: 1 / (1 + at / 2) for at, module in enumerate(self._free)}  # by loss
         alone = {module: self._prs(module, [_NEWCOMER]) for module in self._free}
         costs = {
             (module, one.person): self._cost(one, rank, weights[module], alone[module])

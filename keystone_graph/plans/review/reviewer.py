@@ -35,10 +35,11 @@ PACE = Query(
     WHERE recent OR cited
     RETURN m.id AS module, count(CASE WHEN recent THEN 1 END) AS prs,
            avg(CASE WHEN recent THEN t.share END) AS weight,
+           avg(CASE WHEN recent THEN coalesce(t.credit, t.share) END) AS credit,
            collect(CASE WHEN cited THEN pr.id END) AS cited
     """,
 )
-_NO_CHANGES: Row = {"prs": 0, "weight": None, "cited": []}
+_NO_CHANGES: Row = {"prs": 0, "weight": None, "credit": None, "cited": []}
 
 
 def review_draft(snapshot: Snapshot, log: ReviewLog, load: Workload) -> bool:
@@ -152,7 +153,8 @@ class _Review:
     def _simulation(self, cover: PlannedModule) -> Simulation:
         reviews = counts_reviews(self._snapshot, self._snapshot.directory.modules[cover.module])
         batches = planned_prs(self._draft.tasks_in(cover.module), reviews)
-        return Simulation(cover.without, batches, self._weight(cover.module))
+        credit = self._paces.get(cover.module, _NO_CHANGES)["credit"] or 0.0
+        return Simulation(cover.without, batches, credit)
 
     def _weight(self, module: str) -> float:
         return float(self._paces.get(module, _NO_CHANGES)["weight"] or 0)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from keystone_graph.analysis.snapshot import Snapshot
+from keystone_graph.db.build_info import DECAY
 from keystone_graph.db.bulk import BulkLoader
 from keystone_graph.db.query import Query
 from keystone_graph.db.scratch import scratch_graph
@@ -14,14 +15,10 @@ _LEARNING = "\n"
 
 HISTORY = Query(
     "module_history",
-    "What each person's changes to some modules weigh, from the facts alone.",
-    """
-    UNWIND $modules AS id
-    MATCH (m:Module {id: id})<-[t:TOUCHES]-(pr:PR)
-    WITH m, pr, coalesce(t.credit, t.share) * 0.5 ^ (($as_of - pr.at) / $half_life) AS part
-    MATCH (pr)<-[r:AUTHORED|REVIEWED]-(p:Person)
-    WITH m, p, sum(r.weight * part) AS weight
-    RETURN m.id AS module, collect([p.id, weight]) AS people
+    "What each person knows of some modules, as of today.",
+    f"""
+    UNWIND $modules AS id MATCH (m:Module {{id: id}})<-[k:KNOWS]-(p:Person)
+    RETURN m.id AS module, collect([p.id, k.score * {DECAY}]) AS people
     """,
 )
 HELD = Query(
@@ -43,7 +40,7 @@ HELD = Query(
 class Simulation:
     without: Collection[str]
     batches: list[Batch]
-    weight: float  # each planned PR's share in the module
+    weight: float  # what each planned PR earns in the module
 
 
 @dataclass(frozen=True)

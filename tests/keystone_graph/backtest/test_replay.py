@@ -59,7 +59,7 @@ def ids(trial, people):
 
 
 def test_later_work_is_mapped_back_to_the_modules_and_people_of_the_cut(keystone, history):
-    (trial,) = trials(replay_of(history), keystone.database)
+    (trial,) = trials(replay_of(history), keystone.org("backtest"))
     (case,) = trial.cases
     assert trial.activity.modules[case.module].id == "app:core"
     assert (ids(trial, [case.holder]), case.left) == (["ada"], True)
@@ -81,7 +81,9 @@ def test_changing_history_after_the_cut_changes_no_prediction(keystone, past, hi
     for days in (150, 140, 130, 120, 0):
         other.pr("ben", ["core/main.py"], reviewers=["ada"], days=days)
 
-    (one,), (two,) = (trials(replay_of(repo), keystone.database) for repo in (history, other))
+    (one,), (two,) = (
+        trials(replay_of(repo), keystone.org("backtest")) for repo in (history, other)
+    )
     assert one.activity == two.activity
     assert predictions(one, shipped_weights()) == predictions(two, shipped_weights())
     (first,), (second,) = one.cases, two.cases
@@ -92,7 +94,7 @@ def test_changing_history_after_the_cut_changes_no_prediction(keystone, past, hi
 
 def test_the_backtest_scores_whom_the_bot_would_have_named(keystone, org, history):
     replay = replay_of(history)
-    (trial,) = trials(replay, keystone.database)
+    (trial,) = trials(replay, keystone.org("backtest"))
     sync_repos(org, history, as_of=day_of(replay.moments[0]))
     answer = ask(org, "successors", people=["ada"], module="app:core")
     (ours,) = predictions(trial, shipped_weights())

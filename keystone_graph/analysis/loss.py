@@ -1,0 +1,116 @@
+"""Loss: how much work will be needed in the files of those who go. It orders the lists of risks."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+from keystone_graph.analysis.directory import Directory, Module
+from keystone_graph.analysis.module_files import NOBODY, ModuleFile
+from keystone_graph.analysis.snapshot import Snapshot
+from keystone_graph.db.query import Query
+
+NAMED_FILES = 5
+# A file turns from nobody's in particular to wholly theirs between these shares of its lines.
+THEIRS_FROM, WHOLLY_THEIRS = 0.4, 0.6
+GONE_WEIGHT = 0.5  # the lines of those who have gone compete less, since they cannot be asked
+SHARED_FILES = 0.1  # what the rest of a module adds, of which they know much and others little
+
+ABOUT = Query(
+    "modules_about",
+    "What the README, manifest or package comment of some modules says that they are.",
+    """
+    UNWIND $modules AS id MATCH (m:Module {id: id}) WHERE m.about <> ''
+    RETURN id, m.about AS text
+    """,
+)
+
+
+class Stake(NamedTuple):
+    """What some people take with them of one module."""
+
+    work: float
+    files: list[str]  # theirs, the most needed first
+
+
+class Exposure(NamedTuple):
+    """Of one module today."""
+
+    need: float  # of all its files
+    alone: dict[str, float]  # by person who stays: the work in their files
+    main: str | None  # the one with the most
+    stake: Stake  # of that person, and of all who have gone
+
+
+# These hold until the next build or mark.
+_exposures: WeakKeyDictionary[Directory, dict[frozenset[str], dict[str, Exposure]]] = (
+    WeakKeyDictionary()
+)
+
+
+def stake_of(files: Iterable[ModuleFile], leavers: Collection[str], gone: Collection[str]) -> Stake:
+    work, theirs = 0.0, []
+    for file in files:
+        if not file.need:
+            break
+        own = sum(share for person, share in file.writers.items() if person in leavers)
+        if own and (part := _part_theirs(own, _share_of(file, gone, apart=leavers))):
+            work += part * file.need
+            theirs += [file.path] * bool(part > 0.5 + 1e-6 and file.path)
+    return Stake(work, theirs)
+
+
+def shared_work(need: float, share: float, retained: float) -> float:
+    """So that a module ranks even where no file is theirs, as for its last reviewer."""
+    return SHARED_FILES * need * share * (1 - retained)
+
+
+def gone_people(snapshot: Snapshot) -> frozenset[str]:
+    return frozenset([NOBODY, *snapshot.directory.inactive, *snapshot.gone])
+
+
+def exposures(snapshot: Snapshot, modules: Sequence[Module]) -> dict[str, Exposure]:
+    known = _exposures.setdefault(snapshot.directory, {}).setdefault(frozenset(snapshot.gone), {})
+    if unknown := [module.id for module in modules if module.id not in known]:
+        gone = gone_people(snapshot)
+        for module, files in snapshot.module_files.of(unknown).items():
+            known[module] = _exposure(files, gone)
+    return {module.id: known[module.id] for module in modules}
+
+
+def by_loss(module: Module, work: float) -> tuple[bool, bool, float, tuple[object, ...]]:
+    """Sorts critical code first and supporting code last, and each by its loss."""
+    return *module.precedence, -work, module.order
+
+
+def descriptions(snapshot: Snapshot, modules: Collection[str]) -> Mapping[str, str]:
+    rows = snapshot.facts.read(ABOUT, modules=modules) if modules else []
+    return {row["id"]: row["text"] for row in rows}
+
+
+def _exposure(files: Sequence[ModuleFile], gone: Collection[str]) -> Exposure:
+    needed, alone = [file for file in files if file.need], defaultdict[str, float](float)
+    left = [_share_of(file, gone) for file in needed]
+    for file, lost in zip(needed, left, strict=True):
+        for person, share in file.writers.items():
+            if person not in gone and (part := _part_theirs(share, lost)):
+                alone[person] += part * file.need
+    main = max(sorted(alone), key=alone.__getitem__, default=None)
+    parts = [
+        _part_theirs(lost + (file.writers.get(main, 0) if main else 0), 0)
+        for file, lost in zip(needed, left, strict=True)
+    ]
+    stake = Stake(
+        sum(part * file.need for part, file in zip(parts, needed, strict=True)),
+        [file.path for part, file in zip(parts, needed, strict=True) if part > 0.5 and file.path],
+    )
+    return Exposure(sum(file.need for file in needed), dict(alone), main, stake)
+
+
+def _share_of(file: ModuleFile, people: Collection[str], apart: Collection[str] = ()) -> float:
+    return sum(share for one, share in file.writers.items() if one in people and one not in apart)
+
+
+def _part_theirs(share: float, gone: float) -> float:
+    share /= 1 - (1 - GONE_WEIGHT) * gone
+    return min(1.0, max(0.0, (share - THEIRS_FROM) / (WHOLLY_THEIRS - THEIRS_FROM)))
