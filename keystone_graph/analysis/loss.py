@@ -12,9 +12,9 @@ from keystone_graph.db.query import Query
 
 NAMED_FILES = 5
 # A file turns from nobody's in particular to wholly theirs between these shares of its lines.
-THEIRS_FROM, WHOLLY_THEIRS = 0.4, 0.6
+THEIRS_FROM, WHOLLY_THEIRS = 0.35, 0.65
 GONE_WEIGHT = 0.5  # the lines of those who have gone compete less, since they cannot be asked
-SHARED_FILES = 0.1  # what the rest of a module adds, of which they know much and others little
+SHARED_FILES = 0.2  # what the rest of a module adds, of which they know much and others little
 
 ABOUT = Query(
     "modules_about",

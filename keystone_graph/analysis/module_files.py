@@ -14,7 +14,7 @@ from keystone_graph.db.query import Query
 
 NOBODY = ""  # in place of a person, for lines by agents or by the erased
 BUSY_HALF_LIFE = 180 * DAY
-STANDING_NEED = 0.02  # for each unit of importance, since code that stands still can break too
+STANDING_NEED = 0.01  # for each unit of importance, since code that stands still can break too
 
 WRITTEN = Query(
     "module_files",

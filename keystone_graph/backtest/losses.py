@@ -1,6 +1,6 @@
 """Whether the modules that a what-if puts first are those whose files went on to need work."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
 
@@ -41,18 +41,18 @@ def loss_cases(cut: Cut, snapshot: Snapshot) -> list[LossCase]:
     for writer, rows in _files_of_main_writers(past).items():
         theirs = {path: past.files[path] for path in past.facts.places.path.values(rows)}
         demand = _by_module(theirs, ((paths, 1) for _, paths in cut.later_changes))
-        if demand.total() < LEAST_DEMAND:
+        if (total := sum(demand.values())) < LEAST_DEMAND:
             continue
         lately = ((one.files, 0.5 ** ((past.as_of - one.at) / STEP)) for one in past.changes)
         lost = losses(snapshot, [past.people.all[writer].id])
         orders = {
             "keystone": [folders[one.module.folder] for one in lost if one.shows],
-            "rule": [module for module, _ in _by_module(theirs, lately).most_common()],
-            "hindsight": [module for module, _ in demand.most_common()],
+            "rule": [*_by_module(theirs, lately)],
+            "hindsight": [*demand],
         }
         cases.append(
             {
-                method: sum(demand[module] for module in order[:SHOWN]) / demand.total()
+                method: sum(demand.get(module, 0) for module in order[:SHOWN]) / total
                 for method, order in orders.items()
             }
         )
@@ -98,11 +98,11 @@ def _files_of_main_writers(past: PastRepo) -> dict[int, Ints]:
 
 def _by_module(
     files: Mapping[str, int], changes: Iterable[tuple[Sequence[str], float]]
-) -> "Counter[int]":
-    """Each change to these files counts once, in parts among them."""
-    work: dict[int, float] = Counter()
+) -> dict[int, float]:
+    """The most first. Each change to these files counts once, in parts among them."""
+    work: dict[int, float] = defaultdict(float)
     for paths, weight in changes:
         touched = [files[path] for path in paths if path in files]
         for module in touched:
             work[module] += weight / len(touched)
-    return Counter(work)
+    return dict(sorted(work.items(), key=lambda item: -item[1]))

@@ -39,7 +39,8 @@ _BY_NAME: dict[FileRole, re.Pattern[str]] = {
 }
 _CLUTTER_FOLDER = re.compile(
     r"(?:^|/)(?:\.(?!github|gitlab|circleci|buildkite|azure|ci/|ci$|forgejo|gitea|woodpecker)[^/]+"
-    r"|gradle/wrapper|ISSUE_TEMPLATE|fonts?|webfonts|locales?|translations|po)(?:/|$)"
+    r"|gradle/wrapper|ISSUE_TEMPLATE|[^/]+\.xc(?:odeproj|workspace|assets)"
+    r"|fonts?|webfonts|locales?|translations|po)(?:/|$)"
 )
 # Among an application's source, `database.config.ts` and `build.rs` are source too.
 _TOOLING = re.compile(
@@ -60,13 +61,13 @@ _SUPPORTING_FOLDER = re.compile(
     r"|test[_-](?:utils?|helpers?|support)|__mocks__|mock|fake|fastlane|buildsrc|build[_-]?(?:logic"
     r"|tools|scripts)|cmake|xtask|storybook|conda)|(?:examples?|demo|sample[_-]?apps?)(?:[._-][^/]*)?"
     r"|(?-i:\w+(?:Example|Demo|SampleApp)\w*)|(?:(?:db|alembic)[/_-]migrat\w+|[\w-]*migrations|alembic))"
-    r"(?:/|$)|^(?:sample|build|dist|out|tools|tooling|hack|dev|devtools|packaging|docker)(?:/|$)",
+    r"(?:/|$)|^(?:sample|build|dist|out|tools|tooling|hack|dev|devtools|packaging|docker|git-?hooks)(?:/|$)",
     re.IGNORECASE,
 )
 _SCRIPTS_FOLDER = re.compile(r"(?:^|/)scripts?(?:/|$)")
 _SUPPORTING_NAME = re.compile(
     r"(?:(?:mock|fake)[_-].*|.*[._-](?:mocks?|fakes?|stories)|mocks?|fakes?|_?versions?"
-    r"|(?-i:(?:Mock|Fake)[A-Z]\w*))\.\w+|.*\.(?:cmake|mk|m4|bzl|am|ac|in)",
+    r"|(?-i:(?:Mock|Fake)[A-Z]\w*))\.\w+|.*\.(?:cmake|mk|m4|bzl|am|ac|in|patch|diff)",
     re.IGNORECASE,
 )
 _NAMESPACE = re.compile(
@@ -105,6 +106,7 @@ def is_supporting(path: str) -> bool:
     folder, _, name = path.rpartition("/")
     return (
         _role_by_name(name) == "script"
+        or "." not in name
         or _is_supporting_folder(folder)
         or bool(_SUPPORTING_NAME.fullmatch(name))
     )

@@ -29,7 +29,7 @@ from keystone_graph.base.text import count
 from keystone_graph.tools.what_if import ModuleLoss, Successors, WhatIf
 
 MODULES_PER_PAGE = 4
-SMALL_LOSS = 0.2  # of the largest
+SMALL_LOSS = 0.1  # of the largest
 NOTHING_WATCHED = "No code or CI module has enough changes to judge yet"
 NOBODY = "Nobody active has worked on it or near it."
 

@@ -38,6 +38,7 @@ from keystone_graph.ingest.builder.sizes import lines_written, part_surviving, w
 
 # However much there was of the rest, as after a rewrite, it stays a small part of the module.
 MOST_MINOR_CREDIT = 0.15
+LESSER_LINE = 0.3  # in a test or in supporting code, beside a module's product code
 COSIGNER_WEIGHT = 0.4  # a forge adds that trailer for one accepted suggestion
 
 
@@ -166,7 +167,8 @@ def _earnings(facts: RepoFacts, counts: Flags, touches: Touches, rules: Rules) -
     history, layout, modules = facts.history, facts.layout, len(facts.layout.modules)
     edits, file = history.edits, facts.places.of_path[history.edits.path]
     is_counted = counts[edits.change] & ~facts.places.is_excluded[file]
-    lines = lines_written(edits)
+    is_lesser = layout.is_own & ~layout.is_at_stake
+    lines = lines_written(edits) * np.where(is_lesser[file], LESSER_LINE, 1)
     whole = sums(edits.change, history.size, lines * is_counted)
     lines *= part_surviving(edits, file, is_counted)
 

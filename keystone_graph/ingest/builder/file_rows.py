@@ -33,8 +33,8 @@ from keystone_graph.ingest.builder.knowledge import Knowledge
 
 LISTED_SOLE_FILES = 10
 LEAST_WRITTEN = 0.02
-MOST_HALVINGS = 6  # lines that still stand never fade so far that one fresh line outweighs them
-SMALL_FILE_BYTES = 1500  # a smaller file is a list or a constant, however often it changes
+MOST_HALVINGS = 7  # lines that still stand never fade so far that one fresh line outweighs them
+SMALL_FILE_BYTES = 600  # a smaller file is a list or a constant, however often it changes
 DIGITS = 4
 
 
@@ -71,13 +71,15 @@ def module_files(knowledge: Knowledge, person_ids: Sequence[str]) -> Lazy:
     leaders = where(written, places_in_runs(written.file) == 0)
     leader = largest(leaders.file, files, leaders.person + 1)
 
-    # A change counts once among the files of each main writer.
+    # A change to four of one writer's files counts a half in each.
     changed = where(knowledge.credit.changed, layout.is_at_stake[knowledge.credit.changed.file])
     alike = group_by(
         pair(changed.change, leader[changed.file] * 2 + layout.is_product[changed.file])
     )
     age = knowledge.epoch[layout.module[changed.file]] - facts.history.changes.at[changed.change]
-    busy = sums(changed.file, files, np.exp2(-age / BUSY_HALF_LIFE) / alike.sizes()[alike.of])
+    busy = sums(
+        changed.file, files, np.exp2(-age / BUSY_HALF_LIFE) / np.sqrt(alike.sizes())[alike.of]
+    )
     size = np.where(facts.file_bytes < 0, SMALL_FILE_BYTES, facts.file_bytes.clip(min=1))
     busy *= (size / SMALL_FILE_BYTES).clip(max=1)
 

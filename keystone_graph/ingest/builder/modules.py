@@ -26,6 +26,7 @@ _KINDS: dict[ModuleKind, re.Pattern[str]] = {
     "tests": re.compile(
         r"(?:.*/)?(?:(?:[\w.-]+[._-])?(?:unit|integration|e2e|functional)?tests?|testing|__tests__"
         r"|specs?|test[-_]?(?:suite|data|utils?|fixtures)|e2e|cypress|fixtures|fuzz"
+        r"|playwright|testcafe"
         r"|(?:android|common|jvm)test|bench(?:es|marks?)?)(?:/|$)"
         r"|tests?[-_]"  # deeper down, `test-results` may well be a feature
     ),
@@ -35,6 +36,7 @@ _KINDS: dict[ModuleKind, re.Pattern[str]] = {
     ),
 }
 _PACKAGE_PATH = re.compile(r"(?<=/)(?:java|kotlin|scala)/.*|(?:^|(?<=/))(?:com|org)/.*")
+_TESTS_IN_CAMEL_CASE = re.compile(r"(?<=[a-zI])Tests\w*")
 _COMPONENT_LISTS = {"services", "packages", "apps", "crates", "plugins"}
 _TEMPLATE_LAYERS = {"views", "templates"}  # their subfolders are pages, and no components
 _RESOURCES = {"resources", "res", "properties", "static", "public", "assets"}
@@ -182,7 +184,7 @@ def kind_of_module(folder: str, files: Sequence[str]) -> ModuleKind:
 
 def _kind_by_path(folder: str) -> ModuleKind:
     # com/example/app is a namespace, not an example.
-    lowered = _PACKAGE_PATH.sub("", folder.lower())
+    lowered = _PACKAGE_PATH.sub("", _TESTS_IN_CAMEL_CASE.sub("-tests", folder).lower())
     return next((kind for kind, rule in _KINDS.items() if rule.match(lowered)), "code")
 
 

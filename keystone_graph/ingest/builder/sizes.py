@@ -12,7 +12,7 @@ USUAL_EDIT = 2  # the lines that are changed in place, which a file's growth doe
 TRACE = 0.01  # what is left of an edit of white space, or of lines that were all replaced
 
 USUAL_CHANGE, LEAST_CHANGE = 30, 3
-SIZE_POWER = 0.8  # ten small changes teach more than one of ten times the size
+SIZE_POWER = 0.7  # ten small changes teach more than one of ten times the size
 REWRITTEN_FROM, LEAST_REWRITE = 0.5, 20
 
 
