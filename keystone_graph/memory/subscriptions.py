@@ -57,6 +57,8 @@ class DigestState(Model):
     pairings: list[str]
     undocumented: list[str]
     absent_owner: list[str]
+    unclear: str = "{}"
+    """As JSON, the status last told of each module whose change it held back."""
 
 
 class Subscription(Model):

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from datetime import date
 from functools import cached_property
 
+import msgspec
 from pydantic import Field
 
 from keystone_graph.analysis.directory import Module
@@ -14,16 +15,14 @@ from keystone_graph.analysis.scope import Scope
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.dates import day_of, end_of
 from keystone_graph.base.results import Data, Evidence, Model
-from keystone_graph.base.settings import DAY
 from keystone_graph.db.query import Query
 from keystone_graph.memory.availability import Absence
 from keystone_graph.memory.plans import Plan
 from keystone_graph.memory.subscriptions import DigestState, Subscription
 from keystone_graph.plans.handover.brief import USUAL_FILES
 from keystone_graph.plans.progress import Pairing, SharedPlan, narrowed, progress_of
-from keystone_graph.reports.risk_changes import RiskChange, risk_changes_since
+from keystone_graph.reports.risk_changes import WEEK, Before, RiskChange, risk_changes_since
 
-WEEK = 7 * DAY
 MOST_LESSONS = 4
 
 RECENT_LESSONS = Query(
@@ -108,11 +107,19 @@ def compose(
     watched = retentions.unaccepted(public.directory.modules.values())
     watched.sort(key=lambda module: module.order)
     today = [(module, retentions.today(module)) for module in watched]
-    undocumented = [module.id for module, retention in today if is_undocumented(module, retention)]
+    unclear = _unclear(public, before) if before else None
+    risk_changes = risk_changes_since(public, since, scope, unclear=unclear)
+    # Having one holder is a status too, so it changes no sooner.
+    told_as = {id_: was[0] if was else "healthy" for id_, was in risk_changes.unclear.items()}
+    undocumented = [
+        module.id
+        for module, now in today
+        if is_undocumented(module, now._replace(status=told_as.get(module.id, now.status)))
+    ]
+    unwritten = sum(is_undocumented(one, now) for one, now in today if one.id in scope)
     absent = list(absent_owners(public, watched))
     in_scope = [module for module in watched if module.id in scope]
     risky = [one.id for one, now in today if now.status != "healthy" and one.id in scope]
-    risk_changes = risk_changes_since(public, since, scope)
     worse = {one.module for one in risk_changes.riskier}
     return Digest(
         repo=scope.name,
@@ -127,7 +134,7 @@ def compose(
         recovered=risk_changes.recovered,
         undocumented=_flagged(
             public, in_scope, undocumented, before.undocumented if before else None, worse
-        ),
+        ).model_copy(update={"total": unwritten}),
         absent_owner=_flagged(
             public, in_scope, absent, before.absent_owner if before else None, worse
         ),
@@ -137,8 +144,19 @@ def compose(
             pairings=[*map(_state, pairings)],
             undocumented=undocumented,
             absent_owner=absent,
+            unclear=msgspec.json.encode(risk_changes.unclear).decode(),
         ),
     )
+
+
+def _unclear(snapshot: Snapshot, told: DigestState) -> dict[str, Before]:
+    stored = msgspec.json.decode(told.unclear, type=dict[str, Before])
+    return {one.id: was for id_, was in stored.items() for one in _modules_today(snapshot, id_)}
+
+
+def _modules_today(snapshot: Snapshot, stored: str) -> list[Module]:
+    known = snapshot.directory.modules
+    return [known[stored]] if stored in known else snapshot.directory.follow_module(stored)
 
 
 def _opened(snapshot: Snapshot, subscription: Subscription | None) -> int:
@@ -163,12 +181,11 @@ def _flagged(
     worse: Collection[str],
 ) -> Flagged:
     """With nothing told before, none is called new. Losing its one holder mends no module."""
-    follow, present = snapshot.directory.follow_module, set(now)
-    known = snapshot.directory.modules
+    present = set(now)
     earlier = {
         module.id
         for stored in (now if before is None else before)
-        for module in ([known[stored]] if stored in known else follow(stored))
+        for module in _modules_today(snapshot, stored)
     }
     ids = [module.id for module in scope]
     return Flagged(

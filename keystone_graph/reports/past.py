@@ -6,6 +6,7 @@ Decay shrinks everyone's knowledge alike, so the shares of a moment are those of
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -28,6 +29,7 @@ class Moment(NamedTuple):
 class Verdict(NamedTuple):
     status: Status
     retained: float
+    largest: list[float]  # the shares of the first two active holders
 
 
 class Past:
@@ -38,10 +40,10 @@ class Past:
             _read[snapshot.directory] = logs, person_nodes(snapshot.facts)
         self._logs, self._nodes = _read[snapshot.directory]
 
-    def moment(self, at: float, without: Collection[str] = ()) -> Moment:
+    def moment(self, at: float, without: Collection[str] = (), grace_days: int = 0) -> Moment:
         """Who was active is read from the history, less outsiders and `without`."""
         end = min(at, self._snapshot.build.as_of)
-        start = end - self._snapshot.rules.active_days * DAY
+        start = end - (self._snapshot.rules.active_days + grace_days) * DAY
         active: set[int] = set()
         for log in self._logs.values():
             active.update(log.people[bisect_left(log.times, start) : bisect_right(log.times, end)])
@@ -60,6 +62,14 @@ class Past:
         for module, log in self._logs.items():
             if log.times[-1] > moment.at or not flipped.isdisjoint(log.people):
                 yield module
+
+    def with_each_change(self, module: Module, moments: Sequence[Moment]) -> list[Moment]:
+        """Those moments, and between them one after each change to the module."""
+        times, found = self._logs[module.id].times, [moments[0]]
+        for earlier, later in pairwise(moments):
+            between = times[bisect_right(times, earlier.at) : bisect_left(times, later.at)]
+            found += [*(Moment(at, later.active) for at in dict.fromkeys(between)), later]
+        return found
 
     def verdicts(self, module: Module, moments: Sequence[Moment]) -> Iterator[Verdict | None]:
         """For moments in order of time. None where it had too little history to judge."""
@@ -80,4 +90,4 @@ class Past:
                 continue
             held = sorted([scores[person] for person in scores if person in active], reverse=True)
             retained, largest = min(1.0, sum(held) / total), [one / total for one in held[:2]]
-            yield Verdict(status_of(retained, largest, self._snapshot.rules), retained)
+            yield Verdict(status_of(retained, largest, self._snapshot.rules), retained, largest)

@@ -10,13 +10,14 @@ from keystone_graph.analysis.marks import modules_of
 from keystone_graph.analysis.risk import is_unjudged
 from keystone_graph.analysis.scope import Scope, scope_of
 from keystone_graph.analysis.snapshot import Snapshot
-from keystone_graph.base.dates import start_of
+from keystone_graph.base.dates import end_of, start_of
 from keystone_graph.base.results import Data, Model
 from keystone_graph.memory.plan_store import plans_in
 from keystone_graph.memory.questions import questions_of
 from keystone_graph.plans.progress import narrowed, progress_of
 from keystone_graph.reports.fix_first import Fix, fix_first
 from keystone_graph.reports.goals import GoalStanding, current_goals
+from keystone_graph.reports.risk_changes import risk_changes_since
 from keystone_graph.reports.trend import Trend, TrendPoint, trend_days
 
 DUE_WITHIN_DAYS = 90
@@ -42,7 +43,7 @@ class Achieved(Model):
     prs_reviewed: int = 0
     answers: int = 0
     modules_recovered: int = 0
-    """Those with a task that were at risk when it began, and are not today."""
+    """Those with a task that were at risk when it began, and are clearly not today."""
 
 
 class DueRisk(Model):
@@ -156,9 +157,10 @@ def _achieved(snapshot: Snapshot, scope: Scope, since: date) -> Achieved:
     recovered = set()
     for start, ids in worked.items():
         days = sorted([start, snapshot.as_of])
+        unclear = risk_changes_since(snapshot, end_of(start), scope).unclear
         statuses = Trend(snapshot, [directory.modules[one] for one in ids], days).statuses
         for module, (then, now) in statuses.items():
-            if then not in (None, "healthy") and now == "healthy":
+            if then not in (None, "healthy") and now == "healthy" and module not in unclear:
                 recovered.add(module)
     achieved.modules_recovered = len(recovered)
     achieved.answers = sum(

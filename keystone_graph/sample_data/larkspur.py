@@ -35,7 +35,7 @@ PEOPLE = [
     SamplePerson("freya", "Freya Nilsen", joined=900),
     SamplePerson("diego", "Diego Arriaga", joined=450),
     SamplePerson("nadia", "Nadia Petrenko", joined=200),
-    SamplePerson("colin", "Colin Ashby", left=140),
+    SamplePerson("colin", "Colin Ashby", left=147),
 ]
 
 
