@@ -6,14 +6,17 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import combinations
+from weakref import WeakKeyDictionary
 
-from keystone_graph.analysis.directory import Person
+from keystone_graph.analysis.directory import Directory, Person
 from keystone_graph.analysis.snapshot import Snapshot
+from keystone_graph.base.names import is_full_name, name_key
 from keystone_graph.base.text import fold, handles_for
 from keystone_graph.db.query import Query
 
 SHORTEST_HANDLE = 6  # shorter ones fit too many people
 MOST_ALIKE = 30  # a name that more people share says nothing
+_SAME_WORD = "the same one-word name"
 
 REVIEWED_EACH_OTHER = Query(
     "reviewed_each_other",
@@ -38,6 +41,17 @@ Pair = tuple[str, str]
 
 
 @dataclass(frozen=True)
+class LikelyPair:
+    people: tuple[Person, Person]  # the one with more changes first
+    changes: tuple[int, int]
+    reason: str
+
+
+# Comparing all names takes longer than a question may. They change only with a build or a mark.
+_pairs: WeakKeyDictionary[Directory, list[LikelyPair]] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True)
 class Duplicate:
     people: list[Person]  # the one to keep comes first
     changes: list[int]
@@ -46,10 +60,16 @@ class Duplicate:
     replaces: list[str]  # the keys there whose lines it takes the place of
 
 
-def find_duplicates(snapshot: Snapshot) -> list[Duplicate]:
-    """Active people first, then by how many changes a merge would move."""
+def likely_pairs(snapshot: Snapshot) -> list[LikelyPair]:
+    """Without those that were answered. By how many changes a merge would move."""
+    if snapshot.directory not in _pairs:
+        _pairs[snapshot.directory] = _find_pairs(snapshot)
+    return _pairs[snapshot.directory]
+
+
+def _find_pairs(snapshot: Snapshot) -> list[LikelyPair]:
     people = snapshot.directory.people
-    reasons = dict(_alike(people))
+    reasons = dict([*_alike(people), *_same_single_name(people)])
     both_ways = [list(way) for pair in reasons for way in (pair, pair[::-1])]
     for row in snapshot.facts.read(REVIEWED_EACH_OTHER, pairs=both_ways):
         reasons.pop(_pair(row["reviewer"], row["author"]), None)
@@ -64,7 +84,19 @@ def find_duplicates(snapshot: Snapshot) -> list[Duplicate]:
     changes = {
         row["id"]: row["changes"] for row in snapshot.facts.read(CHANGES_OF, people=involved)
     }
+    found = []
+    for pair, reason in sorted(reasons.items()):
+        more, fewer = sorted(pair, key=lambda one: -changes[one])
+        both = people[more], people[fewer]
+        found.append(LikelyPair(both, (changes[more], changes[fewer]), reason))
+    return sorted(found, key=lambda one: -one.changes[1])
 
+
+def find_duplicates(snapshot: Snapshot) -> list[Duplicate]:
+    """Active people first, then by how many changes a merge would move."""
+    people, pairs = snapshot.directory.people, likely_pairs(snapshot)
+    reasons = {_pair(*(person.id for person in one.people)): one.reason for one in pairs}
+    changes = {p.id: n for one in pairs for p, n in zip(one.people, one.changes, strict=True)}
     found = []
     for ids, reason in _groups(reasons):
         # The login in use most lately is kept, or else the name with the most changes.
@@ -75,7 +107,8 @@ def find_duplicates(snapshot: Snapshot) -> list[Duplicate]:
         caught = {
             one.id for word in handles for one in snapshot.directory.people_by_name[fold(word)]
         }
-        if caught <= set(ids):  # otherwise the line would swallow a namesake too
+        # Otherwise the line would swallow a namesake too, or join every Alex.
+        if caught <= set(ids) and (len(ids) == 2 or _SAME_WORD not in reason):
             line, replaces = _alias_line(group, snapshot.org.settings.aliases)
             found.append(Duplicate(group, [changes[p.id] for p in group], reason, line, replaces))
     return sorted(
@@ -137,6 +170,20 @@ def _alike(people: Mapping[str, Person]) -> Iterator[tuple[Pair, str]]:
             for (one, words), (other, other_words) in combinations(sharing, 2):
                 if one != other and (reason := _likeness(words, other_words)):
                     yield _pair(one, other), reason
+
+
+def _same_single_name(people: Mapping[str, Person]) -> Iterator[tuple[Pair, str]]:
+    """Two with full names are compared by those, and two accounts in use at once are two people."""
+    bearers = defaultdict(list)
+    for person in people.values():
+        for word in {*map(name_key, person.names)}:
+            if word and not is_full_name(word):
+                bearers[word].append(person)
+    for sharing in bearers.values():
+        for one, other in combinations(sharing, 2) if len(sharing) <= MOST_ALIKE else ():
+            both_named = " " in one.name and " " in other.name
+            if not both_named and not (one.login and other.login and one.active == other.active):
+                yield _pair(one.id, other.id), _SAME_WORD
 
 
 def _likeness(one: list[str], other: list[str]) -> str | None:

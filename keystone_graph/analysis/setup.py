@@ -5,13 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Literal
-from weakref import WeakKeyDictionary
 
 from pydantic import Field
 
 from keystone_graph.access.repos import UNTIL_SET, unsettled_repos
-from keystone_graph.analysis.directory import Directory, Person
-from keystone_graph.analysis.duplicates import Duplicate, find_duplicates
+from keystone_graph.analysis.directory import Person
+from keystone_graph.analysis.duplicates import likely_pairs
 from keystone_graph.analysis.knowledge import holdings, known_by, named
 from keystone_graph.analysis.marks import person_of
 from keystone_graph.analysis.risk import Retentions
@@ -33,9 +32,6 @@ _MACHINE_WORD = re.compile(
     r"|machine|sync|runner|pipeline)(?:$|[\W_\d])",
     re.IGNORECASE,
 )
-
-# Comparing all names takes longer than a question may. They change only with a build or a mark.
-_duplicates: WeakKeyDictionary[Directory, list[Duplicate]] = WeakKeyDictionary()
 
 
 class SetupReply(Model):
@@ -122,15 +118,13 @@ def _claims(snapshot: Snapshot, workplace: Workplace | None) -> Iterator[SetupIt
 
 
 def _same_person(snapshot: Snapshot) -> Iterator[SetupItem]:
-    directory = snapshot.directory
-    if directory not in _duplicates:
-        _duplicates[directory] = find_duplicates(snapshot)
-    for found in _duplicates[directory]:
-        (_, kept), (_, other) = sorted(
-            zip(found.changes, found.people, strict=True), key=lambda one: -one[0]
-        )[:2]
-        if kept.active or other.active:
-            ids = [kept.id, other.id]
+    """One question at a time about each person, since its answer may settle the next."""
+    asked: set[str] = set()
+    for found in likely_pairs(snapshot):
+        kept, other = found.people
+        ids = [kept.id, other.id]
+        if (kept.active or other.active) and asked.isdisjoint(ids):
+            asked.update(ids)
             yield SetupItem(
                 kind="duplicate",
                 subject=", ".join(ids),
@@ -146,6 +140,8 @@ def _same_person(snapshot: Snapshot) -> Iterator[SetupItem]:
 
 def _with_login(person: Person) -> str:
     is_plain = not person.login or fold(person.login) == fold(person.name)
+    if not person.login and person.id.startswith(f"{person.name} ("):
+        return person.id  # it tells namesakes apart
     return person.name if is_plain else f"{person.name} (@{person.login})"
 
 

@@ -27,7 +27,7 @@ def naming_for(snapshot: Snapshot, person: Person) -> Naming:
         [*own, person.name],
         others,
         fingerprint,
-        _addresses_under(full_names, snapshot),
+        _addresses_under(full_names, person, snapshot),
     )
     for begun in erasures(snapshot.org.memory):
         if fingerprint(person.id) in begun.keys:  # their links, and so their Slack ids, are gone
@@ -62,9 +62,12 @@ def erase_person(snapshot: Snapshot, naming: Naming, last: Callable[[], None]) -
         )
 
 
-def _addresses_under(names: set[str], snapshot: Snapshot) -> set[str]:
+def _addresses_under(names: set[str], person: Person, snapshot: Snapshot) -> set[str]:
     """The graph lacks an address that is on merges alone, as a forge's own often is."""
     folders = (snapshot.org.folder / repo.key for repo in snapshot.directory.repos.values())
     caches = filter(None, map(load_repo_cache, folders))
     used = personal_addresses({one.author for cache in caches for one in cache.commits().values()})
-    return {address for one in used if fold(one.name) in names for address in used[one]}
+    found = {address for one in used if fold(one.name) in names for address in used[one]}
+    # A stray commit may have their name with a colleague's address.
+    holder, fingerprint = snapshot.directory.with_address, snapshot.org.fingerprinter()
+    return {address for address in found if holder(fingerprint(address)) in (None, person)}

@@ -5,6 +5,7 @@ from contextlib import suppress
 from tests.support.repos import Repo, signature
 
 PEOPLE = ["al", "ben", "cy", "Di Ray <di@x.io>", "Di <ray@y.io>", "Claude <noreply@anthropic.com>"]
+PEOPLE += ["Ray, Di (IT) <u7@z.io>", "Di Ray <ben@users.noreply.github.com>"]
 FOLDERS = ["core", "core/deep", "web", "docs", "vendor/lib"]
 PARAGRAPHS = ["Thanks for reading all of this template.", "It was slow, because it read all twice."]
 

@@ -17,7 +17,11 @@ def work(author, *, helpers=(), reviewers=(), title="", day=0):
     return author, int(END.timestamp()) + (day - 1000) * 86_400, message
 
 
-def identities(works, **settings):
+def identities(*repositories, **settings):
+    return identify([*map(_usage, repositories)], OrgSettings(**settings))
+
+
+def _usage(works):
     commits = {
         f"{n:012}": Commit(f"{n:012}", (f"{n - 1:012}",) if n else (), *one, (), 0, (), ())
         for n, one in enumerate(works)
@@ -25,4 +29,4 @@ def identities(works, **settings):
     tree = Tree(max(commits), {}, {}, "", frozenset(), None, None)
     history = read_history(commits, tree, None, (), int(END.timestamp()))
     facts = SimpleNamespace(history=history, may_push=None, open_pulls=[])
-    return identify([usage_of(facts)], OrgSettings(**settings))
+    return usage_of(facts)

@@ -9,19 +9,18 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from keystone_graph.base.names import first_and_last, is_full_name, name_key, plain_name, squash
 from keystone_graph.base.settings import OrgSettings
 from keystone_graph.base.text import fold, handles_for, sanitize
 from keystone_graph.ingest.builder.bots import is_a_job, is_bot, is_coding_agent
 from keystone_graph.ingest.builder.shared_addresses import personal_addresses
-from keystone_graph.ingest.builder.usage import NAME_HALF_LIFE, Signing, Usage
+from keystone_graph.ingest.builder.single_names import SHORTEST_HANDLE, Bearer, same_by_one_word
+from keystone_graph.ingest.builder.strays import AGAINST_A_NICKNAME, find_strays, outweighs
+from keystone_graph.ingest.builder.usage import NAME_HALF_LIFE, Record, Signing, Usage
 from keystone_graph.ingest.git.mailmap import noreply_login
 from keystone_graph.ingest.git.message import Signature
 
 MAX_NAME = 80
-SHORTEST_HANDLE = 6
-_PLACEHOLDER_NAME = re.compile(
-    r"|root|unknown|user|admin|ubuntu|your name|\(no author\)|anonymous|\W+"
-)
 _MAILBOX, _MAILBOX_AND_FIRM = re.compile(r"[^@]*"), re.compile(r"[^@]*@[^.]*")
 
 
@@ -48,22 +47,22 @@ def identify(usages: Sequence[Usage], settings: OrgSettings) -> dict[Signature, 
     """Everyone who wrote or reviewed a change."""
     newest = max((usage.newest for usage in usages), default=0)
     uses: dict[Signature, float] = defaultdict(float)
+    records: dict[Signature, Record] = {}
     led, like_a_job, reviewers = Counter[Signature](), Counter[Signature](), set()
     for usage in usages:
         decay = 0.5 ** ((newest - usage.newest) / NAME_HALF_LIFE)
         for one, use in zip(usage.signatures, usage.uses, strict=True):
             if use.weight:
                 uses[one] += use.weight * decay
+                known = records.get(one)
+                records[one] = Record.of([known, use.record]) if known else use.record
                 led[one] += use.led
                 like_a_job[one] += use.like_a_job
                 if use.reviews:
                     reviewers.add(one)
     jobs = {one for one in led.keys() - reviewers if is_a_job(led[one], like_a_job[one])}
-    return _Matcher(uses, jobs, settings).match([one for use in usages for one in use.signings])
-
-
-def _squash(handle: str) -> str:
-    return re.sub(r"[^a-z0-9]", "", fold(handle))
+    signings = [one for usage in usages for one in usage.signings]
+    return _Matcher(uses, records, jobs, settings).match(signings)
 
 
 def _login(signature: Signature) -> str:
@@ -72,9 +71,13 @@ def _login(signature: Signature) -> str:
 
 class _Matcher:
     def __init__(
-        self, uses: Mapping[Signature, float], jobs: set[Signature], settings: OrgSettings
+        self,
+        uses: Mapping[Signature, float],
+        records: Mapping[Signature, Record],
+        jobs: set[Signature],
+        settings: OrgSettings,
     ) -> None:
-        self._uses = uses
+        self._uses, self._records = uses, records
         self._settings = settings
         self._logins = {signature: _login(signature) for signature in uses}
         said_bot = set(map(fold, settings.bots))
@@ -90,10 +93,12 @@ class _Matcher:
             )
         }
         # Bots stay apart, or one that commits under a person's address would swallow them.
+        humans = {one: records[one] for one in sorted(uses) if one not in self._bots}
+        self._strays = find_strays(humans, self._logins)
         self._groups = {
             one: _Group([one], {fold(self._logins[one])} - {""})
-            for one in sorted(uses)
-            if one not in self._bots
+            for one in humans
+            if one not in self._strays
         }
         self._addresses = personal_addresses(self._groups)
 
@@ -104,8 +109,9 @@ class _Matcher:
         self._join_renamed_accounts()
         self._join_equal((address, one) for one in self._groups for address in self._addresses[one])
         self._mark_namesakes(changes)
-        self._join_names({login for login, _ in logins})
+        self._join_names()
         self._join_shortened_names()
+        self._join_single_names()
         self._join_fork_owners(changes)
         self._join_aliases()  # again, since one may name a login that only a fork has shown
         self._join_bare_handles()
@@ -117,6 +123,9 @@ class _Matcher:
     def _distinct(self, signatures: Iterable[Signature]) -> list[_Group]:
         return list(dict.fromkeys(self._groups[one] for one in signatures))
 
+    def _record(self, group: _Group) -> Record:
+        return Record.of([self._records[one] for one in group.signatures])
+
     def _join(self, signatures: Iterable[Signature], by_force: bool = False) -> None:
         groups = self._distinct(signatures)
         if not by_force and sum(group.has_namesake for group in groups) > 1:
@@ -124,13 +133,22 @@ class _Matcher:
         if not by_force and sum(bool(group.logins or group.chosen) for group in groups) > 1:
             logins = [group for group in groups if group.logins]
             if len(logins) > 1 or sum(bool(group.chosen) for group in groups) > 1:
-                groups = [group for group in groups if not (group.logins or group.chosen)]
+                main = self._main_account(groups)
+                groups = [one for one in groups if one is main or not (one.logins or one.chosen)]
         for group in groups[1:]:
             groups[0].signatures += group.signatures
             groups[0].logins |= group.logins
             groups[0].has_namesake |= group.has_namesake
             groups[0].chosen = groups[0].chosen or group.chosen
             self._groups.update(dict.fromkeys(group.signatures, groups[0]))
+
+    def _main_account(self, groups: Sequence[_Group]) -> _Group | None:
+        """A login that was seen a few times does not keep a much used one from its own."""
+        changes = Counter({one: self._record(one).changes for one in groups if one.logins})
+        if any(one.chosen for one in groups):
+            return None
+        ((main, most),) = changes.most_common(1)
+        return main if most >= AGAINST_A_NICKNAME * (changes.total() - most) else None
 
     def _join_equal(self, keyed: Iterable[tuple[str, Signature]], by_force: bool = False) -> None:
         sharing = defaultdict(list)
@@ -140,22 +158,28 @@ class _Matcher:
             self._join(sharing[key], by_force)
 
     def _join_aliases(self) -> None:
+        written, shown = defaultdict(list), defaultdict(list)
+        for one in self._groups if self._settings.aliases else ():
+            shown[fold(plain_name(one.name))].append(one)
+            for key in self._keys(one):
+                written[key].append(one)
         for chosen, others in self._settings.aliases.items():
-            said = {fold(word.strip().removeprefix("@")) for word in (chosen, *others)}
-            if found := [one for one in self._groups if not said.isdisjoint(self._keys(one))]:
+            said = {fold(word.strip().removeprefix("@")) for word in (chosen, *others)} - {""}
+            if found := sorted({one for key in said for one in written[key] or shown[key]}):
                 self._join(found, by_force=True)
                 group = self._groups[found[0]]
                 group.chosen = chosen.strip().removeprefix("@")
                 if chosen.strip().startswith("@") and not group.logins:
                     self._logins[found[0]] = group.chosen
                     group.logins.add(fold(group.chosen))
+                    written[fold(group.chosen)].append(found[0])
 
     def _mark_namesakes(self, changes: Sequence[Signing]) -> None:
         """Two of one name who review each other are two. One way only is often a self-approval."""
         by_name = defaultdict(list)
         for one in self._groups:
             if one.name and self._addresses[one]:
-                by_name[fold(one.name)].append(one)
+                by_name[name_key(one.name)].append(one)
         doubled = {
             one: name
             for name, bearers in by_name.items()
@@ -185,30 +209,42 @@ class _Matcher:
         addresses = (address for one in group.signatures for address in self._addresses[one])
         return {found[0] for address in addresses if (found := part.match(address))}
 
-    def _join_names(self, logins: set[str]) -> None:
-        """A first name alone joins nobody who also goes by another name: there are many Alexes."""
-        keyed = []
-        for group in self._distinct(self._groups):
-            names = {fold(one.name) for one in group.signatures} - {""}
-            telling = {name for name in names if " " in name or name in logins or len(names) == 1}
-            keyed += [(name, group.signatures[0]) for name in telling | group.logins]
-        self._join_equal(pair for pair in keyed if not _PLACEHOLDER_NAME.fullmatch(pair[0]))
+    def _join_names(self) -> None:
+        keyed = [(name_key(one.name), one) for one in self._groups]
+        self._join_equal(pair for pair in keyed if is_full_name(pair[0]))
 
     def _join_shortened_names(self) -> None:
-        """Peter Smith, with no login, is Peter John Smith if only one person is called so.
+        """Peter Smith and Peter J. Smith are Peter John Smith if only one person is called so.
 
         So is John Smith, if that person's login is `johnsmith`.
         """
         longer = defaultdict(list)
         for one in self._groups:
-            if len(words := fold(one.name).split()) > 2:
-                longer[f"{words[0]} {words[-1]}"].append(one)
-                if _squash(self._logins[one]) in handles_for(used := " ".join(words[1:])):
+            if len(words := name_key(one.name).split()) > 2:
+                first, *middle, last = words
+                longer[f"{first} {last}"].append(one)
+                if (initials := [word[0] for word in middle]) != middle:
+                    longer[" ".join([first, *initials, last])].append(one)
+                if squash(self._logins[one]) in handles_for(used := " ".join(words[1:])):
                     longer[used].append(one)
-        for one in list(self._groups):
-            fitting = longer.get(fold(one.name), [])
-            if len(self._distinct(fitting)) == 1 and not self._groups[one].logins:
+        for one in sorted(self._groups, key=lambda one: -name_key(one.name).count(" ")):
+            fitting = longer.get(name_key(one.name), [])
+            if len(self._distinct(fitting)) == 1:
                 self._join([fitting[0], one])
+
+    def _join_single_names(self) -> None:
+        bearers = [
+            Bearer(
+                group.signatures[0],
+                {plain_name(one.name) for one in group.signatures},
+                set(group.logins),
+                {address for one in group.signatures for address in self._addresses[one]},
+                self._record(group),
+            )
+            for group in self._distinct(self._groups)
+        ]
+        for alike in same_by_one_word(bearers):
+            self._join(alike)
 
     def _join_renamed_accounts(self) -> None:
         """A noreply address keeps its account number when the login changes."""
@@ -219,9 +255,9 @@ class _Matcher:
     def _bare_handles(self) -> dict[str, Signature]:
         """Those who are known by a login or one word, and by no full name."""
         return {
-            _squash(self._logins[one] or one.name): one
+            squash(self._logins[one] or one.name): one
             for group in self._distinct(self._groups)
-            if not any(" " in one.name for one in group.signatures)
+            if not any(" " in plain_name(one.name) for one in group.signatures)
             for one in group.signatures
             if self._logins[one] or not one.email
         }
@@ -234,15 +270,25 @@ class _Matcher:
                 groups = self._distinct(one for one in change.authors if one in self._groups)
                 if len(groups) == 1:
                     writers[change.fork_owner][groups[0]] += change.times
+        from_forks = Counter[_Group]()
+        for counts in writers.values():
+            from_forks.update(counts)
         reviewers = self._bare_handles()
         holders = {fold(self._logins[one]): one for one in self._groups}
         for owner, counts in sorted(writers.items(), key=lambda item: (-item[1].total(), item[0])):
-            if counts.most_common(1)[0][1] < 0.7 * counts.total():
+            ((group, most),) = counts.most_common(1)
+            if most < 0.7 * counts.total():
                 continue
-            writer = counts.most_common(1)[0][0].signatures[0]
-            if reviewer := reviewers.get(_squash(owner)):
-                self._join([writer, reviewer])
-            elif _squash(owner) in self._likely_handles(self._groups[writer]):
+            writer = group.signatures[0]
+            fits = squash(owner) in self._likely_handles(self._groups[writer])
+            if reviewer := reviewers.get(squash(owner)):
+                wrote, theirs = (self._record(self._groups[one]) for one in (writer, reviewer))
+                if not any(one.email for one in self._groups[reviewer].signatures):
+                    # A login that only reviews is some writer's, so only their other forks object.
+                    wrote = wrote._replace(changes=from_forks[group])
+                if fits or not outweighs(wrote, theirs, counts.total()):
+                    self._join([writer, reviewer])
+            elif fits:
                 self._adopt_login(writer, owner, holders)
 
     def _adopt_login(self, writer: Signature, login: str, holders: dict[str, Signature]) -> None:
@@ -267,8 +313,9 @@ class _Matcher:
                 self._join([others[0], bare])
 
     def _likely_handles(self, group: _Group) -> set[str]:
-        handles = {handle for one in group.signatures for handle in handles_for(one.name)}
-        return handles | {_squash(one.email.partition("@")[0]) for one in group.signatures}
+        names = {form for one in group.signatures for form in (one.name, plain_name(one.name))}
+        handles = {handle for name in names for handle in handles_for(name)}
+        return handles | {squash(one.email.partition("@")[0]) for one in group.signatures}
 
     def _identities(self) -> dict[Signature, Identity]:
         found = {
@@ -284,7 +331,9 @@ class _Matcher:
             for one in self._bots
         }
         taken = set()
-        for group in sorted(self._distinct(self._groups), key=lambda group: not group.logins):
+        # Of namesakes the first keeps the plain id, so that a newcomer takes over nobody's records.
+        groups = self._distinct(self._groups)
+        for group in sorted(groups, key=lambda one: (not one.logins, self._record(one).first)):
             identity = self._describe(group)
             plain_id, namesake = identity.id, 1
             while fold(identity.id) in taken:
@@ -292,7 +341,7 @@ class _Matcher:
                 identity.id = f"{plain_id} ({namesake})"
             taken.add(fold(identity.id))
             found.update(dict.fromkeys(group.signatures, identity))
-        return found
+        return found | {stray: found[owner] for stray, owner in self._strays.items()}
 
     def _describe(self, group: _Group) -> Identity:
         names = defaultdict[str, float](float)
@@ -311,23 +360,37 @@ class _Matcher:
         ]
         chosen = sanitize(group.chosen or "")
         login = max(logins, key=lambda one: (fold(one) == fold(chosen), logins[one]), default=None)
-        name = max(
-            names,
-            key=lambda one: (
-                " " in one,
-                one == chosen,
-                not (one.islower() or one.isupper()),
-                names[one],
-            ),
-            default=login or "Unknown",
-        )
+        name = _best_name(names, chosen) if names else login or "Unknown"
         return Identity(
             id=login or chosen or name,
-            name=name,
+            name=plain_name(name),
             login=login,
             bot=False,
-            names=sorted({*names, *logins, chosen, *former} - {""}),
+            names=sorted({*names, *map(plain_name, names), *logins, chosen, *former} - {""}),
             addresses=sorted(
                 {address for one in group.signatures for address in self._addresses[one]}
             ),
         )
+
+
+def _best_name(uses: Mapping[str, float], chosen: str) -> str:
+    """The full name that is most in use, in its plainest form among those written."""
+    in_any_form = defaultdict[str, float](float)
+    for name, use in uses.items():
+        in_any_form[first_and_last(name_key(name))] += use
+
+    def rank(name: str) -> tuple[float, ...]:
+        plain = plain_name(name)
+        has_case = not (plain.islower() or plain.isupper())
+        use = in_any_form[first_and_last(name_key(name))]
+        return (
+            bool(name_key(name)),
+            " " in plain,
+            name == chosen,
+            has_case,
+            use,
+            name == plain,
+            uses[name],
+        )
+
+    return max(uses, key=rank)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
+from keystone_graph.base.names import plain_name
 from keystone_graph.base.settings import OrgSettings
 from keystone_graph.base.text import fold, sanitize
 from keystone_graph.db.columns import Ints, digest_of, mapped
@@ -101,7 +102,8 @@ class People:
         """For a signature that is on no change."""
         if signature.login:
             return self._by_login.get(signature.login.lower(), NONE)
-        fitting = self._called.get(fold(signature.email)) or self._called.get(fold(signature.name))
+        said = signature.email, signature.name, plain_name(signature.name)
+        fitting = next(filter(None, (self._called.get(fold(one)) for one in said)), None)
         return min(fitting) if fitting and len(fitting) == 1 else NONE
 
     def _writer(self, signature: Signature, person: int) -> Byline | None:

@@ -1,12 +1,13 @@
 """How each signature is used in one repository: all that the matching of people needs of it."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
 
+from keystone_graph.base.names import name_key
 from keystone_graph.base.settings import DAY
-from keystone_graph.base.text import fold
 from keystone_graph.db.columns import (
     Flags,
     digests_of,
@@ -24,6 +25,26 @@ from keystone_graph.ingest.builder.history import History
 from keystone_graph.ingest.git.message import Signature
 
 NAME_HALF_LIFE = 180 * DAY  # so that someone who changed their name is shown under the new one
+CHANGEOVER = 30 * DAY  # for which an old signature may linger beside a new one
+
+
+class Record(NamedTuple):
+    """The changes that were written or reviewed under one signature, or several."""
+
+    changes: int
+    first: int
+    last: int
+
+    @staticmethod
+    def of(records: Collection["Record"]) -> "Record":
+        changes, firsts, lasts = zip(*records, strict=True)
+        return Record(sum(changes), min(firsts), max(lasts))
+
+    def overlaps(self, other: "Record") -> bool:
+        """Whether both were in use at once, and not just while one took over from the other."""
+        shared = min(self.last, other.last) - max(self.first, other.first)
+        shorter = min(self.last - self.first, other.last - other.first)
+        return shared >= min(CHANGEOVER, shorter / 2)
 
 
 class Use(NamedTuple):
@@ -31,6 +52,7 @@ class Use(NamedTuple):
     led: int  # changes of which it is the first author
     like_a_job: int  # of those
     reviews: bool
+    record: Record
 
 
 class Signing(NamedTuple):
@@ -63,11 +85,24 @@ def usage_of(facts: RepoFacts) -> Usage:
         np.bincount(leaders.signature[changes.is_like_a_job[leaders.change]], minlength=count),
         read > 0,
     )
-    uses = [*map(Use, *(column.tolist() for column in columns))]
+    uses = [*map(Use, *(column.tolist() for column in columns), _records(history))]
     logins = {*(facts.may_push or ())}
     for pull in facts.open_pulls:
         logins.update(pull.requested, pull.reviewed, [opener_of(pull)])
     return Usage(newest, history.signatures, uses, _signings(history), sorted(logins))
+
+
+def _records(history: History) -> list[Record]:
+    count, tables = len(history.signatures), (history.authors, history.reviews)
+    # A change counts once, however many of its commits bear the signature.
+    pairs = [one.change.astype(np.int64) * count + one.signature for one in tables]
+    change, signature = np.divmod(np.unique(np.concatenate(pairs)), count or 1)
+    landed = history.changes.landed[change]
+    first, last = np.full(count, landed.max(initial=0)), np.zeros(count, landed.dtype)
+    np.minimum.at(first, signature, landed)
+    np.maximum.at(last, signature, landed)
+    columns = np.bincount(signature, minlength=count), first, last
+    return [*map(Record, *(column.tolist() for column in columns))]
 
 
 def _signings(history: History) -> list[Signing]:
@@ -83,7 +118,7 @@ def _signings(history: History) -> list[Signing]:
 
 def _reviews_by_namesakes(history: History) -> Flags:
     authors, reviews = history.authors, history.reviews
-    name = digests_of([fold(one.name) for one in history.signatures])
+    name = digests_of([name_key(one.name) for one in history.signatures])
     review, author = matches(reviews.change, authors.change)
     is_namesake = name[reviews.signature[review]] == name[authors.signature[author]]
     return np.bincount(review[is_namesake], minlength=len(reviews.change)) > 0
