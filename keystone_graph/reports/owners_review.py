@@ -1,14 +1,16 @@
 """Holds one repository's CODEOWNERS against its files and its history, and mends what it can."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
-from typing import Literal
+from collections.abc import Collection, Sequence
+from typing import Literal, NamedTuple
+
+from pydantic import Field
 
 from keystone_graph.analysis.directory import Module, Person, Repo
+from keystone_graph.analysis.duplicates import likely_pairs
 from keystone_graph.analysis.files import files_in, knowers_of_files
 from keystone_graph.analysis.knowledge import known_pairs
 from keystone_graph.analysis.owners import ALMOST_NOTHING
-from keystone_graph.analysis.ranking.candidates import candidates_for
 from keystone_graph.analysis.risk import Retentions
 from keystone_graph.analysis.scope import Scope
 from keystone_graph.analysis.snapshot import Snapshot
@@ -22,12 +24,12 @@ from keystone_graph.connectors.codeowners.revise import (
     revise,
     sections_of,
 )
-from keystone_graph.connectors.codeowners.rules import OWNER, Rule
+from keystone_graph.connectors.codeowners.rules import Rule
 from keystone_graph.ingest.git.commits import Commit
 from keystone_graph.ingest.git.tree import Tree
+from keystone_graph.reports.new_owners import Vacancy, fill_vacancies
 
 FEW_FILES = 200  # a line with no more is also judged by its files' own history
-NEW_OWNERS = 2  # an owner cannot approve their own PR
 
 Kind = Literal["gone", "holds_nothing", "dead_path", "unowned"]
 
@@ -39,8 +41,19 @@ class OwnersFinding(Model):
     subject: str
     """The line's pattern, or the module that has no owner."""
     owner: str | None = None
-    fix: str | None
+    fix: str | None = None
     """What the patch does about it. None where that takes a person's judgement."""
+    nobody_placed: bool = False
+    """It needs a new owner, and nobody who has room for it is placed."""
+    have_enough: list[str] = Field(default_factory=list)
+    """In that case, the logins of those who are placed but own their part of the file already."""
+
+
+class _Mend(NamedTuple):
+    findings: list[OwnersFinding]
+    vacancy: Vacancy | None  # if it would have no owner
+    rule: Rule | None = None
+    kept: Sequence[str] = ()
 
 
 class OwnersReview:
@@ -53,25 +66,28 @@ class OwnersReview:
         self._retentions = Retentions(snapshot)
         self.findings: list[OwnersFinding] = []
         self.unknown: set[str] = set()
+        self.doubtful: dict[str, str] = {}  # owners who look stale, and who they may be today
         self.has_reviews = any(
             one.reviewed for one in snapshot.build.repos if one.name == repo.name
         )
         old, on_gitlab = tree.codeowners or "", tree.follows_gitlab(repo.site)
         self._sections = sections_of(old, on_gitlab)
         paths = sorted({*tree.files, *_never_deleted(commits)})
-        owners, removed = {}, set()
+        self._twins = _active_twins(snapshot)
+        self._mends: list[_Mend] = []
+        removed = set()
         for section in self._sections:
             owned = defaultdict(list)
             for path in paths if section.rules else ():
                 owned[section.owning_rule(path)].append(path)
             for rule in section.rules:
-                if rule not in owned:
-                    if self._is_dead(rule, paths):
-                        removed.add(rule.line)
-                        self._find("dead_path", rule, None, "remove the line")
-                elif kept := self._owners_of(rule, owned[rule]):
-                    owners[rule.line] = kept
-        additions = list(self._for_unowned(tree.files))
+                if rule in owned:
+                    self._judge(rule, owned[rule])
+                elif self._is_dead(rule, paths):
+                    removed.add(rule.line)
+                    self._find("dead_path", rule, None).fix = "remove the line"
+        self._find_unowned(tree.files)
+        owners, additions = self._mend(removed)
         self.text = add_owners(revise(old, owners, removed), additions, tree.files, on_gitlab)
         check_nothing_orphaned(old, self.text, paths, on_gitlab)
 
@@ -82,30 +98,30 @@ class OwnersReview:
             return False
         return not any(rule.glob.matches(path) for path in paths if names[-1] in path)
 
-    def _owners_of(self, rule: Rule, paths: Sequence[str]) -> list[str] | None:
-        """The line's new owners, if it should change."""
+    def _judge(self, rule: Rule, paths: Sequence[str]) -> None:
         sizes = Counter(one.id for one in map(self._module_of, paths) if one)
         modules = [self._snapshot.directory.modules[id_] for id_, _ in sizes.most_common()]
         modules = [one for one in modules if one.id in self._scope and one.mark != "retired"]
         if not modules:
-            return None
+            return
         people = {owner: self._person(owner) for owner in rule.owners}
-        stale = {
-            owner: kind
-            for owner, person in people.items()
-            if person and (kind := self._staleness(person, modules, paths))
-        }
-        # Where no reviews are recorded, someone who only reviews looks as if they held nothing.
-        leaving = [one for one, kind in stale.items() if kind == "gone" or self.has_reviews]
-        kept = [owner for owner in rule.owners if owner not in leaving]
-        new = []
-        if leaving and not any("/" in one or people[one] for one in kept):
-            new = [one for one in self._successors(modules[0]) if one not in leaving]
-        can_mend = bool(new) or any("/" in one or people[one] for one in kept)
-        for owner, kind in stale.items():
-            fix = f"replace with {' '.join(new)}" if new else "take them off"
-            self._find(kind, rule, people[owner], fix if can_mend and owner in leaving else None)
-        return [*kept, *new] if leaving and can_mend else None
+        leaving = {}
+        for owner, person in people.items():
+            if not person or not (kind := self._staleness(person, modules, paths)):
+                continue
+            if person.id in self._twins and person.id not in self._snapshot.gone:
+                self.doubtful[person.id] = self._twins[person.id]
+                continue
+            finding = self._find(kind, rule, person)
+            # Where no reviews are recorded, someone who only reviews looks as if they held nothing.
+            if kind == "gone" or self.has_reviews:
+                leaving[owner] = finding
+        if leaving:
+            kept = [owner for owner in rule.owners if owner not in leaving]
+            is_vacant = not any("/" in one or people[one] for one in kept)
+            off = frozenset(person.id for one in leaving if (person := people[one]))
+            vacancy = Vacancy(modules[0], off) if is_vacant else None
+            self._mends.append(_Mend([*leaving.values()], vacancy, rule, kept))
 
     def _staleness(
         self, person: Person, modules: Sequence[Module], paths: Sequence[str]
@@ -125,7 +141,7 @@ class OwnersReview:
                 return None
         return "holds_nothing"
 
-    def _for_unowned(self, files: Collection[str]) -> Iterator[Addition]:
+    def _find_unowned(self, files: Collection[str]) -> None:
         directory, owned = self._snapshot.directory, defaultdict(list)
         every = self._retentions.unaccepted(directory.folders[self._repo.name].get("", ()))
         risky = {
@@ -138,38 +154,50 @@ class OwnersReview:
                 owned[found.id].append(is_owned(self._sections, path))
         for id_, module in risky.items():
             if 2 * sum(owned[id_]) < len(owned[id_]):
-                new = self._successors(module)
-                fix = f"add {' '.join(new)}" if new else None
-                self.findings.append(
-                    OwnersFinding(kind="unowned", repo=module.repo, line=None, subject=id_, fix=fix)
-                )
-                apart = tuple(directory.apart_from(module))
-                yield from (Addition(module.folder, apart, owner) for owner in new)
+                finding = OwnersFinding(kind="unowned", repo=module.repo, line=None, subject=id_)
+                self.findings.append(finding)
+                self._mends.append(_Mend([finding], Vacancy(module)))
 
-    def _successors(self, module: Module) -> list[str]:
-        """Members who hold it or are placed to, and whom the forge would accept as owners."""
-        snapshot, writers = self._snapshot, self._repo.writers
-        holders = self._retentions.today(module).holders
-        placed = candidates_for(snapshot, [module.id], (), 2 * NEW_OWNERS)[module.id]
-        people = [person for person, share in holders if share >= snapshot.rules.leaver_share]
-        people += [one.person for one in placed if one.placed and one.share >= ALMOST_NOTHING]
-        logins = (
-            f"@{snapshot.directory.people[person].login or ''}"
-            for person in dict.fromkeys(people)
-            if snapshot.is_member(person) and person not in snapshot.absences
-            if writers is None or person in writers
-        )
-        return [login for login in logins if OWNER.fullmatch(login)][:NEW_OWNERS]
+    def _mend(self, removed: Collection[int]) -> tuple[dict[int, list[str]], list[Addition]]:
+        """The new owners of each line that changes, and the lines to add."""
+        lines = {one.line: one.owners for section in self._sections for one in section.rules}
+        lines |= {one.rule.line: tuple(one.kept) for one in self._mends if one.rule}
+        staying = [
+            [person.id for one in own if (person := self._known(one))]
+            for line, own in lines.items()
+            if line not in removed
+        ]
+        vacancies = [one.vacancy for one in self._mends if one.vacancy]
+        filled = fill_vacancies(self._snapshot, self._repo, vacancies, staying)
+        owners, additions = {}, list[Addition]()
+        for findings, vacancy, rule, kept in self._mends:
+            new, full = filled[vacancy] if vacancy else ([], [])
+            for finding in findings:
+                if new:
+                    finding.fix = f"{'replace with' if rule else 'add'} {' '.join(new)}"
+                elif vacancy:
+                    finding.nobody_placed, finding.have_enough = True, full
+                else:
+                    finding.fix = "take them off"
+            if rule and (new or not vacancy):
+                owners[rule.line] = [*kept, *new]
+            elif vacancy:
+                apart = tuple(self._snapshot.directory.apart_from(vacancy.module))
+                additions += (Addition(vacancy.module.folder, apart, owner) for owner in new)
+        return owners, additions
 
     def _person(self, owner: str) -> Person | None:
+        person = self._known(owner)
+        if person is None and owner.startswith("@") and "/" not in owner:
+            self.unknown.add(owner)
+        return person
+
+    def _known(self, owner: str) -> Person | None:
         """History cannot speak for a team, or for a login that it does not have."""
         directory = self._snapshot.directory
         if not owner.startswith("@"):
             return directory.with_address(self._snapshot.org.fingerprinter()(owner))
-        person = None if "/" in owner else directory.follow_person(owner[1:])
-        if person is None and "/" not in owner:
-            self.unknown.add(owner)
-        return person
+        return None if "/" in owner else directory.follow_person(owner[1:])
 
     def _module_of(self, path: str) -> Module | None:
         directory, folder = self._snapshot.directory, folder_of(path)
@@ -177,17 +205,26 @@ class OwnersReview:
             return directory.module_at(self._repo.name, folder)
         return directory.modules.get(module_id(self._repo.name, ""))
 
-    def _find(self, kind: Kind, rule: Rule, person: Person | None, fix: str | None) -> None:
-        self.findings.append(
-            OwnersFinding(
-                kind=kind,
-                repo=self._repo.name,
-                line=rule.line,
-                subject=sanitize(rule.pattern),
-                owner=self._snapshot.directory.name_of(person.id) if person else None,
-                fix=fix,
-            )
+    def _find(self, kind: Kind, rule: Rule, person: Person | None) -> OwnersFinding:
+        finding = OwnersFinding(
+            kind=kind,
+            repo=self._repo.name,
+            line=rule.line,
+            subject=sanitize(rule.pattern),
+            owner=self._snapshot.directory.name_of(person.id) if person else None,
         )
+        self.findings.append(finding)
+        return finding
+
+
+def _active_twins(snapshot: Snapshot) -> dict[str, str]:
+    """For each person, someone at work who may be the same, until a planner has answered."""
+    return {
+        one.id: other.id
+        for pair in reversed(likely_pairs(snapshot))
+        for one, other in (pair.people, pair.people[::-1])
+        if snapshot.is_active(other.id)
+    }
 
 
 def _never_deleted(commits: Sequence[Commit]) -> set[str]:

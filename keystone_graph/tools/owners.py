@@ -161,6 +161,15 @@ def _review(context: Context, repo: Repo, scope: Scope, found: Owners) -> None:
     if review.unknown:
         unknown = ", ".join(sorted(review.unknown)[:8])
         found.warnings.append(f"Not in the history of {repo.name}, so not judged: {unknown}")
+    if review.doubtful:
+        name = context.directory.name_of
+        pairs = "; ".join(
+            f"{name(one)} may be {name(now)}" for one, now in [*review.doubtful.items()][:8]
+        )
+        found.warnings.append(
+            f"Not judged in {repo.name}, since they may be active under another name: {pairs}. "
+            "A planner settles that in /keystone setup, or with `same` or `apart`."
+        )
     if not review.has_reviews and any(one.owner for one in review.findings):
         found.warnings.append(
             f"{repo.name} records no reviews: an owner who only reviews looks idle."

@@ -1,7 +1,7 @@
 """What is wrong with CODEOWNERS, and its patch."""
 
 from bot.cards.card import Button, Card, File, call
-from bot.cards.markup import Markup, code, fmt, join, lines
+from bot.cards.markup import Markup, code, fmt, join, lines, listing
 from bot.cards.registry import card_for
 from keystone_graph.base.text import count
 from keystone_graph.reports.owners_review import OwnersFinding
@@ -44,7 +44,13 @@ def build_owners(card: Card, data: Owners) -> None:
 def _line(one: OwnersFinding) -> Markup:
     problem = _PROBLEMS[one.kind].format(one.owner)
     where = join([one.line and f"line {one.line}", code(one.subject)], " ")
-    return fmt("• {}: {} → {}", where, problem, one.fix or "decide by hand")
+    return fmt("• {}: {} → {}", where, problem, one.fix or _why_not(one))
+
+
+def _why_not(one: OwnersFinding) -> str:
+    if one.have_enough:
+        return f"nobody is placed but {listing(one.have_enough)}, with enough to own already"
+    return "nobody is placed to own it" if one.nobody_placed else "decide by hand"
 
 
 def _opening(patch: OwnersPatch) -> Button | None:
