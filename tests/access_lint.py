@@ -35,6 +35,7 @@ EXCEPTIONS = {
         "bot/admin/erasure_preview.py": ["survey", FACTS],
         "bot/assistant/evaluation/improve.py": ["UNRESTRICTED"],
         "bot/cli/erase.py": ["UNRESTRICTED"],
+        "bot/cli/sync.py": ["UNRESTRICTED"],
     },
     "It finds what is due; each message is then checked against its recipient": {
         "bot/assistant/interviewer.py": ["questions_of", "read_question"],

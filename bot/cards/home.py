@@ -13,7 +13,7 @@ from bot.cards.card import Block, Card
 from bot.cards.card import plain_label as label
 from bot.cards.markup import STATUS_WORDS, Markup, fmt, join, lines, listing
 from bot.cards.registry import fill_card
-from bot.cards.render import caveats as caveats
+from bot.cards.render import branch_switches, caveats
 from keystone_graph.analysis.risk import BROKEN, Status
 from keystone_graph.analysis.risk_scan import StatusCounts
 from keystone_graph.base.paths import split_module_id
@@ -84,6 +84,7 @@ def build_home(
     _add_result(card, plans)
     footer = Card(org)
     footer.divider()
+    footer.buttons(*branch_switches(overview.basis))
     footer.footnote(join([*caveats(overview.basis), "Only you see this page"]))
     state = HomeState(org=org, leavers=[one.person for one in treemap.people], visit=visit)
     return {

@@ -16,6 +16,7 @@ from keystone_graph.tools.catalog.calls import catalog
 from keystone_graph.tools.catalog.declaration import Job
 
 MAX_BLOCKS = 50
+NAMED_BEHIND = 3
 
 
 def render(
@@ -40,6 +41,9 @@ def render(
     if offer_share and again:
         share = Button("Share in channel", again[0], show, share=True, also=again[1:])
         _add_button(frame, share)
+    # The set-up asks this itself, and after a change the basis is that from before it.
+    if not any(catalog()[one.tool].writes or one.tool == "review_setup" for one in results):
+        frame.buttons(*branch_switches(basis))
     frame.footnote(join([*caveats(basis), byline]))
     return frame.message()
 
@@ -84,6 +88,14 @@ def _add_button(frame: Card, button: Button) -> None:
         last["elements"].append(element | {"action_id": f"{element['action_id']}:share"})
 
 
+def branch_switches(basis: Basis) -> list[Button]:
+    return [
+        Button(f"Switch {one.repo} to {one.busier_branch}", one.reading(one.busier_branch))
+        for one in basis.behind[:NAMED_BEHIND]
+        if one.may_switch
+    ]
+
+
 def caveats(basis: Basis) -> list[str]:
     parts: list[str] = [f"As of {format_date(basis.as_of)}"]
     if basis.org != "default":
@@ -91,6 +103,9 @@ def caveats(basis: Basis) -> list[str]:
     if basis.stale:
         oldest = format_date(min(basis.stale.values()))
         parts.append(fmt("⚠️ Stale: {}, last read {}", listing(list(basis.stale)), oldest))
+    parts += (fmt("⚠️ {}", one.warning) for one in basis.behind[:NAMED_BEHIND])
+    if more := [one.repo for one in basis.behind[NAMED_BEHIND:]]:
+        parts.append(fmt("⚠️ Also read from a branch that is behind: {}", listing(more)))
     if basis.hidden_repos:
         hidden = count(basis.hidden_repos, "repository", "repositories")
         parts.append(f"⚠️ Leaves out {hidden} with another audience")

@@ -193,6 +193,7 @@ def _notes(report: Report) -> Iterator[str]:
         yield f"Few or no reviews are recorded{where}, so risk may be overstated."
     if report.stale:
         yield f"Out of date: {listing(report.stale)}."
+    yield from (f"{warning}." for warning in report.behind)
     if report.hidden_repos:
         hidden = count(report.hidden_repos, "repository", "repositories")
         yield f"Left out, for having another audience: {hidden}."

@@ -1,5 +1,6 @@
 """`keystone sync`."""
 
+import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date
@@ -18,9 +19,10 @@ from keystone_graph.base.text import count, printable
 from keystone_graph.ingest.repos.locate import resolve_source
 
 if TYPE_CHECKING:
-    from keystone_graph.db.build_info import RepoInfo
+    from keystone_graph.db.build_info import BuildInfo, RepoInfo
     from keystone_graph.ingest.repos.refresh import Progress
     from keystone_graph.ingest.sync import SyncReport
+    from keystone_graph.memory.org import Org
 
 LISTED_BOTS = 30
 _LAST_MOMENT = end_of(date(9998, 12, 31))
@@ -89,6 +91,7 @@ def sync(
         )
         if report.build:
             report.notes += refresh_teams(synced, None)
+            report.notes += _branch_warnings(synced, report.build)
     print_summary(report)
     if configured and not org and synced.name not in configured:
         new_console().print(
@@ -98,6 +101,19 @@ def sync(
     if report.failures:
         kept = "Whatever could not be read keeps its last good data, if it has any."
         raise KeystoneError("\n".join([*report.failures, kept]))
+
+
+def _branch_warnings(org: "Org", build: "BuildInfo") -> Iterator[str]:
+    if not any(repo.busier_branch for repo in build.repos):
+        return
+    from bot.assistant.slash import format_command
+    from keystone_graph.access.viewer import UNRESTRICTED
+    from keystone_graph.analysis.snapshot import Snapshot
+
+    for behind in Snapshot(org, UNRESTRICTED).repos_behind():
+        switch = shlex.quote(format_command(behind.reading(behind.busier_branch)))
+        cure = f" To switch, run this and sync again: keystone ask {switch} --org {org.name}"
+        yield f"Warning: {behind.warning}.{cure if behind.may_switch else ''}"
 
 
 @contextmanager

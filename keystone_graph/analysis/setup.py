@@ -18,7 +18,7 @@ from keystone_graph.analysis.risk import Retentions
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.analysis.workplace import Colleague, Workplace
 from keystone_graph.base.readers import EVERYONE
-from keystone_graph.base.results import Call, Evidence, Model
+from keystone_graph.base.results import Behind, Call, Evidence, Model
 from keystone_graph.base.text import code_of, count, fold
 from keystone_graph.memory.links import all_links
 from keystone_graph.memory.marks import Mark
@@ -45,7 +45,9 @@ class SetupReply(Model):
 
 
 class SetupItem(Model):
-    kind: Literal["audience", "claim", "duplicate", "bot", "member", "retired", "critical"]
+    kind: Literal[
+        "audience", "branch", "claim", "duplicate", "bot", "member", "retired", "critical"
+    ]
     subject: str
     """A person, two with a comma between them, a repository or a module."""
     people: list[str] = Field(default_factory=list)
@@ -63,6 +65,7 @@ def setup_items(snapshot: Snapshot, workplace: Workplace | None) -> list[SetupIt
     people = [one for one in _people_who_matter(snapshot, colleagues) if one.id not in unsettled]
     items = [
         *_audience(snapshot),
+        *(_branch(one) for one in snapshot.repos_behind() if one.may_switch),
         *_claims(snapshot, workplace),
         *duplicates,
         *(_works_here(snapshot, one, colleagues) for one in people),
@@ -109,6 +112,19 @@ def _audience(snapshot: Snapshot) -> Iterator[SetupItem]:
                 "Planners and contributors", "set_audience", readers=" ".join(UNTIL_SET), seen=seen
             ),
             *[_reply("Make exceptions", "list_audiences")] * (len(repos) > 1),
+        ],
+    )
+
+
+def _branch(behind: Behind) -> SetupItem:
+    choices = {"Switch to": behind.busier_branch, "Keep": behind.branch}
+    return SetupItem(
+        kind="branch",
+        subject=behind.repo,
+        question=f"Which branch of {behind.repo} should be read?",
+        why=f"{behind.warning}.",
+        replies=[
+            SetupReply(label=f"{do} {to}", call=behind.reading(to)) for do, to in choices.items()
         ],
     )
 

@@ -16,10 +16,11 @@ from keystone_graph.analysis.marks import apply_marks
 from keystone_graph.analysis.ranking.ranking import Ranking
 from keystone_graph.base.dates import day_of, earliest_day_at
 from keystone_graph.base.errors import KeystoneError
+from keystone_graph.base.results import Behind
 from keystone_graph.db.build_info import BuildInfo, read_build, read_revision
 from keystone_graph.db.database import Database
 from keystone_graph.memory.availability import Absence
-from keystone_graph.memory.marks import all_marks, marks_revision
+from keystone_graph.memory.marks import Mark, all_marks, marks_revision
 from keystone_graph.memory.org import Org
 
 # For each organisation: its build's directory, that with the marks, and what the second rests on.
@@ -130,6 +131,27 @@ class Snapshot:
         overdue = 0 if self.build.pinned else self.org.clock() - self.rules.stale_hours * 3600
         stale = (one for one in self.build.repos if one.failing or one.read_at < overdue)
         return {one.name: day_of(one.read_at) for one in stale}
+
+    def repos_behind(self) -> list[Behind]:
+        """Those whose work goes to another branch, unless an admin has turned that one down."""
+        found = []
+        for repo in self.build.repos:
+            if busier := repo.busier_branch:
+                marks = self.branch_marks(repo.name)
+                is_switched = any(mark.value == busier for mark in marks)
+                behind = Behind(
+                    repo=repo.name,
+                    branch=repo.branch or "HEAD",
+                    busier_branch=busier,
+                    is_switched=is_switched,
+                    may_switch=self.viewer.is_admin and not is_switched,
+                )
+                found += [] if any(mark.text == busier for mark in marks) else [behind]
+        return found
+
+    def branch_marks(self, repo: str) -> list[Mark]:
+        marks = (mark for mark in self.directory.marks if mark.kind == "branch")
+        return [mark for mark in marks if self.directory.follow_repo(mark.subject) == repo]
 
     def _check_current(self) -> None:
         """Raises if a sync has changed the graph since this was taken."""

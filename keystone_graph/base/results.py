@@ -6,6 +6,8 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, SerializeAsAny
 
+from keystone_graph.base.text import shorten
+
 Outcome = Literal["answered", "from_memory", "not_in_graph", "unknown_entity"]
 
 
@@ -80,6 +82,34 @@ class Path(Model):
     edges: list[Edge] = Field(default_factory=list)
 
 
+class Call(Model):
+    tool: str
+    args: dict[str, Any] = Field(default_factory=dict)
+
+
+class Behind(Model):
+    """A repository whose work goes to another branch than the one that is read."""
+
+    repo: str
+    branch: str
+    busier_branch: str
+    is_switched: bool
+    """The next sync reads the busier branch."""
+    may_switch: bool
+    """The caller may have it read, and nobody has yet."""
+
+    @property
+    def warning(self) -> str:
+        then = ", which the next sync reads" if self.is_switched else ""
+        return (
+            f"{self.repo} is read from {shorten(self.branch, 60)}, "
+            f"but its work goes to {shorten(self.busier_branch, 60)}{then}"
+        )
+
+    def reading(self, branch: str) -> Call:
+        return Call(tool="set_branch", args={"repo": self.repo, "branch": branch})
+
+
 class Basis(Model):
     """What an answer rests on."""
 
@@ -92,11 +122,7 @@ class Basis(Model):
     repos: int
     hidden_repos: int = 0
     """Those that the answer leaves out, since their audience is another."""
-
-
-class Call(Model):
-    tool: str
-    args: dict[str, Any] = Field(default_factory=dict)
+    behind: list[Behind] = Field(default_factory=list)
 
 
 class Result(Model):

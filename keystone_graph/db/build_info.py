@@ -45,6 +45,7 @@ class RepoInfo(BaseModel):
     locations: list[str] = []  # of the sources that bring it, `owner/*` among them
     branch: str | None = None  # empty for a detached HEAD; None if it is not known
     tip_at: int | None = None  # when the branch's newest commit was made
+    busier_branch: str | None = None  # where the work goes, if `branch` has fallen behind
 
 
 class SourceInfo(BaseModel):

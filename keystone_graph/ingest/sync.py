@@ -32,6 +32,7 @@ from keystone_graph.memory.sources import repo_names, store_repo_names
 
 WAIT_SECONDS = 600
 REBUILD_WAIT_SECONDS = 20
+_OF_A_READING = ("failing", "locations", "read_at", "public", "branch", "tip_at", "busier_branch")
 
 
 @dataclass
@@ -105,7 +106,8 @@ class _Sync:
                 f"{self.org.name} has no repositories. Name one: keystone sync PATH_OR_URL"
             )
 
-        reader = Reader(self.org, self.as_of, self.progress, self.early.read)
+        branches = sources.chosen_branches([*names.records.values()])
+        reader = Reader(self.org, self.as_of, self.progress, self.early.read, branches)
         readings = reader.read(list(sources.all.values()))
         self._withdraw_public(readings)
         new = dict.fromkeys(one.location for one in given if one.location in sources.all)
@@ -278,8 +280,9 @@ class _Sync:
                 repo.read_at = was.read_at if repo.failing else self.org.clock()
                 repo.public = read.is_public(self._were_public)
                 repo.branch, repo.tip_at = copy.cached.branch, copy.cached.head_at
+                repo.busier_branch = copy.cached.busier_branch
             else:
-                for name in ("failing", "locations", "read_at", "public", "branch", "tip_at"):
+                for name in _OF_A_READING:
                     setattr(repo, name, getattr(was, name))
         build.sources = [
             SourceInfo(

@@ -18,6 +18,7 @@ MarkKind = Literal[
     "apart",  # …or are not
     "module",  # critical, retired, accepted or normal
     "audience",  # of a repository
+    "branch",  # of a repository: the one to read
     "team",  # with the Slack or GitHub group that it follows, if any
     "membership",
     "newcomer",  # someone with no commits yet
@@ -58,7 +59,7 @@ class Mark(msgspec.Struct, frozen=True, omit_defaults=True):
     people: tuple[str, ...] = ()
     keys: tuple[str, ...] = ()  # a fingerprint of an address for each, as names can be shared
     apart: tuple[str, ...] = ()  # for a module: the folders in it that are other modules
-    text: str = ""  # a team's name, or the reason for accepting a risk
+    text: str = ""  # a team's name, the reason for accepting a risk, or a branch turned down
     until: date | None = None
 
     @property

@@ -70,6 +70,8 @@ class Report(Data):
     unjudged: int
     unreviewed: list[str]
     stale: list[str]
+    behind: list[str]
+    """A warning for each repository whose work goes to another branch than the one read."""
     hidden_repos: int
     """How many it leaves out, since they have another audience."""
     active_days: int
@@ -102,6 +104,7 @@ def compose_report(snapshot: Snapshot, scope: Scope, since: date | None = None) 
         unjudged=sum(is_unjudged(one, snapshot.rules) for one in modules),
         unreviewed=[one for one in repos if one in unreviewed],
         stale=[one for one in snapshot.stale_repos() if one in repos],
+        behind=[one.warning for one in snapshot.repos_behind() if one.repo in repos],
         hidden_repos=0 if scope.repo else len(snapshot.repos.hidden),
         active_days=snapshot.rules.active_days,
         orphaned_below=snapshot.rules.orphaned_below,

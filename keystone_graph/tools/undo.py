@@ -69,8 +69,8 @@ def undo(context: Context, args: Args) -> Done | Nothing:
         id_, change, overtaken = last
         has_marks = bool(change.marks_before or change.marks_after)
         if has_marks:
-            of_audience = any(mark.kind == "audience" for mark in change.marks_after)
-            context.viewer.check_may_call(Role.ADMIN if of_audience else Role.PLANNER, writes=True)
+            is_admins = any(mark.kind in ("audience", "branch") for mark in change.marks_after)
+            context.viewer.check_may_call(Role.ADMIN if is_admins else Role.PLANNER, writes=True)
         drop_change(org, id_)  # whatever happens to it, it must not bar the way to earlier ones
         if overtaken or not (change.calls or has_marks):
             why = "someone else has changed it since" if overtaken else "it cannot be taken back"

@@ -44,6 +44,9 @@ def _freshness(snapshot: Snapshot) -> Iterator[CheckResult]:
     stale = snapshot.stale_repos()
     for name, day in stale.items():
         yield fault(f"{name} was last read on {format_date(day)}.", f"Run, and heed: {again}")
+    for behind in snapshot.repos_behind():
+        cure = f"Run: {again}" if behind.is_switched else "Choose its branch: /keystone setup"
+        yield warning(f"{behind.warning}.", cure)
     if build.pinned:
         yield warning(
             f"The graph stands at {format_date(build.pinned)}, as --as-of asked.",

@@ -58,12 +58,20 @@ class Branches:
 
     def head(self, name: str) -> str | None:
         """The published commit, or that of a copy which only adds to it."""
-        places = [self._prefix, *["refs/remotes/upstream/"] * self.is_fork, "refs/heads/"]
         best = None
-        for tip in filter(None, (self._refs.get(f"{place}{name}") for place in places)):
+        for tip in filter(None, (self._refs.get(f"{place}{name}") for place in self._places)):
             if best is None or self._holds(tip, best):
                 best = tip
         return best
+
+    def tips(self) -> dict[str, str]:
+        """Every branch, with its published commit if it has one."""
+        found = (_under(place, self._refs) for place in reversed(self._places))
+        return {name: sha for branches in found for name, sha in branches.items()}
+
+    @property
+    def _places(self) -> list[str]:
+        return [self._prefix, *["refs/remotes/upstream/"] * self.is_fork, "refs/heads/"]
 
     def _named(self) -> str | None:
         """A bare repository's HEAD names its default branch; a working copy's may name any."""

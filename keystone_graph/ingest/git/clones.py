@@ -63,26 +63,31 @@ def _files_under(folder: str) -> Iterator[str]:
             yield from _files_under(entry.path) if entry.is_dir() else [entry.path]
 
 
-def branch_to_read(git: Git, given: str | None, hosted_default: str | None = None) -> Branch:
+def branch_to_read(
+    git: Git, given: str | None, hosted_default: str | None = None, listed: Branches | None = None
+) -> Branch:
     """The one given, or else the default one, even while another is checked out."""
     if git.place.is_shallow:
         raise KeystoneError(
             f"{git.path} is a shallow clone, so most of its history is missing. "
             f"Run: git -C {shlex.quote(str(git.path))} fetch --unshallow"
         )
-    # A worktree of a bare repository has a HEAD of its own, which names any branch.
-    common = git.place.common
-    whole = git if common in (git.path, git.path / ".git") else Git(common.resolve())
-    is_bare = whole.place.is_bare
-    own, numbering = own_and_numbering_remote(git)
-    is_fork = bool(own) and own != numbering
-    branches = Branches(whole if is_bare else git, is_bare, is_fork)
-    name = given or branches.default(None if is_fork else hosted_default)
+    branches = listed or branches_of(git)
+    name = given or branches.default(None if branches.is_fork else hosted_default)
     if name and (head := branches.head(name)):
         return Branch(name, head)
     if not given and (detached := git.ask("rev-parse", "--verify", "--quiet", "HEAD^{commit}")):
         return Branch("", detached)
     raise no_history(str(git.path), given)
+
+
+def branches_of(git: Git) -> Branches:
+    # A worktree of a bare repository has a HEAD of its own, which names any branch.
+    common = git.place.common
+    whole = git if common in (git.path, git.path / ".git") else Git(common.resolve())
+    is_bare = whole.place.is_bare
+    own, numbering = own_and_numbering_remote(git)
+    return Branches(whole if is_bare else git, is_bare, bool(own) and own != numbering)
 
 
 def remote_url(git: Git) -> str | None:

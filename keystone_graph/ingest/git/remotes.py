@@ -5,9 +5,10 @@ import os
 import re
 import shutil
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Set
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from keystone_graph.base.errors import KeystoneError
@@ -20,7 +21,10 @@ SILENT_SECONDS = 120
 GRACE_SECONDS, LEAST_BYTES_A_SECOND = 300, 10_000
 _FETCHED = "refs/heads/fetched"
 _SHA1_LENGTH = 40
-_TARGET_OF_HEAD = re.compile(r"^ref: refs/heads/(.+)\tHEAD$", re.MULTILINE)
+_DEFAULT = re.compile(
+    r"^(?:ref: refs/heads/(?P<name>.+)\tHEAD\n)?(?P<sha>\w+)\tHEAD$", re.MULTILINE
+)
+_BRANCH = re.compile(r"^(\w+)\trefs/heads/(.+)$", re.MULTILINE)
 
 
 @dataclass
@@ -34,39 +38,62 @@ class Remote:
 
     def head(self) -> str:
         """Also settles `branch`, unless the remote's HEAD is detached."""
-        self.clone.mkdir(parents=True, exist_ok=True)
-        listed = self._listed(self._ref)
-        if sha := _commits(listed).get(self._ref):
-            if not self.branch and (target := _TARGET_OF_HEAD.search(listed)):
-                self.branch = target[1]
-            return sha
-        branches = {} if self.branch else _commits(self._listed("refs/heads/*"))
-        if not branches:
-            raise no_history(self.url, self.branch)
+        if self.branch:
+            if self.branch not in self.branches:
+                raise no_history(self.url, self.branch)
+            return self.branches[self.branch]
+        if default := _DEFAULT.search(self._listing):
+            self.branch = default["name"]
+            return default["sha"]
+        if not self.branches:
+            raise no_history(self.url, None)
         # HEAD names a branch that is not there, as after `git init --bare` and a push of another.
-        names = {ref.removeprefix("refs/heads/") for ref in branches} - {"HEAD"}
+        names = self.branches.keys() - {"HEAD"}
         names = names & USUAL or names
         if len(names) != 1:
             raise KeystoneError(
                 f"{self.url} has no default branch. Set one there, or name one with --branch."
             )
         (self.branch,) = names
-        return branches[self._ref]
+        return self.head()
 
-    def _listed(self, pattern: str) -> str:
-        only = ["--symref"] if pattern == "HEAD" else ["--heads"]
+    @cached_property
+    def branches(self) -> dict[str, str]:
+        """Each with its commit."""
+        return {name: sha for sha, name in _BRANCH.findall(self._listing)}
+
+    @cached_property
+    def _listing(self) -> str:
+        self.clone.mkdir(parents=True, exist_ok=True)
+        only = "--heads" if self.branch else "--symref"
         with self._explained():
             listed = Git(self.clone).run(
                 *_gives_up_after(ANSWER_SECONDS),
-                *("ls-remote", *only, "--", self.url, pattern),
+                *("ls-remote", only, "--", self.url, "HEAD", "refs/heads/*"),
                 env=self._environment(),
                 timeout=ANSWER_SECONDS,
             )
         return listed.decode(errors="replace")
 
+    def fetch_branches(self, names: Set[str]) -> None:
+        """By a pattern, so that those which are gone from the remote are dropped."""
+        others = (f"^refs/heads/{name}" for name in self.branches.keys() - names)
+        wanted = ("+refs/heads/*:refs/others/*", *others)
+        self._fetch(self._prepared(self.head()), "--prune", "--", self.url, *wanted)
+
     def fetch(self, announced: str) -> str:
         """`announced` is what `head` gave. Returns the head that came, which may be newer."""
-        git = self._prepared("sha1" if len(announced) == _SHA1_LENGTH else "sha256")
+        git = self._prepared(announced)
+        self._fetch(git, "--update-shallow", "--", self.url, f"+{self._ref}:{_FETCHED}")
+        shallow, head = git.run("rev-parse", "--is-shallow-repository", _FETCHED).decode().split()
+        if shallow == "true":
+            shutil.rmtree(self.clone)  # or it would stay shallow after the remote is mended
+            raise KeystoneError(
+                f"{self.url} is a shallow clone. Give the address of the full repository."
+            )
+        return head
+
+    def _fetch(self, git: Git, *arguments: str) -> None:
         started, had = time.monotonic(), self._packed_bytes()
 
         def check_pace() -> None:
@@ -79,19 +106,11 @@ class Remote:
                 *_gives_up_after(SILENT_SECONDS),
                 # Git reports its progress only on what it keeps as a pack.
                 *("-c", "gc.autoDetach=false", "-c", "fetch.unpackLimit=1"),
-                *("fetch", "--progress", "--no-tags", "--update-shallow"),
-                *("--", self.url, f"+{self._ref}:{_FETCHED}"),
+                *("fetch", "--progress", "--no-tags", *arguments),
                 env=self._environment(),
                 silent_seconds=SILENT_SECONDS,
                 check_pace=check_pace,
             )
-        shallow, head = git.run("rev-parse", "--is-shallow-repository", _FETCHED).decode().split()
-        if shallow == "true":
-            shutil.rmtree(self.clone)  # or it would stay shallow after the remote is mended
-            raise KeystoneError(
-                f"{self.url} is a shallow clone. Give the address of the full repository."
-            )
-        return head
 
     @property
     def _ref(self) -> str:
@@ -104,14 +123,14 @@ class Remote:
                 total += pack.stat().st_size
         return total
 
-    def _prepared(self, object_format: str) -> Git:
-        git = Git(self.clone)
+    def _prepared(self, sha: str) -> Git:
+        git, object_format = Git(self.clone), "sha1" if len(sha) == _SHA1_LENGTH else "sha256"
         if git.ask("--git-dir=.", "rev-parse", "--show-object-format") != object_format:
             shutil.rmtree(self.clone)
             self.clone.mkdir()
             git.run("init", "--quiet", "--bare", "--template=", f"--object-format={object_format}")
         # A sync that was killed leaves locks and half a pack, and no other sync is running.
-        for pattern in ("*.lock", "refs/heads/*.lock", "reftable/*.lock", "objects/pack/tmp_*"):
+        for pattern in ("*.lock", "refs/**/*.lock", "reftable/*.lock", "objects/pack/tmp_*"):
             for left in self.clone.glob(pattern):
                 left.unlink(missing_ok=True)
         return git
@@ -141,10 +160,6 @@ class Remote:
             env[f"GIT_CONFIG_KEY_{slot}"] = f"http.{self.url}.extraHeader"
             env[f"GIT_CONFIG_VALUE_{slot}"] = header
         return env
-
-
-def _commits(listed: str) -> dict[str, str]:
-    return {ref: sha for sha, ref in re.findall(r"^(\w+)\t(.+)$", listed, re.MULTILINE)}
 
 
 def _gives_up_after(seconds: float) -> tuple[str, ...]:

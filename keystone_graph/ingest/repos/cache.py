@@ -43,6 +43,8 @@ class RepoCache(msgspec.Struct, kw_only=True):
     clone_state: str | None = None  # while this stays the same, a local clone has nothing new
     site_is_stated: bool = False  # by the user or by GitHub, not worked out from a remote
     branch: str | None = None  # empty for a detached HEAD; None in a cache of release 0.2.0
+    busier_branch: str | None = None  # where the work goes, if `branch` has fallen behind
+    remote_state: str | None = None  # of a URL's branches, when they were compared
     head_at: int | None = None
     latest_at: int = 0  # the latest date that any commit claims
 

@@ -4,7 +4,7 @@ import errno
 import logging
 import threading
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -41,7 +41,7 @@ class Reading:
     public: bool | None = False  # None if its forge is out of reach
 
 
-_Outcome = tuple[Reading, str | None, str | None]  # with a failure and a note, if there is one
+_Outcome = tuple[Reading, str | None, list[str]]  # with its failure, if any, and notes
 
 
 @dataclass
@@ -50,6 +50,7 @@ class Reader:
     as_of: date | None
     progress: Progress
     meanwhile: Meanwhile
+    branches: Mapping[str, str]  # that admins chose, by key
     failures: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     answered: set[str] = field(default_factory=set)  # sources of which something was read
@@ -79,12 +80,12 @@ class Reader:
             try:
                 read = pool.map(self._read_one, others)
                 for known in unchanged.values():
-                    reading, failure, note = known or next(read)
+                    reading, failure, notes = known or next(read)
                     readings.append(reading)
                     if reading.was_read:
                         self.answered.update(self.sources_of[reading.at.key])
                     self.failures += filter(None, [failure])
-                    self.notes += filter(None, [note])
+                    self.notes += notes
             except BaseException:
                 self._stopped.set()
                 pool.shutdown(cancel_futures=True)
@@ -112,22 +113,26 @@ class Reader:
 
         return GitHubReader(self.org.github, sleep=self._sleep)
 
+    def _refresh(self, at: RepoLocation) -> Refresh:
+        chosen = self.branches.get(at.key)
+        return Refresh(self.org, at, self._github, self.as_of, self._report, self.meanwhile, chosen)
+
     def _unchanged(self, at: RepoLocation) -> _Outcome | None:
-        refresh = Refresh(self.org, at, self._github, self.as_of, self._report, self.meanwhile)
+        refresh = self._refresh(at)
         with suppress(Exception):  # reading it meets the same error, and reports it
             if cached := refresh.unchanged_clone():
                 return _outcome(refresh, cached)
         return None
 
     def _read_one(self, at: RepoLocation) -> _Outcome:
-        refresh = Refresh(self.org, at, self._github, self.as_of, self._report, self.meanwhile)
+        refresh = self._refresh(at)
         try:
             cached = refresh.run()
         except Exception as error:
             kept = self._last_good(at, refresh.public)
             if isinstance(error, NoCommits) and at.is_listed and not kept.cached:
-                return kept, None, f"{at.location} is empty, so it was left out."
-            return kept, failure_of(at.location, error), None
+                return kept, None, [f"{at.location} is empty, so it was left out."]
+            return kept, failure_of(at.location, error), []
         return _outcome(refresh, cached)
 
     def _report(self, doing: str, done: int, total: int) -> None:
@@ -155,8 +160,12 @@ def failure_of(location: str, error: Exception) -> str:
 def _outcome(refresh: Refresh, cached: RepoCache) -> _Outcome:
     problem = refresh.problem
     stale = bool(problem and cached.github_revision)
+    notes = [partial_clone_advice(refresh.at.location)] if cached.partial else []
+    if refresh.chosen not in (None, cached.branch):
+        read = cached.branch or "HEAD"
+        notes.append(f"{cached.name} has no branch {refresh.chosen}, so {read} was read.")
     return (
         Reading(refresh.at, cached, was_read=True, stale=stale, public=refresh.public),
         problem and f"{cached.name} was read from git, but not from GitHub: {problem}",
-        partial_clone_advice(refresh.at.location) if cached.partial else None,
+        notes,
     )

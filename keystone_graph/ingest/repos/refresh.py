@@ -16,6 +16,7 @@ from msgspec.structs import replace
 from keystone_graph.base.dates import end_of
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.files import write_atomically
+from keystone_graph.base.text import code_of
 from keystone_graph.base.web_urls import web_address
 from keystone_graph.connectors.github.cache import load_github_data
 from keystone_graph.connectors.github.records import Repository
@@ -25,6 +26,7 @@ from keystone_graph.ingest.git.git import Git, GitFailed
 from keystone_graph.ingest.git.landings import tip_at
 from keystone_graph.ingest.git.remotes import Remote
 from keystone_graph.ingest.git.tree import read_tree
+from keystone_graph.ingest.repos.busier_branch import BusierBranch, Fetch
 from keystone_graph.ingest.repos.cache import (
     PARSER_VERSION,
     DamagedCache,
@@ -71,6 +73,7 @@ class Refresh:
     as_of: date | None
     progress: Progress
     meanwhile: Meanwhile
+    chosen: str | None = None  # the branch that an admin chose, which may be gone
     problem: str | None = None  # why reviews could not be read, if only that failed
     public: bool | None = False  # None if its forge is out of reach. Holds even if `run` fails
     hosted: Repository | None = None
@@ -114,7 +117,7 @@ class Refresh:
 
     def _clone_state(self) -> str | None:
         source, refs = self.at.source, clones.refs_digest(self.at.location)
-        return refs and f"{refs} {source.name} {source.branch} {source.web_url}"
+        return refs and f"{refs} {source.name} {source.branch} {source.web_url} {self.chosen}"
 
     def _from_clone(self) -> RepoCache:
         source, cached = self.at.source, self._current
@@ -128,7 +131,9 @@ class Refresh:
             self.public = False  # GitHub spoke of upstream, and this is a fork of it
         if own == numbering and site != named_site:
             own = site  # it was renamed on GitHub
-        branch, head = clones.branch_to_read(git, source.branch, self._hosted_default(site))
+        branches = clones.branches_of(git)
+        given = self.chosen if self.chosen and branches.head(self.chosen) else source.branch
+        branch, head = clones.branch_to_read(git, given, self._hosted_default(site), branches)
         is_partial = clones.lacks_content(git, head)
         describe = partial(self._described, git, site, own)
         try:
@@ -141,7 +146,10 @@ class Refresh:
             if is_partial:
                 raise KeystoneError(clones.partial_clone_advice(self.at.location)) from None
             raise
-        return replace(cached, branch=branch, clone_state=state)
+        busier = None
+        with suppress(GitFailed):  # another branch may be damaged
+            busier = self._busier(git, head, branches.tips(), lambda _: None)
+        return replace(cached, branch=branch, busier_branch=busier, clone_state=state)
 
     def _from_url(self) -> RepoCache:
         location, source, token = self.at.location, self.at.source, None
@@ -153,13 +161,28 @@ class Refresh:
             if github_name(web_address(url), self.org.github):
                 token = partial(self.github.clone_token, self.hosted.full_name)
         remote = Remote(url, source.branch, self.folder / "clone", token)
+        if self.chosen and self.chosen in remote.branches:
+            remote.branch = self.chosen
         git, head, cached = Git(remote.clone), remote.head(), self._current
         describe = partial(self._described, git, site, site or url)
         if cached and cached.head == head:
             cached = describe(cached)
         else:
             cached = self._read_history(git, remote.fetch(head), False, describe)
-        return replace(cached, branch=remote.branch or "")
+        cached = replace(cached, branch=remote.branch or "")
+        state = code_of(f"{source.branch} {self.chosen} {remote.branch} {remote.branches}")
+        if cached.remote_state != state:
+            with suppress(KeystoneError):  # what was read is good, and the next sync tries again
+                busier = self._busier(git, cached.head, remote.branches, remote.fetch_branches)
+                return replace(cached, busier_branch=busier, remote_state=state)
+        return cached
+
+    def _busier(self, git: Git, head: str, tips: Mapping[str, str], fetch: Fetch) -> str | None:
+        """A branch that the source names is taken to be meant."""
+        if self.as_of or (self.at.source.branch and not self.chosen):
+            return None
+        finder = BusierBranch(git, head, int(self.org.clock()), self.org.settings.bots)
+        return finder.among(tips, fetch)
 
     def _hosted_default(self, site: str | None) -> str | None:
         """What GitHub last said still holds while it cannot be asked."""

@@ -9,6 +9,7 @@ from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.settings import Source
 from keystone_graph.ingest.repos.locate import RepoLocation, last_listed
 from keystone_graph.memory import sources as stored
+from keystone_graph.memory.marks import Mark, all_marks, replace_marks
 from keystone_graph.memory.org import Org
 
 
@@ -38,11 +39,31 @@ class SourceList:
             earlier = self.all.get(source.location, source)
             self.all[source.location] = earlier.model_copy(update=said)
         # Before any owner is listed again, so that what is now excluded is among them.
-        self.keys = {
+        self.keys = self._keys_of(
+            [*self.all.values(), *(one for one, _ in self._was_configured.values())]
+        )
+        self._given_a_branch = self._keys_of([one for one in given if one.branch is not None])
+        self._overruled: list[Mark] = []
+
+    def _keys_of(self, sources: Sequence[Source]) -> set[str]:
+        return {
             at.key
-            for one in (*self.all.values(), *(one for one, _ in self._was_configured.values()))
-            for at in (RepoLocation(one.location, one), *last_listed(one, org.folder))
+            for one in sources
+            for at in (RepoLocation(one.location, one), *last_listed(one, self._org.folder))
         }
+
+    def chosen_branches(self, names: Sequence[stored.RepoName]) -> dict[str, str]:
+        """What admins have chosen, by key. keystone.toml overrules it, and --branch replaces it."""
+        fixed = self._keys_of([one for one, _ in self._configured.values() if one.branch])
+        keys_of = {name: one.keys for one in names for name in (*one.former, one.name)}
+        chosen: dict[str, str] = {}
+        for mark in all_marks(self._org):
+            if mark.kind == "branch" and (keys := keys_of.get(mark.subject)):
+                if not self._given_a_branch.isdisjoint(keys):
+                    self._overruled.append(mark)
+                elif fixed.isdisjoint(keys):
+                    chosen |= dict.fromkeys(keys, mark.value)
+        return chosen
 
     def forget(self, name: str, keys: Sequence[str]) -> None:
         """`name` is a location, or the name of the repository that has these keys."""
@@ -76,6 +97,8 @@ class SourceList:
     def remember(self, added: Sequence[Source]) -> None:
         stored.remember_configured(self._org, self._was_configured, self._configured)
         stored.remember_sources(self._org, added)
+        if self._overruled:
+            replace_marks(self._org, self._overruled, [])
 
     def delete_forgotten(self) -> None:
         for location in self._forgotten:

@@ -128,4 +128,5 @@ def _basis(context: Context) -> Basis:
         unreviewed=[repo.name for repo in snapshot.build.repos if not repo.reviewed],
         repos=len(snapshot.build.repos),
         hidden_repos=len(snapshot.repos.hidden),
+        behind=snapshot.repos_behind(),
     )

@@ -113,3 +113,17 @@ def test_the_planner_is_reminded_of_the_hand_back(office, clock):
     assert run_jobs(office) == []
     clock.now += 5 * 86_400
     assert ["Ada Lovelace is back" in one["text"] for one in run_jobs(office)] == [True]
+
+
+def test_one_press_switches_to_the_branch_that_the_work_goes_to(office, org, tmp_path):
+    repo = Repo(tmp_path / "app")
+    repo.pr("al", ["x/f"], days=240)
+    repo.git("checkout", "-qb", "develop")
+    for person in ("ben", "cy") * 3:
+        repo.pr(person, ["x/f"])
+    sync_repos(org, repo)
+    shown = office.open().command(office.root, "overview").ephemerals[0]
+    assert "for admins" in office.press(office.pat, "Switch app to develop", shown).text
+    assert "Undo" in office.press(office.root, "Switch app to develop", shown).text
+    assert any("set_branch" in " ".join(entry.tools) for entry in office.trail())
+    assert sync_repos(org, repo).build.repos[0].branch == "develop"
