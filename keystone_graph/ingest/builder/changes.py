@@ -54,6 +54,8 @@ class Work(NamedTuple):
     authors: Sequence[Signature]
     paths: Sequence[str]  # under the names that they had last
     sizes: bytes = b""  # as a commit has them, where they are known
+    lines: bytes = b""
+    cosigners: int = 0  # the last of its authors, whom only a trailer names
 
 
 class Change(Struct, gc=False):
@@ -181,7 +183,9 @@ def _add_work(
             change.chore = chore
             helpers += _authors(commit)
         elif tree.ignored_revisions.isdisjoint((commit.sha, landing.commit.sha)):
-            change.work.append(Work(_authors(commit), renames.edited[commit.sha], commit.sizes))
+            paths = renames.edited[commit.sha]
+            cosigners = len(commit.message.co_authors)
+            change.work.append(Work(_authors(commit), paths, commit.sizes, commit.lines, cosigners))
             change.moved += len(commit.moves)
             change.added += commit.added
             change.deleted += len(commit.deleted)

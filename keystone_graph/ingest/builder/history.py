@@ -59,6 +59,7 @@ class Authors(Struct):
     commit: Ints  # as `Edits` numbers them; none for an author of no commit that counts
     signature: Ints
     written_long_ago: Ints  # when, or 0
+    is_cosigner: Ints
 
 
 class Reviews(Struct):
@@ -75,6 +76,8 @@ class Edits(Struct):
     path: Ints
     bytes_before: Ints  # negative where the clone lacks the blob
     bytes_after: Ints
+    lines_added: Ints  # negative where they were not counted
+    lines_removed: Ints
 
 
 class Remarks(Struct):
@@ -240,12 +243,12 @@ def _authors(
     for row, change in zip(rows.tolist(), changes, strict=True):
         long_ago = change.written_long_ago or {}
         for work in change.work:
-            for author in work.authors:
-                cells += row, commit, number_of(author), long_ago.get(author, 0)
+            for at, author in enumerate(work.authors, work.cosigners - len(work.authors)):
+                cells += row, commit, number_of(author), long_ago.get(author, 0), at >= 0
             commit += 1
         for author in change.more_authors:
-            cells += row, NONE, number_of(author), long_ago.get(author, 0)
-    return Authors(*ints(cells).reshape(-1, 4).T)
+            cells += row, NONE, number_of(author), long_ago.get(author, 0), True
+    return Authors(*ints(cells).reshape(-1, 5).T)
 
 
 def _edits(
@@ -254,11 +257,13 @@ def _edits(
     works = [work for one in changes for work in one.work]
     files = ints(len(work.paths) for work in works)
     sizes = b"".join(work.sizes or _NO_SIZES * len(work.paths) for work in works)
+    lines = b"".join(work.lines or _NO_SIZES * len(work.paths) for work in works)
     return Edits(
         rows.repeat(ints(len(one.work) for one in changes)).repeat(files),
         (np.arange(len(works)) + first_commit).repeat(files),
         ints(map(paths.__getitem__, chain.from_iterable(work.paths for work in works))),
         *np.frombuffer(sizes, np.int64).reshape(-1, 2).T,
+        *np.frombuffer(lines, np.int64).reshape(-1, 2).T,
     )
 
 
