@@ -14,6 +14,7 @@ from keystone_graph.base.settings import DAY
 from keystone_graph.base.text import fold, sanitize
 from keystone_graph.base.web_urls import commit_address, forge_of, pr_address, repository_of
 from keystone_graph.connectors.github.records import IssueRef, Pull
+from keystone_graph.ingest.builder.cherry_picks import COPIES, Copies, find_copies
 from keystone_graph.ingest.builder.chores import Chores
 from keystone_graph.ingest.builder.github_matching import (
     claims,
@@ -98,6 +99,7 @@ class Stretch:
 
     changes: list[Change]
     renames: RenameTracker
+    copies: Copies
     precedent: Precedent
 
 
@@ -125,9 +127,14 @@ def read_changes(
     numbers = number_landings(walk.landings, claims(walk.landings, pulls), foreign)
 
     changes, chores = dict[str, Change](), Chores(before.reverted)
+    copies = find_copies(walk.commits)
     for landing in walk.landings:
         change = _begin(landing, site, numbers.get(landing.commit.sha))
-        _add_work(changes.setdefault(change.key, change), landing, renames, tree, chores)
+        change = changes.setdefault(change.key, change)
+        work = [one for one in landing.work if one.sha not in copies.shas]
+        if not work:
+            change.chore = COPIES if landing.work else "merges of other PRs"
+        _add_work(change, Landing(landing.commit, landing.at, work), renames, tree, chores)
     openers = openers_by_address(pulls)
     for pull in pulls:
         _add_pull(changes, pull, openers)
@@ -147,7 +154,7 @@ def read_changes(
         before.has_foreign_history or bool(renames.foreign),
         walk.tip_at if is_settled else None,
     )
-    return Stretch(list(changes.values()), renames, after)
+    return Stretch(list(changes.values()), renames, copies, after)
 
 
 def _begin(landing: Landing, site: str | None, numbered: Numbered | None) -> Change:
@@ -195,8 +202,6 @@ def _add_work(
             change.reviews += [(reviewer, "APPROVED") for reviewer in commit.message.reviewers]
     if not (change.work or change.more_authors):
         change.more_authors = helpers  # it earns them nothing, but they were at work
-    if not landing.work:
-        change.chore = "merges of other PRs"
     change.reviews += [(reviewer, "APPROVED") for reviewer in message.reviewers]
     if message.closes:
         change.closes += tuple(IssueRef(number, "", "") for number in message.closes)

@@ -18,6 +18,7 @@ from keystone_graph.connectors.github.records import IssueRef, Pull
 from keystone_graph.db.columns import Digests, Flags, Ints, Strings, flags, ints, stacked
 from keystone_graph.ingest.builder.bots import is_a_jobs_title
 from keystone_graph.ingest.builder.changes import Change, Precedent, Stretch, read_changes
+from keystone_graph.ingest.builder.cherry_picks import may_have_copies
 from keystone_graph.ingest.builder.chores import is_cosmetic
 from keystone_graph.ingest.git.commits import UNKNOWN_SIZE, Commit
 from keystone_graph.ingest.git.landings import ABSURD_JUMP
@@ -111,6 +112,7 @@ class History(Struct):
     commits: int
     renamed: dict[str, str]
     packed_removals: list[bytes]
+    traits: Digests  # by which a later commit would be known as a copy
     precedent: Precedent
 
     @property
@@ -154,6 +156,7 @@ def _leaves_the_past_alone(history: History, stretch: Stretch, commits: Sequence
         or (after.has_other_forges_merges and after.has_bare_numbers)
         or len(usual_sites) > 1
         or (before.has_foreign_history and any(len(one.parents) > 1 for one in commits))
+        or may_have_copies(history.traits, stretch.copies, commits)
         # A path that is used again may make its earlier file another.
         or (added and any(not added.isdisjoint(one.deleted) for one in history.removals()))
     )
@@ -202,12 +205,14 @@ def _tabulated(stretch: Stretch, tree: Tree, onto: History | None) -> History:
         commits=first_commit + sum(len(one.work) for one in changes),
         renamed=renamed,
         packed_removals=[msgspec.msgpack.encode(removals)] if removals else [],
+        traits=stretch.copies.traits,
         precedent=stretch.precedent,
     )
     if onto:
         for table in ("changes", "authors", "reviews", "edits", "remarks", "paragraphs"):
             setattr(history, table, stacked([getattr(onto, table), getattr(history, table)]))
         history.closes[:0], history.packed_removals[:0] = onto.closes, onto.packed_removals
+        history.traits = np.concatenate([onto.traits, history.traits])
         history.renamed |= {old: renamed.get(new, new) for old, new in onto.renamed.items()}
     return history
 

@@ -1,6 +1,7 @@
 """Reads commits from git, each one once."""
 
 import os
+import re
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
@@ -13,7 +14,7 @@ import msgspec
 from keystone_graph.base.text import printable
 from keystone_graph.ingest.git.description import description_of
 from keystone_graph.ingest.git.git import Git
-from keystone_graph.ingest.git.lines import count_lines
+from keystone_graph.ingest.git.lines import read_patches
 from keystone_graph.ingest.git.message import MAX_LINE, CommitMessage, Signature, parse_message
 from keystone_graph.ingest.git.subtrees import find_subtree_folder, foreign_history
 
@@ -29,8 +30,12 @@ _DIFF = (
     *("diff-tree", "--stdin", "--always", "--root", "-r", "-z", "--raw", "--no-abbrev"),
     *(f"-l{RENAME_LIMIT}", "--format=%H%x00%P%x00%an%x00%ae%x00%ct%x00%at%x00%B"),
 )
+_UNLIKE_ANY_PARENT = ("diff-tree", "--stdin", "-c", "-r", "-z", "--raw", "--no-renames")
 _HEADER_FIELDS = 7
+_PICKED_FROM = re.compile(r"\(cherry picked from commit ([0-9a-f]{40,64})\)")
 UNKNOWN_SIZE = -1
+
+Moves = tuple[tuple[str, str], ...]
 
 
 class Commit(msgspec.Struct, array_like=True, gc=False):
@@ -42,13 +47,17 @@ class Commit(msgspec.Struct, array_like=True, gc=False):
     edited: tuple[str, ...]  # added and deleted files too, but not those that only moved
     added: int
     deleted: tuple[str, ...]
-    moves: tuple[tuple[str, str], ...]
+    moves: Moves
     written: int = 0  # the author's date, which a rebase keeps
     subtree: str | None = None  # for a merge of another repository: the folder that it went to
     description: str = ""
     # Of each edited file, its bytes before and after, as an array("q"). Empty in release 0.2.0.
     sizes: bytes = b""
     lines: bytes = b""  # added and removed, in the same form; empty where they were not counted
+    patch: int = 0  # a digest of those lines, or 0
+    picked_from: tuple[str, ...] = ()  # the commits that `cherry-pick -x` named
+    # What a merge moved itself, with the parent that had the old paths.
+    merged_moves: tuple[tuple[str, Moves], ...] = ()
 
     @property
     def added_paths(self) -> tuple[str, ...]:
@@ -98,16 +107,8 @@ def _read(git: Git, shas: Sequence[str], advance: Callable[[int, int], None]) ->
 
 
 def _read_batch(git: Git, recent: Container[str], shas: Sequence[str]) -> list[Commit]:
-    """Finding similar files needs their content, so git dies on a commit that lacks some."""
-    parsed: list[tuple[Commit, list[str]]] = []
-    while len(parsed) < len(shas):
-        request = "".join(f"{sha}\n" for sha in shas[len(parsed) :]).encode()
-        done = git.attempt(*_DIFF, "-M", stdin=request, env={"GIT_FLUSH": "0"})
-        parsed += _parse(done.stdout, compared_content=True)
-        if len(parsed) < len(shas):
-            exact = git.run(*_DIFF, "-M100%", stdin=f"{shas[len(parsed)]}\n".encode())
-            (one,) = _parse(exact, compared_content=False)
-            parsed.append(one)
+    parsed = _compared(git, shas)
+    _add_moves_of_merges(git, {one.sha: one for one, _ in parsed if len(one.parents) > 1})
     sizes = git.sizes({blob for _, blobs in parsed for blob in blobs} - {""}) | {"": 0}
     to_count = {}
     for commit, blobs in parsed:
@@ -115,11 +116,53 @@ def _read_batch(git: Git, recent: Container[str], shas: Sequence[str]) -> list[C
         commit.sizes = own[: 2 * len(commit.edited)].tobytes()
         is_small = own and min(own) >= 0 and sum(own) <= 2 * MOST_COUNTED_BYTES
         if is_small and commit.sha in recent:
-            to_count[commit.sha] = commit
-    for sha, files in count_lines(git, [*to_count]).items():
-        counts = (count for path in to_count[sha].edited for count in files.get(path, (0, 0)))
-        to_count[sha].lines = array("q", counts).tobytes()
+            to_count[commit.sha] = commit, blobs[: 2 * len(commit.edited)]
+    for sha, patch in read_patches(git, [*to_count]).items():
+        commit, blobs = to_count[sha]
+        files = zip(blobs[::2], blobs[1::2], strict=True)
+        counts = (count for file in files for count in patch.lines.get(file, (0, 0)))
+        commit.lines, commit.patch = array("q", counts).tobytes(), patch.digest
     return [commit for commit, _ in parsed]
+
+
+def _compared(git: Git, asked: Sequence[str]) -> list[tuple[Commit, list[str]]]:
+    """Each is a commit's id, and after it that of the one parent to compare it with, if any.
+
+    Finding similar files needs their content, so git dies on a commit that lacks some.
+    """
+    parsed: list[tuple[Commit, list[str]]] = []
+    while len(parsed) < len(asked):
+        request = "".join(f"{line}\n" for line in asked[len(parsed) :]).encode()
+        done = git.attempt(*_DIFF, "-M", stdin=request, env={"GIT_FLUSH": "0"})
+        parsed += _parse(done.stdout, compared_content=True)
+        if len(parsed) < len(asked):
+            exact = git.run(*_DIFF, "-M100%", stdin=f"{asked[len(parsed)]}\n".encode())
+            (one,) = _parse(exact, compared_content=False)
+            parsed.append(one)
+    return parsed
+
+
+def _add_moves_of_merges(git: Git, merges: Mapping[str, Commit]) -> None:
+    """Only the few that have a path which no parent has are compared with their parents."""
+    if not merges:
+        return
+    request = "".join(f"{sha}\n" for sha in merges).encode()
+    output = git.run(*_UNLIKE_ANY_PARENT, stdin=request, env={"GIT_FLUSH": "0"})
+    fields = iter(output.decode(errors="replace").split("\0"))
+    sha, new, gone = "", defaultdict[str, set[str]](set), defaultdict[str, set[str]](set)
+    for field in fields:
+        if not field.startswith(":"):
+            sha = field
+        elif (status := set(field.rpartition(" ")[2])) in ({"A"}, {"D"}):
+            (new if "A" in status else gone)[sha].add(next(fields))
+        else:
+            next(fields)
+    for side, _ in _compared(git, [f"{sha} {one}" for sha in new for one in merges[sha].parents]):
+        merge = merges[side.sha]
+        if moves := tuple(move for move in side.moves if move[1] in new[side.sha]):
+            merge.merged_moves += ((side.parents[0], moves),)
+            gone[side.sha] -= {old for old, _ in moves}
+            merge.deleted = tuple(sorted(gone[side.sha]))
 
 
 def _parse(output: bytes, compared_content: bool) -> Iterator[tuple[Commit, list[str]]]:
@@ -162,6 +205,7 @@ def _parse(output: bytes, compared_content: bool) -> Iterator[tuple[Commit, list
             tuple(moves),
             _moment(written),
             description=description_of(text.lstrip().partition("\n")[2]),
+            picked_from=tuple(_PICKED_FROM.findall(text)),
         )
         own = [blob for path in commit.edited for blob in blobs[path]]
         yield commit, own + [blob for _, path in moves for blob in blobs[path]]

@@ -1,28 +1,56 @@
-"""Counts the lines that commits added and removed. Blob sizes alone cannot see a rewrite."""
+"""Reads the lines that commits added and removed. Blob sizes alone cannot see a rewrite."""
 
+import re
 from collections.abc import Sequence
+from typing import NamedTuple
+
+from xxhash import xxh3_64_intdigest
 
 from keystone_graph.ingest.git.git import Git
 
-# A change of white space is no line written.
-_NUMSTAT = ("diff-tree", "--stdin", "--root", "-r", "-z", "--numstat", "-w", "-M")
+# A change of white space is no line written. A commit begins as a file does, to be split alike.
+_PATCHES = (
+    *("diff-tree", "--stdin", "--always", "--root", "-r", "-p", "-U0", "--full-index", "-w", "-M"),
+    "--format=diff --git %H",
+)
+_BLOBS = re.compile(rb"\nindex (?:0+|(\w+))\.\.(?:0+|(\w+))\b")
+_POSITION = re.compile(rb"\n@@.*")
 NOT_TEXT = -1
 
 
-def count_lines(git: Git, shas: Sequence[str]) -> dict[str, dict[str, tuple[int, int]]]:
-    """By commit, and by the path that each file has after it. The clone must have their blobs."""
+class Patch(NamedTuple):
+    # Added and removed, by a file's blobs before and after; one that it lacks is empty.
+    lines: dict[tuple[str, str], tuple[int, int]]
+    digest: int  # of its paths and lines, wherever in the files those lie; 0 if it has none
+
+
+def read_patches(git: Git, shas: Sequence[str]) -> dict[str, Patch]:
+    """By commit. The clone must have their blobs."""
     if not shas:
         return {}
     request = "".join(f"{sha}\n" for sha in shas).encode()
-    output = git.run(*_NUMSTAT, stdin=request, env={"GIT_FLUSH": "0"})
-    counts: dict[str, dict[str, tuple[int, int]]] = {sha: {} for sha in shas}
-    fields = iter(output.decode(errors="replace").split("\0")[:-1])
-    for field in fields:
-        if field in counts:
-            files = counts[field]
-            continue
-        added, removed, path = field.split("\t", 2)
-        if not path:  # it moved
-            _, path = next(fields), next(fields)
-        files[path] = (NOT_TEXT, NOT_TEXT) if added == "-" else (int(added), int(removed))
-    return counts
+    output = git.run(*_PATCHES, stdin=request, env={"GIT_FLUSH": "0"})
+    files: dict[bytes, list[bytes]] = {sha.encode(): [] for sha in shas}
+    own: list[bytes] = []
+    for piece in output.removeprefix(b"diff --git ").split(b"\ndiff --git "):
+        if piece.startswith((b"a/", b'"a/')):
+            own.append(piece)
+        else:
+            own = files[piece.strip()]
+    return {sha.decode(): _patch(own) for sha, own in files.items()}
+
+
+def _patch(files: Sequence[bytes]) -> Patch:
+    lines, changed = {}, list[bytes]()
+    for file in files:
+        head, start, rest = file.partition(b"\n@@")
+        if blobs := _BLOBS.search(head):
+            before, after = (blob.decode() for blob in blobs.groups(b""))
+            paths = head.partition(b"\n")[0]
+            if rest:
+                lines[before, after] = rest.count(b"\n+"), rest.count(b"\n-")
+                changed += paths, _POSITION.sub(b"", start + rest).rstrip(b"\n")
+            elif b"\nBinary files " in head:
+                lines[before, after] = NOT_TEXT, NOT_TEXT
+                changed += paths, after.encode()
+    return Patch(lines, xxh3_64_intdigest(b"\n".join(changed)) if changed else 0)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from keystone_graph.base.paths import ancestors, folder_of, folders_of, follow_folder
 from keystone_graph.base.settings import DAY
-from keystone_graph.ingest.git.commits import Commit
+from keystone_graph.ingest.git.commits import Commit, Moves
 from keystone_graph.ingest.git.subtrees import foreign_history
 
 REWRITTEN_AFTER = 90 * DAY  # a path that is used again this long after its deletion is a new file
@@ -18,7 +18,7 @@ class Removal(NamedTuple):
     """The paths that one commit took away."""
 
     deleted: tuple[str, ...]
-    moves: tuple[tuple[str, str], ...]
+    moves: Moves
 
 
 class RenameTracker:
@@ -32,13 +32,15 @@ class RenameTracker:
         added_at: dict[str, int] = {}
         # Backwards, so that a path which was used again later is not mistaken for the old file.
         renamed: dict[str, str] = {}
+        self.removals: list[Removal] = []
         for commit in reversed(commits):
             edited: Sequence[str] = commit.edited
+            moves = self._moves_of_merge(commit) if commit.merged_moves else commit.moves
             if root := self.foreign.get(commit.sha):
                 # Another repository's moves say nothing of our files of the same name.
                 own, folder = own_renames[root], folder_of_root[root]
                 edited = [f"{folder}/{own.get(path, path)}".lstrip("/") for path in edited]
-                own.update([(old, own.get(new, new)) for old, new in commit.moves])
+                own.update([(old, own.get(new, new)) for old, new in moves])
             else:
                 for path in commit.deleted:
                     if added_at.pop(path, 0) - commit.at > REWRITTEN_AFTER:
@@ -48,14 +50,17 @@ class RenameTracker:
             if not renamed.keys().isdisjoint(edited):
                 edited = [renamed.get(path, path) for path in edited]
             self.edited[commit.sha] = edited
-            if commit.moves and not root:
-                renamed.update([(old, renamed.get(new, new)) for old, new in commit.moves])
+            if (moves or commit.deleted) and not root:
+                renamed.update([(old, renamed.get(new, new)) for old, new in moves])
+                self.removals.append(Removal(commit.deleted, moves))
         self.renamed = renamed
-        self.removals = [
-            Removal(one.deleted, one.moves)
-            for one in commits
-            if (one.deleted or one.moves) and one.sha not in self.foreign
-        ]
+        self.removals.reverse()
+
+    def _moves_of_merge(self, merge: Commit) -> Moves:
+        """Not the way of another repository's files to their folder here."""
+        root = self.foreign.get(merge.sha)
+        own = (moves for parent, moves in merge.merged_moves if self.foreign.get(parent) == root)
+        return tuple(dict.fromkeys(move for moves in own for move in moves))
 
 
 class Whereabouts:
