@@ -208,7 +208,8 @@ def _parse(output: bytes, compared_content: bool) -> Iterator[tuple[Commit, list
             picked_from=tuple(_PICKED_FROM.findall(text)),
         )
         own = [blob for path in commit.edited for blob in blobs[path]]
-        yield commit, own + [blob for _, path in moves for blob in blobs[path]]
+        moved = (blob for move in moves for path in move for blob in blobs.get(path, ()))
+        yield commit, [*own, *moved]
 
 
 @lru_cache(maxsize=65_536)

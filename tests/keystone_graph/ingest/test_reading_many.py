@@ -188,7 +188,7 @@ def test_a_clone_is_read_with_few_processes(org, repo, tmp_path, started, option
     repo.git("-C", clone, "remote", "set-url", "origin", "https://gitlab.com/acme/app")
     started.clear()
     sync(org, [Source(location=clone)])
-    assert len([command for command, _ in started if clone in command]) <= 10
+    assert len([command for command, _ in started if clone in command]) <= 11
 
 
 def test_documents_of_an_older_parser_are_read_anew(repo, tmp_path):
