@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
+from keystone_graph.base.names import plain_name
 from keystone_graph.base.settings import DAY
 from keystone_graph.base.text import fold, sanitize
 from keystone_graph.base.web_urls import commit_address, forge_of, pr_address, repository_of
@@ -258,7 +259,7 @@ def _authors(commit: Commit) -> list[Signature]:
 @lru_cache(maxsize=65_536)
 def _each_person(author: Signature) -> tuple[Signature, ...]:
     """Pairing tools write "Ann Lee & Bo Ray", under an address that is neither's."""
-    names = _BETWEEN_NAMES.split(author.name)
+    names = _BETWEEN_NAMES.split(plain_name(author.name))
     if len(names) > 1 and all(map(_FULL_NAME.fullmatch, names)):
         return tuple(Signature(name) for name in names)
     return (author,)
