@@ -99,7 +99,10 @@ def main() -> None:
     repositories = {}
     try:
         replays = open_replays(arguments.clones, OrgSettings(), int(time.time()))
-        with tempfile.TemporaryDirectory() as home, Database(Path(home)) as database:
+        with (
+            tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home,
+            Database(Path(home)) as database,
+        ):
             like = Org("fit", database, Path(home), OrgSettings())
             for name, replay in replays.items():
                 print(f"Replaying {name} at {replay.head[:12]}", file=sys.stderr)

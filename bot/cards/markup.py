@@ -189,7 +189,7 @@ def file_names(paths: Sequence[str], total: int = 0, most: int = 3) -> Markup:
 def module_line(status: Status | None, module: str, mark: ModuleMark, *more: object) -> Markup:
     """With no status, it has too little history for one."""
     marked = {"critical": "⭐ critical", "accepted": "an accepted risk"}.get(mark)
-    word = STATUS_WORDS[status] if status else NOT_JUDGED
+    word = STATUS_WORDS[status] + " overall" * (status == "healthy") if status else NOT_JUDGED
     return join([fmt("*{}*  {}", word, code(short_module(module))), marked, *more])
 
 

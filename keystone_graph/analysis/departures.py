@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from keystone_graph.analysis.directory import Module
 from keystone_graph.analysis.knowledge import known_by, shares_by_module
-from keystone_graph.analysis.loss import by_loss, gone_people, shared_work, stake_of
+from keystone_graph.analysis.loss import Stake, by_loss, gone_people, shared_work, stake_of
 from keystone_graph.analysis.risk import (
     BROKEN,
     Retention,
@@ -22,6 +22,7 @@ from keystone_graph.db.database import Row
 
 LEAST_SHARE = 0.005  # of a module. With less, none of its files is theirs
 MATTERS = 0.1  # of the largest loss
+BUSY = 2  # changes
 
 
 @dataclass(frozen=True)
@@ -34,12 +35,16 @@ class Loss:
     rows: list[Row]  # the leavers' KNOWS edges, largest first
     also_leaving: list[Row]  # those of others who are marked as leaving, and so are not staying
     is_held: bool  # it has enough history for a verdict, and they hold enough of it
-    work: float  # that will be needed in their files
-    files: list[str]  # those, the most needed first
+    stake: Stake
+    need: float  # of all its files
 
     @property
     def share(self) -> float:
         return float(sum(row["share"] for row in self.rows))
+
+    @property
+    def work(self) -> float:
+        return self.stake.work + shared_work(self.need, self.share, self.after.retained)
 
     @property
     def breaks(self) -> bool:
@@ -47,17 +52,18 @@ class Loss:
 
     @property
     def shows(self) -> bool:
-        return self.breaks or bool(self.files)
+        return self.breaks or bool(self.stake.files or self.stake.shared)
 
 
 def to_hand_over(lost: Sequence[Loss]) -> list[Loss]:
     """What breaks, and whatever else has much work waiting in their files."""
     least = MATTERS * max((one.work for one in lost if not one.module.supporting), default=0)
-    return [
-        one
-        for one in lost
-        if one.breaks or (one.files and one.work >= least and not one.module.precedence[1])
-    ]
+
+    def is_busy(one: Loss) -> bool:
+        is_much = one.stake.work >= max(least, min(BUSY, one.need / 2))
+        return is_much and bool(one.stake.files) and not one.module.precedence[1]
+
+    return [one for one in lost if one.breaks or is_busy(one)]
 
 
 def unjudged_holdings(snapshot: Snapshot, leavers: Collection[str], scope: Scope) -> list[str]:
@@ -105,12 +111,11 @@ def losses(snapshot: Snapshot, leavers: Collection[str], scope: Scope = EVERYWHE
     for id_, own_files in files.items():
         module, rows = snapshot.directory.modules[id_], by_module[id_]
         shares = {row["person"]: row["share"] for row in rows}
-        stake, share = stake_of(own_files, leavers, gone), sum(shares.values())
-        is_held = is_watched(module, rules) and holds_enough([share], rules)
-        if is_held or stake.files:
+        stake = stake_of(own_files, leavers, gone)
+        is_held = is_watched(module, rules) and holds_enough(shares.values(), rules)
+        if is_held or stake.files or stake.shared:
             shares |= {row["person"]: row["share"] for row in others[id_]}
             before, after = retentions.before(module, shares), retentions.after(module, shares)
             need = sum(file.need for file in own_files)
-            work = stake.work + shared_work(need, share, after.retained)
-            found.append(Loss(module, before, after, rows, others[id_], is_held, work, stake.files))
+            found.append(Loss(module, before, after, rows, others[id_], is_held, stake, need))
     return sorted(found, key=lambda loss: by_loss(loss.module, loss.work))

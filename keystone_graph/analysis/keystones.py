@@ -35,6 +35,7 @@ class Held(NamedTuple):
     module: Module
     work: float
     breaks_as: Status | None
+    was_broken: bool
 
 
 class Keystone(NamedTuple):
@@ -67,7 +68,9 @@ def rank_keystones(snapshot: Snapshot, modules: Sequence[Module]) -> list[Keysto
             if breaks or person in exposure.alone:
                 work = exposure.alone.get(person, 0)
                 work += shared_work(exposure.need, share, today.retained - share)
-                held[person].append(Held(module, work, status if breaks else None))
+                held[person].append(
+                    Held(module, work, status if breaks else None, today.status in BROKEN)
+                )
                 in_repos[person][module.repo] += work * counts
 
     found = []

@@ -31,6 +31,7 @@ class Stake(NamedTuple):
 
     work: float
     files: list[str]  # theirs, the most needed first
+    shared: list[str]  # those of which they wrote much, but not most
 
 
 class Exposure(NamedTuple):
@@ -49,15 +50,15 @@ _exposures: WeakKeyDictionary[Directory, dict[frozenset[str], dict[str, Exposure
 
 
 def stake_of(files: Iterable[ModuleFile], leavers: Collection[str], gone: Collection[str]) -> Stake:
-    work, theirs = 0.0, []
+    parts = []
     for file in files:
-        if not file.need:
-            break
-        own = sum(share for person, share in file.writers.items() if person in leavers)
-        if own and (part := _part_theirs(own, _share_of(file, gone, apart=leavers))):
-            work += part * file.need
-            theirs += [file.path] * bool(part > 0.5 + 1e-6 and file.path)
-    return Stake(work, theirs)
+        if file.need and (own := _share_of(file, leavers)):
+            parts.append((file, _part_theirs(own, _share_of(file, gone, apart=leavers))))
+    return Stake(
+        sum(part * file.need for file, part in parts),
+        [file.path for file, part in parts if file.path and round(part, 6) > 0.5],
+        [file.path for file, part in parts if file.path and 0 < round(part, 6) <= 0.5],
+    )
 
 
 def shared_work(need: float, share: float, retained: float) -> float:
@@ -89,22 +90,18 @@ def descriptions(snapshot: Snapshot, modules: Collection[str]) -> Mapping[str, s
 
 
 def _exposure(files: Sequence[ModuleFile], gone: Collection[str]) -> Exposure:
-    needed, alone = [file for file in files if file.need], defaultdict[str, float](float)
-    left = [_share_of(file, gone) for file in needed]
-    for file, lost in zip(needed, left, strict=True):
-        for person, share in file.writers.items():
-            if person not in gone and (part := _part_theirs(share, lost)):
-                alone[person] += part * file.need
+    alone: dict[str, float] = defaultdict(float)
+    absent = set[str]()
+    for file in files:
+        if file.need:
+            absent.update(filter(gone.__contains__, file.writers))
+            lost = _share_of(file, gone)
+            for person, share in file.writers.items():
+                if person not in gone and (part := _part_theirs(share, lost)):
+                    alone[person] += part * file.need
     main = max(sorted(alone), key=alone.__getitem__, default=None)
-    parts = [
-        _part_theirs(lost + (file.writers.get(main, 0) if main else 0), 0)
-        for file, lost in zip(needed, left, strict=True)
-    ]
-    stake = Stake(
-        sum(part * file.need for part, file in zip(parts, needed, strict=True)),
-        [file.path for part, file in zip(parts, needed, strict=True) if part > 0.5 and file.path],
-    )
-    return Exposure(sum(file.need for file in needed), dict(alone), main, stake)
+    stake = stake_of(files, {*absent, main} if main else absent, ())
+    return Exposure(sum(file.need for file in files), dict(alone), main, stake)
 
 
 def _share_of(file: ModuleFile, people: Collection[str], apart: Collection[str] = ()) -> float:

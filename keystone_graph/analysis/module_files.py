@@ -14,6 +14,7 @@ from keystone_graph.db.query import Query
 
 NOBODY = ""  # in place of a person, for lines by agents or by the erased
 BUSY_HALF_LIFE = 180 * DAY
+DORMANT_NEED = 0.05
 STANDING_NEED = 0.01  # for each unit of importance, since code that stands still can break too
 
 WRITTEN = Query(
@@ -23,7 +24,7 @@ WRITTEN = Query(
     UNWIND $modules AS id MATCH (m:Module {id: id})
     RETURN id, m.written AS written, m.last AS last, coalesce(m.importance, 1) AS importance,
            CASE WHEN m.written IS NULL THEN [(m)<-[k:KNOWS]-(p) | [p.id, k.share]] END AS holders,
-           coalesce(m.recent_work, 0) AS recent
+           coalesce(m.recent_work, 0) AS recent, m.dormant AS dormant
     """,
 )
 
@@ -60,6 +61,7 @@ class ModuleFiles:
             return
         paths, changes, counts, people, shares = _decode(row["written"])
         decay = 0.5 ** (max(0, self._as_of - (row["last"] or 0)) / BUSY_HALF_LIFE)
+        decay *= DORMANT_NEED if row["dormant"] else 1
         standing /= sum(map(bool, changes)) or 1
         writers = zip(people, shares, strict=True)
         for path, busy, count in zip(paths, changes, counts, strict=True):

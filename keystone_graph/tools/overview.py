@@ -1,10 +1,14 @@
 """The whole organisation at a glance: its size, its risks and its keystones."""
 
+from collections.abc import Sequence
+
 from keystone_graph.analysis.context import Context
-from keystone_graph.analysis.keystones import rank_keystones
+from keystone_graph.analysis.keystones import Keystone, rank_keystones
 from keystone_graph.analysis.knowledge import holdings, known_pairs, named
+from keystone_graph.analysis.loss import NAMED_FILES, gone_people, stake_of
 from keystone_graph.analysis.risk import can_judge, is_unjudged
 from keystone_graph.analysis.risk_scan import Risk, RiskScan, StatusCounts, scan_risks
+from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.results import Data, Holding, Named
 from keystone_graph.tools.catalog.declaration import Args, Job, Limit, PlainWords, RepoFilter, tool
 
@@ -114,12 +118,19 @@ def risk_scan(context: Context, args: RiskScanArgs) -> RiskScan:
     return scan_risks(context.snapshot, context.modules_in(scope), scope.name, args.limit)
 
 
+class HeldModule(Holding):
+    files: list[str]
+    """The first few of theirs, the most needed first."""
+
+
 class KeystonePerson(Named):
     score: float
     """Their loss: the work that will be needed in their files, without supporting code."""
     orphaned: int
     fragile: int
-    modules: list[Holding]
+    broken_already: int
+    """How many of those are orphaned or fragile today."""
+    modules: list[HeldModule]
     """Where the most would be lost, whether or not it breaks."""
     dormant: int
     """How many of the modules that break lie in dormant repositories."""
@@ -227,10 +238,7 @@ def keystones(context: Context, args: KeystonesArgs) -> Keystones:
         or (one.holds_most and not snapshot.directory.people[one.person].is_marked)
     ]
     listed = ranked[: args.limit]
-    pairs = [(one.person, it.module.id) for one in listed for it in one.held[:MODULES_EACH]]
-    held = {
-        (one.person, one.module): one for one in holdings(snapshot, known_pairs(snapshot, pairs))
-    }
+    held = _held_modules(snapshot, listed)
     people = [
         KeystonePerson(
             **vars(named(snapshot, one.person)),
@@ -238,7 +246,8 @@ def keystones(context: Context, args: KeystonesArgs) -> Keystones:
             orphaned=sum(it.breaks_as == "orphaned" for it in one.held),
             fragile=sum(it.breaks_as == "fragile" for it in one.held),
             dormant=sum(it.module.dormant for it in one.held if it.breaks_as),
-            modules=[held[one.person, it.module.id] for it in one.held[:MODULES_EACH]],
+            broken_already=sum(it.was_broken for it in one.held if it.breaks_as),
+            modules=held[one.person],
         )
         for one in listed
     ]
@@ -250,6 +259,22 @@ def keystones(context: Context, args: KeystonesArgs) -> Keystones:
         can_judge=can_judge(modules, snapshot.rules),
         unjudged=sum(is_unjudged(module, snapshot.rules) for module in modules),
     )
+
+
+def _held_modules(snapshot: Snapshot, people: Sequence[Keystone]) -> dict[str, list[HeldModule]]:
+    pairs = [
+        (one.person, it.module.id)
+        for one in people
+        for it in one.held[:MODULES_EACH]
+        if it.breaks_as or it.work >= MATTERS * one.held[0].work
+    ]
+    known = {(it.person, it.module): it for it in holdings(snapshot, known_pairs(snapshot, pairs))}
+    files, gone = snapshot.module_files.of([module for _, module in pairs]), gone_people(snapshot)
+    held: dict[str, list[HeldModule]] = {one.person: [] for one in people}
+    for person, module in pairs:
+        theirs = stake_of(files[module], [person], gone).files[:NAMED_FILES]
+        held[person].append(HeldModule(**vars(known[person, module]), files=theirs))
+    return held
 
 
 class Overview(Data):

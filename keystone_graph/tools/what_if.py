@@ -47,8 +47,9 @@ class ModuleLoss(Model):
     loss: float
     """The work that will be needed in their files, in changes."""
     files: list[str]
-    """The first few of theirs, the most needed first."""
+    """The first few of theirs, the most needed first. Failing that, those they wrote much of."""
     file_count: int
+    """How many are theirs."""
     judged: bool
     """False if it has too little history for its status to be a verdict."""
     status: Status
@@ -226,8 +227,8 @@ def what_if_leaves(context: Context, args: WhatIfArgs) -> WhatIf:
             about=about.get(loss.module.id),
             supporting=loss.module.supporting,
             loss=loss.work,
-            files=loss.files[:NAMED_FILES],
-            file_count=len(loss.files),
+            files=(loss.stake.files or loss.stake.shared)[:NAMED_FILES],
+            file_count=len(loss.stake.files),
             judged=is_watched(loss.module, snapshot.rules),
             status=loss.after.status,
             retained=loss.after.retained,

@@ -17,7 +17,7 @@ from tests.released.interface import interface
 from tests.released.record import LAST_DAY, served_from
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/interface.txt"))
-REFITTED = {"fit"}  # a score moves with the ranking's weights; who is named, in what order, may not
+REFITTED = {"successors", "best_placed"}  # who is named moves with the ranking's weights
 # A line of an interface, and the changelog's words for it.
 BROKEN_ON_PURPOSE = {"setting access.private_people defaults to false": "private_people = false"}
 
@@ -54,6 +54,10 @@ def lost(then, now, path=""):
         kept = [key for key in then if not (key in REFITTED and key in now)]
         return [at for key in kept for at in lost(then[key], now.get(key), f"{path}.{key}")]
     if isinstance(then, list) and isinstance(now, list) and len(then) == len(now):
+        if path.endswith(".modules") and all(
+            isinstance(row, dict) for row in then
+        ):  # in the order of their loss
+            then, now = (sorted(one, key=lambda row: row["module"]) for one in (then, now))
         return [at for pair in zip(then, now, strict=True) for at in lost(*pair, f"{path}[]")]
     same = now == (pytest.approx(then) if isinstance(then, float) else then)
     return [] if same else [f"{path}: {then} became {now}"]

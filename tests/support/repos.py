@@ -13,6 +13,11 @@ def signature(login):
     return login if "<" in login else f"{login.title()} <{login}@users.noreply.github.com>"
 
 
+def lines(count):
+    """So many lines of code that no other file has."""
+    return "".join(f"value_{next(_edits)} = compute(something)\n" for _ in range(count))
+
+
 class Repo:
     """Times are given in days before END. A bare word as a person is a GitHub login."""
 
@@ -52,6 +57,15 @@ class Repo:
         trailers = "".join(f"\nReviewed-by: {signature(login)}" for login in reviewers)
         self.commit(author, files, f"{title} (#{number})\n{trailers}", days)
         return number
+
+    def write(self, author, sizes, title="Change", **more):
+        """A PR that adds so many lines to each path."""
+        had = {name: self.path / name for name in sizes}
+        files = {
+            name: (had[name].read_text() if had[name].exists() else "") + lines(count)
+            for name, count in sizes.items()
+        }
+        return self.pr(author, files, title, **more)
 
     def move(self, author, old, new, days=0):
         (self.path / new).parent.mkdir(parents=True, exist_ok=True)

@@ -70,19 +70,21 @@ def risk_lines(risk: Risk) -> Markup:
 
 
 def keystone_lines(keystone: KeystonePerson) -> Markup:
-    at_stake = breakage_count(["orphaned"] * keystone.orphaned + ["fragile"] * keystone.fragile)
+    at_stake = breakage_count(
+        ["orphaned"] * keystone.orphaned + ["fragile"] * keystone.fragile,
+        {"broken already": keystone.broken_already, "dormant": keystone.dormant},
+    )
     held = (
-        fmt(
-            "{} {} {} {}",
-            bar(one.share),
-            percent(one.share),
-            code(short_module(one.module)),
-            join(map(cite_titled, one.evidence[:1])),
+        join(
+            [
+                fmt("{} {} {}", bar(one.share), percent(one.share), code(short_module(one.module))),
+                file_names(one.files, most=1),
+                *map(cite_titled, one.evidence[:1]),
+            ]
         )
         for one in keystone.modules[:2]
     )
-    dormant = f" ({keystone.dormant:,} dormant)" if keystone.dormant else ""
-    words = f"would leave {at_stake}{dormant}" if at_stake else "wrote most of some busy files"
+    words = f"would leave {at_stake}" if at_stake else "wrote most of some busy files"
     return lines(fmt("*{}*: {}", keystone.name, words), *held)
 
 

@@ -1,7 +1,7 @@
 """The what-if card, and the successors behind it."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from bot.cards.card import Button, Card, call
 from bot.cards.markup import (
@@ -19,11 +19,13 @@ from bot.cards.markup import (
     module_line,
     name_with_standing,
     percent,
+    plain,
     short_module,
     some_modules,
 )
 from bot.cards.registry import card_for
 from keystone_graph.analysis.ranking.candidates import Candidate
+from keystone_graph.analysis.risk import BROKEN
 from keystone_graph.base.dates import format_date
 from keystone_graph.base.text import count
 from keystone_graph.tools.what_if import ModuleLoss, Successors, WhatIf
@@ -91,14 +93,16 @@ def build_what_if(card: Card, data: WhatIf) -> None:
         )
 
 
-def breakage_count(statuses: Sequence[str]) -> str:
-    """ "2 modules orphaned, 1 fragile"; empty if nothing breaks."""
+def breakage_count(statuses: Sequence[str], among: Mapping[str, int] | None = None) -> str:
+    """ "2 modules orphaned, 1 fragile (1 dormant)"; empty if nothing breaks."""
     counts = Counter(statuses)
     kinds = [kind for kind in ("orphaned", "fragile") if counts[kind]]
-    return ", ".join(
+    broken = ", ".join(
         f"{counts[kind] if at else count(counts[kind], 'module')} {kind}"
         for at, kind in enumerate(kinds)
     )
+    asides = ", ".join(f"{number:,} {words}" for words, number in (among or {}).items() if number)
+    return f"{broken} ({asides})" if asides else broken
 
 
 def _outcome(data: WhatIf, rows: Sequence[Sequence[ModuleLoss]]) -> str:
@@ -113,15 +117,14 @@ def _outcome(data: WhatIf, rows: Sequence[Sequence[ModuleLoss]]) -> str:
 
 def _tally(data: WhatIf) -> Markup:
     broken, others = data.modules, len(data.losses) - len(data.modules)
-    supporting = sum(one.supporting for one in broken)
-    where = f"{others:,} more" if broken else count(others, "module")
-    return join(
-        [
-            breakage_count([one.status for one in broken])
-            + f" ({supporting:,} of them supporting code)" * bool(supporting),
-            others and f"{'f' if broken else 'F'}iles of theirs in {where}",
-        ]
-    )
+    if not broken:
+        return plain(f"No module breaks, but they wrote much of some files in {others:,}.")
+    but = {
+        "broken already": sum(one.status_before in BROKEN for one in broken),
+        "supporting code": sum(one.supporting for one in broken),
+    }
+    rest = others and f"they wrote much of some files in {others:,} more"
+    return join([breakage_count([one.status for one in broken], but), rest])
 
 
 def _rows(losses: Sequence[ModuleLoss]) -> list[list[ModuleLoss]]:
@@ -147,8 +150,9 @@ def _siblings(row: Sequence[ModuleLoss]) -> Markup:
 
 
 def _add_loss(card: Card, module: ModuleLoss) -> None:
-    was = module.status_before if module.status_before in ("orphaned", "fragile") else None
+    was = module.status_before if module.status_before in BROKEN else None
     best, others = module.successors[:1], [one for one in module.successors[1:] if one.placed]
+    whose = "Their files: {}" if module.file_count else "Wrote much of {}"
     status = module.status if module.judged else None
     card.section(
         lines(
@@ -159,7 +163,7 @@ def _add_loss(card: Card, module: ModuleLoss) -> None:
                 module.about,
                 module.supporting and "supporting code",
             ),
-            module.files and fmt("Their files: {}", file_names(module.files, module.file_count)),
+            module.files and fmt(whose, file_names(module.files, module.file_count)),
             join(
                 [
                     fmt(

@@ -18,6 +18,11 @@ _BRINGING_IN = re.compile(
     r"|\b(?:vendor(?:ed|ing)|third.party|from upstream|subtree|code drop|(?:a )?copy of)\b",
     re.IGNORECASE,
 )
+_MAYBE_BROUGHT_IN = re.compile(
+    r"\b(?:import|upstream|librar|snapshot|bring|brought|initial commit|v?\d+\.\d+"
+    r"|repo(?:sitory)?\b)",
+    re.IGNORECASE,
+)
 _UPGRADE = re.compile(
     r"\b(?:bump|upgrade|sync|roll|pull|merge|refresh)\w*|\bv?\d+\.\d+|\bupdated? \S+ (?:to|from)\b"
     r"|\b(?:deps|dependenc\w+|librar\w+|latest|versions?)\b",
@@ -55,7 +60,7 @@ _COSMETIC_WORDS = frozenset(
     {"typo", "typos", "spelling", "grammar", "whitespace", "indentation", "copyright", "stray"}
     | {"lint", "linting", "linter", "eslint", "clippy", "rubocop", "spotless", "prettier", "gofmt"}
     | {"rustfmt", "formatting", "reformat", "comment", "comments", "javadoc", "docstring", "fixme"}
-    | {"documentation", "doc", "docs", "unused", "warning", "warnings", "suppress", "bump", "chore"}
+    | {"documentation", "doc", "docs", "unused", "warning", "warnings", "suppress", "bump"}
     | {"cleanup", "spaces", "tidy", "nit", "nits", "rename", "snapshot", "snapshots"}
 )
 
@@ -88,6 +93,11 @@ def is_reformatting(title: str) -> bool:
 def is_bringing_in(title: str) -> bool:
     """Whether many new files under this title were written elsewhere."""
     return bool(_BRINGING_IN.search(title))
+
+
+def may_be_brought_in(title: str) -> bool:
+    """For a change so large that a hint is enough."""
+    return bool(_MAYBE_BROUGHT_IN.search(title))
 
 
 def is_upgrade(title: str) -> bool:

@@ -55,7 +55,7 @@ class Gains(Struct):
     at: Ints
     authored: Flags
     live: Flags
-    is_weak_proof: Flags  # it reads as tidying up, or they only co-signed it
+    only_cosigned: Flags
     work: Floats  # not decayed
     score: Floats
 
@@ -175,7 +175,7 @@ class Knowledge:
             self.at[touch],
             parts.authored,
             touches.live[touch] > 0,
-            parts.only_cosigned | self.facts.history.changes.is_cosmetic[change],
+            parts.only_cosigned,
             parts.work,
             parts.work * self.decay[touch],
         )
@@ -195,8 +195,10 @@ class Knowledge:
             groups.max(gains.at),
         )
         is_kept = knows.score > 0
-        rows = np.flatnonzero(gains.live & is_kept[groups.of])
-        rows = _substantial(gains, rows[::-1], groups.of)
+        rows = np.flatnonzero(gains.live & is_kept[groups.of] & ~gains.only_cosigned)[::-1]
+        is_cosmetic = self.facts.history.changes.is_cosmetic[gains.change[rows]]
+        own = pair(groups.of[rows], gains.authored[rows].astype(np.int64))
+        rows = rows[_worth_citing(where(gains, rows), group_by(own).of, is_cosmetic)]
         proof = Proof(
             (np.cumsum(is_kept) - 1)[groups.of[rows]], gains.change[rows], gains.authored[rows]
         )
@@ -222,17 +224,11 @@ class Knowledge:
         return where(found, places_in_runs(found.module) < NEIGHBOURS)
 
 
-def _substantial(gains: Gains, rows: Ints, holding: Ints) -> Ints:
-    """Those rows that are worth citing, by holding. Each keeps its best, so that it has a trace."""
-    is_slight = gains.work[rows] < LEAST_PROOF * _largest_work(gains, rows, holding)
-    is_weak = is_slight | gains.is_weak_proof[rows]
-    order = order_by(holding[rows], is_weak, is_slight, -gains.score[rows])
-    rows, is_weak = rows[order], is_weak[order]
-    return rows[~is_weak | run_starts(holding[rows])]
-
-
-def _largest_work(gains: Gains, rows: Ints, holding: Ints) -> Floats:
-    """Up to that of a change of the usual size, which is substantial beside any other."""
-    most = np.zeros(holding.max(initial=0) + 1)
-    np.maximum.at(most, holding[rows], gains.work[rows])
-    return most[holding[rows]].clip(max=1 / LEAST_PROOF)
+def _worth_citing(gains: Gains, holding: Ints, is_cosmetic: Flags) -> Ints:
+    """By holding, the weightiest first. Each keeps its best however slight, so it has a trace."""
+    best = np.zeros(holding.max(initial=0) + 1)
+    np.maximum.at(best, holding, gains.work * ~is_cosmetic)
+    # A change of the usual size is substantial beside any other.
+    is_weak = is_cosmetic | (gains.work < (LEAST_PROOF * best[holding]).clip(max=1))
+    order = order_by(holding, is_weak, -gains.score)
+    return order[~is_weak[order] | run_starts(holding[order])]

@@ -22,7 +22,12 @@ from keystone_graph.db.columns import (
     sums,
     where,
 )
-from keystone_graph.ingest.builder.chores import is_bringing_in, is_reformatting, is_upgrade
+from keystone_graph.ingest.builder.chores import (
+    is_bringing_in,
+    is_reformatting,
+    is_upgrade,
+    may_be_brought_in,
+)
 from keystone_graph.ingest.builder.history import History
 from keystone_graph.ingest.builder.modules import Folders, read_folders
 from keystone_graph.ingest.git.excluded_paths import ExcludedPaths
@@ -131,6 +136,7 @@ def count_changes(history: History, places: Places, max_files: int) -> Counting:
     of_huge = where(new, is_huge[new.change])
     licences = flags(map(_LICENCE.search, places.path.values(of_huge.file)))
     is_feature = (added * 2 > counted) & ~any_of(of_huge.change[licences], history.size)
+    is_feature &= ~_titled(history, is_huge, may_be_brought_in)
     is_feature[:1] = False
     is_move = changes.moved >= np.where(edited, np.maximum(MASS_MOVE_FILES, 2 * edited), 1)
     first_that_holds = {

@@ -26,15 +26,17 @@ def first_files(snapshot: Snapshot, holder: str, modules: Sequence[Module]) -> l
 
 
 def held_files(snapshot: Snapshot, holder: str, modules: Sequence[Module]) -> list[FileHistory]:
-    """Those that are mostly theirs, then those of which they wrote a real part."""
+    """Those that are mostly theirs, then those they wrote a real part of; product code first."""
     as_of = snapshot.build.as_of
     ranked = by_need(file_histories(snapshot, [module.id for module in modules]), holder, as_of)
-    written = {
-        (module, file.path): file.writers.get(holder, 0)
-        for module, files in snapshot.module_files.of([one.id for one in modules]).items()
-        for file in files
-    }
-    # A graph of a release up to 0.2.0 has only their part of its changes.
-    shares = [(one, written.get(one[:2], share_of(one, holder, as_of))) for one in ranked]
-    shares.sort(key=lambda pair: pair[1] < THEIRS_FROM)
-    return [file for file, share in shares if share >= LEAST_SHARE]
+    own = snapshot.module_files.of([one.id for one in modules])
+    known = {(module, file.path): file for module, files in own.items() for file in files}
+    supporting = {one.id for one in modules if one.precedence[1]}
+    held = []
+    for file in ranked:
+        found = known.get((file.module, file.path))  # not in a graph of a release up to 0.2.0
+        share = found.writers.get(holder, 0) if found else share_of(file, holder, as_of)
+        follows = file.module in supporting or bool(found and not found.need)
+        if share >= LEAST_SHARE:
+            held.append(((share < THEIRS_FROM, follows), file))
+    return [file for _, file in sorted(held, key=lambda pair: pair[0])]

@@ -12,6 +12,7 @@ from keystone_graph.plans.handover.layout import timetable
 from keystone_graph.plans.progress import Pairing, SharedPlan, named_today
 from keystone_graph.plans.workload import workload
 
+PRESSING_MODULES = 8
 TELLING_PRS = 3  # fewer say nothing about where the work goes
 
 KIND_WORDS: dict[TaskKind, str] = {
@@ -145,7 +146,9 @@ def _steps(snapshot: Snapshot, plan: Plan, shared: SharedPlan) -> Iterator[NextS
             text = f"{one.successor.name} {'declined' if declined else 'cannot do'} {_named(one)}."
             yield _step(text, "Reassign", "swap_successor", task=one.task)
     taken = {task.module for task in plan.all_tasks if task.successor != task.mentor}
-    for cover in plan.covers:
+    supporting = {one.id for one in snapshot.directory.modules.values() if one.precedence[1]}
+    covers = [one for one in plan.covers if one.module not in supporting] or plan.covers
+    for cover in covers[:PRESSING_MODULES]:
         if cover.module not in taken and cover.reach != "elsewhere":
             yield NextStep(
                 text=f"Nobody takes {cover.module}. Name someone: "

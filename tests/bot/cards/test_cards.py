@@ -71,10 +71,14 @@ def test_every_card_is_valid_pings_nobody_and_leads_to_real_tools(world):
 
 def test_the_what_if_card(world):
     message = render([result(world, "what_if_leaves", people=["ada"])])
-    assert message.blocks[0]["text"]["text"] == "If Ada Lovelace leaves: 1 module fragile"
-    first, second, third = message.blocks[1]["text"]["text"].splitlines()
-    assert first == "*🟠 Fragile*  `shop:parser`"
-    assert second.startswith("`███████░░░` 0% → *68%* at risk")
+    assert (
+        message.blocks[0]["text"]["text"] == "If Ada Lovelace leaves: most is lost in shop:parser"
+    )
+    assert message.blocks[1]["elements"][0]["text"].startswith("1 module fragile")
+    first, files, second, third = message.blocks[2]["text"]["text"].splitlines()
+    assert first.startswith("*🟠 Fragile*  `shop:parser`")
+    assert files.startswith("Their files: `")
+    assert second.startswith("`███████░░░` 0% → *67%* at risk")
     assert third.startswith("Steps in: *Ben Okafor*")
     assert "<https://github.com/acme/shop/pull/" in third
     assert "no reviews recorded in web" in json.dumps(message.blocks[-1])
@@ -88,7 +92,7 @@ def test_a_hostile_title_shows_as_its_text(world):
 def test_a_huge_result_fits_and_says_what_it_left_out(world):
     answer = result(world, "what_if_leaves", people=["ada"])
     lost = answer.data.modules[0]
-    answer.data.modules = [
+    answer.data.losses = answer.data.modules = [
         lost.model_copy(update={"module": f"{n}" + "&" * 900}) for n in range(3000)
     ]
     answer.data.people = [Named(person="p" * 200, name="N" * 80)] * 20

@@ -7,6 +7,7 @@ import pytest
 from keystone_graph.analysis.ranking.model import shipped_weights
 from keystone_graph.backtest.cases import trials
 from keystone_graph.backtest.cuts import Replay
+from keystone_graph.backtest.losses import score_losses
 from keystone_graph.backtest.scores import predictions
 from keystone_graph.base.dates import day_of
 from keystone_graph.base.settings import OrgSettings
@@ -96,10 +97,10 @@ def test_the_backtest_scores_whom_the_bot_would_have_named(keystone, org, histor
     replay = replay_of(history)
     (trial,) = trials(replay, keystone.org("backtest"))
     sync_repos(org, history, as_of=day_of(replay.moments[0]))
-    answer = ask(org, "successors", people=["ada"], module="app:core")
+    answer = ask(org, "successors", people=["ada"], module="app:core", each=9)
     (ours,) = predictions(trial, shipped_weights())
     by_fit = sorted(answer.candidates, key=lambda one: -one.fit)  # a card puts members first
-    assert ids(trial, ours) == [one.person for one in by_fit]
+    assert ids(trial, ours) == [one.person for one in by_fit[:3]]
     assert ours != trial.cases[0].named["next_largest"]
 
 
@@ -123,3 +124,18 @@ def test_the_command_says_what_is_wrong(cli, past, history, tmp_path):
         code, output, errors = cli("backtest", *arguments)
         assert (code, output) == (1, "")
         assert advice in errors
+
+
+def test_needed_at_4_is_the_later_work_in_the_first_four_modules(keystone, tmp_path):
+    repo = Repo(tmp_path / "app")
+    for rank, module in enumerate("abcde"):
+        for _ in range(5 - rank):
+            repo.write("ada", {f"{module}/main.py": 30}, days=CUT + (10 if rank else 365))
+    for module in "bbbeee":
+        repo.write("ben", {f"{module}/main.py": 1}, days=100)
+    repo.write("ben", {"b/main.py": 1})
+    (trial,) = trials(replay_of(repo), keystone.org("backtest"))
+    assert trial.losses == [{"keystone": 0.5, "rule": 0.5, "hindsight": 1}]
+    scores = score_losses({"app": trial.losses, "new": []})
+    assert scores.needed_at_4 == trial.losses[0]
+    assert scores.repositories["new"].needed_at_4["rule"] is None

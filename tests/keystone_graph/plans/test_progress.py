@@ -73,6 +73,18 @@ def test_a_task_from_start_to_stall_to_being_covered(team):
     assert (covered.covered_by.person, covered.is_open, covered.overdue) == (other, False, True)
 
 
+def test_one_pr_or_snapshots_by_another_do_not_cover_a_pairing(team):
+    sheet = team.adopted()
+    task = next(one for one in sheet.tasks if one.module == "app:api" and one.kind == "pairing")
+    taken = {one.successor.person for one in sheet.tasks if one.module == "app:api"}
+    other = next(one for one in OTHERS if one not in taken)
+    team.repo.write(other, {"api/more.py": 3000}, days=-2)
+    for _ in range(9):
+        team.repo.write(other, {"api/public.api": 500}, days=-3)
+    team.sync()
+    assert judged(team, task, 5).covered_by is None
+
+
 def test_progress_survives_a_move_and_a_merged_alias_and_notices_a_deletion(team):
     sheet = team.adopted()
     task = tasks_of(sheet, "engine")[0]

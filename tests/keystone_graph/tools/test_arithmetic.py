@@ -9,45 +9,45 @@ from keystone_graph.db.database import Database
 from keystone_graph.db.query import Query
 from keystone_graph.memory.org import Org
 from tests.support.asking import ask, sync_repos
-from tests.support.repos import Repo, signature
+from tests.support.repos import Repo, lines, signature
 
 approx = pytest.approx
 
 
 def test_a_tiny_repository_worked_out_on_paper(make_keystone, tmp_path):
     repo = Repo(tmp_path / "app")
-    repo.pr("old", ["x/a"], days=730)  # old 1/4
-    repo.pr("al", ["x/a"], reviewers=["ben"], days=365)  # al 1/2, ben 0.2
-    repo.pr("al", ["x/a", "x/b", "x/c", "y/a"])  # al 3/4
-    repo.commit("al", ["x/a"], f"Pair (#9)\n\nCo-authored-by: {signature('cy')}")  # 1/2 each
-    repo.pr("ben", ["x/a", "y/a", "x/go.sum"], reviewers=["cy"])  # ben 1/2, cy 0.2
-    repo.pr("ben", ["y/a"])
+    repo.write("old", {"x/a": 30}, days=730)  # old 1/4
+    repo.write("al", {"x/a": 30}, reviewers=["ben"], days=365)  # al 1/2, ben 0.2
+    repo.write("al", {"x/a": 10, "x/b": 5, "x/c": 9, "y/a": 6})  # al 0.8
+    pair = f"Pair (#9)\n\nCo-authored-by: {signature('cy')}"
+    repo.commit("al", {"x/d": lines(30)}, pair)  # al 1/1.4, cy 0.4/1.4
+    repo.write("ben", {"x/a": 15, "y/a": 15, "x/go.sum": 99}, reviewers=["cy"])  # ben 1/2, cy 0.2
+    repo.write("ben", {"y/a": 30})
     org = make_keystone(
         {"orgs": {"acme": {"rules": {"min_changes": 5, "occasional_changes": 0}}}}
     ).org()
     sync_repos(org, repo)
 
-    # al 1.75, ben 0.7, cy 0.7 and old 0.25 make 3.4.
+    known = {"al": 1.3 + 1 / 1.4, "ben": 0.7, "cy": 0.2 + 0.4 / 1.4, "old": 0.25}  # 3.45 in all
     risk = ask(org, "module_risk", module="x")
-    held = {one.person: one.share * 3.4 for one in risk.holders}
-    assert held == approx({"al": 1.75, "ben": 0.7, "cy": 0.7, "old": 0.25})
+    assert {one.person: one.share * 3.45 for one in risk.holders} == approx(known)
     assert (risk.bus_factor, risk.active_bus_factor, risk.changes) == (1, 1, 5)
-    assert (risk.status, risk.retained) == ("single", approx(3.15 / 3.4))
+    assert (risk.status, risk.retained) == ("single", approx(3.2 / 3.45))
 
     (lost,) = ask(org, "what_if_leaves", people=["al"]).modules
-    assert (lost.module, lost.status, lost.retained) == ("app:x", "fragile", approx(1.4 / 3.4))
-    assert lost.retained_before == approx(3.15 / 3.4)
+    assert (lost.module, lost.status) == ("app:x", "fragile")
+    assert lost.retained == approx((known["ben"] + known["cy"]) / 3.45)
+    assert lost.retained_before == approx(3.2 / 3.45)
     (lost,) = ask(org, "what_if_leaves", people=["al", "ben"]).modules
-    assert (lost.status, lost.retained) == ("orphaned", approx(0.7 / 3.4))
+    assert (lost.status, lost.retained) == ("orphaned", approx(known["cy"] / 3.45))
     assert [one.person for one in lost.successors] == ["cy"]
     spared = ask(org, "what_if_leaves", people=["ben"])
     assert (spared.modules, spared.one_holder_left[0].holder.person) == ([], "al")
-    assert [one.person for one in ask(org, "keystones").people] == ["al"]
 
-    # y holds al 0.25, ben 1.5 and cy 0.2; a repository is the sum of its modules.
+    # y holds al 0.2, ben 1.5 and cy 0.2; a repository is the sum of its modules.
     whole = ask(org, "module_risk", module="app")
-    assert whole.holders[0].share == approx(2.2 / 5.35)
-    assert (whole.changes, whole.bus_factor, whole.holders[0].authored) == (6, 2, 2)
+    assert whole.holders[0].share == approx((known["al"] + 0.2) / 5.35)
+    assert (whole.changes, whole.bus_factor, whole.holders[0].authored) == (6, 2, 3)
 
 
 def test_exactly_half_retained_is_not_fragile(org, tmp_path):

@@ -117,7 +117,7 @@ def test_two_whom_history_joined_can_be_parted(org, tmp_path):
 
 def test_marks_on_modules(team):
     org = team.org
-    assert risks(org) == ["app:api", "app:engine", "app:vault"]
+    assert risks(org) == ["app:engine", "app:api", "app:vault"]
     team.ask("mark_module", module="vault", mark="critical")
     assert risks(org)[0] == "app:vault"
     assert team.ask("what_if_leaves", people=["ada"]).modules[0].module == "app:vault"

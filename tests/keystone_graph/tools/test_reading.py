@@ -15,7 +15,8 @@ def test_a_what_if_cites_the_rows_that_it_was_made_from(world):
     answer = result(world, "what_if_leaves", people=["Ada Lovelace"])
     (lost,) = answer.data.modules
     assert (lost.module, lost.dependents, lost.successors[0].person) == ("shop:parser", 2, "ben")
-    cited = {one.id for who in lost.leavers + lost.successors for one in who.evidence}
+    rows = [who for one in answer.data.losses for who in one.leavers + one.successors]
+    cited = {one.id for who in rows for one in who.evidence}
     assert cited == {one.id for one in answer.sources}
     assert all(
         one.url == f"https://github.com/acme/{one.id.replace('#', '/pull/')}"
@@ -81,8 +82,10 @@ def test_keystones_agree_with_their_what_ifs(world):
     keystones = ask(world, "keystones").people
     assert {one.person for one in keystones} == {"ada", "ben", "cy"}
     for one in keystones:
-        broken = ask(world, "what_if_leaves", people=[one.person]).modules
-        assert [held.module for held in one.modules] == [lost.module for lost in broken]
+        what_if = ask(world, "what_if_leaves", people=[one.person])
+        assert one.modules[0].module == what_if.losses[0].module
+        assert {it.module for it in one.modules} <= {it.module for it in what_if.losses}
+        assert one.orphaned + one.fragile == len(what_if.modules)
 
 
 def test_someone_who_is_gone_retains_nothing_and_is_not_named(world):

@@ -56,11 +56,11 @@ def test_settings_are_the_code_of_a_module_that_has_no_other(org, repo):
 def test_one_edit_across_many_modules_counts_little(org, repo):
     folders = [f"m{n}" for n in range(5)]
     for folder in folders:
-        repo.pr("al", [f"{folder}/main.go"])
+        repo.write("al", {f"{folder}/main.go": 300})
     for _ in range(5):
-        repo.pr("sweeper", [f"{folder}/main.go" for folder in folders])
+        repo.write("sweeper", {f"{folder}/main.go": 1 for folder in folders})
     sync_repos(org, repo)
-    assert shares(org, "m0") == approx({"al": 1 / 1.1, "sweeper": 0.1 / 1.1})
+    assert shares(org, "m0")["sweeper"] == approx(5**0.7 / (5**0.7 + 300**0.7))
 
 
 def test_reverts_relands_and_releases_earn_nothing_but_show_activity(org, repo):

@@ -123,7 +123,7 @@ def test_co_authors_split_the_credit(org, repo):
     repo.commit("al", ["x/f"], f"Fix (#1)\n\nCo-authored-by: {signature('ben')}")
     repo.commit("cy", ["x/f"])
     sync_repos(org, repo)
-    assert shares(org, "x") == {"al": 0.25, "ben": 0.25, "cy": 0.5}
+    assert shares(org, "x") == pytest.approx({"al": 1 / 2.8, "ben": 0.4 / 2.8, "cy": 0.5})
 
 
 def test_a_merged_pr_credits_its_commits_and_not_the_merger(org, repo):
@@ -134,7 +134,7 @@ def test_a_merged_pr_credits_its_commits_and_not_the_merger(org, repo):
     merge(repo, "work", "Merge pull request #4 from acme/work\n\nAdd x")
     sync_repos(org, repo)
     al, ben = ask(org, "who_knows", topic="x").people
-    assert (al.person, al.share, al.authored, ben.person) == ("al", 0.5, 1, "ben")
+    assert (al.person, al.share, al.authored, ben.person) == ("al", pytest.approx(2 / 3), 1, "ben")
     assert [(one.id, one.title, one.url) for one in al.evidence] == [("app#4", "Add x", None)]
 
 
@@ -154,7 +154,7 @@ def test_reformatting_imports_and_generated_files_earn_nothing(org, repo):
     repo.commit("al", files)
     listed = repo.commit("ben", files[:2])
     repo.commit("ben", files, "Apply clang-format (#3)")
-    repo.commit("ben", [f"x/bulk{n}" for n in range(301)])
+    repo.commit("ben", [f"x/bulk{n}" for n in range(301)], "Add bulk 2.1")
     repo.commit("ben", ["x/api.gen", "x/lib/a", "x/yarn.lock"])
     rules = "*.gen linguist-generated=true\r\nx/lib/** linguist-vendored\r\n"
     repo.commit("cy", {".git-blame-ignore-revs": f"# style\n{listed}\n", ".gitattributes": rules})

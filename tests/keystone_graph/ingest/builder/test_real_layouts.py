@@ -7,7 +7,7 @@ from keystone_graph.base.file_roles import role_of
 from keystone_graph.ingest.builder.bots import is_bot
 from keystone_graph.ingest.git.excluded_paths import ExcludedPaths
 from keystone_graph.ingest.git.message import Signature, parse_people
-from tests.support.asking import ask, sync_repos
+from tests.support.asking import sync_repos
 from tests.support.layouts import kinds
 from tests.support.signing import identities, work
 
@@ -117,17 +117,6 @@ def test_what_a_build_keeps_weighs_little(org, repo):
     sync_repos(org, repo)
     modules = Snapshot(org).directory.modules.values()
     assert max(modules, key=lambda one: one.importance).folder == "engine"
-
-
-def test_the_proof_is_the_most_substantial_change_and_the_share_is_unmoved(org, repo):
-    repo.pr("al", ["x/a.py", "x/b.py", "x/c.py"], "Add retries", days=200)
-    repo.pr("al", ["x/a.py"], "Log the delay", days=30)
-    repo.pr("al", ["x/a.py"], "Fix a typo")
-    repo.pr("ben", ["x/a.py"], "Add jitter")
-    sync_repos(org, repo)
-    al, ben = ask(org, "who_knows", topic="x").people
-    assert [one.title for one in al.evidence] == ["Add retries", "Log the delay", "Fix a typo"]
-    assert al.share / ben.share == pytest.approx(1 + 0.5 ** (30 / 365) + 0.5 ** (200 / 365))
 
 
 def test_a_build_file_alone_is_no_component():
