@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from keystone_graph.analysis.directory import Module
 from keystone_graph.analysis.knowledge import known_by, shares_by_module
-from keystone_graph.analysis.loss import Stake, by_loss, gone_people, shared_work, stake_of
+from keystone_graph.analysis.loss import Stake, by_loss, shared_work, stake_of
 from keystone_graph.analysis.risk import (
     BROKEN,
     Retention,
@@ -106,12 +106,11 @@ def losses(snapshot: Snapshot, leavers: Collection[str], scope: Scope = EVERYWHE
         others[row["module"]].append(row)
     every = (snapshot.directory.modules[id_] for id_ in by_module if id_ in scope)
     files = snapshot.module_files.of([module.id for module in every if can_be_lost(module)])
-    gone = gone_people(snapshot).union(snapshot.leaving)
     retentions, rules, found = Retentions(snapshot), snapshot.rules, []
     for id_, own_files in files.items():
         module, rows = snapshot.directory.modules[id_], by_module[id_]
         shares = {row["person"]: row["share"] for row in rows}
-        stake = stake_of(own_files, leavers, gone)
+        stake = stake_of(own_files, leavers)
         is_held = is_watched(module, rules) and holds_enough(shares.values(), rules)
         if is_held or stake.files or stake.shared:
             shares |= {row["person"]: row["share"] for row in others[id_]}

@@ -22,7 +22,6 @@ from keystone_graph.db.query import Query
 from keystone_graph.memory.marks import Mark
 
 MOST_VIEWS = 32  # directories without some repositories, each with caches of its own
-NOT_OURS = ("outsider", "bot")  # a bot that was marked is a person until the graph is rebuilt
 
 _narrowing = threading.Lock()
 
@@ -245,12 +244,6 @@ class Directory:
     @cached_property
     def module_files(self) -> ModuleFiles:
         return ModuleFiles(self._facts, self.build)
-
-    @cached_property
-    def inactive(self) -> frozenset[str]:
-        """Those whose knowledge is not retained, whoever asks."""
-        people = self.people.values()
-        return frozenset(one.id for one in people if not one.active or one.standing in NOT_OURS)
 
     @cached_property
     def people_by_name(self) -> Mapping[str, list[Person]]:

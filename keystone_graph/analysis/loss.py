@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import filterfalse
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -12,9 +13,9 @@ from keystone_graph.db.query import Query
 
 NAMED_FILES = 5
 # A file turns from nobody's in particular to wholly theirs between these shares of its lines.
-THEIRS_FROM, WHOLLY_THEIRS = 0.35, 0.65
-GONE_WEIGHT = 0.5  # the lines of those who have gone compete less, since they cannot be asked
-SHARED_FILES = 0.2  # what the rest of a module adds, of which they know much and others little
+THEIRS_FROM, WHOLLY_THEIRS = 0.45, 0.55
+MUCH_OF_A_FILE = 0.4
+SHARED_FILES = 0.4  # what the rest of a module adds, of which they know much and others little
 
 ABOUT = Query(
     "modules_about",
@@ -49,15 +50,16 @@ _exposures: WeakKeyDictionary[Directory, dict[frozenset[str], dict[str, Exposure
 )
 
 
-def stake_of(files: Iterable[ModuleFile], leavers: Collection[str], gone: Collection[str]) -> Stake:
-    parts = []
-    for file in files:
-        if file.need and (own := _share_of(file, leavers)):
-            parts.append((file, _part_theirs(own, _share_of(file, gone, apart=leavers))))
+def stake_of(files: Iterable[ModuleFile], leavers: Collection[str]) -> Stake:
+    written = [
+        (file, round(sum(share for one, share in file.writers.items() if one in leavers), 6))
+        for file in files
+        if file.need
+    ]
     return Stake(
-        sum(part * file.need for file, part in parts),
-        [file.path for file, part in parts if file.path and round(part, 6) > 0.5],
-        [file.path for file, part in parts if file.path and 0 < round(part, 6) <= 0.5],
+        sum(_part_theirs(share) * file.need for file, share in written),
+        [file.path for file, share in written if file.path and share > 0.5],
+        [file.path for file, share in written if file.path and MUCH_OF_A_FILE <= share <= 0.5],
     )
 
 
@@ -66,14 +68,10 @@ def shared_work(need: float, share: float, retained: float) -> float:
     return SHARED_FILES * need * share * (1 - retained)
 
 
-def gone_people(snapshot: Snapshot) -> frozenset[str]:
-    return frozenset([NOBODY, *snapshot.directory.inactive, *snapshot.gone])
-
-
 def exposures(snapshot: Snapshot, modules: Sequence[Module]) -> dict[str, Exposure]:
     known = _exposures.setdefault(snapshot.directory, {}).setdefault(frozenset(snapshot.gone), {})
     if unknown := [module.id for module in modules if module.id not in known]:
-        gone = gone_people(snapshot)
+        gone = {NOBODY, *filterfalse(snapshot.is_active, snapshot.directory.people)}
         for module, files in snapshot.module_files.of(unknown).items():
             known[module] = _exposure(files, gone)
     return {module.id: known[module.id] for module in modules}
@@ -93,21 +91,15 @@ def _exposure(files: Sequence[ModuleFile], gone: Collection[str]) -> Exposure:
     alone: dict[str, float] = defaultdict(float)
     absent = set[str]()
     for file in files:
-        if file.need:
-            absent.update(filter(gone.__contains__, file.writers))
-            lost = _share_of(file, gone)
-            for person, share in file.writers.items():
-                if person not in gone and (part := _part_theirs(share, lost)):
-                    alone[person] += part * file.need
+        for person, share in file.writers.items() if file.need else ():
+            if person in gone:
+                absent.add(person)
+            elif part := _part_theirs(share):
+                alone[person] += part * file.need
     main = max(sorted(alone), key=alone.__getitem__, default=None)
-    stake = stake_of(files, {*absent, main} if main else absent, ())
+    stake = stake_of(files, {*absent, main} if main else absent)
     return Exposure(sum(file.need for file in files), dict(alone), main, stake)
 
 
-def _share_of(file: ModuleFile, people: Collection[str], apart: Collection[str] = ()) -> float:
-    return sum(share for one, share in file.writers.items() if one in people and one not in apart)
-
-
-def _part_theirs(share: float, gone: float) -> float:
-    share /= 1 - (1 - GONE_WEIGHT) * gone
+def _part_theirs(share: float) -> float:
     return min(1.0, max(0.0, (share - THEIRS_FROM) / (WHOLLY_THEIRS - THEIRS_FROM)))

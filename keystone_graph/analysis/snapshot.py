@@ -11,7 +11,7 @@ from keystone_graph.access.questions import Questions
 from keystone_graph.access.records import Records
 from keystone_graph.access.repos import VisibleRepos, repo_audiences
 from keystone_graph.access.viewer import ANYONE, Viewer
-from keystone_graph.analysis.directory import NOT_OURS, Directory
+from keystone_graph.analysis.directory import Directory
 from keystone_graph.analysis.marks import apply_marks
 from keystone_graph.analysis.module_files import ModuleFiles
 from keystone_graph.analysis.ranking.ranking import Ranking
@@ -28,6 +28,9 @@ from keystone_graph.memory.org import Org
 _directories: WeakKeyDictionary[Database, dict[str, tuple[Directory, Directory, object]]] = (
     WeakKeyDictionary()
 )
+
+
+NOT_OURS = ("outsider", "bot")  # a bot that was marked is a person until the graph is rebuilt
 
 
 class NotSynced(KeystoneError):

@@ -5,8 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from keystone_graph.access.viewer import UNRESTRICTED
-from keystone_graph.analysis.directory import NOT_OURS
-from keystone_graph.analysis.snapshot import Snapshot
+from keystone_graph.analysis.snapshot import NOT_OURS, Snapshot
 from keystone_graph.memory.plan_store import plans_in
 from keystone_graph.memory.plans import Plan, Task
 from keystone_graph.plans.progress import named_today, progress_of

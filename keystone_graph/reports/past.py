@@ -10,9 +10,9 @@ from itertools import pairwise
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from keystone_graph.analysis.directory import NOT_OURS, Directory, Module
+from keystone_graph.analysis.directory import Directory, Module
 from keystone_graph.analysis.risk import Status, status_of
-from keystone_graph.analysis.snapshot import Snapshot
+from keystone_graph.analysis.snapshot import NOT_OURS, Snapshot
 from keystone_graph.analysis.work_log import NOBODY, WorkLog, person_nodes, read_work_logs
 from keystone_graph.base.settings import DAY
 

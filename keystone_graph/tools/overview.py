@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.keystones import Keystone, rank_keystones
 from keystone_graph.analysis.knowledge import holdings, known_pairs, named
-from keystone_graph.analysis.loss import NAMED_FILES, gone_people, stake_of
+from keystone_graph.analysis.loss import NAMED_FILES, stake_of
 from keystone_graph.analysis.risk import can_judge, is_unjudged
 from keystone_graph.analysis.risk_scan import Risk, RiskScan, StatusCounts, scan_risks
 from keystone_graph.analysis.snapshot import Snapshot
@@ -269,10 +269,10 @@ def _held_modules(snapshot: Snapshot, people: Sequence[Keystone]) -> dict[str, l
         if it.breaks_as or it.work >= MATTERS * one.held[0].work
     ]
     known = {(it.person, it.module): it for it in holdings(snapshot, known_pairs(snapshot, pairs))}
-    files, gone = snapshot.module_files.of([module for _, module in pairs]), gone_people(snapshot)
+    files = snapshot.module_files.of([module for _, module in pairs])
     held: dict[str, list[HeldModule]] = {one.person: [] for one in people}
     for person, module in pairs:
-        theirs = stake_of(files[module], [person], gone).files[:NAMED_FILES]
+        theirs = stake_of(files[module], [person]).files[:NAMED_FILES]
         held[person].append(HeldModule(**vars(known[person, module]), files=theirs))
     return held
 

@@ -34,7 +34,13 @@ from keystone_graph.ingest.builder.history import NONE, Authors, History
 from keystone_graph.ingest.builder.layout import Touches, touches_of
 from keystone_graph.ingest.builder.people import Signer
 from keystone_graph.ingest.builder.places import Changed
-from keystone_graph.ingest.builder.sizes import lines_written, part_surviving, worth_of
+from keystone_graph.ingest.builder.sizes import (
+    TRACE,
+    added_and_removed,
+    lines_written,
+    part_surviving,
+    worth_of,
+)
 
 # However much there was of the rest, as after a rewrite, it stays a small part of the module.
 MOST_MINOR_CREDIT = 0.15
@@ -59,7 +65,7 @@ class Earnings(Struct):
     touch: Ints
     commit: Ints
     file: Ints
-    lines: Floats  # that were not rewritten since
+    lines: Floats  # that it added, and that were not rewritten since
     credit: Floats
 
 
@@ -170,10 +176,10 @@ def _earnings(facts: RepoFacts, counts: Flags, touches: Touches, rules: Rules) -
     is_lesser = layout.is_own & ~layout.is_at_stake
     lines = lines_written(edits) * np.where(is_lesser[file], LESSER_LINE, 1)
     whole = sums(edits.change, history.size, lines * is_counted)
-    lines *= part_surviving(edits, file, is_counted)
+    surviving = part_surviving(edits, file, is_counted)
 
     rows = np.flatnonzero(is_counted & (layout.module[file] != NONE))
-    change, file, lines = edits.change[rows], file[rows], lines[rows]
+    change, file, lines = edits.change[rows], file[rows], (lines * surviving)[rows]
     module, is_own = layout.module[file], layout.is_own[file]
     touch = np.searchsorted(pair(touches.change, touches.module), pair(change, module))
     credit = worth_of(whole)[change] * lines / whole[change]
@@ -181,7 +187,8 @@ def _earnings(facts: RepoFacts, counts: Flags, touches: Touches, rules: Rules) -
     live, minor = (sums(module, modules, decayed * one) for one in (is_own, ~is_own))
     most = np.divide(live, minor, out=np.full(modules, np.inf), where=(live > 0) & (minor > 0))
     credit *= np.where(is_own, 1, np.minimum(rules.minor_weight, MOST_MINOR_CREDIT * most)[module])
-    return Earnings(touch, edits.commit[rows], file, lines, credit)
+    added = added_and_removed(edits)[0].clip(min=TRACE) * surviving
+    return Earnings(touch, edits.commit[rows], file, added[rows], credit)
 
 
 def _writers(history: History, humans: Authors, who: Ints, person_of: Ints) -> Writers:

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 
 from pydantic import Field
 
-from keystone_graph.analysis.directory import NOT_OURS, Repo
-from keystone_graph.analysis.snapshot import Snapshot
+from keystone_graph.analysis.directory import Repo
+from keystone_graph.analysis.snapshot import NOT_OURS, Snapshot
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.results import Evidence, Model, Named
 from keystone_graph.base.text import code_of, count, sanitize

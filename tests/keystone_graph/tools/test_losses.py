@@ -57,7 +57,7 @@ def test_a_healthy_module_leads_if_they_are_alone_in_its_busiest_files(synced):
 def test_every_list_has_that_order(synced):
     due = str((END + timedelta(60)).date())
     plan = ask(synced, "succession_review", caller=PAT, people=["ada"], last_day=due)
-    brief = ask(synced, "handover_brief", caller=PAT, person="ada")
+    brief = ask(synced, "handover_brief", caller=PAT, subject="ada")
     (ada,) = ask(synced, "keystones").people
     for rows in (plan.modules, brief.modules, ada.modules, ask(synced, "risk_scan").modules):
         assert [one.module for one in rows[:2]] == ["shop:core", "shop:mail"]
