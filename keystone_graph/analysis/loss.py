@@ -15,7 +15,7 @@ NAMED_FILES = 5
 # A file turns from nobody's in particular to wholly theirs between these shares of its lines.
 THEIRS_FROM, WHOLLY_THEIRS = 0.45, 0.55
 MUCH_OF_A_FILE = 0.4
-SHARED_FILES = 0.4  # what the rest of a module adds, of which they know much and others little
+SHARED_FILES = 0.2  # what the rest of a module adds, of which they know much and others little
 
 ABOUT = Query(
     "modules_about",

@@ -86,6 +86,7 @@ class Credit:
     by_agent: Flags  # a coding agent is among its authors
     unheld: Flags  # its authors are erased, or no person wrote or reviewed it
     hidden: Flags  # nothing may lead back to an erased person, but what they knew is still at risk
+    worth: Floats  # what its size makes of each
     changed: Changed
     touches: Touches
     credit: Floats  # by touch
@@ -118,7 +119,7 @@ def credit_changes(facts: RepoFacts, signers: Sequence[Signer], rules: Rules) ->
     touching = any_of(touches.change, size)
     counts = touching & (reviewed | (humans > 0) | by_agent)
     touches = where(touches, counts[touches.change])
-    earnings = _earnings(facts, counts, touches, rules)
+    worth, earnings = _earnings(facts, counts, touches, rules)
 
     skipped = Counter(
         dict(zip(counting.reasons, np.bincount(counting.why_skipped).tolist(), strict=False))
@@ -130,6 +131,7 @@ def credit_changes(facts: RepoFacts, signers: Sequence[Signer], rules: Rules) ->
         by_agent=by_agent,
         unheld=~written & ((humans > 0) | ~reviewed),
         hidden=counts & (humans > 0) & ~written & ~reviewed,
+        worth=worth,
         changed=where(changed, counts[changed.change]),
         touches=touches,
         credit=sums(earnings.touch, len(touches.change), earnings.credit),
@@ -168,7 +170,9 @@ def _parts(history: History, person_of: Ints, humans: Ints, review_weight: float
     return where(parts, parts.person != NONE)
 
 
-def _earnings(facts: RepoFacts, counts: Flags, touches: Touches, rules: Rules) -> Earnings:
+def _earnings(
+    facts: RepoFacts, counts: Flags, touches: Touches, rules: Rules
+) -> tuple[Floats, Earnings]:
     """A change's worth goes to its files by their lines."""
     history, layout, modules = facts.history, facts.layout, len(facts.layout.modules)
     edits, file = history.edits, facts.places.of_path[history.edits.path]
@@ -182,13 +186,14 @@ def _earnings(facts: RepoFacts, counts: Flags, touches: Touches, rules: Rules) -
     change, file, lines = edits.change[rows], file[rows], (lines * surviving)[rows]
     module, is_own = layout.module[file], layout.is_own[file]
     touch = np.searchsorted(pair(touches.change, touches.module), pair(change, module))
-    credit = worth_of(whole)[change] * lines / whole[change]
+    worth = worth_of(whole)
+    credit = worth[change] * lines / whole[change]
     decayed = credit * decay_in_module(touches, history.changes.at, modules, rules.half_life)[touch]
     live, minor = (sums(module, modules, decayed * one) for one in (is_own, ~is_own))
     most = np.divide(live, minor, out=np.full(modules, np.inf), where=(live > 0) & (minor > 0))
     credit *= np.where(is_own, 1, np.minimum(rules.minor_weight, MOST_MINOR_CREDIT * most)[module])
     added = added_and_removed(edits)[0].clip(min=TRACE) * surviving
-    return Earnings(touch, edits.commit[rows], file, added[rows], credit)
+    return worth, Earnings(touch, edits.commit[rows], file, added[rows], credit)
 
 
 def _writers(history: History, humans: Authors, who: Ints, person_of: Ints) -> Writers:

@@ -81,7 +81,7 @@ class Current:
             active=self._is_active,
             last_year=np.bincount(person, minlength=count),
             handles=self._handles(np.bincount(person[parts.authored], minlength=count)),
-            known=decayed(holder, held.score, held.epoch, self._rules.half_life),
+            known=decayed(holder, held.turns, held.epoch, self._rules.half_life),
             recent=decayed(person, parts.gain, parts.at, RECENT_HALF_LIFE),
             pace=decayed(person, parts.gain, parts.at, PACE_HALF_LIFE),
         )

@@ -57,6 +57,9 @@ class Gains(Struct):
     live: Flags
     only_cosigned: Flags
     work: Floats  # not decayed
+    turns: (
+        Floats  # the same, if all changes were of one size. It foretells better who does the next
+    )
     score: Floats
 
 
@@ -66,6 +69,7 @@ class Knows(Struct):
     module: Ints
     person: Ints
     score: Floats
+    turns: Floats
     authored: Ints
     reviewed: Ints
     live: Ints
@@ -177,6 +181,7 @@ class Knowledge:
             touches.live[touch] > 0,
             parts.only_cosigned,
             parts.work,
+            parts.work / self.credit.worth[change],
             parts.work * self.decay[touch],
         )
 
@@ -189,6 +194,7 @@ class Knowledge:
             gains.module[groups.first],
             gains.person[groups.first],
             groups.sum(gains.score),
+            groups.sum(gains.score / self.credit.worth[gains.change]),
             authored,
             groups.sizes() - authored,
             live,

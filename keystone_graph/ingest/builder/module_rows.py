@@ -145,7 +145,7 @@ def _recent_logs(knowledge: Knowledge, person_nodes: Ints, until: int) -> Lazy:
     gains = knowledge.gains
     since = knowledge.epoch.clip(max=until)[gains.module] - YEAR
     gains = where(gains, (gains.at > since) & (gains.work > 0))
-    columns = gains.at, person_nodes[gains.person], gains.work, gains.live
+    columns = gains.at, person_nodes[gains.person], gains.turns, gains.live
     return mapped(as_json, *(lists(gains.module, knowledge.modules, one) for one in columns))
 
 

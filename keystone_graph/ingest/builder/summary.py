@@ -38,7 +38,7 @@ class Holdings(Struct):
     module: Ints
     person: Ints
     share: Floats
-    score: Floats
+    turns: Floats
     epoch: Ints
 
 
@@ -51,7 +51,7 @@ class RecentContributions(Struct):
     person: Ints
     at: Ints
     authored: Flags
-    gain: Floats  # of knowledge, in all modules
+    gain: Floats  # in all modules, whatever its size
 
 
 class RecentHandling(Struct):
@@ -94,7 +94,7 @@ def summarise(rows: RepoRows, person_nodes: Ints, until: int) -> Summary:
     changes = facts.history.changes
     everyone = group_by(credit.all_contributions.person)
     parts = where(credit.contributions, changes.at[credit.contributions.change] > until - YEAR)
-    gain = sums(credit.touches.change, facts.history.size, credit.credit)
+    gain = sums(credit.touches.change, facts.history.size, credit.credit) / credit.worth
     is_recent = knowledge.at >= until - knowledge.rules.pace_days * DAY
     numbered = int(np.count_nonzero(changes.number != NONE))
     return Summary(
@@ -108,7 +108,7 @@ def summarise(rows: RepoRows, person_nodes: Ints, until: int) -> Summary:
             nodes[knows.module],
             person_nodes[knows.person],
             knowledge.shares,
-            knows.score,
+            knows.turns,
             knowledge.epoch[knows.module],
         ),
         seen=Seen(
