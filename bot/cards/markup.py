@@ -26,6 +26,9 @@ NOT_JUDGED = "⚪ Too little history"
 
 # What Slack would format. It has no way to escape these, but leaves a code span as it is.
 _LOOKS_FORMATTED = re.compile(r"\*.*\*|~.*~|(?<![^\W_])_.*_(?![^\W_])|(?<![\w:]):[\w+-]+:(?![\w:])")
+_TICKETS = re.compile(
+    r"^(?:\[[A-Z]+-\d+\][ ,:]*)+(?=\w)"
+)  # they would fill all the room of a title
 _WHOLE_PIECES = re.compile(r"<[^<>]*>|`[^`]*`|&\w+;|.", re.DOTALL)
 
 
@@ -127,7 +130,9 @@ def cite(evidence: Iterable[Evidence]) -> Markup:
 
 
 def cite_titled(change: Evidence) -> Markup:
-    return join([link(change.url, change.id), plain(change.title, MAX_TITLE)], " ")
+    return join(
+        [link(change.url, change.id), plain(_TICKETS.sub("", change.title), MAX_TITLE)], " "
+    )
 
 
 def agents_words(agents: AgentWork | None) -> Markup | None:
@@ -140,7 +145,7 @@ def agents_words(agents: AgentWork | None) -> Markup | None:
 
 def work_of(holding: Holding) -> str:
     if holding.minor:
-        return "only in settings, wide edits or files that are gone"
+        return "only in settings or files that are gone"
     wrote = f"wrote {count(holding.authored, 'change')}" if holding.authored else ""
     reviewed = f"reviewed {holding.reviewed:,}" if holding.reviewed else ""
     return ", ".join(filter(None, (wrote, reviewed)))

@@ -14,12 +14,14 @@ def absent_owners(snapshot: Snapshot, modules: Iterable[Module]) -> dict[str, li
     """By module, the declared owners who are inactive or hold almost nothing.
 
     Teams are left out, and so are logins that match nobody: history cannot speak for them.
+    Nor can it for an account that only cuts releases, whose owner may write under another name.
     """
     declared = [
         (people[0].id, module)
         for module in modules
         for owner in module.owners
         if len(people := snapshot.directory.people_by_name.get(fold(owner[1:]), [])) == 1
+        if people[0].last_year or not people[0].active
     ]
     shares = {
         (person, module.id): share

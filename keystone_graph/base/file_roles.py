@@ -55,7 +55,9 @@ _SOURCE_FOLDER = re.compile(r"(?:^|/)(?:src|app|lib|source)(?:/|$)")
 _TEST_FOLDER = re.compile(
     r"(?:^|/)(?:(?:tests?|__tests__|specs?|e2e|testdata|fixtures)(?:/|$)|test_)|\.Tests?(?:/|$)"
 )
-_TEST_NAME = re.compile(r"^(?:test_|conftest\.)|(?:[._-](?:tests?|spec)|[a-z]Tests?)\.\w+$")
+_TEST_NAME = re.compile(
+    r"^(?:test_|conftest\.|tests?\.(?:rs|py)$)|(?:[._-](?:tests?|spec)|[a-z]Tests?)\.\w+$"
+)
 _SUPPORTING_FOLDER = re.compile(
     r"(?:^|/)(?:(?:[\w.-]+[._-])?(?:examples?|demos?|samples|playgrounds?|mocks|fakes|testutils?"
     r"|test[_-](?:utils?|helpers?|support)|__mocks__|mock|fake|fastlane|buildsrc|build[_-]?(?:logic"

@@ -51,7 +51,7 @@ class Holding(Named):
     active: bool
     standing: Standing = "member"
     minor: bool = False
-    """All of it is from files that are gone, manifests, assets or edits across many modules."""
+    """All of it is from files that are gone, manifests or assets."""
     evidence: list[Evidence] = Field(default_factory=list)
 
 

@@ -63,7 +63,7 @@ class Rules(Section):
     min_changes: int = Field(6, ge=1)
     """Risk looks at modules with at least this many changes."""
     max_files: int = Field(300, ge=1)
-    """A change of more counted files earns nothing."""
+    """A change of more counted files earns nothing, unless it is a feature of mostly new files."""
     split_share: Fraction = 0.15
     """A folder, unless in a package, is split if it has over this part of a repository's work."""
     pace_days: int = Field(180, ge=7)

@@ -106,7 +106,7 @@ def build_overview(card: Card, data: Overview) -> None:
     else:
         card.headline(risk_headline(data.tally, data.unjudged))
     for risk in risks:
-        card.section(risk_lines(risk))
+        card.section(risk_lines(risk.model_copy(update={"absent_owners": []})))
     if data.keystones:
         people = (
             fmt("{} ({})", one.name, code(short_module(one.modules[0].module)))

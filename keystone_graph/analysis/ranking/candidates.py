@@ -81,9 +81,9 @@ def _with_evidence(snapshot: Snapshot, chosen: Sequence[tuple[str, Placing]]) ->
 def _candidate(module: str, placing: Placing, cited: Holding, there: Holding | None) -> Candidate:
     nothing_here = {"module": module, "share": 0, "authored": 0, "reviewed": 0, "last": None}
     here = cited if cited.module == module else cited.model_copy(update=nothing_here)
-    wrote_here = bool(here.share) and not here.minor
+    wrote_here = bool(here.share and here.evidence)  # not minor, and more than a co-signature
     newest_first = sorted(
-        (there if here.minor and there else here).evidence,
+        here.evidence or (there.evidence if there else []),
         key=lambda change: change.day,
         reverse=True,
     )
@@ -93,7 +93,7 @@ def _candidate(module: str, placing: Placing, cited: Holding, there: Holding | N
         basis="solid" if is_solid(placing, here) else "thin",
         reason=reason_for(placing, here, there),
         placed=here.standing == "member"
-        and (wrote_here or bool(there and not there.minor and _is_near(placing, module))),
+        and (wrote_here or bool(there and there.evidence and _is_near(placing, module))),
     )
 
 

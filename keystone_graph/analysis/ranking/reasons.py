@@ -34,7 +34,7 @@ def reason_for(placing: Placing, here: Holding, there: Holding | None) -> str:
 
 def _here(placing: Placing, here: Holding) -> str:
     if here.minor:
-        return "has worked here only on settings, wide edits or files that are gone"
+        return "has worked here only on settings or files that are gone"
     if placing.months >= STEADY_MONTHS:
         often = "each" if placing.months == MONTHS else placing.months
         done = ", ".join(f"{verb} {n:,}" for verb, n in _counts(here))

@@ -84,6 +84,7 @@ def is_bot(signature: Signature) -> bool:
         or _BOT_WORD.search(name)
         or (_BOT_WORD.search(login) and not _is_nickname(login, name))
         or _BOT_ADDRESS.fullmatch(fold(signature.email))
+        or _is_named_after_its_job(name, fold(signature.email))
         or _is_called_agent(name, login, fold(signature.email))
         or is_coding_agent(signature)
     )
@@ -102,6 +103,12 @@ def is_a_job(changes: int, with_a_jobs_title: int) -> bool:
 def _is_named_after_a_tool(name: str) -> bool:
     words = [word for word in _WORD.findall(name) if not _BESIDE_A_TOOL.fullmatch(word)]
     return bool(words) and all(map(_TOOL.fullmatch, words))
+
+
+def _is_named_after_its_job(name: str, email: str) -> bool:
+    """As `Acme Build <build@acme.com>` is."""
+    mailbox = email.partition("@")[0]
+    return bool(_RUNS_JOBS.fullmatch(mailbox)) and name.endswith(f" {mailbox}")
 
 
 def is_coding_agent(signature: Signature) -> bool:
