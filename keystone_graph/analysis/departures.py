@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from keystone_graph.analysis.directory import Module
 from keystone_graph.analysis.knowledge import known_by, shares_by_module
-from keystone_graph.analysis.loss import Stake, by_loss, shared_work, stake_of
+from keystone_graph.analysis.loss import Gone, Stake, by_loss, shared_work, stake_of
 from keystone_graph.analysis.risk import (
     BROKEN,
     Retention,
@@ -21,8 +21,8 @@ from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.db.database import Row
 
 LEAST_SHARE = 0.005  # of a module. With less, none of its files is theirs
-MATTERS = 0.1  # of the largest loss
-BUSY = 2  # changes
+LEAST_HANDED_OVER = 0.1  # of the largest loss
+BUSY_FILES_NEED = 2
 
 
 @dataclass(frozen=True)
@@ -57,11 +57,13 @@ class Loss:
 
 def to_hand_over(lost: Sequence[Loss]) -> list[Loss]:
     """What breaks, and whatever else has much work waiting in their files."""
-    least = MATTERS * max((one.work for one in lost if not one.module.supporting), default=0)
+    least = LEAST_HANDED_OVER * max(
+        (one.work for one in lost if not one.module.supporting), default=0
+    )
 
     def is_busy(one: Loss) -> bool:
-        is_much = one.stake.work >= max(least, min(BUSY, one.need / 2))
-        return is_much and bool(one.stake.files) and not one.module.precedence[1]
+        is_much = one.stake.work >= max(least, min(BUSY_FILES_NEED, one.need / 2))
+        return is_much and bool(one.stake.files) and not one.module.follows_product
 
     return [one for one in lost if one.breaks or is_busy(one)]
 
@@ -110,7 +112,7 @@ def losses(snapshot: Snapshot, leavers: Collection[str], scope: Scope = EVERYWHE
     for id_, own_files in files.items():
         module, rows = snapshot.directory.modules[id_], by_module[id_]
         shares = {row["person"]: row["share"] for row in rows}
-        stake = stake_of(own_files, leavers)
+        stake = stake_of(own_files, leavers, Gone(snapshot))
         is_held = is_watched(module, rules) and holds_enough(shares.values(), rules)
         if is_held or stake.files or stake.shared:
             shares |= {row["person"]: row["share"] for row in others[id_]}

@@ -153,9 +153,13 @@ class Module:
         return self.mark == "critical"
 
     @property
+    def follows_product(self) -> bool:
+        return self.supporting and not self.is_critical
+
+    @property
     def precedence(self) -> tuple[bool, bool]:
         """Sorts critical code first, and supporting code last."""
-        return not self.is_critical, self.supporting and not self.is_critical
+        return not self.is_critical, self.follows_product
 
     @property
     def order(self) -> tuple[bool, bool, float, str]:

@@ -10,11 +10,10 @@ from weakref import WeakKeyDictionary
 
 from keystone_graph.analysis.directory import Directory, Person
 from keystone_graph.analysis.snapshot import Snapshot
-from keystone_graph.base.names import is_full_name, name_key
+from keystone_graph.base.names import SHORTEST_HANDLE, is_full_name, name_key
 from keystone_graph.base.text import fold, handles_for
 from keystone_graph.db.query import Query
 
-SHORTEST_HANDLE = 6  # shorter ones fit too many people
 MOST_ALIKE = 30  # a name that more people share says nothing
 _SAME_WORD = "the same one-word name"
 

@@ -21,17 +21,17 @@ from keystone_graph.db.query import Query
 # What matters is this part of the work that a repository needs, or in a large one this much of it.
 LEAST_PART, ENOUGH_WORK = 0.05, 10
 
-CHANGES_BY = Query(
-    "changes_by",
-    "How many changes each of some people wrote or reviewed.",
+WRITTEN_BY = Query(
+    "changes_written_by",
+    "How many changes each of some people wrote.",
     """
     UNWIND $people AS person MATCH (p:Person {id: person})
-    RETURN person, outdegree(p, 'AUTHORED', 'REVIEWED') AS changes
+    RETURN person, outdegree(p, 'AUTHORED') AS changes
     """,
 )
 
 
-class Held(NamedTuple):
+class ModuleAtStake(NamedTuple):
     module: Module
     work: float
     breaks_as: Status | None
@@ -41,7 +41,7 @@ class Held(NamedTuple):
 class Keystone(NamedTuple):
     person: str
     loss: float
-    held: list[Held]  # the largest loss first
+    held: list[ModuleAtStake]  # the largest loss first
     holds_most: bool  # of some repository
 
 
@@ -51,11 +51,11 @@ def rank_keystones(snapshot: Snapshot, modules: Sequence[Module]) -> list[Keysto
     with_product = {module.repo for module in modules if not module.supporting}
     exposed, retentions, rules = exposures(snapshot, modules), Retentions(snapshot), snapshot.rules
     needed: dict[str, float] = defaultdict(float)
-    held: dict[str, list[Held]] = defaultdict(list)
+    held: dict[str, list[ModuleAtStake]] = defaultdict(list)
     in_repos: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
     for module in modules:
         today, exposure = retentions.today(module), exposed[module.id]
-        counts = module.is_critical or not module.supporting or module.repo not in with_product
+        counts = not module.follows_product or module.repo not in with_product
         needed[module.repo] += exposure.need * counts
         shares = dict(today.holders)
         for person in {
@@ -69,7 +69,7 @@ def rank_keystones(snapshot: Snapshot, modules: Sequence[Module]) -> list[Keysto
                 work = exposure.alone.get(person, 0)
                 work += shared_work(exposure.need, share, today.retained - share)
                 held[person].append(
-                    Held(module, work, status if breaks else None, today.status in BROKEN)
+                    ModuleAtStake(module, work, status if breaks else None, today.status in BROKEN)
                 )
                 in_repos[person][module.repo] += work * counts
 
@@ -85,7 +85,7 @@ def rank_keystones(snapshot: Snapshot, modules: Sequence[Module]) -> list[Keysto
             found.append(Keystone(person, sum(in_repos[person].values()), own, holds_most))
     people = [one.person for one in found]
     changes = {
-        row["person"]: row["changes"] for row in snapshot.facts.read(CHANGES_BY, people=people)
+        row["person"]: row["changes"] for row in snapshot.facts.read(WRITTEN_BY, people=people)
     }
     return sorted(
         (one for one in found if changes[one.person] >= rules.min_changes),

@@ -1,8 +1,7 @@
 """Loss: how much work will be needed in the files of those who go. It orders the lists of risks."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from itertools import filterfalse
+from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -15,6 +14,8 @@ NAMED_FILES = 5
 # A file turns from nobody's in particular to wholly theirs between these shares of its lines.
 THEIRS_FROM, WHOLLY_THEIRS = 0.45, 0.55
 MUCH_OF_A_FILE = 0.4
+# It is partly theirs if they wrote some of it, and nearly all that anyone who is still here did.
+LAST_WRITER, SOME_OF_A_FILE, NEARLY_ALL = 0.25, 0.1, 0.75
 SHARED_FILES = 0.2  # what the rest of a module adds, of which they know much and others little
 
 ABOUT = Query(
@@ -32,7 +33,7 @@ class Stake(NamedTuple):
 
     work: float
     files: list[str]  # theirs, the most needed first
-    shared: list[str]  # those of which they wrote much, but not most
+    shared: list[str]  # those of which they wrote much, or nearly all that is by people who stay
 
 
 class Exposure(NamedTuple):
@@ -50,17 +51,33 @@ _exposures: WeakKeyDictionary[Directory, dict[frozenset[str], dict[str, Exposure
 )
 
 
-def stake_of(files: Iterable[ModuleFile], leavers: Collection[str]) -> Stake:
-    written = [
-        (file, round(sum(share for one, share in file.writers.items() if one in leavers), 6))
-        for file in files
-        if file.need
-    ]
-    return Stake(
-        sum(_part_theirs(share) * file.need for file, share in written),
-        [file.path for file, share in written if file.path and share > 0.5],
-        [file.path for file, share in written if file.path and MUCH_OF_A_FILE <= share <= 0.5],
-    )
+def stake_of(
+    files: Iterable[ModuleFile], leavers: Collection[str], gone: Container[str] = ()
+) -> Stake:
+    work, theirs, shared = 0.0, [], []
+    for file in files:
+        own = round(sum(share for one, share in file.writers.items() if one in leavers), 6)
+        if file.need and own:
+            absent = sum(
+                share for one, share in file.writers.items() if one in gone and one not in leavers
+            )
+            part = _part_theirs(own, absent)
+            work += part * file.need
+            if file.path and own > 0.5:
+                theirs.append(file.path)
+            elif file.path and (own >= MUCH_OF_A_FILE or part >= LAST_WRITER):
+                shared.append(file.path)
+    return Stake(work, theirs, shared)
+
+
+class Gone:
+    """Those whose knowledge is not retained."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
+
+    def __contains__(self, person: object) -> bool:
+        return person == NOBODY or not self._snapshot.is_active(str(person))
 
 
 def shared_work(need: float, share: float, retained: float) -> float:
@@ -71,7 +88,7 @@ def shared_work(need: float, share: float, retained: float) -> float:
 def exposures(snapshot: Snapshot, modules: Sequence[Module]) -> dict[str, Exposure]:
     known = _exposures.setdefault(snapshot.directory, {}).setdefault(frozenset(snapshot.gone), {})
     if unknown := [module.id for module in modules if module.id not in known]:
-        gone = {NOBODY, *filterfalse(snapshot.is_active, snapshot.directory.people)}
+        gone = Gone(snapshot)
         for module, files in snapshot.module_files.of(unknown).items():
             known[module] = _exposure(files, gone)
     return {module.id: known[module.id] for module in modules}
@@ -87,19 +104,24 @@ def descriptions(snapshot: Snapshot, modules: Collection[str]) -> Mapping[str, s
     return {row["id"]: row["text"] for row in rows}
 
 
-def _exposure(files: Sequence[ModuleFile], gone: Collection[str]) -> Exposure:
+def _exposure(files: Sequence[ModuleFile], gone: Container[str]) -> Exposure:
     alone: dict[str, float] = defaultdict(float)
     absent = set[str]()
-    for file in files:
-        for person, share in file.writers.items() if file.need else ():
-            if person in gone:
-                absent.add(person)
-            elif part := _part_theirs(share):
+    for file in (file for file in files if file.need):
+        lost = {person: share for person, share in file.writers.items() if person in gone}
+        absent.update(lost)
+        for person, share in file.writers.items():
+            if person not in lost and (part := _part_theirs(share, sum(lost.values()))):
                 alone[person] += part * file.need
     main = max(sorted(alone), key=alone.__getitem__, default=None)
     stake = stake_of(files, {*absent, main} if main else absent)
     return Exposure(sum(file.need for file in files), dict(alone), main, stake)
 
 
-def _part_theirs(share: float) -> float:
-    return min(1.0, max(0.0, (share - THEIRS_FROM) / (WHOLLY_THEIRS - THEIRS_FROM)))
+def _part_theirs(share: float, absent: float) -> float:
+    """`absent` is the share of other writers who have gone."""
+    if share < SOME_OF_A_FILE:
+        return 0
+    is_last = share >= NEARLY_ALL * (1 - absent)
+    part = (share - THEIRS_FROM) / (WHOLLY_THEIRS - THEIRS_FROM)
+    return min(1.0, max(LAST_WRITER * is_last, part))

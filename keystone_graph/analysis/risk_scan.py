@@ -98,35 +98,29 @@ class Judged(NamedTuple):
     module: Module
     today: Retention
     exposure: Exposure
+    loss: float  # if its main holder went too
+    lone_writer: str | None  # of a module that is healthy as a whole
 
-    @property
-    def loss(self) -> float:
-        """If its main holder went too."""
-        main = sum(share for _, share in self.today.holders[:1])
-        kept = self.today.retained - main
-        return self.exposure.stake.work + shared_work(self.exposure.need, 1 - kept, kept)
 
-    @property
-    def lone_writer(self) -> str | None:
-        """Of a module that is healthy as a whole."""
-        main, need = self.exposure.main, self.exposure.need
-        is_alone = main and self.exposure.alone[main] >= ALONE_IN * need
-        return main if is_alone and self.today.status == "healthy" else None
+def _judged(module: Module, today: Retention, exposure: Exposure) -> Judged:
+    kept = today.retained - sum(share for _, share in today.holders[:1])
+    loss = exposure.stake.work + shared_work(exposure.need, 1 - kept, kept)
+    main = exposure.main if today.status == "healthy" else None
+    is_alone = main and exposure.alone[main] >= ALONE_IN * exposure.need
+    return Judged(module, today, exposure, loss, main if is_alone else None)
 
 
 def judge_modules(snapshot: Snapshot, modules: Sequence[Module]) -> list[Judged]:
-    """Those that lists of risks look at, the largest loss first."""
-    retentions = Retentions(snapshot)
-    watched = retentions.unaccepted(modules)
-    exposed = exposures(snapshot, watched)
-    judged = (Judged(one, retentions.today(one), exposed[one.id]) for one in watched)
+    """The largest loss first."""
+    retentions, exposed = Retentions(snapshot), exposures(snapshot, modules)
+    judged = (_judged(one, retentions.today(one), exposed[one.id]) for one in modules)
     return sorted(judged, key=lambda one: by_loss(one.module, one.loss))
 
 
 def scan_risks(
     snapshot: Snapshot, modules: Sequence[Module], repo: str | None, limit: int
 ) -> RiskScan:
-    watched = judge_modules(snapshot, modules)
+    watched = judge_modules(snapshot, Retentions(snapshot).unaccepted(modules))
     owners = absent_owners(snapshot, [one.module for one in watched])
     risky = [one for one in watched if one.today.status != "healthy" or one.lone_writer]
     only_owners = owners.keys() - {one.module.id for one in risky}
@@ -148,7 +142,7 @@ def scan_risks(
                 module=module.id,
                 about=about.get(module.id),
                 supporting=module.supporting,
-                alone=bool(one.lone_writer),
+                alone=bool(lone_writer),
                 files_at_stake=exposure.stake.files[:NAMED_FILES],
                 status=retention.status,
                 retained=retention.retained,
@@ -161,10 +155,9 @@ def scan_risks(
                 dormant=module.dormant,
                 mark=module.mark,
                 agents=agent_work(snapshot, [module]),
-                urgency=one.loss,
+                urgency=loss,
             )
-            for one in listed
-            for module, retention, exposure in [one]
+            for module, retention, exposure, loss, lone_writer in listed
         ],
         total=len(risky),
         undocumented=sum(is_undocumented(one.module, one.today) for one in watched),

@@ -61,20 +61,19 @@ _TEST_NAME = re.compile(
 _SUPPORTING_FOLDER = re.compile(
     r"(?:^|/)(?:(?:[\w.-]+[._-])?(?:examples?|demos?|samples|playgrounds?|mocks|fakes|testutils?"
     r"|test[_-](?:utils?|helpers?|support)|__mocks__|mock|fake|fastlane|buildsrc|build[_-]?(?:logic"
-    r"|tools|scripts)|cmake|xtask|storybook|conda)|(?:examples?|demo|sample[_-]?apps?)(?:[._-][^/]*)?"
+    r"|tools|scripts)|cmake|xtask|storybook)|(?:examples?|(?:demo|sample)[_-]?apps?)(?:[._-][^/]*)?"
     r"|(?-i:\w+(?:Example|Demo|SampleApp)\w*)|(?:(?:db|alembic)[/_-]migrat\w+|[\w-]*migrations|alembic))"
-    r"(?:/|$)|^(?:sample|build|dist|out|tools|tooling|hack|dev|devtools|packaging|docker|git-?hooks)(?:/|$)",
+    r"(?:/|$)|^(?:sample|build|dist|out|tools|tooling|hack|dev|devtools|git-?hooks)(?:/|$)",
     re.IGNORECASE,
 )
 _SCRIPTS_FOLDER = re.compile(r"(?:^|/)scripts?(?:/|$)")
 _SUPPORTING_NAME = re.compile(
-    r"(?:(?:mock|fake)[_-].*|.*[._-](?:mocks?|fakes?|stories)|mocks?|fakes?|_?versions?"
+    r"(?:(?:mock|fake)[_-].*|.*[._-](?:mocks?|fakes?)|.*\.stories|mocks?|fakes?"
     r"|(?-i:(?:Mock|Fake)[A-Z]\w*))\.\w+|.*\.(?:cmake|mk|m4|bzl|am|ac|in|patch|diff)",
     re.IGNORECASE,
 )
-_NAMESPACE = re.compile(
-    r"(?<=/)(?:java|kotlin|scala)/(?:[^/]+/?){1,2}|(?:^|(?<=/))(?:com|org)/[^/]+"
-)
+_GO_TEST_HELPERS = re.compile(r"(?:^|/)(?!(?:la|con|at|pro|back|speed)test)[a-z]{2,}test(?:/|$)")
+_NAMESPACE = re.compile(r"(?<=/)(?:java|kotlin|scala)/.*|(?:^|(?<=/))(?:com|org)/.*")
 _PROGRAM = re.compile(
     r".+\.(?:py|pyx|go|rs|[cm]?[jt]sx?|java|kt|scala|c|cc|cpp|cxx|h|hpp|cu|rb|php|cs|fs|swift|m|mm"
     r"|tf|lua|exs?|erl|hs|ml|dart|zig|pl|pm|r|jl|clj|vue|svelte|sol|sql)",
@@ -109,9 +108,16 @@ def is_supporting(path: str) -> bool:
     return (
         _role_by_name(name) == "script"
         or "." not in name
+        or (name.endswith(".go") and bool(_GO_TEST_HELPERS.search(folder)))
+        or (name.lower().startswith("version.") and not folder.endswith("models"))
         or _is_supporting_folder(folder)
         or bool(_SUPPORTING_NAME.fullmatch(name))
     )
+
+
+def without_namespace(folder: str) -> str:
+    """com/example/app is a name, and no example."""
+    return _NAMESPACE.sub("", folder)
 
 
 def is_program(name: str) -> bool:
@@ -155,4 +161,4 @@ def _is_test_name(name: str) -> bool:
 def _is_supporting_folder(folder: str) -> bool:
     if _SCRIPTS_FOLDER.search(folder) and not _SOURCE_FOLDER.search(folder):
         return True
-    return bool(_SUPPORTING_FOLDER.search(_NAMESPACE.sub("", folder)))  # com/example is a name
+    return bool(_SUPPORTING_FOLDER.search(without_namespace(folder)))

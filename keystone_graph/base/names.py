@@ -6,6 +6,8 @@ from functools import lru_cache
 
 from keystone_graph.base.text import fold
 
+SHORTEST_HANDLE = 6  # shorter ones fit too many people
+
 _REMARK = re.compile(r" ?(?:\([^()]*\)|\[[^\[\]]*\])(?= ?(?:$|[,(\[]|[-|/] ))")
 _DEPARTMENT = re.compile(r"(,.*?\S) [-|/] .*")
 _PARTICLE = re.compile(

@@ -7,7 +7,7 @@ from keystone_graph.analysis.dependencies import dependent_counts
 from keystone_graph.analysis.directory import Module
 from keystone_graph.analysis.knowledge import named
 from keystone_graph.analysis.ranking.candidates import candidates_for
-from keystone_graph.analysis.risk import Retention, Status
+from keystone_graph.analysis.risk import Retention, Retentions, Status
 from keystone_graph.analysis.risk_scan import judge_modules
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.dates import start_of
@@ -40,7 +40,7 @@ class Fix(Model):
 
 def fix_first(snapshot: Snapshot, modules: Sequence[Module]) -> list[Fix]:
     """In the order of `risk`, each with another learner where there is one."""
-    judged = judge_modules(snapshot, modules)
+    judged = judge_modules(snapshot, Retentions(snapshot).unaccepted(modules))
     risky = [(one.module, one.today) for one in judged if one.today.status != "healthy"]
     ids = [module.id for module, _ in risky[:MOST_FIXES]]
     candidates = candidates_for(snapshot, ids, (), CANDIDATES_EACH)

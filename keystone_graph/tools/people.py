@@ -8,7 +8,6 @@ from typing import Annotated, get_args
 from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.directory import Module, Person
 from keystone_graph.analysis.knowledge import holdings, knowers, known_by, named
-from keystone_graph.analysis.loss import by_loss
 from keystone_graph.analysis.ranking.candidates import Candidate, modules_placed_for
 from keystone_graph.analysis.risk import Retentions
 from keystone_graph.analysis.scope import EVERYWHERE
@@ -17,6 +16,7 @@ from keystone_graph.base.dates import day_of
 from keystone_graph.base.errors import Refused
 from keystone_graph.base.results import Data, Evidence, Holding, Model, Named, Nothing, Standing
 from keystone_graph.base.text import fold
+from keystone_graph.db.database import Row
 from keystone_graph.memory.availability import State
 from keystone_graph.plans.handover.brief import reading_lists
 from keystone_graph.plans.handover.written import DocumentLink, gather
@@ -200,11 +200,12 @@ def person_profile(context: Context, args: PersonArgs) -> Profile:
         if row["live"] != 0 and modules[row["module"]].mark != "retired"
         if modules[row["module"]].kind not in ("root", "assets")
     ]
-    rows.sort(
-        key=lambda row: by_loss(
-            module := modules[row["module"]], row["share"] ** 2 * module.weight
-        )[1:]
-    )
+
+    def order(row: Row) -> tuple[bool, float, str]:
+        module = modules[row["module"]]
+        return module.follows_product, -(row["share"] ** 2) * module.weight, module.id
+
+    rows.sort(key=order)
     known = [
         KnownModule(
             **vars(holding),

@@ -107,6 +107,8 @@ def breakage_count(statuses: Sequence[str], among: Mapping[str, int] | None = No
 
 def _outcome(data: WhatIf, rows: Sequence[Sequence[ModuleLoss]]) -> str:
     """Of the first row, so that the headline and the rows tell one story."""
+    if rows and rows[0][0].loss < SMALL_LOSS * max(one.loss for one in data.losses):
+        return breakage_count([one.status for one in data.modules])  # the most is further down
     if rows:
         first = short_module(rows[0][0].module)
         return f"most {'was' if data.inactive_since else 'is'} lost in {first}"
@@ -118,12 +120,12 @@ def _outcome(data: WhatIf, rows: Sequence[Sequence[ModuleLoss]]) -> str:
 def _tally(data: WhatIf) -> Markup:
     broken, others = data.modules, len(data.losses) - len(data.modules)
     if not broken:
-        return plain(f"No module breaks, but they wrote much of some files in {others:,}.")
+        return plain(f"No module breaks, but they are missed in {others:,}.")
     but = {
         "broken already": sum(one.status_before in BROKEN for one in broken),
         "supporting code": sum(one.supporting for one in broken),
     }
-    rest = others and f"they wrote much of some files in {others:,} more"
+    rest = others and f"they are missed in {others:,} more"
     return join([breakage_count([one.status for one in broken], but), rest])
 
 
@@ -151,8 +153,11 @@ def _siblings(row: Sequence[ModuleLoss]) -> Markup:
 
 def _add_loss(card: Card, module: ModuleLoss) -> None:
     was = module.status_before if module.status_before in BROKEN else None
-    best, others = module.successors[:1], [one for one in module.successors[1:] if one.placed]
-    whose = "Their files: {}" if module.file_count else "Wrote much of {}"
+    best, others = (
+        module.successors[:1],
+        [one for one in module.successors[1:] if one.placed and one.share],
+    )
+    whose = "Their files: {}" if module.file_count else "Wrote part of {}"
     status = module.status if module.judged else None
     card.section(
         lines(

@@ -50,21 +50,22 @@ def what_followed(facts: RepoFacts) -> Aftermath:
     return Aftermath(
         np.where(there, fewest, 0),
         (there * 2 < checked) & ~is_deletion,
-        _reverted_by(facts.history, newest_first),
+        reverted_by(facts.history),
         last_change,
     )
 
 
-def _reverted_by(history: History, newest_first: Ints) -> Ints:
+def reverted_by(history: History) -> Ints:
     changes = history.changes
+    newest_first = order_by(-changes.landed)
     waiting = dict[str, int]()
-    reverted_by = np.full(history.size, NONE)
+    reverts = np.full(history.size, NONE)
     said = map(REVERTED_TITLE.match, changes.title.values(np.flatnonzero(changes.mentions_revert)))
     is_concerned = changes.mentions_revert | changes.title.among(one[1] for one in said if one)
     rows = newest_first[is_concerned[newest_first]]
     for row, title in zip(rows.tolist(), changes.title.values(rows), strict=True):
         if title in waiting:
-            reverted_by[row] = waiting.pop(title)
+            reverts[row] = waiting.pop(title)
         elif found := REVERTED_TITLE.match(title):
             waiting[found[1]] = row
-    return reverted_by
+    return reverts

@@ -108,7 +108,9 @@ def _is_named_after_a_tool(name: str) -> bool:
 def _is_named_after_its_job(name: str, email: str) -> bool:
     """As `Acme Build <build@acme.com>` is."""
     mailbox = email.partition("@")[0]
-    return bool(_RUNS_JOBS.fullmatch(mailbox)) and name.endswith(f" {mailbox}")
+    return mailbox in ("build", "builds", "ci", "deploy", "release") and name.endswith(
+        f" {mailbox}"
+    )
 
 
 def is_coding_agent(signature: Signature) -> bool:

@@ -16,7 +16,7 @@ from keystone_graph.base.text import fold, sanitize
 from keystone_graph.base.web_urls import commit_address, forge_of, pr_address, repository_of
 from keystone_graph.connectors.github.records import IssueRef, Pull
 from keystone_graph.ingest.builder.cherry_picks import COPIES, Copies, find_copies
-from keystone_graph.ingest.builder.chores import Chores
+from keystone_graph.ingest.builder.chores import Chores, is_tidying
 from keystone_graph.ingest.builder.github_matching import (
     claims,
     drop_issue_numbers,
@@ -58,6 +58,7 @@ class Work(NamedTuple):
     sizes: bytes = b""  # as a commit has them, where they are known
     lines: bytes = b""
     cosigners: int = 0  # the last of its authors, whom only a trailer names
+    is_tidying: bool = False  # by its title, so the lines that it replaced are not its own
 
 
 class Change(Struct, gc=False):
@@ -193,7 +194,10 @@ def _add_work(
         elif tree.ignored_revisions.isdisjoint((commit.sha, landing.commit.sha)):
             paths = renames.edited[commit.sha]
             cosigners = len(commit.message.co_authors)
-            change.work.append(Work(_authors(commit), paths, commit.sizes, commit.lines, cosigners))
+            tidies = any(map(is_tidying, {commit.message.title, message.title}))
+            change.work.append(
+                Work(_authors(commit), paths, commit.sizes, commit.lines, cosigners, tidies)
+            )
             change.moved += len(commit.moves)
             change.added += commit.added
             change.deleted += len(commit.deleted)

@@ -8,24 +8,27 @@ REVERTS = "reverts and re-lands"
 _REFORMATTING = re.compile(
     r"\b(?:re-?format\w*|(?:run|ran|apply|applied|use|with|enable|adopt|update|upgrade|bump) "
     r"`?(?:clang-format|black|prettier|isort|gofmt|rustfmt|cargo fmt|ruff.format|formatt\w+)"
-    r"|re-?generat\w+|format (?:all|the|code|everything)|(?:update|fix|bump|add|use) (?:the |all )?"
+    r"|format (?:all|the|code|everything)|(?:update|fix|bump|add|use) (?:the |all )?"
     r"(?:copyright|licen[sc]e header|spdx)\w*|(?:fix|remove|strip) (?:trailing )?whitespace)\b",
     re.IGNORECASE,
 )
 
 _BRINGING_IN = re.compile(
-    r"(?:^|[:\]] )(?:initial |re-?)?(?:import(?:ed|ing)?|vendor\w*|cop(?:y|ied)|inline|fork)\b(?!:)"
-    r"|\b(?:vendor(?:ed|ing)|third.party|from upstream|subtree|code drop|(?:a )?copy of)\b",
+    r"^(?!feat)(?:.*[:\]] )?(?:initial |re-?)?(?:import(?:ed)?\b"
+    r"(?!:|.* (?:csv|excel|json|xml|files?)\b)"
+    r"|vendor (?:in |the )?\S+(?: \S*\d\S*| library| sdk)?$|cop(?:y|ied) (?:in|over)\b)"
+    r"|\b(?:vendor(?:ed|ing)|third.party (?:code|lib|sdk|dep)\w*|from upstream|subtree|code drop"
+    r"|a copy of)\b",
     re.IGNORECASE,
 )
 _MAYBE_BROUGHT_IN = re.compile(
-    r"\b(?:import|upstream|librar|snapshot|bring|brought|initial commit|v?\d+\.\d+"
+    r"\b(?:import|upstream|vendor|third.party|snapshot|bring|brought|initial commit|v?\d+\.\d+"
     r"|repo(?:sitory)?\b)",
     re.IGNORECASE,
 )
 _UPGRADE = re.compile(
     r"\b(?:bump|upgrade|sync|roll|pull|merge|refresh)\w*|\bv?\d+\.\d+|\bupdated? \S+ (?:to|from)\b"
-    r"|\b(?:deps|dependenc\w+|librar\w+|latest|versions?)\b",
+    r"|\b(?:deps|dependenc\w+|librar\w+|latest|versions?)\b|^(?:add|update) \S+(?<!\.ipynb)$",
     re.IGNORECASE,
 )
 _PREFIX = r"(?:\[[^\]]{1,40}\] ?|[\w/.-]{1,30}(?:\([^)]{0,30}\))?!?: ){0,2}"
@@ -37,6 +40,7 @@ _REVERT = re.compile(
     r"|.*[(\[]re-?land(?: of [^)\]]*)?[)\]]",
     re.IGNORECASE,
 )
+_REGENERATION = re.compile(rf"(?!feat){_PREFIX}re-?generat(?:e|ed|ing)\b", re.IGNORECASE)
 REVERTED_TITLE = re.compile(r'Revert:? "(.+?)(?: \(#\d+\))?"\s*$')
 _VERSION = r"[`'\"]?v?\d+\.\d+[\w.+-]*[`'\"]?"
 _RELEASE_FORMS = (
@@ -61,13 +65,28 @@ _COSMETIC_WORDS = frozenset(
     | {"lint", "linting", "linter", "eslint", "clippy", "rubocop", "spotless", "prettier", "gofmt"}
     | {"rustfmt", "formatting", "reformat", "comment", "comments", "javadoc", "docstring", "fixme"}
     | {"documentation", "doc", "docs", "unused", "warning", "warnings", "suppress", "bump"}
-    | {"cleanup", "spaces", "tidy", "nit", "nits", "rename", "snapshot", "snapshots"}
+    | {
+        "cleanup",
+        "spaces",
+        "tidy",
+        "nit",
+        "nits",
+        "rename",
+        "snapshot",
+        "snapshots",
+        "style",
+        "fmt",
+    }
 )
 
 
 def is_cosmetic(title: str) -> bool:
-    """Whether it reads as tidying up. That orders the proof, and changes no figure."""
+    """Whether it reads as tidying up, and so is poor proof."""
     return not _COSMETIC_WORDS.isdisjoint(_WORD.findall(title.lower()))
+
+
+def is_tidying(title: str) -> bool:
+    return is_cosmetic(title) or is_reformatting(title)
 
 
 class Chores:
@@ -82,6 +101,8 @@ class Chores:
             self.reverted.discard(title)  # a plain title may come again, for other work
             self.reverted.update(REVERTED_TITLE.findall(title))
             return REVERTS
+        if "generat" in lowered and _REGENERATION.match(title):
+            return "regenerations"
         is_release = _HINT_OF_RELEASE.search(lowered) and _RELEASE.fullmatch(title)
         return "release bumps" if is_release else None
 

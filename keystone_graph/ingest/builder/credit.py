@@ -29,6 +29,7 @@ from keystone_graph.db.columns import (
     sums,
     where,
 )
+from keystone_graph.ingest.builder.aftermath import reverted_by
 from keystone_graph.ingest.builder.facts import RepoFacts
 from keystone_graph.ingest.builder.history import NONE, Authors, History
 from keystone_graph.ingest.builder.layout import Touches, touches_of
@@ -69,6 +70,12 @@ class Earnings(Struct):
     credit: Floats
 
 
+class UnsignedLines(Struct):
+    change: Ints
+    file: Ints
+    lines: Floats
+
+
 class Writers(Struct):
     """Who gets what a commit earned, in the order of the commits. The erased are no person."""
 
@@ -91,6 +98,7 @@ class Credit:
     touches: Touches
     credit: Floats  # by touch
     earnings: Earnings
+    unsigned: UnsignedLines
     writers: Writers
     contributions: Contributions
     # With those in changes that earn nothing, which still keep a person active.
@@ -119,7 +127,7 @@ def credit_changes(facts: RepoFacts, signers: Sequence[Signer], rules: Rules) ->
     touching = any_of(touches.change, size)
     counts = touching & (reviewed | (humans > 0) | by_agent)
     touches = where(touches, counts[touches.change])
-    worth, earnings = _earnings(facts, counts, touches, rules)
+    worth, earnings, unsigned = _earnings(facts, counts, touches, rules)
 
     skipped = Counter(
         dict(zip(counting.reasons, np.bincount(counting.why_skipped).tolist(), strict=False))
@@ -136,6 +144,7 @@ def credit_changes(facts: RepoFacts, signers: Sequence[Signer], rules: Rules) ->
         touches=touches,
         credit=sums(earnings.touch, len(touches.change), earnings.credit),
         earnings=earnings,
+        unsigned=unsigned,
         writers=_writers(history, human, who, person_of),
         contributions=where(parts, counts[parts.change]),
         all_contributions=parts,
@@ -172,18 +181,23 @@ def _parts(history: History, person_of: Ints, humans: Ints, review_weight: float
 
 def _earnings(
     facts: RepoFacts, counts: Flags, touches: Touches, rules: Rules
-) -> tuple[Floats, Earnings]:
+) -> tuple[Floats, Earnings, UnsignedLines]:
     """A change's worth goes to its files by their lines."""
     history, layout, modules = facts.history, facts.layout, len(facts.layout.modules)
     edits, file = history.edits, facts.places.of_path[history.edits.path]
     is_counted = counts[edits.change] & ~facts.places.is_excluded[file]
-    is_lesser = layout.is_own & ~layout.is_at_stake
+    is_lesser = layout.is_own & (layout.at_stake < 1)
     lines = lines_written(edits) * np.where(is_lesser[file], LESSER_LINE, 1)
     whole = sums(edits.change, history.size, lines * is_counted)
-    surviving = part_surviving(edits, file, is_counted)
+    stands = is_counted & (reverted_by(history) == NONE)[edits.change]
+    surviving = part_surviving(edits, file, stands & facts.places.is_present[file])
 
     rows = np.flatnonzero(is_counted & (layout.module[file] != NONE))
-    change, file, lines = edits.change[rows], file[rows], (lines * surviving)[rows]
+    change, file, lines = (
+        edits.change[rows],
+        file[rows],
+        (lines * np.where(stands, surviving, rules.minor_weight))[rows],
+    )
     module, is_own = layout.module[file], layout.is_own[file]
     touch = np.searchsorted(pair(touches.change, touches.module), pair(change, module))
     worth = worth_of(whole)
@@ -192,8 +206,14 @@ def _earnings(
     live, minor = (sums(module, modules, decayed * one) for one in (is_own, ~is_own))
     most = np.divide(live, minor, out=np.full(modules, np.inf), where=(live > 0) & (minor > 0))
     credit *= np.where(is_own, 1, np.minimum(rules.minor_weight, MOST_MINOR_CREDIT * most)[module])
-    added = added_and_removed(edits)[0].clip(min=TRACE) * surviving
-    return worth, Earnings(touch, edits.commit[rows], file, added[rows], credit)
+    added, removed = added_and_removed(edits)
+    # Lines that were moved in, or came in a change that earns nothing, are no known writer's.
+    others = (edits.lines_moved + (added - removed) * ~is_counted).clip(min=0) * surviving
+    unsigned = where(
+        UnsignedLines(edits.change, facts.places.of_path[edits.path], others), others > 0
+    )
+    own = (added.clip(min=TRACE) * np.where(stands, surviving, TRACE))[rows]
+    return worth, Earnings(touch, edits.commit[rows], file, own, credit), unsigned
 
 
 def _writers(history: History, humans: Authors, who: Ints, person_of: Ints) -> Writers:
@@ -205,9 +225,9 @@ def _writers(history: History, humans: Authors, who: Ints, person_of: Ints) -> W
     # Someone whom the forge names as an author, but no commit does, co-signed them all.
     keys = mix(humans.change, who[humans.signature])
     is_unnamed = ~np.isin(keys, keys[humans.commit != NONE])
-    unsigned = commits[~any_of(own.commit, history.commits)[commits]]
+    by_no_person = commits[~any_of(own.commit, history.commits)[commits]]
     tables = [own]
-    for some, among in ((where(humans, is_unnamed), commits), (humans, unsigned)):
+    for some, among in ((where(humans, is_unnamed), commits), (humans, by_no_person)):
         author, commit = matches(some.change, change_of[among])
         tables.append(where(some, author))
         tables[-1].commit = among[commit]

@@ -50,8 +50,16 @@ def written_shares(knowledge: Knowledge) -> Written:
     facts, earnings, writers = knowledge.facts, knowledge.credit.earnings, knowledge.credit.writers
     earnings = where(earnings, facts.places.is_present[earnings.file])
     files, at = len(facts.layout.module), knowledge.at[earnings.touch]
-    age = (largest(earnings.file, files, at)[earnings.file] - at) / knowledge.rules.half_life
-    lines = earnings.lines * np.exp2(-age.clip(max=MOST_HALVINGS))
+    newest, unsigned = largest(earnings.file, files, at), knowledge.credit.unsigned
+
+    def faded(file: Ints, at: Ints) -> Floats:
+        halvings = (newest[file] - at) / knowledge.rules.half_life
+        left: Floats = np.exp2(-halvings.clip(0, MOST_HALVINGS))
+        return left
+
+    lines = earnings.lines * faded(earnings.file, at)
+    others = unsigned.lines * faded(unsigned.file, facts.history.changes.at[unsigned.change])
+    whole = sums(earnings.file, files, lines) + sums(unsigned.file, files, others)
     row, writer = matches(earnings.commit, writers.commit)
     alone = ~any_of(row, len(lines))
     file = np.concatenate([earnings.file[row], earnings.file[alone]])
@@ -59,9 +67,9 @@ def written_shares(knowledge: Knowledge) -> Written:
     groups = group_by(pair(file, person + 1))
     own = groups.sum(np.concatenate([lines[row] * writers.part_of_lines[writer], lines[alone]]))
     file = file[groups.first]
-    found = Written(file, person[groups.first], own / sums(file, files, own)[file])
-    found = where(found, found.share >= LEAST_WRITTEN)
-    return where(found, order_by(found.file, -found.share))
+    found = Written(file, person[groups.first], own / whole[file])
+    found = where(found, order_by(found.file, -found.share))
+    return where(found, (found.share >= LEAST_WRITTEN) | run_starts(found.file))
 
 
 def module_files(knowledge: Knowledge, person_ids: Sequence[str]) -> Lazy:
@@ -72,7 +80,7 @@ def module_files(knowledge: Knowledge, person_ids: Sequence[str]) -> Lazy:
     leader = largest(leaders.file, files, leaders.person + 1)
 
     # A change to four of one writer's files counts a half in each.
-    changed = where(knowledge.credit.changed, layout.is_at_stake[knowledge.credit.changed.file])
+    changed = where(knowledge.credit.changed, layout.at_stake[knowledge.credit.changed.file] > 0)
     alike = group_by(
         pair(changed.change, leader[changed.file] * 2 + layout.is_product[changed.file])
     )
@@ -81,7 +89,7 @@ def module_files(knowledge: Knowledge, person_ids: Sequence[str]) -> Lazy:
         changed.file, files, np.exp2(-age / BUSY_HALF_LIFE) / np.sqrt(alike.sizes())[alike.of]
     )
     size = np.where(facts.file_bytes < 0, SMALL_FILE_BYTES, facts.file_bytes.clip(min=1))
-    busy *= (size / SMALL_FILE_BYTES).clip(max=1)
+    busy *= layout.at_stake * (size / SMALL_FILE_BYTES).clip(max=1)
 
     rows = leaders.file[order_by(layout.module[leaders.file], -busy[leaders.file])]
     row, writer = matches(rows, written.file)

@@ -32,6 +32,7 @@ T = TypeVar("T", bound=Hashable)
 NONE = -1  # in place of a row. As an index it takes the last, so some lists end in a stand-in.
 REMARK_KINDS = ("change", "review", "issue")
 _NO_SIZES = array("q", [UNKNOWN_SIZE] * 2).tobytes()
+_NO_LINES = array("q", [UNKNOWN_SIZE, UNKNOWN_SIZE, 0]).tobytes()
 
 
 class Changes(Struct):
@@ -79,6 +80,7 @@ class Edits(Struct):
     bytes_after: Ints
     lines_added: Ints  # negative where they were not counted
     lines_removed: Ints
+    lines_moved: Ints  # into it from other files, less those that went out
 
 
 class Remarks(Struct):
@@ -262,13 +264,21 @@ def _edits(
     works = [work for one in changes for work in one.work]
     files = ints(len(work.paths) for work in works)
     sizes = b"".join(work.sizes or _NO_SIZES * len(work.paths) for work in works)
-    lines = b"".join(work.lines or _NO_SIZES * len(work.paths) for work in works)
+    lines = b"".join(work.lines or _NO_LINES * len(work.paths) for work in works)
+    before, after = np.frombuffer(sizes, np.int64).reshape(-1, 2).T
+    added, removed, moved = np.frombuffer(lines, np.int64).reshape(-1, 3).T
+    tidied = np.minimum(added, removed).clip(min=0) * flags(one.is_tidying for one in works).repeat(
+        files
+    )
     return Edits(
         rows.repeat(ints(len(one.work) for one in changes)).repeat(files),
         (np.arange(len(works)) + first_commit).repeat(files),
         ints(map(paths.__getitem__, chain.from_iterable(work.paths for work in works))),
-        *np.frombuffer(sizes, np.int64).reshape(-1, 2).T,
-        *np.frombuffer(lines, np.int64).reshape(-1, 2).T,
+        before,
+        after,
+        added - tidied,
+        removed - tidied,
+        moved,
     )
 
 

@@ -9,12 +9,19 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from keystone_graph.base.names import first_and_last, is_full_name, name_key, plain_name, squash
+from keystone_graph.base.names import (
+    SHORTEST_HANDLE,
+    first_and_last,
+    is_full_name,
+    name_key,
+    plain_name,
+    squash,
+)
 from keystone_graph.base.settings import OrgSettings
 from keystone_graph.base.text import fold, handles_for, sanitize
 from keystone_graph.ingest.builder.bots import is_a_job, is_bot, is_coding_agent
 from keystone_graph.ingest.builder.shared_addresses import personal_addresses
-from keystone_graph.ingest.builder.single_names import SHORTEST_HANDLE, Bearer, same_by_one_word
+from keystone_graph.ingest.builder.single_names import Bearer, same_by_one_word
 from keystone_graph.ingest.builder.strays import AGAINST_A_NICKNAME, find_strays, outweighs
 from keystone_graph.ingest.builder.usage import NAME_HALF_LIFE, Record, Signing, Usage
 from keystone_graph.ingest.git.mailmap import noreply_login

@@ -54,7 +54,7 @@ class Layout(Struct):
     is_own: Flags  # its module's own code, as it exists today
     is_code: Flags
     is_product: Flags
-    is_at_stake: Flags  # its module's product code, or its own code if it has none
+    at_stake: Floats  # 1 for its module's product code, or its own code if it has none
     bytes_worth: Floats  # how much its bytes count in its module's size; 0 for a lesser file
 
 
@@ -88,8 +88,8 @@ def lay_out(
     paths = [places.path.values(ints(own)) for own in files]
 
     listing = Strings.of("".join(f"\n/{path}" for path in own).lower() + "\n" for own in paths)
-    is_own, code, product, at_stake = np.zeros((4, len(module)), np.bool_)
-    worth = np.zeros(len(module))
+    is_own, code, product = np.zeros((3, len(module)), np.bool_)
+    at_stake, worth = np.zeros((2, len(module)))
     layout = Layout(
         made_from, division, [], listing, module, is_own, code, product, at_stake, worth
     )
@@ -103,7 +103,9 @@ def lay_out(
             worth[rows] = np.where(product[rows], 1, SUPPORTING_PART * code[rows])
             worth[rows] *= ~flags(path.endswith(_LAYOUT_FILES) for path in own)
         supports = not product[rows].any()
-        at_stake[rows] = is_own[rows] if supports else product[rows]
+        at_stake[rows] = (
+            is_own[rows] if supports else np.maximum(product[rows], LESSER_FILE * code[rows])
+        )
         languages = _languages(path for path, kept in zip(own, wanted, strict=True) if kept)
         layout.modules.append(ModuleFact(folder, kind, supports, len(own), named, line, *languages))
     return layout

@@ -7,6 +7,7 @@ import numpy as np
 from keystone_graph.analysis.ranking.activity import YEAR
 from keystone_graph.analysis.work_log import NOBODY, UNIT
 from keystone_graph.base.paths import module_id
+from keystone_graph.base.text import shorten
 from keystone_graph.db.columns import (
     Column,
     Floats,
@@ -30,6 +31,7 @@ from keystone_graph.ingest.builder.file_rows import module_files, write_files, w
 from keystone_graph.ingest.builder.knowledge import Knowledge
 from keystone_graph.ingest.builder.people import People
 
+ABOUT_CHARACTERS = 80
 LISTED_PROOF = 3
 LISTED_AGENT_CHANGES = 2
 
@@ -47,6 +49,7 @@ def write_modules(
     layout, touches, count = knowledge.facts.layout, knowledge.credit.touches, knowledge.modules
     ids = [module_id(repo, one.folder) for one in layout.modules]
     person_ids = [one.id for one in people.all]
+    about = [knowledge.facts.about.get(one.folder, "") for one in layout.modules]
     has_changes = knowledge.epoch > 0
     nodes = part.nodes(
         "Module",
@@ -54,9 +57,7 @@ def write_modules(
         id=ids,
         kind=[one.kind for one in layout.modules],
         supporting=[one.is_supporting for one in layout.modules],
-        about=without_erased(
-            people, [knowledge.facts.about.get(one.folder, "") for one in layout.modules]
-        ),
+        about=mapped(_in_few_words, without_erased(people, about)),
         owners=[one.owners for one in layout.modules],
         owners_line=[one.owners_line for one in layout.modules],
         not_read=[one.languages_not_read for one in layout.modules],
@@ -93,6 +94,11 @@ def write_modules(
     write_sole_authors(part, knowledge, person_nodes, nodes)
     write_files(part, knowledge, person_ids, change_nodes, nodes)
     return nodes
+
+
+def _in_few_words(text: str) -> str:
+    """Only once the erased are out of it, since half a name would not be found."""
+    return shorten(text, ABOUT_CHARACTERS)
 
 
 def _authors_of_touches(knowledge: Knowledge, person_ids: Sequence[str]) -> Lazy:

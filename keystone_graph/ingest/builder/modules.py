@@ -8,7 +8,13 @@ from typing import Literal
 
 from msgspec import Struct
 
-from keystone_graph.base.file_roles import is_code, is_package_manifest, is_program, role_of
+from keystone_graph.base.file_roles import (
+    is_code,
+    is_package_manifest,
+    is_program,
+    role_of,
+    without_namespace,
+)
 from keystone_graph.base.paths import ancestors, folder_of, folders_of
 
 ModuleKind = Literal["code", "ci", "tests", "docs", "assets", "root"]
@@ -35,7 +41,6 @@ _KINDS: dict[ModuleKind, re.Pattern[str]] = {
         r"|release-?notes|changelogs?(?:\.d)?)(?:/|$)|demos?(?:/|$)"
     ),
 }
-_PACKAGE_PATH = re.compile(r"(?<=/)(?:java|kotlin|scala)/.*|(?:^|(?<=/))(?:com|org)/.*")
 _TESTS_IN_CAMEL_CASE = re.compile(r"(?<=[a-zI])Tests\w*")
 _COMPONENT_LISTS = {"services", "packages", "apps", "crates", "plugins"}
 _TEMPLATE_LAYERS = {"views", "templates"}  # their subfolders are pages, and no components
@@ -183,8 +188,7 @@ def kind_of_module(folder: str, files: Sequence[str]) -> ModuleKind:
 
 
 def _kind_by_path(folder: str) -> ModuleKind:
-    # com/example/app is a namespace, not an example.
-    lowered = _PACKAGE_PATH.sub("", _TESTS_IN_CAMEL_CASE.sub("-tests", folder).lower())
+    lowered = without_namespace(_TESTS_IN_CAMEL_CASE.sub("-tests", folder).lower())
     return next((kind for kind, rule in _KINDS.items() if rule.match(lowered)), "code")
 
 

@@ -36,7 +36,6 @@ from keystone_graph.ingest.git.tree import Tree
 
 MASS_EDIT_FILES = 20
 MASS_MOVE_FILES = 5
-REFORMATTED_LINES = 50
 KEPT_WRITING = 3  # changes
 
 _LICENCE = re.compile(r"(?:^|/)(?:licen[sc]e|copying)(?:\.(?:md|txt)|-\w+)?$", re.IGNORECASE)
@@ -124,9 +123,7 @@ def count_changes(history: History, places: Places, max_files: int) -> Counting:
     changed = where(every, ~places.is_excluded[every.file])
     edited, counted = (np.bincount(one.change, minlength=history.size) for one in (every, changed))
     edits = history.edits
-    replaced = sums(edits.change, history.size, np.minimum(edits.lines_added, edits.lines_removed))
-    is_wide = (edited - changes.added >= MASS_EDIT_FILES) | (replaced >= REFORMATTED_LINES)
-    is_reformat = _titled(history, is_wide, is_reformatting)
+    is_reformat = _titled(history, edited - changes.added >= MASS_EDIT_FILES, is_reformatting)
     # Of a huge change only a feature earns: mostly new files, on a history that was there before.
     is_new = edits.bytes_before == 0
     new = Changed(edits.change[is_new], places.of_path[edits.path[is_new]])
@@ -137,7 +134,7 @@ def count_changes(history: History, places: Places, max_files: int) -> Counting:
     licences = flags(map(_LICENCE.search, places.path.values(of_huge.file)))
     is_feature = (added * 2 > counted) & ~any_of(of_huge.change[licences], history.size)
     is_feature &= ~_titled(history, is_huge, may_be_brought_in)
-    is_feature[:1] = False
+    is_feature[:1] = False  # the first change brings what was written before the history began
     is_move = changes.moved >= np.where(edited, np.maximum(MASS_MOVE_FILES, 2 * edited), 1)
     first_that_holds = {
         "moves": is_move,

@@ -7,12 +7,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
 
-from keystone_graph.base.names import is_full_name, name_key, squash, words_of
+from keystone_graph.base.names import SHORTEST_HANDLE, is_full_name, name_key, squash, words_of
 from keystone_graph.base.text import handles_for
 from keystone_graph.ingest.builder.usage import Record
 from keystone_graph.ingest.git.message import Signature
 
-SHORTEST_HANDLE = 6  # shorter ones fit too many people
 SHORTEST_RARE = 4
 MANY_GIVEN_NAMES = 100  # a word that is none of so many is a rare name, or no name
 MOST_BEARERS = 30  # of a word whose bearers are compared in pairs

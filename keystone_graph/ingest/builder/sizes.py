@@ -13,7 +13,8 @@ TRACE = 0.01  # what is left of an edit of white space, or of lines that were al
 
 USUAL_CHANGE, LEAST_CHANGE = 30, 3
 SIZE_POWER = 0.7  # ten small changes teach more than one of ten times the size
-REWRITTEN_FROM, LEAST_REWRITE = 0.5, 20
+# A rewrite removes this part of a file, and this many lines or all of a short one.
+REWRITTEN_FROM, LEAST_REWRITE, SHORTEST_FILE = 0.2, 20, 8
 
 
 def worth_of(lines: Floats) -> Floats:
@@ -28,16 +29,17 @@ def lines_written(edits: Edits) -> Floats:
     return lines.clip(TRACE, MOST_LINES)
 
 
-def part_surviving(edits: Edits, file: Ints, counts: Flags) -> Floats:
+def part_surviving(edits: Edits, file: Ints, may_rewrite: Flags) -> Floats:
     """Only a rewrite takes any away, or each commit would change what all before it earned."""
     order = order_by(file)
     added, removed = (one[order] for one in added_and_removed(edits))
-    had = np.maximum(
-        _sums_before(file[order], added - removed), edits.bytes_before[order] / MOST_BYTES_PER_LINE
+    length = np.maximum(
+        _sums_before(file[order], added - removed + edits.lines_moved[order]),
+        edits.bytes_before[order] / MOST_BYTES_PER_LINE,
     )
-    replaced = np.minimum(added, removed) * counts[order]
-    is_rewrite = replaced >= np.maximum(LEAST_REWRITE, REWRITTEN_FROM * had)
-    kept = np.where(is_rewrite, 1 - replaced / had.clip(min=1), 1).clip(min=TRACE)
+    least = np.maximum(length.clip(SHORTEST_FILE, LEAST_REWRITE), REWRITTEN_FROM * length)
+    is_rewrite = may_rewrite[order] & (removed >= least)
+    kept = np.where(is_rewrite, 1 - removed / length.clip(min=1), 1).clip(min=TRACE)
     surviving = np.empty(len(order))
     halvings = _sums_before(file[order][::-1], np.log2(kept)[::-1])[::-1]
     surviving[order] = np.exp2(halvings).clip(min=TRACE)
@@ -47,7 +49,8 @@ def part_surviving(edits: Edits, file: Ints, counts: Flags) -> Floats:
 def added_and_removed(edits: Edits) -> tuple[Floats, Floats]:
     """Where lines were not counted, by how much the file grew or shrank."""
     is_known = (edits.bytes_before >= 0) & (edits.bytes_after >= 0)
-    grown = np.where(is_known, (edits.bytes_after - edits.bytes_before) / BYTES_PER_LINE, 1)
+    guess = np.where(edits.bytes_before == 0, USUAL_CHANGE, 1)  # where the clone lacks a blob
+    grown = np.where(is_known, (edits.bytes_after - edits.bytes_before) / BYTES_PER_LINE, guess)
     is_counted = edits.lines_added >= 0
     return (
         np.where(is_counted, edits.lines_added, grown.clip(min=0)),

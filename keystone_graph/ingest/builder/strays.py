@@ -106,9 +106,20 @@ def _are_two(one: _Side, other: _Side, link: Signature, use: Record) -> bool:
     if (_words(one.names) | _mailboxes(one)) & (_words(other.names) | _mailboxes(other)):
         # Whoever changes both name and address keeps a part of them, and mixes them as they do.
         is_renamed = _is_changeover(one.record, other.record, use)
-        return not is_renamed and outweighs(one.record, other.record, changes)
+        firsts = (
+            {name.split()[0] for name in it.names if is_full_name(name)} for it in (one, other)
+        )
+        are_kin = _differ(*firsts) and one.record.overlaps(other.record)
+        return not is_renamed and outweighs(one.record, other.record, changes, unrelated=are_kin)
     both_named = all(any(map(is_full_name, side.names)) for side in (one, other))
     return outweighs(one.record, other.record, changes, unrelated=both_named)
+
+
+def _differ(first_names: set[str], others: set[str]) -> bool:
+    """By their initials, since Rob may be Robert."""
+    return bool(first_names and others) and {one[0] for one in first_names}.isdisjoint(
+        one[0] for one in others
+    )
 
 
 def _is_changeover(one: Record, other: Record, link: Record) -> bool:

@@ -22,7 +22,7 @@ COMMITS_PER_CALL = 1500
 MOVE_SIMILARITY = 90  # a file that is at least this alike after a move was only moved
 RENAME_LIMIT = 1000
 # Counting lines takes git up to twenty times as long, so large and old commits go by their bytes.
-MOST_COUNTED_BYTES = 200_000
+MOST_COUNTED_BYTES, MOST_COUNTED_FOR_A_MOVE, LEAST_MOVED_BYTES = 200_000, 3_000_000, 2000
 COUNTED_COMMITS, COUNTED_STEP = 10_000, 5_000  # in steps, so that a new commit moves no old one out
 
 # Plumbing, so that nothing in the user's git configuration changes what is read.
@@ -53,7 +53,7 @@ class Commit(msgspec.Struct, array_like=True, gc=False):
     description: str = ""
     # Of each edited file, its bytes before and after, as an array("q"). Empty in release 0.2.0.
     sizes: bytes = b""
-    lines: bytes = b""  # added and removed, in the same form; empty where they were not counted
+    lines: bytes = b""  # as `Patch` has them, in the same form; empty where they were not counted
     patch: int = 0  # a digest of those lines, or 0
     picked_from: tuple[str, ...] = ()  # the commits that `cherry-pick -x` named
     # What a merge moved itself, with the parent that had the old paths.
@@ -114,15 +114,23 @@ def _read_batch(git: Git, recent: Container[str], shas: Sequence[str]) -> list[C
     for commit, blobs in parsed:
         own = array("q", [sizes.get(blob, UNKNOWN_SIZE) for blob in blobs])
         commit.sizes = own[: 2 * len(commit.edited)].tobytes()
-        is_small = own and min(own) >= 0 and sum(own) <= 2 * MOST_COUNTED_BYTES
-        if is_small and commit.sha in recent:
+        if commit.sha in recent and _is_worth_counting(own):
             to_count[commit.sha] = commit, blobs[: 2 * len(commit.edited)]
     for sha, patch in read_patches(git, [*to_count]).items():
         commit, blobs = to_count[sha]
         files = zip(blobs[::2], blobs[1::2], strict=True)
-        counts = (count for file in files for count in patch.lines.get(file, (0, 0)))
+        counts = (count for file in files for count in patch.lines.get(file, (0, 0, 0)))
         commit.lines, commit.patch = array("q", counts).tobytes(), patch.digest
     return [commit for commit, _ in parsed]
+
+
+def _is_worth_counting(sizes: Sequence[int]) -> bool:
+    """Where some files shrink as others grow, code may have moved, and only its lines can tell."""
+    if not sizes or min(sizes) < 0:
+        return False
+    growth = [after - before for before, after in zip(sizes[::2], sizes[1::2], strict=True)]
+    may_move = min(max(growth), -min(growth)) >= LEAST_MOVED_BYTES
+    return sum(sizes) <= 2 * (MOST_COUNTED_FOR_A_MOVE if may_move else MOST_COUNTED_BYTES)
 
 
 def _compared(git: Git, asked: Sequence[str]) -> list[tuple[Commit, list[str]]]:

@@ -3,10 +3,10 @@
 import re
 
 from keystone_graph.base.file_roles import role_of
-from keystone_graph.base.text import sanitize, shorten
+from keystone_graph.base.text import sanitize
 
 HEAD_CHARACTERS = 4000
-MOST_CHARACTERS, LEAST_WORDS = 80, 3
+LEAST_WORDS = 3
 
 # Only the comments before any code count, since a generator has the same words in a string.
 _TOP_COMMENTS = re.compile(
@@ -18,8 +18,9 @@ _GENERATED = re.compile(
     r"@generated\b|<auto-?generated"
     rf"|generated\b.{{0,200}}{_HANDS_OFF}|{_HANDS_OFF}.{{0,200}}generated\b"
     r"|\b(?:this|the) (?:\w+ )?(?:file|code|class) (?:is|was|has been) "
-    r"(?:auto(?:matically)?[- ]?)?generated\b|\b(?:file|code) generated (?:by|from)\b",
-    re.IGNORECASE | re.DOTALL,
+    r"(?:auto(?:matically)?[- ]?)?generated\b"
+    r"|^[\s/#*;%-]{0,20}(?:file|code) generated (?:by|from)\b",
+    re.IGNORECASE | re.DOTALL | re.MULTILINE,
 )
 _DESCRIPTION = re.compile(r'^\s{0,4}"?description"?\s*[=:]\s*"((?:[^"\\\n]|\\.)+)"', re.MULTILINE)
 # Where each kind of file says what its folder is, the most telling first.
@@ -67,7 +68,7 @@ def description_in(path: str, text: str) -> str | None:
     sentence = _OPENING.sub("", re.split(r"(?<=[a-z)])[.!](?: |$)", paragraph)[0])
     if len(sentence.split()) < LEAST_WORDS or _SAYS_NOTHING.search(sentence):
         return None
-    return shorten(sentence[0].upper() + sentence[1:], MOST_CHARACTERS)
+    return sentence[0].upper() + sentence[1:]
 
 
 def by_folder(descriptions: dict[str, str]) -> dict[str, str]:

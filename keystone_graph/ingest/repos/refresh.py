@@ -239,7 +239,7 @@ class Refresh:
         self, git: Git, head: str, is_partial: bool, describe: Callable[[RepoCache], RepoCache]
     ) -> RepoCache:
         settings, now = self.org.settings, int(self.org.clock())
-        advance, known = partial(self._report, "Reading"), self._known(is_partial)
+        advance, known = partial(self._report, "Reading"), self._known(head, is_partial)
         with _PARSING, ThreadPoolExecutor(1) as beside:
             advance(0, 0)
             whole = read_commits(git, head, _commits_of(known), advance) if self.as_of else None
@@ -276,10 +276,11 @@ class Refresh:
                 files.result()
         return cached
 
-    def _known(self, is_partial: bool) -> RepoCache | None:
+    def _known(self, head: str, is_partial: bool) -> RepoCache | None:
         """Not what an older parser read, or what was read without content which has come."""
         was = self.earlier
-        is_good = was and was.parser == PARSER_VERSION and (is_partial or not was.partial)
+        has_gained = was and was.partial and (not is_partial or was.head == head)
+        is_good = was and was.parser == PARSER_VERSION and not has_gained
         return was if is_good else None
 
     def _report(self, doing: str, done: int, total: int) -> None:

@@ -31,7 +31,7 @@ def held_files(snapshot: Snapshot, holder: str, modules: Sequence[Module]) -> li
     ranked = by_need(file_histories(snapshot, [module.id for module in modules]), holder, as_of)
     own = snapshot.module_files.of([one.id for one in modules])
     known = {(module, file.path): file for module, files in own.items() for file in files}
-    supporting = {one.id for one in modules if one.precedence[1]}
+    supporting = {one.id for one in modules if one.follows_product}
     held = []
     for file in ranked:
         found = known.get((file.module, file.path))  # not in a graph of a release up to 0.2.0

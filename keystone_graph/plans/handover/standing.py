@@ -146,7 +146,7 @@ def _steps(snapshot: Snapshot, plan: Plan, shared: SharedPlan) -> Iterator[NextS
             text = f"{one.successor.name} {'declined' if declined else 'cannot do'} {_named(one)}."
             yield _step(text, "Reassign", "swap_successor", task=one.task)
     taken = {task.module for task in plan.all_tasks if task.successor != task.mentor}
-    supporting = {one.id for one in snapshot.directory.modules.values() if one.precedence[1]}
+    supporting = {one.id for one in snapshot.directory.modules.values() if one.follows_product}
     covers = [one for one in plan.covers if one.module not in supporting] or plan.covers
     for cover in covers[:PRESSING_MODULES]:
         if cover.module not in taken and cover.reach != "elsewhere":

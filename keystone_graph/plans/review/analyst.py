@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from keystone_graph.analysis.departures import losses, to_hand_over
 from keystone_graph.analysis.directory import Module
 from keystone_graph.analysis.knowledge import holdings, knowers, known_by, shares_by_module
-from keystone_graph.analysis.loss import by_loss, exposures
 from keystone_graph.analysis.risk import BROKEN, Retention, Retentions
+from keystone_graph.analysis.risk_scan import judge_modules
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.results import Evidence
 from keystone_graph.base.text import count
@@ -81,9 +81,7 @@ def _gaps(snapshot: Snapshot, request: ReviewRequest) -> Iterator[_Gap]:
             yield _Gap(loss.module, loss.after, without, loss.rows)
     else:
         leaving = shares_by_module(known_by(snapshot, snapshot.leaving))
-        watched = retentions.watched(modules)
-        exposed = exposures(snapshot, watched)
-        for module in sorted(watched, key=lambda one: by_loss(one, exposed[one.id].stake.work)):
+        for module, *_ in judge_modules(snapshot, retentions.watched(modules)):
             going = leaving.get(module.id, {})
             today = retentions.after(module, going)
             # With one main holder, the aim is that the others hold enough between them.

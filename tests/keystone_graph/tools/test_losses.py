@@ -87,6 +87,24 @@ def test_whoever_holds_most_of_a_project_is_a_keystone_however_quiet(org, repo):
     assert [one.person for one in ask(org, "keystones").people] == ["al"]
 
 
+def test_the_last_writer_of_a_busy_file_is_missed_though_another_wrote_most(org, repo):
+    repo.write("old", {"core/a.py": 1000}, days=420)
+    for days in range(30):
+        repo.write("al", {"core/a.py": 5} | ({"tiny/a.py": 5} if days < 6 else {}), days=30 - days)
+    sync_repos(org, repo)
+    core = ask(org, "what_if_leaves", people=["al"]).losses[0]
+    assert (core.module, core.files, core.file_count) == ("app:core", ["core/a.py"], 0)
+
+
+def test_the_headline_names_no_trifle(org, repo):
+    repo.write("ben", {"core/a.py": 900})
+    repo.write("al", {"core/b.py": 3})
+    for _ in range(9):
+        repo.write("al", {"tools/deploy.py": 90})
+    sync_repos(org, repo)
+    assert "leaves: 1 module orphaned" in card(org, "what_if_leaves", people=["al"])
+
+
 def test_small_siblings_share_a_row_and_long_paths_are_shortened(org, repo):
     deep = "services/payments/src/main/java/com/acme/payments"
     repo.commit("al", {f"{deep}/pom.xml": "<project/>"}, days=50)

@@ -67,12 +67,49 @@ def test_a_huge_feature_earns_and_an_import_does_not(org, repo, title, beside, e
     assert ("ben" in shares(org, "x")) == earns
 
 
-@pytest.mark.parametrize("title", ["Regenerate the client", "Run prettier"])
-def test_a_regeneration_or_a_reformat_of_few_files_earns_nothing(org, repo, title):
-    repo.write("al", {"x/a.py": 100})
-    repo.pr("ben", {"x/a.py": lines(100)}, title)
+@pytest.mark.parametrize("title", ["Regenerate the client", "Run prettier", "style: semicolons"])
+def test_a_regeneration_or_a_reformat_of_few_files_takes_nothing_over(org, repo, title):
+    repo.write("al", {"x/a.py": 400})
+    repo.pr("ben", {"x/a.py": lines(400)}, title)
     sync_repos(org, repo)
-    assert shares(org, "x") == {"al": 1}
+    assert shares(org, "x")["al"] > 0.95
+
+
+@pytest.mark.parametrize(
+    "title", ["feat: import contacts", "Vendor onboarding portal", "Let users regenerate keys"]
+)
+def test_a_feature_earns_whatever_its_subject(org, repo, title):
+    repo.write("al", {"x/a.py": 10})
+    repo.write("ben", {f"x/f{n}.py": 40 for n in range(25)}, title)
+    sync_repos(org, repo)
+    assert shares(org, "x")["ben"] > 0.9
+
+
+@pytest.mark.parametrize(("had", "has"), [(100, 400), (1, 10)])
+def test_a_shorter_rewrite_leads_too(org, repo, had, has):
+    for _ in range(10):
+        repo.write("al", {"x/a.py": had})
+    repo.pr("ben", {"x/a.py": lines(has)})
+    sync_repos(org, repo)
+    assert shares(org, "x")["ben"] > 0.9
+
+
+def test_a_rewrite_that_was_reverted_takes_nothing_away(org, repo):
+    repo.write("al", {"x/a.py": 500}, days=9)
+    was = (repo.path / "x/a.py").read_text()
+    repo.pr("ben", {"x/a.py": lines(500)}, "Redo it", days=8)
+    repo.pr("ben", {"x/a.py": was}, 'Revert "Redo it (#2)"')
+    sync_repos(org, repo)
+    assert shares(org, "x")["al"] > 0.9
+
+
+def test_moving_code_to_another_file_is_not_writing_it(org, repo):
+    repo.write("al", {"x/a.py": 900}, days=9)
+    text = (repo.path / "x/a.py").read_text().splitlines(keepends=True)
+    repo.pr("ben", {"x/a.py": "".join(text[:600]), "x/b.py": "".join(text[600:]) + lines(5)})
+    sync_repos(org, repo)
+    assert shares(org, "x")["al"] > 0.95
+    assert ask(org, "what_if_leaves", people=["ben"]).losses == []
 
 
 def test_the_proof_is_a_substantial_change_that_they_wrote(org, repo):
@@ -128,7 +165,7 @@ _COUNT = st.integers(-1, 9000)
 def test_what_survives_of_a_file_rests_on_its_own_later_edits(rows):
     def surviving(rows):
         file, *sizes = np.array(rows).T
-        edits = Edits(file, file, file, *sizes)
+        edits = Edits(file, file, file, *sizes, file * 0)
         assert (lines_written(edits) > 0).all()
         return part_surviving(edits, file, np.ones(len(file), bool))
 
