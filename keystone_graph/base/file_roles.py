@@ -33,6 +33,7 @@ _BY_NAME: dict[FileRole, re.Pattern[str]] = {
         r"|slnx|nuspec|ruleset|runsettings|dotsettings|config|podspec|pbxproj|xcconfig|sample|dist"
         r"|wrap|webmanifest|snap|golden|ambr|api)"
         r"|(?:requirements|constraints)[\w.-]*\.in|versions?\.tf|config\.ru|proguard[\w-]*\.pro"
+        r"|(?:flake|shell|default)\.nix"
         r"|(?:brew|danger|guard|vagrant)file|module-info\.java|(?:global)?assemblyinfo\.cs"
     ),
     "script": re.compile(r".+\.(?:sh|bash|zsh|ps1|bat|cmd|cake)|cake\.cs|magefile\.go"),

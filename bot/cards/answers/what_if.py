@@ -120,12 +120,12 @@ def _outcome(data: WhatIf, rows: Sequence[Sequence[ModuleLoss]]) -> str:
 def _tally(data: WhatIf) -> Markup:
     broken, others = data.modules, len(data.losses) - len(data.modules)
     if not broken:
-        return plain(f"No module breaks, but they are missed in {others:,}.")
+        return plain(f"No module breaks, but they leave a gap in {count(others, 'module')}.")
     but = {
         "broken already": sum(one.status_before in BROKEN for one in broken),
         "supporting code": sum(one.supporting for one in broken),
     }
-    rest = others and f"they are missed in {others:,} more"
+    rest = others and f"a gap in {others:,} more"
     return join([breakage_count([one.status for one in broken], but), rest])
 
 
