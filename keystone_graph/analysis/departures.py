@@ -20,7 +20,6 @@ from keystone_graph.analysis.scope import EVERYWHERE, Scope
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.db.database import Row
 
-LEAST_SHARE = 0.005  # of a module. With less, none of its files is theirs
 LEAST_HANDED_OVER = 0.1  # of the largest loss
 BUSY_FILES_NEED = 2
 
@@ -99,9 +98,8 @@ def without_history(snapshot: Snapshot, leavers: Collection[str], scope: Scope) 
 
 def losses(snapshot: Snapshot, leavers: Collection[str], scope: Scope = EVERYWHERE) -> list[Loss]:
     """The largest first."""
-    least = LEAST_SHARE if len(leavers) == 1 else 0  # together, small shares add up
     by_module = defaultdict(list)
-    for row in sorted(known_by(snapshot, leavers, least), key=lambda row: -row["share"]):
+    for row in sorted(known_by(snapshot, leavers), key=lambda row: -row["share"]):
         by_module[row["module"]].append(row)
     others = defaultdict(list)
     for row in known_by(snapshot, set(snapshot.leaving).difference(leavers)):

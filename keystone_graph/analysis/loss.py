@@ -33,7 +33,7 @@ class Stake(NamedTuple):
 
     work: float
     files: list[str]  # theirs, the most needed first
-    shared: list[str]  # those of which they wrote much, or nearly all that is by people who stay
+    shared: list[str]  # those that they wrote much of, put together, or are the last to write in
 
 
 class Exposure(NamedTuple):
@@ -58,12 +58,14 @@ def stake_of(
     for file in files:
         own = round(sum(share for one, share in file.writers.items() if one in leavers), 6)
         if file.need and own:
-            absent = sum(
-                share for one, share in file.writers.items() if one in gone and one not in leavers
+            others = (
+                share
+                for one, share in file.writers.items()
+                if one not in leavers and one not in gone
             )
-            part = _part_theirs(own, absent)
+            part = _part_theirs(own, sum(others))
             work += part * file.need
-            if file.path and own > 0.5:
+            if file.path and own - file.moved > 0.5:
                 theirs.append(file.path)
             elif file.path and (own >= MUCH_OF_A_FILE or part >= LAST_WRITER):
                 shared.append(file.path)
@@ -108,20 +110,20 @@ def _exposure(files: Sequence[ModuleFile], gone: Container[str]) -> Exposure:
     alone: dict[str, float] = defaultdict(float)
     absent = set[str]()
     for file in (file for file in files if file.need):
-        lost = {person: share for person, share in file.writers.items() if person in gone}
-        absent.update(lost)
-        for person, share in file.writers.items():
-            if person not in lost and (part := _part_theirs(share, sum(lost.values()))):
+        staying = {person: share for person, share in file.writers.items() if person not in gone}
+        absent.update(file.writers.keys() - staying)
+        for person, share in staying.items():
+            if part := _part_theirs(share, sum(staying.values()) - share):
                 alone[person] += part * file.need
     main = max(sorted(alone), key=alone.__getitem__, default=None)
     stake = stake_of(files, {*absent, main} if main else absent)
     return Exposure(sum(file.need for file in files), dict(alone), main, stake)
 
 
-def _part_theirs(share: float, absent: float) -> float:
-    """`absent` is the share of other writers who have gone."""
+def _part_theirs(share: float, staying: float) -> float:
+    """`staying` is the share of the other writers who are still here."""
     if share < SOME_OF_A_FILE:
         return 0
-    is_last = share >= NEARLY_ALL * (1 - absent)
+    is_last = share >= NEARLY_ALL * (share + staying)
     part = (share - THEIRS_FROM) / (WHOLLY_THEIRS - THEIRS_FROM)
     return min(1.0, max(LAST_WRITER * is_last, part))

@@ -28,9 +28,9 @@ WRITTEN = Query(
     """,
 )
 
-# By file its path, its changes and its number of writers; then each writer, and their share.
+# By file its path, changes, moved part and number of writers; then each writer, and their share.
 _decode = msgspec.json.Decoder(
-    tuple[list[str], list[float], list[int], list[str], list[float]]
+    tuple[list[str], list[float], list[float], list[int], list[str], list[float]]
 ).decode
 
 
@@ -38,6 +38,7 @@ class ModuleFile(NamedTuple):
     path: str  # empty where a whole module stands for its files
     need: float  # about its changes in the last nine months; 0 beside its module's real code
     writers: dict[str, float]  # each one's share of its lines
+    moved: float = 0  # the part of those that was only brought from other files
 
 
 class ModuleFiles:
@@ -59,11 +60,11 @@ class ModuleFiles:
         if row["written"] is None:
             yield ModuleFile("", row["recent"] + standing, dict(row["holders"]))
             return
-        paths, changes, counts, people, shares = _decode(row["written"])
+        paths, changes, moves, counts, people, shares = _decode(row["written"])
         decay = 0.5 ** (max(0, self._as_of - (row["last"] or 0)) / BUSY_HALF_LIFE)
         decay *= DORMANT_NEED if row["dormant"] else 1
         standing /= sum(map(bool, changes)) or 1
         writers = zip(people, shares, strict=True)
-        for path, busy, count in zip(paths, changes, counts, strict=True):
+        for path, busy, moved, count in zip(paths, changes, moves, counts, strict=True):
             need = busy and busy * decay + standing
-            yield ModuleFile(printable(path), need, dict(islice(writers, count)))
+            yield ModuleFile(printable(path), need, dict(islice(writers, count)), moved)

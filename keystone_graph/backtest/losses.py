@@ -83,8 +83,8 @@ def _files_of_main_writers(past: PastRepo) -> dict[int, Ints]:
     edits, files = facts.history.edits, len(facts.layout.module)
     file = facts.places.of_path[edits.path]
     age = past.as_of - facts.history.changes.at[edits.change]
-    added = added_and_removed(edits)[0] * np.exp2(-age / YEAR)
-    added *= credit.counts[edits.change] & facts.layout.is_product[file]
+    added = (added_and_removed(edits)[0] + edits.lines_moved.clip(min=0)) * np.exp2(-age / YEAR)
+    added *= facts.layout.is_product[file]
     writers = where(credit.writers, credit.writers.person != NONE)
     row, writer = matches(edits.commit, writers.commit)
     groups = group_by(pair(file[row], writers.person[writer]))

@@ -47,7 +47,7 @@ class ModuleLoss(Model):
     loss: float
     """The work that will be needed in their files, in changes."""
     files: list[str]
-    """The first few of theirs, the most needed first. Failing that, those they wrote much of."""
+    """The first few of theirs, the most needed first. Failing that, those they had a part in."""
     file_count: int
     """How many are theirs."""
     judged: bool

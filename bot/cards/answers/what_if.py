@@ -157,7 +157,7 @@ def _add_loss(card: Card, module: ModuleLoss) -> None:
         module.successors[:1],
         [one for one in module.successors[1:] if one.placed and one.share],
     )
-    whose = "Their files: {}" if module.file_count else "Wrote part of {}"
+    whose = "Their files: {}" if module.file_count else "Had a large part in {}"
     status = module.status if module.judged else None
     card.section(
         lines(

@@ -67,10 +67,13 @@ class Earnings(Struct):
     commit: Ints
     file: Ints
     lines: Floats  # that it added, and that were not rewritten since
+    moved: Floats  # those of them that came from another file, and earn nothing
     credit: Floats
 
 
 class UnsignedLines(Struct):
+    """Those that came in a change which earns nothing, such as an import."""
+
     change: Ints
     file: Ints
     lines: Floats
@@ -207,13 +210,14 @@ def _earnings(
     most = np.divide(live, minor, out=np.full(modules, np.inf), where=(live > 0) & (minor > 0))
     credit *= np.where(is_own, 1, np.minimum(rules.minor_weight, MOST_MINOR_CREDIT * most)[module])
     added, removed = added_and_removed(edits)
-    # Lines that were moved in, or came in a change that earns nothing, are no known writer's.
-    others = (edits.lines_moved + (added - removed) * ~is_counted).clip(min=0) * surviving
+    others = ((added - removed + edits.lines_moved) * ~is_counted).clip(min=0) * surviving
     unsigned = where(
         UnsignedLines(edits.change, facts.places.of_path[edits.path], others), others > 0
     )
-    own = (added.clip(min=TRACE) * np.where(stands, surviving, TRACE))[rows]
-    return worth, Earnings(touch, edits.commit[rows], file, own, credit), unsigned
+    left = np.where(stands, surviving, TRACE)
+    moved = (edits.lines_moved.clip(min=0) * left)[rows]
+    own = (added.clip(min=TRACE) * left)[rows] + moved
+    return worth, Earnings(touch, edits.commit[rows], file, own, moved, credit), unsigned
 
 
 def _writers(history: History, humans: Authors, who: Ints, person_of: Ints) -> Writers:

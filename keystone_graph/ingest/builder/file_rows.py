@@ -44,6 +44,7 @@ class Written(Struct):
     file: Ints
     person: Ints
     share: Floats
+    moved: Floats  # the part of the file that anyone brought from other files
 
 
 def written_shares(knowledge: Knowledge) -> Written:
@@ -67,7 +68,8 @@ def written_shares(knowledge: Knowledge) -> Written:
     groups = group_by(pair(file, person + 1))
     own = groups.sum(np.concatenate([lines[row] * writers.part_of_lines[writer], lines[alone]]))
     file = file[groups.first]
-    found = Written(file, person[groups.first], own / whole[file])
+    moved = sums(earnings.file, files, earnings.moved * faded(earnings.file, at))
+    found = Written(file, person[groups.first], own / whole[file], moved[file] / whole[file])
     found = where(found, order_by(found.file, -found.share))
     return where(found, (found.share >= LEAST_WRITTEN) | run_starts(found.file))
 
@@ -91,10 +93,16 @@ def module_files(knowledge: Knowledge, person_ids: Sequence[str]) -> Lazy:
     size = np.where(facts.file_bytes < 0, SMALL_FILE_BYTES, facts.file_bytes.clip(min=1))
     busy *= layout.at_stake * (size / SMALL_FILE_BYTES).clip(max=1)
 
-    rows = leaders.file[order_by(layout.module[leaders.file], -busy[leaders.file])]
+    leaders = where(leaders, order_by(layout.module[leaders.file], -busy[leaders.file]))
+    rows = leaders.file
     row, writer = matches(rows, written.file)
     module = layout.module[rows]
-    by_file = taken(facts.places.path, rows), _rounded(busy[rows]), np.bincount(row)
+    by_file = (
+        taken(facts.places.path, rows),
+        _rounded(busy[rows]),
+        leaders.moved.round(2),
+        np.bincount(row),
+    )
     people = taken([*person_ids, NOBODY], written.person[writer])
     by_writer = people, written.share[writer].round(DIGITS)
     return mapped(

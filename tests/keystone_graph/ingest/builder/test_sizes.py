@@ -109,7 +109,7 @@ def test_moving_code_to_another_file_is_not_writing_it(org, repo):
     repo.pr("ben", {"x/a.py": "".join(text[:600]), "x/b.py": "".join(text[600:]) + lines(5)})
     sync_repos(org, repo)
     assert shares(org, "x")["al"] > 0.95
-    assert ask(org, "what_if_leaves", people=["ben"]).losses == []
+    assert [one.file_count for one in ask(org, "what_if_leaves", people=["ben"]).losses] == [0]
 
 
 def test_the_proof_is_a_substantial_change_that_they_wrote(org, repo):
