@@ -11,6 +11,7 @@ from bot.cards.markup import (
     Markup,
     agents_words,
     bar,
+    cite,
     cite_titled,
     code,
     file_names,
@@ -79,7 +80,7 @@ def keystone_lines(keystone: KeystonePerson) -> Markup:
             [
                 fmt("{} {} {}", bar(one.share), percent(one.share), code(short_module(one.module))),
                 file_names(one.files, most=1),
-                *map(cite_titled, one.evidence[:1]),
+                cite(one.evidence[:1]),
             ]
         )
         for one in keystone.modules[:2]

@@ -111,7 +111,7 @@ def _outcome(data: WhatIf, rows: Sequence[Sequence[ModuleLoss]]) -> str:
         return breakage_count([one.status for one in data.modules])  # the most is further down
     if rows:
         first = short_module(rows[0][0].module)
-        return f"most {'was' if data.inactive_since else 'is'} lost in {first}"
+        return f"the largest gap is in {first}"
     if data.unjudged:
         return f"{count(len(data.unjudged), 'module')} of theirs cannot be judged"
     return "no break seen, but some code has no history" if data.without_history else ""

@@ -72,7 +72,8 @@ def test_every_card_is_valid_pings_nobody_and_leads_to_real_tools(world):
 def test_the_what_if_card(world):
     message = render([result(world, "what_if_leaves", people=["ada"])])
     assert (
-        message.blocks[0]["text"]["text"] == "If Ada Lovelace leaves: most is lost in shop:parser"
+        message.blocks[0]["text"]["text"]
+        == "If Ada Lovelace leaves: the largest gap is in shop:parser"
     )
     assert message.blocks[1]["elements"][0]["text"].startswith("1 module fragile")
     first, files, second, third = message.blocks[2]["text"]["text"].splitlines()

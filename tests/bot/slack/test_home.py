@@ -20,7 +20,7 @@ def test_picking_who_leaves_solves_the_wall_again_and_leads_to_a_plan(office, sl
     assert "worse" not in office.home(office.pat)
 
     home = pick(office, office.pat, "ada")
-    assert "If Ada Lovelace leaves: most is lost in shop:parser" in home
+    assert "If Ada Lovelace leaves: the largest gap is in shop:parser" in home
     assert "*shop* · 1 worse" in home
     assert "If Ada Lovelace and Ben Okafor leave" in pick(office, office.pat, "ada", "ben", "gone")
 

@@ -51,7 +51,7 @@ def test_a_healthy_module_leads_if_they_are_alone_in_its_busiest_files(synced):
     assert (mail.module, mail.status) == ("shop:mail", "orphaned")
     assert {one.module for one in rest if one.supporting} == {"shop:.github", "shop:sample-app"}
     assert answer.modules == [mail, *rest]
-    assert "most is lost in shop:core" in card(synced, "what_if_leaves", people=["ada"])
+    assert "the largest gap is in shop:core" in card(synced, "what_if_leaves", people=["ada"])
 
 
 def test_every_list_has_that_order(synced):
