@@ -6,7 +6,7 @@ import pytest
 
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.file_roles import is_supporting
-from tests.support.asking import ask, card, sync_repos
+from tests.support.asking import ask, card, erase_from_org, sync_repos
 from tests.support.repos import END, Repo, lines
 from tests.support.team import PAT
 
@@ -143,3 +143,16 @@ def test_migrations_are_one_module(org, repo):
 )
 def test_supporting_code(path, supports):
     assert is_supporting(path) == supports
+
+
+def test_a_long_description_is_cut_only_once_an_erased_name_is_out_of_it(org, repo):
+    said = "Prices each order and takes the payment, and is kept running by Johanna Lindqvist now."
+    repo.commit("al", {"core/README.md": f"# Core\n\n{said}\n"})
+    for _ in range(6):
+        repo.write("al", {"core/a.py": 30})
+    repo.write("Johanna Lindqvist <johanna@acme.test>", {"core/b.py": 5})
+    sync_repos(org, repo)
+    erase_from_org(Snapshot(org), Snapshot(org).directory.people["Johanna Lindqvist"])
+    (core,) = ask(org, "what_if_leaves", people=["al"]).losses
+    assert core.about.startswith("Prices each order")
+    assert "Johanna" not in core.about
