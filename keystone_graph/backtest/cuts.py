@@ -13,8 +13,8 @@ from keystone_graph.base.settings import DAY, OrgSettings, Rules, Source
 from keystone_graph.base.text import fold, printable
 from keystone_graph.ingest.builder.facts import facts_of
 from keystone_graph.ingest.builder.history import NONE, read_history
-from keystone_graph.ingest.builder.identity import Identity
 from keystone_graph.ingest.builder.layout import module_finder
+from keystone_graph.ingest.builder.naming import Identity
 from keystone_graph.ingest.builder.people import People, WhoIsWho
 from keystone_graph.ingest.builder.usage import usage_of
 from keystone_graph.ingest.git.clones import branch_to_read, open_clone, remote_url

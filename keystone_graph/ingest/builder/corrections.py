@@ -10,7 +10,8 @@ from itertools import zip_longest
 
 from keystone_graph.base.settings import OrgSettings
 from keystone_graph.base.text import fold
-from keystone_graph.ingest.builder.identity import Identity, identify
+from keystone_graph.ingest.builder.identity import identify
+from keystone_graph.ingest.builder.naming import Identity
 from keystone_graph.ingest.builder.usage import Usage
 from keystone_graph.ingest.git.message import Signature
 from keystone_graph.memory.marks import WAS_A_BOT, WAS_ONE_PERSON, Mark

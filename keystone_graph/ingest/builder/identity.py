@@ -9,17 +9,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from keystone_graph.base.names import (
-    SHORTEST_HANDLE,
-    first_and_last,
-    is_full_name,
-    name_key,
-    plain_name,
-    squash,
-)
+from keystone_graph.base.names import SHORTEST_HANDLE, is_full_name, name_key, plain_name, squash
 from keystone_graph.base.settings import OrgSettings
-from keystone_graph.base.text import fold, handles_for, sanitize
-from keystone_graph.ingest.builder.bots import is_a_job, is_bot, is_coding_agent
+from keystone_graph.base.text import fold, handles_for
+from keystone_graph.ingest.builder.bots import is_a_job, is_bot
+from keystone_graph.ingest.builder.naming import Identity, name_bot, name_person
 from keystone_graph.ingest.builder.shared_addresses import personal_addresses
 from keystone_graph.ingest.builder.single_names import Bearer, same_by_one_word
 from keystone_graph.ingest.builder.strays import AGAINST_A_NICKNAME, find_strays, outweighs
@@ -27,19 +21,7 @@ from keystone_graph.ingest.builder.usage import NAME_HALF_LIFE, Record, Signing,
 from keystone_graph.ingest.git.mailmap import noreply_login
 from keystone_graph.ingest.git.message import Signature
 
-MAX_NAME = 80
 _MAILBOX, _MAILBOX_AND_FIRM = re.compile(r"[^@]*"), re.compile(r"[^@]*@[^.]*")
-
-
-@dataclass(eq=False)
-class Identity:
-    id: str
-    name: str
-    login: str | None
-    bot: bool
-    names: list[str]  # every login and name, for looking them up
-    addresses: list[str]  # for matching only
-    agent: bool = False  # a bot that writes code
 
 
 @dataclass(eq=False)
@@ -325,23 +307,14 @@ class _Matcher:
         return handles | {squash(one.email.partition("@")[0]) for one in group.signatures}
 
     def _identities(self) -> dict[Signature, Identity]:
-        found = {
-            one: Identity(
-                "",
-                sanitize(self._logins[one] or one.name)[:MAX_NAME],
-                None,
-                True,
-                [],
-                [],
-                is_coding_agent(one._replace(login=self._logins[one])),
-            )
-            for one in self._bots
-        }
+        found = {one: name_bot(one._replace(login=self._logins[one])) for one in self._bots}
         taken = set()
         # Of namesakes the first keeps the plain id, so that a newcomer takes over nobody's records.
         groups = self._distinct(self._groups)
         for group in sorted(groups, key=lambda one: (not one.logins, self._record(one).first)):
-            identity = self._describe(group)
+            identity = name_person(
+                group.signatures, self._uses, self._logins, self._addresses, group.chosen or ""
+            )
             plain_id, namesake = identity.id, 1
             while fold(identity.id) in taken:
                 namesake += 1
@@ -349,55 +322,3 @@ class _Matcher:
             taken.add(fold(identity.id))
             found.update(dict.fromkeys(group.signatures, identity))
         return found | {stray: found[owner] for stray, owner in self._strays.items()}
-
-    def _describe(self, group: _Group) -> Identity:
-        names = defaultdict[str, float](float)
-        logins = defaultdict[str, float](float)
-        for one in sorted(group.signatures):
-            names[
-                " ".join(sanitize(one.name or one.email.partition("@")[0]).split())[:MAX_NAME]
-            ] += self._uses[one]
-            logins[sanitize(self._logins[one])[:MAX_NAME]] += self._uses[one] + 1000 * bool(
-                one.login
-            )
-        names.pop("", None)
-        logins.pop("", None)
-        former = [
-            sanitize(word) for one in group.signatures for word in one.formerly if "@" not in word
-        ]
-        chosen = sanitize(group.chosen or "")
-        login = max(logins, key=lambda one: (fold(one) == fold(chosen), logins[one]), default=None)
-        name = _best_name(names, chosen) if names else login or "Unknown"
-        return Identity(
-            id=login or chosen or name,
-            name=plain_name(name),
-            login=login,
-            bot=False,
-            names=sorted({*names, *map(plain_name, names), *logins, chosen, *former} - {""}),
-            addresses=sorted(
-                {address for one in group.signatures for address in self._addresses[one]}
-            ),
-        )
-
-
-def _best_name(uses: Mapping[str, float], chosen: str) -> str:
-    """The full name that is most in use, in its plainest form among those written."""
-    in_any_form = defaultdict[str, float](float)
-    for name, use in uses.items():
-        in_any_form[first_and_last(name_key(name))] += use
-
-    def rank(name: str) -> tuple[float, ...]:
-        plain = plain_name(name)
-        has_case = not (plain.islower() or plain.isupper())
-        use = in_any_form[first_and_last(name_key(name))]
-        return (
-            bool(name_key(name)),
-            " " in plain,
-            name == chosen,
-            has_case,
-            use,
-            name == plain,
-            uses[name],
-        )
-
-    return max(uses, key=rank)

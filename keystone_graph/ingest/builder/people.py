@@ -14,7 +14,7 @@ from keystone_graph.db.parts import GraphPart
 from keystone_graph.ingest.builder.bots import is_bot
 from keystone_graph.ingest.builder.corrections import Corrections
 from keystone_graph.ingest.builder.history import NONE
-from keystone_graph.ingest.builder.identity import Identity
+from keystone_graph.ingest.builder.naming import Identity
 from keystone_graph.ingest.builder.usage import Usage
 from keystone_graph.ingest.git.message import Signature
 from keystone_graph.memory.erased import Erased
