@@ -20,6 +20,7 @@ from keystone_graph.backtest.past_repo import PastRepo
 from keystone_graph.backtest.table import format_table
 from keystone_graph.base.settings import OrgSettings
 from keystone_graph.base.text import fold
+from keystone_graph.connectors.codeowners.rules import parse
 from keystone_graph.db.columns import flags, matches, run_starts, where
 from keystone_graph.db.database import Database
 from keystone_graph.ingest.builder.history import NONE
@@ -44,11 +45,10 @@ def listed_owners(codeowners: str, past: PastRepo) -> dict[str, set[int]]:
         for at, one in people
         for key in (*one.names, *(address.partition("@")[0] for address in one.addresses))
     } | {fold(one.login): at for at, one in people if one.login}
-    lines = (line.partition("#")[0].split() for line in codeowners.splitlines())
     return {
-        pattern.removesuffix("*").strip("/"): found
-        for pattern, *owners in filter(None, lines)
-        if (found := {known[key] for one in owners if (key := fold(one[1:])) in known})
+        rule.pattern.removesuffix("*").strip("/"): found
+        for rule in parse(codeowners)
+        if (found := {known[key] for one in rule.owners if (key := fold(one[1:])) in known})
     }
 
 

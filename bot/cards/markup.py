@@ -26,9 +26,8 @@ NOT_JUDGED = "⚪ Too little history"
 
 # What Slack would format. It has no way to escape these, but leaves a code span as it is.
 _LOOKS_FORMATTED = re.compile(r"\*.*\*|~.*~|(?<![^\W_])_.*_(?![^\W_])|(?<![\w:]):[\w+-]+:(?![\w:])")
-_TICKETS = re.compile(
-    r"^(?:\[[A-Z]+-\d+\][ ,:]*)+(?=\w)"
-)  # they would fill all the room of a title
+# They would fill all the room of a title.
+_TICKETS = re.compile(r"^(?:\[[A-Z]+-\d+\][ ,:]*)+(?=\w)")
 _WHOLE_PIECES = re.compile(r"<[^<>]*>|`[^`]*`|&\w+;|.", re.DOTALL)
 
 
@@ -115,8 +114,12 @@ def listing(words: Sequence[str], most: int = 3) -> str:
 
 
 def some_modules(modules: Sequence[str], most: int = 3) -> Markup:
-    rest = len(modules) - most
-    return join([*map(code, modules[:most]), rest > 0 and f"{rest:,} more"], ", ")
+    return _and_more(modules[:most], len(modules))
+
+
+def _and_more(shown: Sequence[str], total: int) -> Markup:
+    rest = total - len(shown)
+    return join([*map(code, shown), rest > 0 and f"{rest:,} more"], ", ")
 
 
 def cite(evidence: Iterable[Evidence]) -> Markup:
@@ -187,8 +190,7 @@ def file_names(paths: Sequence[str], total: int = 0, most: int = 3) -> Markup:
         else name
         for path, name in zip(paths, names, strict=False)
     ]
-    rest = total - len(shown)
-    return join([*map(code, shown), rest > 0 and f"{rest:,} more"], ", ")
+    return _and_more(shown, total)
 
 
 def module_line(status: Status | None, module: str, mark: ModuleMark, *more: object) -> Markup:

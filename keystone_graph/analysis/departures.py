@@ -106,11 +106,11 @@ def losses(snapshot: Snapshot, leavers: Collection[str], scope: Scope = EVERYWHE
         others[row["module"]].append(row)
     every = (snapshot.directory.modules[id_] for id_ in by_module if id_ in scope)
     files = snapshot.module_files.of([module.id for module in every if can_be_lost(module)])
-    retentions, rules, found = Retentions(snapshot), snapshot.rules, []
+    retentions, gone, rules, found = Retentions(snapshot), Gone(snapshot), snapshot.rules, []
     for id_, own_files in files.items():
         module, rows = snapshot.directory.modules[id_], by_module[id_]
         shares = {row["person"]: row["share"] for row in rows}
-        stake = stake_of(own_files, leavers, Gone(snapshot))
+        stake = stake_of(own_files, leavers, gone)
         is_held = is_watched(module, rules) and holds_enough(shares.values(), rules)
         if is_held or stake.files or stake.shared:
             shares |= {row["person"]: row["share"] for row in others[id_]}

@@ -114,7 +114,7 @@ class Module:
     changes: int
     recent: int  # changes within the pace window
     recent_work: float  # the sum of their shares in this module
-    recent_credit: float  # and of what they earned in it
+    recent_credit: float  # the sum of what they earned in it
     work: float  # what all its changes earned, decayed
     total: float  # everyone's knowledge
     last: int | None

@@ -110,9 +110,11 @@ def _judged(module: Module, today: Retention, exposure: Exposure) -> Judged:
     return Judged(module, today, exposure, loss, main if is_alone else None)
 
 
-def judge_modules(snapshot: Snapshot, modules: Sequence[Module]) -> list[Judged]:
+def judge_modules(
+    snapshot: Snapshot, retentions: Retentions, modules: Sequence[Module]
+) -> list[Judged]:
     """The largest loss first."""
-    retentions, exposed = Retentions(snapshot), exposures(snapshot, modules)
+    exposed = exposures(snapshot, modules)
     judged = (_judged(one, retentions.today(one), exposed[one.id]) for one in modules)
     return sorted(judged, key=lambda one: by_loss(one.module, one.loss))
 
@@ -120,7 +122,8 @@ def judge_modules(snapshot: Snapshot, modules: Sequence[Module]) -> list[Judged]
 def scan_risks(
     snapshot: Snapshot, modules: Sequence[Module], repo: str | None, limit: int
 ) -> RiskScan:
-    watched = judge_modules(snapshot, Retentions(snapshot).unaccepted(modules))
+    retentions = Retentions(snapshot)
+    watched = judge_modules(snapshot, retentions, retentions.unaccepted(modules))
     owners = absent_owners(snapshot, [one.module for one in watched])
     risky = [one for one in watched if one.today.status != "healthy" or one.lone_writer]
     only_owners = owners.keys() - {one.module.id for one in risky}
@@ -164,7 +167,7 @@ def scan_risks(
         absent_owner=len(owners),
         accepted=[
             AcceptedRisk(module=module.id, reason=mark.text, until=mark.until)
-            for module in Retentions(snapshot).watched(modules)
+            for module in retentions.watched(modules)
             if module.mark == "accepted"
             for mark in [snapshot.directory.module_marks[module.id]]
         ],

@@ -46,7 +46,7 @@ class Trial:
 
 
 def trials(replay: Replay, like: Org) -> Iterator[Trial]:
-    """One for each cut, oldest first. `like` only lends its database."""
+    """One for each cut, oldest first. `like` lends its database and its settings."""
     cuts = replay.cuts()
     while True:
         with gc_paused():

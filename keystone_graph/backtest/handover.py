@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from statistics import fmean
 from typing import NamedTuple
 
 from keystone_graph.analysis.files import Edit, FileHistory
 from keystone_graph.backtest.cuts import Cut, departed
+from keystone_graph.backtest.means import mean_by_method
 from keystone_graph.base.file_roles import is_code
 from keystone_graph.base.results import Model
 from keystone_graph.base.settings import DAY, Rules
@@ -111,16 +111,9 @@ def score_handovers(repositories: Mapping[str, Sequence[HandoverCase]]) -> Hando
 
 
 def _scores(repositories: Iterable[Sequence[HandoverCase]]) -> FileScores:
-    filled = [cases for cases in repositories if cases]
-    return FileScores(
-        cases=sum(map(len, filled)),
-        needed_at_10={
-            method: fmean(fmean(one.needed[method] for one in cases) for cases in filled)
-            if filled
-            else None
-            for method in FILE_METHODS
-        },
-    )
+    needed = [[one.needed for one in cases] for cases in repositories]
+    means = mean_by_method(needed, FILE_METHODS)
+    return FileScores(cases=sum(map(len, needed)), needed_at_10=means)
 
 
 def _lately(file: FileHistory, as_of: int) -> float:

@@ -1,14 +1,14 @@
 """Whether the modules that a what-if puts first are those whose files went on to need work."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from statistics import fmean
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import numpy as np
 
 from keystone_graph.analysis.departures import losses
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.backtest.cuts import STEP, YEAR, Cut
+from keystone_graph.backtest.means import mean_by_method
 from keystone_graph.backtest.past_repo import PastRepo
 from keystone_graph.base.results import Model
 from keystone_graph.db.columns import Ints, group_by, matches, pair, sums, where
@@ -64,17 +64,9 @@ def score_losses(repositories: Mapping[str, Sequence[LossCase]]) -> LossScores:
     return LossScores(**vars(_scores(repositories.values())), repositories=each)
 
 
-def _scores(repositories: Iterable[Sequence[LossCase]]) -> NeededScores:
-    filled = [cases for cases in repositories if cases]
-    return NeededScores(
-        cases=sum(map(len, filled)),
-        needed_at_4={
-            method: fmean(fmean(one[method] for one in cases) for cases in filled)
-            if filled
-            else None
-            for method in LOSS_METHODS
-        },
-    )
+def _scores(repositories: Collection[Sequence[LossCase]]) -> NeededScores:
+    means = mean_by_method(repositories, LOSS_METHODS)
+    return NeededScores(cases=sum(map(len, repositories)), needed_at_4=means)
 
 
 def _files_of_main_writers(past: PastRepo) -> dict[int, Ints]:

@@ -40,7 +40,8 @@ class Fix(Model):
 
 def fix_first(snapshot: Snapshot, modules: Sequence[Module]) -> list[Fix]:
     """In the order of `risk`, each with another learner where there is one."""
-    judged = judge_modules(snapshot, Retentions(snapshot).unaccepted(modules))
+    retentions = Retentions(snapshot)
+    judged = judge_modules(snapshot, retentions, retentions.unaccepted(modules))
     risky = [(one.module, one.today) for one in judged if one.today.status != "healthy"]
     ids = [module.id for module, _ in risky[:MOST_FIXES]]
     candidates = candidates_for(snapshot, ids, (), CANDIDATES_EACH)

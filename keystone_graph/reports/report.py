@@ -160,11 +160,14 @@ def _achieved(snapshot: Snapshot, scope: Scope, since: date) -> Achieved:
     recovered = set()
     for start, ids in worked.items():
         days = sorted([start, snapshot.as_of])
-        unclear = risk_changes_since(snapshot, end_of(start), scope).unclear
         statuses = Trend(snapshot, [directory.modules[one] for one in ids], days).statuses
-        for module, (then, now) in statuses.items():
-            if then not in (None, "healthy") and now == "healthy" and module not in unclear:
-                recovered.add(module)
+        healed = {
+            module
+            for module, (then, now) in statuses.items()
+            if then not in (None, "healthy") and now == "healthy"
+        }
+        if healed:  # what is unclear takes a replay of the whole scope
+            recovered |= healed - risk_changes_since(snapshot, end_of(start), scope).unclear.keys()
     achieved.modules_recovered = len(recovered)
     achieved.answers = sum(
         one.state in ("answered", "confirmed")

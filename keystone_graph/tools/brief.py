@@ -147,7 +147,7 @@ def handover_brief(context: Context, args: BriefArgs) -> Brief | Nothing:
 
 
 def _of_person(snapshot: Snapshot, person: Person) -> list[Stake]:
-    """Where they would be missed; failing that, what they hold a real part of."""
+    """Where they would be missed; failing that, wherever they leave a gap."""
     lost = losses(snapshot, [person.id])
     return [(person.id, loss.module) for loss in to_hand_over(lost) or lost]
 

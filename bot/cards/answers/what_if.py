@@ -153,10 +153,8 @@ def _siblings(row: Sequence[ModuleLoss]) -> Markup:
 
 def _add_loss(card: Card, module: ModuleLoss) -> None:
     was = module.status_before if module.status_before in BROKEN else None
-    best, others = (
-        module.successors[:1],
-        [one for one in module.successors[1:] if one.placed and one.share],
-    )
+    best = module.successors[:1]
+    others = [one for one in module.successors[1:] if one.placed and one.share]
     whose = "Their files: {}" if module.file_count else "Had a large part in {}"
     status = module.status if module.judged else None
     card.section(

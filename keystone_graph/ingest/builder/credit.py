@@ -55,7 +55,7 @@ class Contributions(Struct):
     change: Ints
     person: Ints
     authored: Flags
-    weight: Floats  # whatever each wrote of it
+    weight: Floats  # a review's, or an equal part for each author, however much they wrote
     state: Ints  # of a review, among the history's words
     seen: Ints  # when they did it
 
@@ -90,7 +90,7 @@ class Writers(Struct):
 
 @dataclass
 class Credit:
-    """The tables have only the changes that count. The flags are by change."""
+    """The flags are by change. Unless it says so, a table has only the changes that count."""
 
     counts: Flags
     by_agent: Flags  # a coding agent is among its authors
@@ -195,25 +195,21 @@ def _earnings(
     stands = is_counted & (reverted_by(history) == NONE)[edits.change]
     surviving = part_surviving(edits, file, stands & facts.places.is_present[file])
 
+    added, removed = added_and_removed(edits)
+    others = ((added - removed + edits.lines_moved) * ~is_counted).clip(min=0) * surviving
+    unsigned = where(UnsignedLines(edits.change, file, others), others > 0)
+
     rows = np.flatnonzero(is_counted & (layout.module[file] != NONE))
-    change, file, lines = (
-        edits.change[rows],
-        file[rows],
-        (lines * np.where(stands, surviving, rules.minor_weight))[rows],
-    )
+    change, file = edits.change[rows], file[rows]
+    earning = (lines * np.where(stands, surviving, rules.minor_weight))[rows]
     module, is_own = layout.module[file], layout.is_own[file]
     touch = np.searchsorted(pair(touches.change, touches.module), pair(change, module))
     worth = worth_of(whole)
-    credit = worth[change] * lines / whole[change]
+    credit = worth[change] * earning / whole[change]
     decayed = credit * decay_in_module(touches, history.changes.at, modules, rules.half_life)[touch]
     live, minor = (sums(module, modules, decayed * one) for one in (is_own, ~is_own))
     most = np.divide(live, minor, out=np.full(modules, np.inf), where=(live > 0) & (minor > 0))
     credit *= np.where(is_own, 1, np.minimum(rules.minor_weight, MOST_MINOR_CREDIT * most)[module])
-    added, removed = added_and_removed(edits)
-    others = ((added - removed + edits.lines_moved) * ~is_counted).clip(min=0) * surviving
-    unsigned = where(
-        UnsignedLines(edits.change, facts.places.of_path[edits.path], others), others > 0
-    )
     left = np.where(stands, surviving, TRACE)
     moved = (edits.lines_moved.clip(min=0) * left)[rows]
     own = (added.clip(min=TRACE) * left)[rows] + moved

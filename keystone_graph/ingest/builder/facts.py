@@ -48,7 +48,7 @@ from keystone_graph.ingest.repos.contents import Contents, load_contents
 from keystone_graph.ingest.repos.headers import by_folder
 
 # Raise it whenever the same commits and files give other facts.
-FACTS_VERSION = 3
+FACTS_VERSION = 4
 
 
 class DocumentFact(NamedTuple):

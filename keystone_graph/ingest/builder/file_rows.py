@@ -78,7 +78,7 @@ def module_files(knowledge: Knowledge, person_ids: Sequence[str]) -> Lazy:
     """For each module, what `analysis/module_files.py` reads."""
     facts, written = knowledge.facts, written_shares(knowledge)
     layout, files = facts.layout, len(facts.layout.module)
-    leaders = where(written, places_in_runs(written.file) == 0)
+    leaders = where(written, run_starts(written.file))
     leader = largest(leaders.file, files, leaders.person + 1)
 
     # A change to four of one writer's files counts a half in each.

@@ -57,9 +57,8 @@ class Gains(Struct):
     live: Flags
     only_cosigned: Flags
     work: Floats  # not decayed
-    turns: (
-        Floats  # the same, if all changes were of one size. It foretells better who does the next
-    )
+    # The same, if all changes were of one size. It foretells better who does the next.
+    turns: Floats
     score: Floats
 
 

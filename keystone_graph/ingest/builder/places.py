@@ -49,7 +49,6 @@ class Places(Struct):
     is_present: Flags
     is_excluded: Flags
     folder: Ints  # among `folder_names`
-    name: Ints  # the same for files of the same name
     of_path: Ints  # the file that each of the history's paths is today
     folder_names: list[str]
     folder_moves: dict[str, str]
@@ -108,7 +107,6 @@ def place_files(
         present,
         excluded,
         ints(folders.setdefault(folder_of(path), len(folders)) for path in row_of),
-        group_by(digests_of(Strings.of(path.rpartition("/")[2] for path in row_of))).of,
         ints(map(row_of.__getitem__, today)),
         [*folders],
         whereabouts.folder_moves,
@@ -117,17 +115,14 @@ def place_files(
 
 
 def count_changes(history: History, places: Places, max_files: int) -> Counting:
-    changes = history.changes
-    every = Changed(history.edits.change, places.of_path[history.edits.path])
-    every = where(every, first_of_each(pair(every.change, every.file)))
+    changes, edits = history.changes, history.edits
+    by_edit = Changed(edits.change, places.of_path[edits.path])
+    every = where(by_edit, first_of_each(pair(by_edit.change, by_edit.file)))
     changed = where(every, ~places.is_excluded[every.file])
     edited, counted = (np.bincount(one.change, minlength=history.size) for one in (every, changed))
-    edits = history.edits
     is_reformat = _titled(history, edited - changes.added >= MASS_EDIT_FILES, is_reformatting)
     # Of a huge change only a feature earns: mostly new files, on a history that was there before.
-    is_new = edits.bytes_before == 0
-    new = Changed(edits.change[is_new], places.of_path[edits.path[is_new]])
-    new = where(new, ~places.is_excluded[new.file])
+    new = where(by_edit, (edits.bytes_before == 0) & ~places.is_excluded[by_edit.file])
     added = np.bincount(new.change, minlength=history.size)
     is_huge = counted > max_files
     of_huge = where(new, is_huge[new.change])

@@ -13,7 +13,7 @@ import msgspec
 
 from keystone_graph.base.text import printable
 from keystone_graph.ingest.git.description import description_of
-from keystone_graph.ingest.git.git import Git
+from keystone_graph.ingest.git.git import Git, as_lines
 from keystone_graph.ingest.git.lines import read_patches
 from keystone_graph.ingest.git.message import MAX_LINE, CommitMessage, Signature, parse_message
 from keystone_graph.ingest.git.subtrees import find_subtree_folder, foreign_history
@@ -140,7 +140,7 @@ def _compared(git: Git, asked: Sequence[str]) -> list[tuple[Commit, list[str]]]:
     """
     parsed: list[tuple[Commit, list[str]]] = []
     while len(parsed) < len(asked):
-        request = "".join(f"{line}\n" for line in asked[len(parsed) :]).encode()
+        request = as_lines(asked[len(parsed) :])
         done = git.attempt(*_DIFF, "-M", stdin=request, env={"GIT_FLUSH": "0"})
         parsed += _parse(done.stdout, compared_content=True)
         if len(parsed) < len(asked):
@@ -154,8 +154,7 @@ def _add_moves_of_merges(git: Git, merges: Mapping[str, Commit]) -> None:
     """Only the few that have a path which no parent has are compared with their parents."""
     if not merges:
         return
-    request = "".join(f"{sha}\n" for sha in merges).encode()
-    output = git.run(*_UNLIKE_ANY_PARENT, stdin=request, env={"GIT_FLUSH": "0"})
+    output = git.run(*_UNLIKE_ANY_PARENT, stdin=as_lines(merges), env={"GIT_FLUSH": "0"})
     fields = iter(output.decode(errors="replace").split("\0"))
     sha, new, gone = "", defaultdict[str, set[str]](set), defaultdict[str, set[str]](set)
     for field in fields:

@@ -183,7 +183,7 @@ class Git:
     @contextmanager
     def _cat_file(self, mode: str, ids: Iterable[str]) -> Iterator[IO[bytes]]:
         """Git's answers as they come, so that it unpacks one blob while another is parsed."""
-        request = "".join(f"{blob}\n" for blob in ids).encode()
+        request = as_lines(ids)
         if not request:
             yield io.BytesIO()
             return
@@ -241,6 +241,11 @@ def _ends_within(process: "subprocess.Popen[bytes]", seconds: float) -> bool:
 def _environment(own: Mapping[str, str] | None) -> dict[str, str]:
     inherited = {key: value for key, value in os.environ.items() if key not in _FOREIGN}
     return {**inherited, **_QUIET, **_OFFLINE, **(own or {})}
+
+
+def as_lines(items: Iterable[str]) -> bytes:
+    """As git reads them from its standard input."""
+    return "".join(f"{item}\n" for item in items).encode()
 
 
 def _failure(stderr: bytes) -> GitFailed:

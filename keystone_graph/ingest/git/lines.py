@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from xxhash import xxh3_64_intdigest
 
-from keystone_graph.ingest.git.git import Git
+from keystone_graph.ingest.git.git import Git, as_lines
 
 # A change of white space is no line written. A commit begins as a file does, to be split alike.
 _PATCHES = (
@@ -35,8 +35,7 @@ def read_patches(git: Git, shas: Sequence[str]) -> dict[str, Patch]:
     """By commit. The clone must have their blobs."""
     if not shas:
         return {}
-    request = "".join(f"{sha}\n" for sha in shas).encode()
-    output = git.run(*_PATCHES, stdin=request, env={"GIT_FLUSH": "0"})
+    output = git.run(*_PATCHES, stdin=as_lines(shas), env={"GIT_FLUSH": "0"})
     files: dict[bytes, list[bytes]] = {sha.encode(): [] for sha in shas}
     own: list[bytes] = []
     for piece in output.removeprefix(b"diff --git ").split(b"\ndiff --git "):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from keystone_graph.base.settings import DAY
 from keystone_graph.base.text import fold
 from keystone_graph.ingest.builder.bots import is_a_jobs_title, is_bot
-from keystone_graph.ingest.git.git import Git
+from keystone_graph.ingest.git.git import Git, as_lines
 from keystone_graph.ingest.git.message import Signature, parse_message
 
 LAG = 60 * DAY
@@ -78,9 +78,8 @@ class BusierBranch:
         return max(one for one in claims if one.turns * 2 + 1 >= most).name if claims else None
 
     def _log(self, revisions: Iterable[str], *options: str) -> dict[str, _Commit]:
-        request = "".join(f"{one}\n" for one in revisions).encode()
         columns = "--format=%x00%H%x00%P%x00%ct%x00%an%x00%ae%x00%B%x00"
-        listed = self.git.run("rev-list", columns, *options, "--stdin", stdin=request)
+        listed = self.git.run("rev-list", columns, *options, "--stdin", stdin=as_lines(revisions))
         fields = iter(listed.decode(errors="replace").split("\0"))
         bots, commits = set(map(fold, self.bots)), {}
         for _, sha, parents, time, name, email, text in zip(*[fields] * 7, strict=False):

@@ -3,6 +3,7 @@
 import re
 
 from keystone_graph.base.file_roles import role_of
+from keystone_graph.base.paths import folder_of
 from keystone_graph.base.text import sanitize
 
 HEAD_CHARACTERS = 4000
@@ -75,7 +76,7 @@ def by_folder(descriptions: dict[str, str]) -> dict[str, str]:
     """From descriptions by path. What stands beside a package's `src` speaks of that too."""
     ranks = [*_SAYS_WHAT]
     best_last = sorted(descriptions, key=lambda path: (-ranks.index(_name_of(path)), path))
-    own = {path.rpartition("/")[0]: descriptions[path] for path in best_last}
+    own = {folder_of(path): descriptions[path] for path in best_last}
     return {f"{folder}/src".lstrip("/"): text for folder, text in own.items()} | own
 
 

@@ -81,7 +81,7 @@ def _gaps(snapshot: Snapshot, request: ReviewRequest) -> Iterator[_Gap]:
             yield _Gap(loss.module, loss.after, without, loss.rows)
     else:
         leaving = shares_by_module(known_by(snapshot, snapshot.leaving))
-        for module, *_ in judge_modules(snapshot, retentions.watched(modules)):
+        for module, *_ in judge_modules(snapshot, retentions, retentions.watched(modules)):
             going = leaving.get(module.id, {})
             today = retentions.after(module, going)
             # With one main holder, the aim is that the others hold enough between them.
