@@ -43,6 +43,7 @@ def test_a_tiny_repository_worked_out_on_paper(make_keystone, tmp_path):
     assert [one.person for one in lost.successors] == ["cy"]
     spared = ask(org, "what_if_leaves", people=["ben"])
     assert (spared.modules, spared.one_holder_left[0].holder.person) == ([], "al")
+    assert ask(org, "keystones").people == []  # al wrote 3 changes, and it takes `min_changes`
 
     # y holds al 0.2, ben 1.5 and cy 0.2; a repository is the sum of its modules.
     whole = ask(org, "module_risk", module="app")

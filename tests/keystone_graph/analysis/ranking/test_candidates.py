@@ -38,6 +38,7 @@ def test_steady_recent_work_outranks_a_larger_old_holding(org, team_of_four):
     assert cy.reason == "worked here in 4 of the last 12 months (wrote 4 in all)"
     assert ben.reason == "wrote 8 changes here, the last in Aug 2024"
     assert cy.fit > ben.fit
+    assert found == sorted(found, key=lambda one: (not one.placed, -one.fit))
 
 
 def test_an_outsider_cites_the_module_that_the_reason_names(org, team_of_four):
