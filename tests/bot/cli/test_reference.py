@@ -35,6 +35,20 @@ def test_every_link_in_the_docs_leads_somewhere():
     assert [link for link in links if not link.exists()] == []
 
 
+def test_every_link_to_a_heading_finds_it():
+    def anchors(page):
+        headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+        return {re.sub(r"[^\w -]", "", one.lower()).replace(" ", "-") for one in headings}
+
+    links = [
+        (page.parent / target if target else page, anchor)
+        for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+        for target, anchor in re.findall(r"\]\(([^):#]*)#([^)]+)\)", page.read_text("utf-8"))
+    ]
+    assert len(links) > 10
+    assert [(page.name, anchor) for page, anchor in links if anchor not in anchors(page)] == []
+
+
 def test_every_source_file_that_the_docs_name_exists():
     pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
     text = "\n".join(page.read_text("utf-8") for page in pages)
