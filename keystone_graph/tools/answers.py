@@ -1,6 +1,6 @@
 """What a holder does with a question, and what its receiver does with the answer."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
@@ -18,10 +18,9 @@ from keystone_graph.tools.ask_holder import QuestionText, keep_put_for_undo
 from keystone_graph.tools.catalog.declaration import (
     Args,
     Form,
-    Function,
     Job,
-    PlainWords,
     Slot,
+    Use,
     tool,
 )
 from keystone_graph.tools.undo import keep_for_undo
@@ -43,20 +42,6 @@ _CHOSEN = {
 }
 
 
-def _decision(
-    *forms: str | Form, confirm: str | None = None, words: PlainWords | None = None
-) -> Callable[[Function], Function]:
-    return tool(
-        *forms,
-        writes=True,
-        private=True,
-        for_models=False,
-        job=Job.PLANS,
-        confirm=confirm,
-        words=words,
-    )
-
-
 class QuestionArgs(Args):
     question: str
     """A question's id, such as Q3."""
@@ -74,18 +59,7 @@ class AnswerKept(Data):
     is_new: bool
 
 
-@_decision(
-    "answer {question} {text}",
-    words=PlainWords(
-        reads="answer {question} with {text}",
-        cues="answer",
-        after={"text": "{q}_is answer_is {q}_: {q}_with"},
-        examples="""
-        (the|my|) answer (to|for) (question|) {q} (is|) {t}
-        (for|re|on) (question|) {q} the answer is {t}
-        """,
-    ),
-)
+@tool("answer {question} {text}", use=Use.DECISION, job=Job.PLANS)
 def answer_question(context: Context, args: AnswerArgs) -> AnswerKept:
     """Answers a question that was put to you, or replaces your answer."""
     before = answering.own_question(context, args.question)
@@ -114,16 +88,8 @@ class WithdrawArgs(QuestionArgs):
     message: SlackMessage = None
 
 
-@_decision(
-    "withdraw {question}",
-    confirm="Delete this answer for good?",
-    words=PlainWords(
-        reads="delete your answer to {question}",
-        cues="withdraw delete retract take_back",
-        examples="""
-        (withdraw|delete|retract|take back) my answer (to|for|on) (question|) {q}
-        """,
-    ),
+@tool(
+    "withdraw {question}", use=Use.DECISION, confirm="Delete this answer for good?", job=Job.PLANS
 )
 def withdraw_answer(context: Context, args: WithdrawArgs) -> Done:
     """Deletes your answer, and all that a model made of it. The question counts as skipped."""
@@ -143,17 +109,7 @@ class SkipArgs(QuestionArgs):
     """False opens it again."""
 
 
-@_decision(
-    "skip {question}",
-    words=PlainWords(
-        reads="skip question {question}",
-        cues="skip drop ignore t cannot",
-        examples="""
-        (skip|drop|ignore) (question|) {q} (it is not relevant|for now|)
-        i (can t|cannot|don t want to) answer (question|) {q}
-        """,
-    ),
-)
+@tool("skip {question}", use=Use.DECISION, job=Job.PLANS)
 def skip_question(context: Context, args: SkipArgs) -> Done:
     """Skips a question that was put to you. Whoever put it, or a planner, can drop it too."""
     question = context.questions.find(args.question)
@@ -175,16 +131,7 @@ class PassArgs(QuestionArgs):
     """Who knows better."""
 
 
-@_decision(
-    "pass {question} [on] to {person}",
-    words=PlainWords(
-        reads="pass question {question} to {person}",
-        examples="""
-        (pass|forward|send|give|reassign|redirect) (question|) {q} (on|over|) to {p}
-        {p} (knows better|should answer|is the one to ask) (about|for|) (question|) {q}
-        """,
-    ),
-)
+@tool("pass {question} [on] to {person}", use=Use.DECISION, job=Job.PLANS)
 def pass_question(context: Context, args: PassArgs) -> Done:
     """Passes a question that was put to you on to someone who knows better."""
     question, person = answering.own_question(context, args.question), context.person(args.person)
@@ -212,10 +159,12 @@ class ChooseArgs(QuestionArgs):
     seen: Seen = None
 
 
-@_decision(
+@tool(
     Form("approve {question} [{yes}]", {"choice": "approved"}),
     Form("preserve {question} [{yes}]", {"choice": "kept"}),
     Form("restrict {question} [{yes}]", {"choice": "restricted"}),
+    use=Use.DECISION,
+    job=Job.PLANS,
 )
 def choose_for_answer(context: Context, args: ChooseArgs) -> Done:
     """Approves your answer for the repository, keeps it past your erasure, or limits its readers.
@@ -252,18 +201,7 @@ class ConfirmArgs(QuestionArgs):
     seen: Seen = None
 
 
-@_decision(
-    "confirm {question}",
-    words=PlainWords(
-        reads="confirm the answer to {question}",
-        cues="@agree clear sense good answers",
-        examples="""
-        (confirm|accept) (the answer to|question|) {q}
-        (the answer to|question|) {q} (looks good|is clear|makes sense|answers it|is good enough)
-          (confirm it|)
-        """,
-    ),
-)
+@tool("confirm {question}", use=Use.DECISION, job=Job.PLANS)
 def confirm_answer(context: Context, args: ConfirmArgs) -> Done:
     """Says that an answer tells you what you need. For a successor, its asker or a planner."""
     question = _received(context, args.question)
@@ -283,17 +221,7 @@ class FollowUpArgs(QuestionArgs):
     text: QuestionText
 
 
-@_decision(
-    "follow-up {question} {text}",
-    words=PlainWords(
-        reads="ask {text} as a follow-up to {question}",
-        cues="follow",
-        after={"text": "{q}"},
-        examples="""
-        (ask a|send a|) follow up (on|to) (question|) {q} {t}
-        """,
-    ),
-)
+@tool("follow-up {question} {text}", use=Use.DECISION, job=Job.PLANS)
 def ask_follow_up(context: Context, args: FollowUpArgs) -> Done:
     """Asks the writer of an answer what it left unclear."""
     first = _received(context, args.question)

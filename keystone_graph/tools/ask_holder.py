@@ -10,7 +10,7 @@ from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.results import Call, Done, Nothing
 from keystone_graph.memory.questions import Question
 from keystone_graph.plans.interview.asking import best_holders, check_can_be_asked, put_question
-from keystone_graph.tools.catalog.declaration import Args, Job, PlainWords, Slot, tool
+from keystone_graph.tools.catalog.declaration import Args, Job, Slot, Use, tool
 from keystone_graph.tools.undo import keep_for_undo
 
 QuestionText = Annotated[
@@ -26,21 +26,7 @@ class AskHolderArgs(Args):
     """Whom to ask. By default, the member who knows most of the module."""
 
 
-@tool(
-    "ask-holder [{person} about] {module} {text}",
-    writes=True,
-    private=True,
-    for_models=False,
-    job=Job.CODE,
-    words=PlainWords(
-        reads="ask {person} about {module} {text} | ask the holder of {module} {text}",
-        cues="ask",
-        after={"text": "{m} {m}_:"},
-        examples="""
-        ask ({p}|the owner|the holder|whoever knows it) about {m} (why|how|what|whether) {t}
-        """,
-    ),
-)
+@tool("ask-holder [{person} about] {module} {text}", use=Use.DECISION, job=Job.CODE)
 def ask_holder(context: Context, args: AskHolderArgs) -> Done | Nothing:
     """Puts your question, with your name, to someone who knows a module.
 

@@ -12,7 +12,7 @@ from keystone_graph.base.readers import Readers, readers_in_words, readers_of_re
 from keystone_graph.base.results import Data, Done, Model
 from keystone_graph.base.text import code_of
 from keystone_graph.memory.marks import Mark
-from keystone_graph.tools.catalog.declaration import Args, Form, Job, Slot, tool
+from keystone_graph.tools.catalog.declaration import Args, Form, Job, Slot, Use, tool
 from keystone_graph.tools.undo import change_marks
 
 
@@ -32,7 +32,7 @@ class Audiences(Data):
     seen: str
 
 
-@tool("audiences", role=Role.ADMIN, private=True, for_models=False, job=Job.PEOPLE)
+@tool("audiences", use=Use.SETTINGS_READ, role=Role.ADMIN, job=Job.PEOPLE)
 def list_audiences(context: Context, args: Args) -> Audiences:
     """Who may see each repository."""
     audiences = context.snapshot.audiences
@@ -59,10 +59,8 @@ class AudienceArgs(Args):
 @tool(
     "audience {readers} [for {repos}]",
     Form("audience everyone except {but}", {"readers": "everyone"}),
+    use=Use.DECISION,
     role=Role.ADMIN,
-    writes=True,
-    private=True,
-    for_models=False,
     job=Job.PEOPLE,
 )
 def set_audience(context: Context, args: AudienceArgs) -> Done:

@@ -14,7 +14,7 @@ from keystone_graph.base.results import Call, Data, Model, Named
 from keystone_graph.memory.availability import Absence, set_absence
 from keystone_graph.plans.leave import CoverWhileAway, HandBack, cover_for, hand_back
 from keystone_graph.plans.progress import narrowed, progress_of
-from keystone_graph.tools.catalog.declaration import Args, Form, Job, PlainWords, Slot, tool
+from keystone_graph.tools.catalog.declaration import Args, Form, Job, Slot, Use, tool
 from keystone_graph.tools.undo import keep_for_undo
 
 Availability = Literal["leaving", "away", "gone", "back"]
@@ -55,73 +55,9 @@ class Marked(Data):
     Form("away {person} from {start} until {day}", {"state": "away"}),
     Form("gone {person} [{day}]", {"state": "gone"}),
     Form("back {person}", {"state": "back"}),
+    use=Use.CHANGE,
     role=Role.PLANNER,
-    writes=True,
-    private=True,
     job=Job.PEOPLE,
-    words=PlainWords(
-        reads=(
-            "back: mark {person} as back | away: mark {person} as away from {start} until {day}"
-            " | away: mark {person} as away until {day} | mark {person} as {state} on {day} | "
-            "mark {person} as {state}"
-        ),
-        cues=(
-            "@leave @away @back out off until final_day end_date available availability active "
-            "finish return s_back s_out s_off"
-        ),
-        choices={
-            "state": {
-                "back": (
-                    "@back clear remove cancel unmark off_the_away off_the_leaving available "
-                    "active not_leaving t_leaving longer_leaving longer_away not_away "
-                    "t_be_leaving s_back"
-                ),
-                "away": "@away out off unavailable",
-                "gone": ("gone left departed no_longer anymore has_quit has_moved_on was_{d}"),
-                "leaving": "@leave {d}",
-            }
-        },
-        after={"start": "@away out off unavailable"},
-        at_once="if stated",
-        always_waits=("back",),
-        examples="""
-        (mark|set|flag|record|put) {p} (down|) as (leaving|away|out|on leave|unavailable)
-          (on|until|from) {d}
-        (mark|set|flag|record) {p} as (gone|left|departed|back|available|active
-          again|away|leaving|no longer here)
-        {p} (is|will be) (leaving|quitting|retiring|leaving us|leaving the company|moving on)
-          (on|at|in|) {d}
-        {p} (leaves|departs|finishes|retires) (on|) {d}
-        {p} s (last|final) day (is|will be) (on|) {d}
-        {p} (is|will be) (away|out|off|on vacation|on leave|on parental leave|ooo|out of office|on
-          sabbatical) (until|till|through|for) {d}
-        {p} (has left|left|has quit|is gone|no longer works|is no longer with) (the
-          company|us|here|the team|{d}|)
-        {p} (is back|has returned|came back|is available again) (from leave|from vacation|at
-          work|now|today|)
-        {p} is (staying|not leaving) after all
-        (clear|remove|cancel|undo) {p} s (away|leaving|availability) (status|mark|flag|date)
-        (update|set|change) {p} s (status|availability|last day|leaving date) to ({d}|away|gone)
-        (note|record|log) that {p} (is leaving on {d}|is away until {d}|has left|is back)
-        {p} (resigned|gave notice) last day {d}
-        {p} has (moved on|left us|resigned|retired) (and is not with us anymore|last week|)
-        take {p} off the (away|leaving) list
-        (heads up|fyi|just so you know|update) {p} (is leaving {d}|is out until {d}|is back|has
-          left)
-        {p} (is|will be) (away|out|off|on holiday|on vacation|on leave|on pto|ooo) (from|between)
-          {d} (to|until|and|through) {d}
-        {p} (is|will be|is going) (away|out|off|on holiday|on vacation|on parental leave|on
-          sabbatical) ({d}|in {d}|from {d}|starting {d}|from {d} for {d})
-        {p} (is taking|takes|has) ({d} off|time off {d}|pto {d}|leave from {d})
-        {p} (s|) (last day|leaving date|end date) (moved|changed|has moved|got pushed|is now) (to|)
-          {d}
-        {p} (gave notice|resigned|has resigned|quit|handed in {p} notice) (today|{d}|) (and|)
-          (leaves|is leaving|last day is|finishing) {d}
-        {p} (s|is) back (now|today|at work|)
-        {p} (s|is) (out|off|away|ooo) {d}
-        (good news|update|turns out) {p} (s|is) staying (after all|)
-        """,
-    ),
 )
 def set_availability(context: Context, args: AvailabilityArgs) -> Marked:
     """Privately marks someone as leaving on a date; also `away` between two, `gone`, or `back`.

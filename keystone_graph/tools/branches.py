@@ -7,7 +7,7 @@ from keystone_graph.base.callers import Role
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.results import Done
 from keystone_graph.memory.marks import Mark
-from keystone_graph.tools.catalog.declaration import Args, Job, tool
+from keystone_graph.tools.catalog.declaration import Args, Job, Use, tool
 from keystone_graph.tools.undo import change_marks
 
 # What `git check-ref-format` refuses.
@@ -21,14 +21,7 @@ class BranchArgs(Args):
     branch: str
 
 
-@tool(
-    "read {repo} from branch {branch}",
-    role=Role.ADMIN,
-    writes=True,
-    private=True,
-    for_models=False,
-    job=Job.PEOPLE,
-)
+@tool("read {repo} from branch {branch}", use=Use.DECISION, role=Role.ADMIN, job=Job.PEOPLE)
 def set_branch(context: Context, args: BranchArgs) -> Done:
     """Says which branch of a repository the syncs read."""
     name, branch, snapshot = context.repo(args.repo), args.branch, context.snapshot

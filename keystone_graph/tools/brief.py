@@ -36,7 +36,7 @@ from keystone_graph.plans.handover.brief import (
 from keystone_graph.plans.handover.first_files import FirstFile, first_files
 from keystone_graph.plans.handover.questions import questions_beyond
 from keystone_graph.plans.handover.written import gather, owners_line
-from keystone_graph.tools.catalog.declaration import Args, Job, PlainWords, Slot, tool
+from keystone_graph.tools.catalog.declaration import Args, Job, Slot, Use, tool
 
 MOST_MODULES = 12
 MOST_STATEMENTS = 12
@@ -68,49 +68,7 @@ class Brief(Data):
     """Their open tickets, and the pages that only they keep up."""
 
 
-@tool(
-    "brief {subject}",
-    role=Role.PLANNER,
-    private=True,
-    job=Job.PLANS,
-    words=PlainWords(
-        reads="a handover brief on {subject}",
-        after={"subject": "on about over of"},
-        cues=(
-            "@brief @succeed @leave write_down written_down documented capture pass_on explain "
-            "extract head ask read learn need_to_know goes"
-        ),
-        examples="""
-        (write|make|prepare|generate|give me|draft|create|put together|i need) a
-          (handover|handoff|hand over) (brief|doc|document|note|notes|pack) (for|on) ({p}|{m})
-        (brief|briefing|handover|handoff) (for|on|of|about) ({p}|{m})
-        brief me on ({p}|{m}|{p} s work)
-        what (should|does|must|would) {p} (hand over|write down|document|pass on|explain) (before
-          leaving|before {p} goes|)
-        what (would|does|should) (a successor|a new owner|the next person|someone new|a replacement)
-          need to know (about|to take over) ({m}|{p} s work)
-        what (should|do) (i|we) ask {p} (before {p} leaves|in the exit interview|in the handover)
-        i am (taking over|inheriting|new to) {m} what (should i read|do i need to know|is written
-          down)
-        what is (written down|documented) (about|for) {m}
-        {p} s (handover|handoff) (brief|document|notes|)
-        (document|write up|capture) what {p} knows
-        {p} is leaving {d} (write|prepare) (the|a) (handover|handover brief|handoff doc)
-        (write|prepare) (a|the) (brief|handover|handover doc) (too|for that|)
-        (get|write|make) me a (knowledge transfer|kt|transition|offboarding) (doc|document|write
-          up|checklist) (covering|for|on) ({p}|{m}|everything {p} does)
-        what do we need to (get out of {p} s head|capture from {p}|learn from {p}|extract from {p})
-          before {p} (goes|is gone|leaves)
-        what (should|must) be in {p} s (handover|handoff) (notes|doc|)
-        what (would|should) (someone|a newcomer|whoever is) (taking over|joining|new to) {m} (need
-          to|) (read|learn|know) (first|)
-        (knowledge transfer|handover|offboarding) (doc|guide|notes|packet|checklist) for ({p}|{m})
-        (get|bring) (me|someone) up to speed on {m}
-        (prep|prepare|whip up|do) a (handoff|handover) (doc|brief) for {p}
-        what should {p} (write up|document|hand off|explain) first
-        """,
-    ),
-)
+@tool("brief {subject}", use=Use.PRIVATE_READ, role=Role.PLANNER, job=Job.PLANS)
 def handover_brief(context: Context, args: BriefArgs) -> Brief | Nothing:
     """What to hand over from a person or of a module: who takes it, what to read, what to ask."""
     snapshot, found = context.snapshot, context.person_or_area(args.subject)

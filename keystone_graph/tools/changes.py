@@ -12,7 +12,7 @@ from keystone_graph.memory.plan_store import PLAN_ID, no_such
 from keystone_graph.plans.progress import SharedPlan, narrowed
 from keystone_graph.plans.visibility import shown_to, visible_plans
 from keystone_graph.reports.risk_changes import RiskChange, risk_changes_since
-from keystone_graph.tools.catalog.declaration import Args, Job, PlainWords, RepoFilter, Slot, tool
+from keystone_graph.tools.catalog.declaration import Args, Job, RepoFilter, Slot, tool
 
 USUAL_DAYS = 7
 
@@ -40,47 +40,7 @@ class Changes(Data):
     recovered: list[RiskChange]
 
 
-@tool(
-    "changes [{since}] [in {repo}]",
-    "changes since {since} [in {repo}]",
-    job=Job.RISK,
-    words=PlainWords(
-        reads="what changed since {since} | what changed",
-        examples="""
-        what (has|) (changed|moved|shifted|happened|is new|is different) since ({d}|the last
-          digest|the plan|last time|we made the plan|plan {l}) (in {r}|)
-        what (has|) changed (in {r}|lately|recently|{d}|over {d}|)
-        (any|show me the|list the) (changes|updates|movement|news) since ({d}|the digest|the plan)
-        (has|have|did) (anything|things|the risk|our bus factor|coverage) (improved|got
-          worse|changed|get better|gone up) (since {d}|lately|)
-        (are we|is it|are things) (getting|doing|any) (better|worse) (than {d}|since {d}|)
-        (compare|diff) (today|now|risk) (with|to|against) {d}
-        (what|which) modules (became|got|turned) (fragile|orphaned|riskier|safer) (since|in) {d}
-        (catch me up|update me|fill me in) (on what changed|) since {d}
-        what did i miss (since {d}|while i was away|)
-        how has (the risk|knowledge|{r}|the picture) (changed|evolved|trended|moved) (since|over)
-          {d}
-        (is|are) (the plan|the handover|the successors|the transition) (working|on track|making
-          progress|actually happening)
-        (what|any|how much) progress (on the plan|since {d}|since the plan|has been made)
-        did the (plan|handover|knowledge transfer) (happen|work)
-        what (got|has got|is getting|became) (better|worse|riskier|safer) (lately|{d}|)
-        how is (the|our) (handover|transition|knowledge transfer|plan) (progressing|coming along)
-        (has|have) ({p}|the successors) (made progress|ramped up|caught up|been picking up {m})
-          (yet|since {d}|)
-        is (the|our|my) (succession|) plan (working|on track|paying off|on schedule)
-        (how far along|how behind|how on track) (is|are) (the plan|the successors|the handover)
-        (is|has) ({l}|plan {l}) (working|on track|happening|made progress|paying off)
-        is (the {p}|{p} s) (handover|transition|plan) (on track|working|on schedule|behind)
-        (any|what is the|how much) progress on ({l}|plan {l}|{k})
-        """,
-        cues=(
-            "@progress change since update news miss better catch track working happen work "
-            "moving heading far behind along ramp caught pick evolve became turned paying "
-            "schedule movement"
-        ),
-    ),
-)
+@tool("changes [{since}] [in {repo}]", "changes since {since} [in {repo}]", job=Job.RISK)
 def changes_since(context: Context, args: ChangesArgs) -> Changes:
     """How plans are going, judged from merged PRs, and which modules became risky or recovered."""
     scope = context.scope(args.repo)

@@ -8,7 +8,7 @@ from keystone_graph.db.query import Query
 from keystone_graph.plans.visibility import visible_plans
 from keystone_graph.reports.pr_check import Checker, Finding, Proposal
 from keystone_graph.reports.pr_reading import add_reading
-from keystone_graph.tools.catalog.declaration import Args, Job, PlainWords, tool
+from keystone_graph.tools.catalog.declaration import Args, Job, tool
 from keystone_graph.tools.reviewers import matching, read_pull, why_none_is_open
 
 OPEN_BY_NUMBER = Query(
@@ -58,32 +58,7 @@ class Checked(Data):
     findings: list[Finding]
 
 
-@tool(
-    "check {pr}",
-    job=Job.CODE,
-    words=PlainWords(
-        reads="check pull request {pr}",
-        examples="""
-        (check|assess|analyse|look at|evaluate) (pr|pull request|) {n} (in {r}|for risk|for
-          silos|for knowledge risk|)
-        (does|will|would) (pr|) {n} (in {r}|) (deepen a silo|make things worse|touch orphaned
-          code|touch anything risky|add risk|hurt our bus factor)
-        is (pr|) {n} (in {r}|) (risky|safe|safe to merge|a problem|ok from a knowledge standpoint)
-        (any|are there) (concerns|risks|red flags|knowledge risks) (with|in|on|about) (pr|) {n}
-        how risky is (pr|pull request|) {n} (in {r}|)
-        (sanity check|risk check|vet|take a look at) (pr|) {n}
-        what (about|do you make of|is the risk of|does) (pr|) {n} (touch|)
-        (look over|go over|scan|review) (pr|) {n} for (bus factor|knowledge|silo|ownership)
-          (issues|risk|problems)
-        (does|will) (pr|) {n} touch (anything|code) (nobody knows|that only one person
-          knows|orphaned)
-        """,
-        cues=(
-            "@risk @safe @harm @busfactor @knows @lone check assess analyse look evaluate vet "
-            "touch worse problem ok about make_of scan"
-        ),
-    ),
-)
+@tool("check {pr}", job=Job.CODE)
 def check_pr(context: Context, args: CheckArgs) -> Checked | Nothing:
     """Whether a pull request deepens a silo or touches code whose holders are gone."""
     snapshot = context.snapshot

@@ -25,7 +25,7 @@ from keystone_graph.memory.subscriptions import (
 from keystone_graph.reports.digest import Digest, compose
 from keystone_graph.reports.goals import GoalStanding, current_goals
 from keystone_graph.reports.report import Report, compose_report
-from keystone_graph.tools.catalog.declaration import Args, PlainWords, RepoFilter, Slot, tool
+from keystone_graph.tools.catalog.declaration import Args, RepoFilter, Slot, Use, tool
 from keystone_graph.tools.undo import keep_for_undo
 
 
@@ -69,44 +69,13 @@ class FullDigest(Digest):
     """In the first digest of a month or a quarter, where that was asked for."""
 
 
-@tool(
-    "digest [to {channel}]",
-    words=PlainWords(
-        reads="this channel's digest settings",
-        cues="@digest",
-        examples="""
-        (is|are) (this channel|we) (subscribed to|getting|signed up for) the (weekly|) digest
-        when (is|does|will) the (next|weekly) digest (due|go out|arrive|be posted)
-        (what is|show) the digest (schedule|status|settings)
-        (what day|what time|how often|where) (does|is) the (digest|weekly report|weekly post) (go
-          out|posted|sent|come)
-        (is|do we have) (the|a) (digest|weekly report) (on|enabled|set up|turned on|active)
-          (here|for this channel|)
-        """,
-    ),
-)
+@tool("digest [to {channel}]")
 def digest_status(context: Context, args: PlaceArgs) -> DigestStatus:
     """Whether this channel gets the digest, and when."""
     return _status(context, _place(context, args.channel))
 
 
-@tool(
-    "digest preview [in {repo}] [to {channel}]",
-    "digest now",
-    words=PlainWords(
-        reads="a preview of the digest",
-        cues="@digest",
-        examples="""
-        (show|preview|give) me (the|this week s|the latest|the next) (weekly|) digest (for {r}|now|)
-        what (would|will|does) the (weekly|next|) digest (say|look like|contain)
-        (digest|weekly report|weekly digest) (preview|now|please)
-        (can i|let me) (get|see|have) a (sneak peek|preview|peek|look|sample) (of|at) the (weekly|)
-          digest (for {r}|)
-        (run|generate|pull up) the digest (now|early|for {r}|right now)
-        what is in (this week s|the next|the upcoming) (digest|weekly report|weekly post)
-        """,
-    ),
-)
+@tool("digest preview [in {repo}] [to {channel}]", "digest now")
 def preview_digest(context: Context, args: PreviewArgs) -> FullDigest:
     """The digest as it would be posted now: plans' progress, new and fixed risks, PRs to read."""
     to = _place(context, args.channel)
@@ -130,23 +99,8 @@ def preview_digest(context: Context, args: PreviewArgs) -> FullDigest:
     "digest subscribe [on] [{when}] [in {repo}] [to {channel}]",
     "digest subscribe to {channel} [on] {when} [in {repo}]",
     "digest report {when} [in {repo}] [to {channel}]",
+    use=Use.CHANNEL_DECISION,
     role=Role.PLANNER,
-    writes=True,
-    for_models=False,
-    words=PlainWords(
-        reads="post the digest here on {when} | post the digest here every week",
-        cues="@digest every",
-        after={"when": "on every to"},
-        examples="""
-        (subscribe|sign up) (this channel|us|me) (to|for) the (weekly|) digest
-        (send|post|give us) (a|the) (digest|weekly report|risk summary) (here|) every (week|{d})
-        (turn on|start|enable|set up) the (weekly|) digest (here|for {r}|)
-        (i want|i would like|can we get) (a|the) weekly (digest|update|report|summary) (here|in this
-          channel|on {d}|for {r})
-        (move|change|switch|reschedule) the digest to ({d}|{d} mornings)
-        (send|post) (me|us|) (this|that|a summary|the report) every ({d}|week)
-        """,
-    ),
 )
 def subscribe_digest(context: Context, args: SubscribeArgs) -> DigestStatus:
     """Post the digest here every week, or change its day, time, time zone or repository."""
@@ -179,24 +133,9 @@ def subscribe_digest(context: Context, args: SubscribeArgs) -> DigestStatus:
 @tool(
     "digest stop [to {channel}]",
     "digest unsubscribe",
+    use=Use.CHANNEL_DECISION,
     role=Role.PLANNER,
-    writes=True,
-    for_models=False,
     confirm="Stop this digest?",
-    words=PlainWords(
-        reads="stop the digest here",
-        cues="@digest",
-        examples="""
-        (stop|cancel|turn off|disable|pause) (sending|posting|) the (weekly|) digest (here|)
-        unsubscribe (this channel|us|me) from the (weekly|) digest
-        the (digest|weekly post|weekly report) is (too noisy|annoying|spam|not useful) (turn it
-          off|stop it|kill it|mute it)
-        (no more|we do not need the|i do not want the|enough of the) (digest|digests|weekly
-          posts|weekly reports) (here|anymore|)
-        (kill|mute|end|switch off|shut off) (the|our|those) (digest|weekly post|weekly
-          updates|weekly summary)
-        """,
-    ),
 )
 def stop_digest(context: Context, args: PlaceArgs) -> Done:
     """End the digest here, with the progress of the plans that report here."""

@@ -17,7 +17,7 @@ from keystone_graph.memory.opened_drafts import open_once
 from keystone_graph.memory.plans import Plan
 from keystone_graph.plans.drafts.prepare import IssueDraft, RepoDrafts, prepare
 from keystone_graph.plans.drafts.tickets import TrackerDrafts, prepare_tickets
-from keystone_graph.tools.catalog.declaration import Args, Job, PlainWords, Slot, tool
+from keystone_graph.tools.catalog.declaration import Args, Job, Slot, Use, tool
 from keystone_graph.tools.undo import keep_for_undo
 
 WAIT_SECONDS = 20
@@ -64,32 +64,7 @@ class Opened(Data):
     failures: list[str] = Field(default_factory=list)
 
 
-@tool(
-    "drafts [{plan}]",
-    role=Role.PLANNER,
-    private=True,
-    job=Job.PLANS,
-    words=PlainWords(
-        reads="the drafts of plan {plan} | the drafts of the plan",
-        cues="@draft @owners actions next_steps dm",
-        examples="""
-        (draft|write|prepare|generate|create|give me|show me) the (issues|tickets|github
-          issues|messages|actions|action items|drafts) (for the plan|for plan {l}|for {p} s plan|for
-          that|)
-        (draft|prepare|propose|write) (the|a) codeowners (change|patch|update|pr) (for the plan|)
-        turn (the plan|plan {l}|that|it) into (issues|tickets|actions|action items)
-        what (actions|issues|drafts|tickets|next steps) (come out of|follow from|are ready for) (the
-          plan|plan {l})
-        (drafts|draft actions|action items) (for plan {l}|for the plan|please|)
-        (draft|write) (a|the) (message|messages|dm|announcement) (to|for) the successors
-        (draft|write|prepare|show me|preview) the (issues|tickets|codeowners patch|codeowners
-          change) for {l}
-        what would (the issues|the codeowners patch|the tickets) (for {l}|for the plan|) look like
-        (draft|create|prepare|make) the (jira|linear|github) (tickets|issues) (for the plan|for
-          {l}|)
-        """,
-    ),
-)
+@tool("drafts [{plan}]", use=Use.PRIVATE_READ, role=Role.PLANNER, job=Job.PLANS)
 def draft_actions(context: Context, args: DraftArgs) -> Drafts | Nothing:
     """A plan's CODEOWNERS patch, issues and tickets. A dry run: nothing is sent."""
     plan = context.records.plan(args.plan) if args.plan else _newest(context)
@@ -107,14 +82,7 @@ def draft_actions(context: Context, args: DraftArgs) -> Drafts | Nothing:
     return Drafts(plan=plan.id, repos=repos, left_out=left_out, trackers=trackers)
 
 
-@tool(
-    "drafts open {plan} {repo} {code}",
-    role=Role.PLANNER,
-    writes=True,
-    private=True,
-    for_models=False,
-    job=Job.PLANS,
-)
+@tool("drafts open {plan} {repo} {code}", use=Use.DECISION, role=Role.PLANNER, job=Job.PLANS)
 def open_drafts(context: Context, args: OpenArgs) -> Opened:
     """Open one repository's drafts on GitHub, each once, as they were shown."""
     repo = context.repo(args.repo)
@@ -134,14 +102,7 @@ def open_drafts(context: Context, args: OpenArgs) -> Opened:
     return Opened(plan=plan.id, drafts=drafts, failures=failures)
 
 
-@tool(
-    "drafts send {plan} {tracker} {code}",
-    role=Role.PLANNER,
-    writes=True,
-    private=True,
-    for_models=False,
-    job=Job.PLANS,
-)
+@tool("drafts send {plan} {tracker} {code}", use=Use.DECISION, role=Role.PLANNER, job=Job.PLANS)
 def open_tickets(context: Context, args: TicketArgs) -> OpenedTickets:
     """Open a plan's tasks as tickets in Jira or Linear, each once, as they were shown."""
     from keystone_graph.connectors.pages.services import open_ticket

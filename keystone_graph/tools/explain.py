@@ -20,7 +20,7 @@ from keystone_graph.base.text import without_secrets
 from keystone_graph.base.words import stems_in
 from keystone_graph.memory.threads import FORGET_THREAD
 from keystone_graph.plans.interview.asking import best_holders
-from keystone_graph.tools.catalog.declaration import Args, Job, PlainWords, Slot, tool
+from keystone_graph.tools.catalog.declaration import Args, Job, Slot, Use, tool
 from keystone_graph.tools.undo import keep_for_undo
 
 PEOPLE_TO_ASK = 2
@@ -54,39 +54,7 @@ class NothingWritten(Explained):
     outcome: ClassVar[Outcome] = "not_in_graph"
 
 
-@tool(
-    "why {text}",
-    job=Job.CODE,
-    words=PlainWords(
-        reads="the reasons behind {text}",
-        cues="@reason adr design_doc behind motivated",
-        examples="""
-        why (is|does|was|did|do) (the|) ({m}|{t}|{r})
-          (use|built|written|designed|done|split|need|have|work) ({t}|like that|this way|that way|in
-          {t})
-        why (did|do) (we|they|{p}) (choose|pick|switch to|move
-          to|drop|remove|add|use|rewrite|introduce|stop using|decide on) ({t}|{m}) (in {r}|instead
-          of {t}|over {t}|)
-        why (was|were|is) (the|) ({t}|{m})
-          (added|removed|introduced|changed|reverted|deprecated|rewritten|moved|needed|disabled) (in
-          {r}|)
-        what (is|was) the (reason|rationale|reasoning|thinking|motivation|story|history)
-          (for|behind|of) (the|) ({t}|{m}|switching to {t}) (in {r}|)
-        (explain|tell me|do you know|anyone know|i wonder) why (we use|there is|{r} has|{m} does|we
-          have) {t}
-        how come ({m}|{r}|we) (uses|has|needs|doesn t) {t}
-        what (led to|motivated|was behind) the ({t}|decision to {t}|move to {t}|{m} rewrite)
-        (is there|was there|where is) a (decision|design doc|adr|discussion|rationale)
-          (about|on|for) ({t}|{m})
-        why is (it|that) (like that|so|done that way)
-        (do we know|any idea|does anyone remember) why (they|we|{p})
-          (rewrote|replaced|chose|dropped|went with|built) (the|) ({t}|{m}) (in {t}|)
-        why (does|do|is|did) ({r}|{m}) (have|use|need|not use|depend on|keep) (its own|a|two|) {t}
-        what is the (rationale|reason) for (the|) {t} (memory|map|pool|store|key|log) {t}
-        """,
-        after={"text": ("why how_come behind reason_for rationale_for motivation_for led_to")},
-    ),
-)
+@tool("why {text}", job=Job.CODE)
 def explain(context: Context, args: ExplainArgs) -> Explained | NothingWritten:
     """Why code is as it is: quotes PRs, reviews, issues, docs, tickets, notes and answers.
 
@@ -151,13 +119,7 @@ class ForgetThreadArgs(Args):
     """The id that a card gives for it."""
 
 
-@tool(
-    "forget-thread {thread}",
-    writes=True,
-    private=True,
-    for_models=False,
-    confirm="Delete Keystone's copy of this thread?",
-)
+@tool("forget-thread {thread}", use=Use.DECISION, confirm="Delete Keystone's copy of this thread?")
 def forget_thread(context: Context, args: ForgetThreadArgs) -> Done:
     """Deletes Keystone's copy of a Slack thread that you kept or wrote in."""
     caller, thread = context.caller, args.thread.lower()

@@ -12,7 +12,7 @@ from keystone_graph.db.lease import Lease
 from keystone_graph.memory.questions import change_question
 from keystone_graph.plans.interview.asking import can_be_asked
 from keystone_graph.plans.interview.export import DocsPull, Export, Page
-from keystone_graph.tools.catalog.declaration import Args, Job, PlainWords, Slot, tool
+from keystone_graph.tools.catalog.declaration import Args, Job, Slot, Use, tool
 from keystone_graph.tools.drafts import WAIT_SECONDS
 from keystone_graph.tools.interview import (
     SubjectArgs,
@@ -39,24 +39,7 @@ class Exported(Data):
     """Answers whose module is gone."""
 
 
-@tool(
-    "export {plan}",
-    "export {module}",
-    role=Role.PLANNER,
-    private=True,
-    job=Job.PLANS,
-    words=PlainWords(
-        reads="the answers of plan {plan} as pages | the answers about {module} as pages",
-        cues="export download markdown docs documentation pages",
-        needs_one_of=("plan", "module"),
-        examples="""
-        (export|download|save) (plan {l}|{l}|the plan|the answers|the interview|the handover) (as
-          markdown|to markdown|as docs|as pages|for {m}|)
-        (turn|write up|convert) the (answers|interview) (of {l}|for {l}|about {m}|) (into|as)
-          (docs|markdown|documentation|pages)
-        """,
-    ),
-)
+@tool("export {plan}", "export {module}", use=Use.PRIVATE_READ, role=Role.PLANNER, job=Job.PLANS)
 def export_plan(context: Context, args: SubjectArgs) -> Exported | Nothing:
     """An interview's answers as a Markdown page for each module. Nothing is sent."""
     export, subject = _export(context, args)
@@ -88,14 +71,7 @@ def _why_nothing(context: Context, subject: str, is_plan: bool) -> str:
     return f"{subject} has no answers yet. Start with: /keystone interview {subject}"
 
 
-@tool(
-    "export ask {plan}",
-    role=Role.PLANNER,
-    writes=True,
-    private=True,
-    for_models=False,
-    job=Job.PLANS,
-)
+@tool("export ask {plan}", use=Use.DECISION, role=Role.PLANNER, job=Job.PLANS)
 def ask_for_approval(context: Context, args: SubjectArgs) -> Done | Nothing:
     """Asks each writer by DM, once, to approve their answers for the repository."""
     export, subject = _export(context, args)
@@ -127,14 +103,7 @@ class ExportOpened(Data):
     answers: list[str]
 
 
-@tool(
-    "export open {plan} {repo} {code}",
-    role=Role.PLANNER,
-    writes=True,
-    private=True,
-    for_models=False,
-    job=Job.PLANS,
-)
+@tool("export open {plan} {repo} {code}", use=Use.DECISION, role=Role.PLANNER, job=Job.PLANS)
 def open_export(context: Context, args: OpenExportArgs) -> ExportOpened | Nothing:
     """Opens one repository's docs pull request, once, with the answers that are approved."""
     org, repo = context.org, context.repo(args.repo)

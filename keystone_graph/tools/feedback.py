@@ -13,7 +13,7 @@ from keystone_graph.db.keys import Keys
 from keystone_graph.memory import feedback
 from keystone_graph.memory.feedback import Correction
 from keystone_graph.tools.catalog.calls import catalog
-from keystone_graph.tools.catalog.declaration import Args, Slot, tool
+from keystone_graph.tools.catalog.declaration import Args, Slot, Use, tool
 from keystone_graph.tools.undo import keep_for_undo
 
 MISS_SECONDS = 600
@@ -37,7 +37,7 @@ class Rated(Data):
     awaits_correction: bool
 
 
-@tool(writes=True, private=True, for_models=False)
+@tool(use=Use.DECISION)
 def rate_answer(context: Context, args: RateArgs) -> Rated:
     """Rates an answer to your own question. To take that back, press the other button."""
     if args.asker != context.caller.id:
@@ -72,7 +72,7 @@ class KeepCorrectionArgs(Args):
     calls: list[Call] = Field(min_length=1, max_length=8)
 
 
-@tool(writes=True, private=True, for_models=False)
+@tool(use=Use.DECISION)
 def keep_correction(context: Context, args: KeepCorrectionArgs) -> Done:
     """Keeps a question of yours with what it meant, as an example and a test."""
     if not all(
@@ -97,7 +97,7 @@ class Corrections(Data):
     corrections: list[Correction]
 
 
-@tool("corrections", private=True, for_models=False)
+@tool("corrections", use=Use.SETTINGS_READ)
 def list_corrections(context: Context, args: Args) -> Corrections | Nothing:
     """Lists the wordings that you taught Keystone. An admin sees everyone's."""
     if found := _within_reach(context):
@@ -111,11 +111,7 @@ class OneCorrectionArgs(Args):
 
 
 @tool(
-    "delete-correction {correction}",
-    writes=True,
-    private=True,
-    for_models=False,
-    confirm="Delete this correction for good?",
+    "delete-correction {correction}", use=Use.DECISION, confirm="Delete this correction for good?"
 )
 def delete_correction(context: Context, args: OneCorrectionArgs) -> Done:
     """Deletes a correction."""

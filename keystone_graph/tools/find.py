@@ -12,7 +12,6 @@ from keystone_graph.tools.catalog.declaration import (
     Args,
     Job,
     Limit,
-    PlainWords,
     RepoFilter,
     Slot,
     tool,
@@ -41,42 +40,7 @@ class Found(Data):
     total: int
 
 
-@tool(
-    "find {text} [in {repo}]",
-    job=Job.CODE,
-    words=PlainWords(
-        reads="modules named {text}",
-        examples="""
-        (find|search for|look up|locate|list|show) (the|all|any|) (modules|folders|directories)
-          (named|called|matching|containing|with|about|related to) ({m}|{t})
-        (is there|do we have|are there) (a|any) (module|folder|package|modules)
-          (for|called|named|about|like) ({m}|{t})
-        where (is|does|can i find|do we keep) (the|) ({m}|{t}) (code|live|located|defined|)
-        (which|what) (module|folder|repo|directory) (has|contains|holds|is home to) ({m}|{t})
-        (which|what) module (is|does) {m} (in|belong to|part of)
-        (which|what) modules (match|mention|have to do with|deal with|have) ({m}|{t}) (in the
-          name|in {r}|)
-        (search|look) for ({m}|{t}) (in {r}|)
-        (find|locate|list) (the|) ({m}|{t}) (modules|folders|code)
-        find {m}
-        what is the ({m}|{t}) module called
-        (what|which) modules (are there|exist|do we have) (in|under|for) {m}
-        anything (named|called|matching) ({m}|{t})
-        (what|which) (is the|) (exact name|path|full name) (of|for) the ({m}|{t}) module
-        (modules|folders|anything) with ({m}|{t}) in (the|its|their) (name|path)
-        where (in the codebase|in {r}|in the tree) is ({m}|{t})
-        (i can t remember|i forget) (where|what) ({m}|{t}) (is|lives|is called)
-        (which|what) (repo|repository|folder) (has|contains|holds) the {t} (code|)
-        where (is|do we keep|would i find) the (code|source) (for|that does|that handles) (the|)
-          ({t}|{m})
-        (list|show|what are) (the|all) modules (in|of|under) ({r}|{m})
-        """,
-        cues=(
-            "@find where which_repo which_module which_folder what_repo what_module module "
-            "folder directory package path name"
-        ),
-    ),
-)
+@tool("find {text} [in {repo}]", job=Job.CODE)
 def find_modules(context: Context, args: FindArgs) -> Found:
     """Finds modules by a part of their name, or by a file in them."""
     snapshot, words = context.snapshot, words_of(args.text)

@@ -12,7 +12,7 @@ from keystone_graph.analysis.scope import Scope
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.results import Data, Edge, Holding, Model, Node, Nothing, Path
 from keystone_graph.base.web_urls import line_address
-from keystone_graph.tools.catalog.declaration import Args, Job, Limit, PlainWords, Slot, tool
+from keystone_graph.tools.catalog.declaration import Args, Job, Limit, Slot, tool
 
 
 class ImpactArgs(Args):
@@ -51,52 +51,7 @@ class BlastRadius(Data):
     links: Path = Field(exclude=True)
 
 
-@tool(
-    "impact {module}",
-    job=Job.CODE,
-    words=PlainWords(
-        reads="what depends on {module}",
-        examples="""
-        what (depends|relies|builds) on (the|) {m} (module|)
-        (what|which) (modules|code|services|other parts) (depend on|import|use|call|rely on|pull
-          in|need) {m}
-        (what is|show me|give me) the (blast radius|impact|downstream impact|reach|fan out) (of|for)
-          {m}
-        {m} (blast radius|dependents|impact|reverse dependencies|consumers)
-        what (breaks|is affected|else breaks|would be hit|could go wrong) if (we|i|someone)
-          (change|refactor|delete|break|rewrite|touch) {m}
-        if {m} (breaks|goes down|changes|fails|has a bug|rots) what (else|) (is affected|breaks|goes
-          with it|suffers)
-        what (happens|breaks) if {m} (breaks|fails|is removed|changes)
-        what (is|sits|lies) downstream (of|from) {m}
-        who (uses|imports|consumes|depends on|calls) {m}
-        how (far|widely) (would|does|do) (a change to|a bug in|changes in) {m}
-          (spread|ripple|reach|propagate)
-        (impact|knock on effects|ripple effects|consequences) of
-          (changing|breaking|removing|rewriting) {m}
-        how (many modules|much code|much) (depend|depends) on {m}
-        (is|does) anything (depend on|using|import) {m}
-        how (load bearing|central|widely used) is {m}
-        (dependents|users|importers|consumers) of {m}
-        what (depends on|uses|imports) (it|that)
-        we (want|plan|are going) to (rewrite|remove|refactor) {m} what (would that affect|does it
-          touch)
-        if {m} (broke|went down|was deleted|had a regression|stopped working) what (else|) would (go
-          down|break|be hit|notice)
-        what would a (rewrite|refactor|change|bug|outage) (of|in|to) {m} (affect|hit|take
-          down|touch)
-        (is it|how) (safe|risky) (is it|) to (change|refactor|remove|delete) {m}
-        what (sits|is built|is layered) on top of {m}
-        (who|what) would (be affected|feel it|notice) if (we changed {m}|{m} changed|{m} broke)
-        (what|who) (else|) (gets hit|is affected|breaks|do i break) (if|when) i
-          (refactor|change|touch|delete|rename) {m}
-        """,
-        cues=(
-            "@depend @impact @harm what_else reach spread propagate central load_bearing safe "
-            "risky need pull_in top_of touch notice feel"
-        ),
-    ),
-)
+@tool("impact {module}", job=Job.CODE)
 def blast_radius(context: Context, args: ImpactArgs) -> BlastRadius | Nothing:
     """What depends on a module through imports, up to three hops away, and who holds that."""
     snapshot, area = context.snapshot, context.area(args.module)

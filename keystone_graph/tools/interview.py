@@ -24,7 +24,7 @@ from keystone_graph.memory.questions import (
 from keystone_graph.plans.interview import asking
 from keystone_graph.plans.interview.listing import ShownQuestion, shown
 from keystone_graph.plans.interview.pacing import EACH_DAY, paused_until
-from keystone_graph.tools.catalog.declaration import Args, Form, Job, PlainWords, Slot, tool
+from keystone_graph.tools.catalog.declaration import Args, Form, Job, Slot, Use, tool
 from keystone_graph.tools.undo import keep_for_undo
 
 WAIT_SECONDS = 30
@@ -56,25 +56,9 @@ class Started(Data):
 @tool(
     "interview {plan}",
     "interview [{person} about] {module}",
+    use=Use.DECISION,
     role=Role.PLANNER,
-    writes=True,
-    private=True,
-    for_models=False,
     job=Job.PLANS,
-    words=PlainWords(
-        reads=(
-            "start interviewing {person} about {module} | start the interview of plan {plan} | "
-            "start an interview about {module}"
-        ),
-        cues="@questions",
-        needs_one_of=("plan", "module"),
-        examples="""
-        (start|begin|kick off|launch) (the|an) (interview|interviews|knowledge interview)
-          (for|on|about) ({l}|plan {l}|the plan|{m})
-        interview {p} (about|on) {m}
-        start (asking|sending) {p} (the|) questions (about {m}|for {l})
-        """,
-    ),
 )
 def start_interview(context: Context, args: StartArgs) -> Started | Nothing:
     """Starts asking a plan's holders, or a module's, a few questions a working day by DM."""
@@ -125,21 +109,10 @@ def start_interview(context: Context, args: StartArgs) -> Started | Nothing:
 @tool(
     "interview stop {plan}",
     "interview stop {module}",
+    use=Use.DECISION,
     role=Role.PLANNER,
-    writes=True,
-    private=True,
-    for_models=False,
     job=Job.PLANS,
     confirm="Send no more of these questions? The answers stay.",
-    words=PlainWords(
-        reads="stop the interview of plan {plan} | stop the interview about {module}",
-        cues="@questions",
-        needs_one_of=("plan", "module"),
-        examples="""
-        (stop|end|cancel) the (interview|interviews|questions) (for|on|about) ({l}|plan {l}|the
-          plan|{m})
-        """,
-    ),
 )
 def stop_interview(context: Context, args: SubjectArgs) -> Done | Nothing:
     """Sends no more of an interview's questions. The answers stay."""
@@ -170,23 +143,8 @@ class PauseArgs(Args):
 @tool(
     "pause [for {person}] [until {until}]",
     Form("resume [for {person}]", {"paused": False}),
-    writes=True,
-    private=True,
-    for_models=False,
+    use=Use.DECISION,
     job=Job.PLANS,
-    words=PlainWords(
-        reads=(
-            "False: resume the questions | pause the questions until {until} | pause the "
-            "questions for a week"
-        ),
-        cues="pause snooze hold resume unpause continue",
-        choices={"paused": {False: "resume unpause continue"}},
-        examples="""
-        (pause|snooze|hold|hold off on) (the|my|your) (questions|interview) (until {d}|for {d}|for
-          {p}|for now|)
-        (resume|unpause|continue) (the|my) (questions|interview) (for {p}|)
-        """,
-    ),
 )
 def pause_questions(context: Context, args: PauseArgs) -> Done:
     """Holds back Keystone's questions to you for a week or until a date, or lets them go on."""

@@ -20,7 +20,7 @@ from keystone_graph.plans.interview import asking
 from keystone_graph.plans.interview.listing import ShownQuestion, shown
 from keystone_graph.plans.interview.pacing import paused_until
 from keystone_graph.tools.ask_holder import QuestionText, keep_put_for_undo
-from keystone_graph.tools.catalog.declaration import Args, Job, Limit, PlainWords, Slot, tool
+from keystone_graph.tools.catalog.declaration import Args, Job, Limit, Slot, Use, tool
 from keystone_graph.tools.interview import questions_about
 
 
@@ -32,21 +32,7 @@ class AddQuestionArgs(Args):
     """By default, that of the running interview, else the newest in which you have a part."""
 
 
-@tool(
-    "add-question [{plan}] {module} {text}",
-    writes=True,
-    private=True,
-    for_models=False,
-    job=Job.PLANS,
-    words=PlainWords(
-        reads="add the question {text} about {module}",
-        cues="add_a_question add_the_question add_question",
-        after={"text": "{m}_to_the_interview {m}"},
-        examples="""
-        add a question (about|on|for) {m} (to the interview|) (why|how|what) {t}
-        """,
-    ),
-)
+@tool("add-question [{plan}] {module} {text}", use=Use.DECISION, job=Job.PLANS)
 def add_question(context: Context, args: AddQuestionArgs) -> Done:
     """Adds your own question to an interview, ahead of the drafted ones.
 
@@ -121,30 +107,7 @@ class Questions(Data):
     paused: list[Paused] = Field(default_factory=list)
 
 
-@tool(
-    "questions [{plan}]",
-    "questions about {module}",
-    private=True,
-    job=Job.PLANS,
-    words=PlainWords(
-        reads="the questions of {plan} | the interview questions",
-        cues="@questions answer still_need asking",
-        examples="""
-        (show|list|give) (me|) (the|all|my) (open|interview|handover|unanswered|) questions (for
-          {l}|for the plan|in {l}|about {m}|for {p}|)
-        (what|which) questions (are|remain) (still|)
-          (open|unanswered|outstanding|pending|answered|waiting) (in {l}|for the plan|on {m}|for
-          me|)
-        (what|which|how many) questions (has|did|does) {p} (answered|answer|still need to
-          answer|still owe)
-        how is the interview (going|coming along) (for {l}|with {p}|)
-        (any|are there|do i have) (any|) (open|unanswered) questions (for me|to answer|on {l}|)
-        (show|read) (me|) the answers (for {l}|so far|about {m}|from the interview)
-        what do we still need to (ask|hear from) {p}
-        what (are we asking|has|hasn t) {p} (answered|answered yet|)
-        """,
-    ),
-)
+@tool("questions [{plan}]", "questions about {module}", use=Use.PRIVATE_READ, job=Job.PLANS)
 def list_questions(context: Context, args: ListArgs) -> Questions | Nothing:
     """The questions of an interview or a handover, with their answers and which are open."""
     plan, module = (args.plan or "").upper() or None, args.module

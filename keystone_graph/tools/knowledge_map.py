@@ -11,7 +11,7 @@ from keystone_graph.analysis.structure import structure_of
 from keystone_graph.base.results import Data, Model, Named, Nothing
 from keystone_graph.db.build_info import DECAY, decay_of
 from keystone_graph.db.query import Query
-from keystone_graph.tools.catalog.declaration import Args, Job, Limit, PlainWords, RepoFilter, tool
+from keystone_graph.tools.catalog.declaration import Args, Job, Limit, RepoFilter, tool
 
 REAL_PART = 0.1  # of a cluster, for someone to count as bridging it
 LISTED = 5
@@ -61,48 +61,7 @@ class KnowledgeMap(Data):
     """People who hold a tenth or more of several of these clusters."""
 
 
-@tool(
-    "map [in {repo}]",
-    job=Job.CODE,
-    words=PlainWords(
-        reads="the knowledge map",
-        examples="""
-        (show|give|draw) me (the|a|our) (knowledge map|map|map of who knows what) (of {r}|for {r}|)
-        how is (the|our|) (knowledge|expertise|ownership)
-          (distributed|spread|organised|clustered|split|divided) (across the org|in {r}|across
-          teams|)
-        (what|which) (are the|) (clusters|groups|communities|islands) (of modules|of knowledge|do we
-          have|are there) (in {r}|)
-        who (bridges|connects|spans|links|sits between) (the|different|our)
-          (clusters|teams|groups|areas|silos)
-        who are the (bridges|brokers|connectors|glue people) (between teams|between clusters|)
-        map (out|) (the|our|) (knowledge|expertise|codebase|org|{r})
-        who knows what (around here|in {r}|across the codebase|)
-        which (modules|areas) (belong|cluster|go|group) together
-        how (does|do) (the codebase|our modules|the teams|{r}) (cluster|break down into groups|hang
-          together)
-        what does (the|our) (knowledge|expertise) (landscape|structure|topology) look like
-        what are the (natural|informal|de facto) (teams|groups) and who holds each
-        (knowledge|expertise|ownership|cluster) map (for {r}|please|)
-        (which|what) (people|engineers|groups) (work|cluster|tend to work) (together|on the same
-          things)
-        (are there|do we have) (separate|isolated|distinct) (groups|camps|islands|clusters) (of
-          knowledge|of people|)
-        who (holds|owns|covers) (what|which areas|each area) (across the org|in {r}|overall)
-        who (works|knows code) across (several|multiple|different) (areas|repos|teams|clusters)
-        who (holds|owns|leads|anchors) each (cluster|group|one|)
-        who (is|are) the (glue|bridge|link|connector) between (the|our) (repos|teams|groups|areas)
-        how is (the|) (knowledge|ownership|expertise) (split up|divided up|laid out|shared out) (in
-          {r}|across repos|)
-        how siloed (are we|is {r}|are the teams)
-        (and|) who (bridges|connects|spans) ({p}|those|these)
-        """,
-        cues=(
-            "@map glue connect span link sit together split divided laid shared siloed camps "
-            "across each what who_holds informal natural facto"
-        ),
-    ),
-)
+@tool("map [in {repo}]", job=Job.CODE)
 def knowledge_map(context: Context, args: MapArgs) -> KnowledgeMap | Nothing:
     """Clusters of modules that change together, who holds each, and who bridges them."""
     snapshot, retentions = context.snapshot, Retentions(context.snapshot)

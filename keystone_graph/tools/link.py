@@ -9,7 +9,7 @@ from keystone_graph.base.results import Call, Done
 from keystone_graph.base.slack_ids import USER, id_in
 from keystone_graph.memory.links import UserLink, choose_link, link_of, link_to
 from keystone_graph.memory.marks import Mark, replace_marks
-from keystone_graph.tools.catalog.declaration import Args, Form, Job, PlainWords, Slot, tool
+from keystone_graph.tools.catalog.declaration import Args, Form, Job, Slot, Use, tool
 from keystone_graph.tools.undo import change_marks, keep_for_undo
 
 _IN_SETTINGS = "That link is in the settings, under slack.people. Change it there."
@@ -31,21 +31,8 @@ class LinkArgs(Args):
 @tool(
     "link [{person}] [for {user}]",
     Form("unlink [for {user}]", {"remove": True}),
-    writes=True,
-    private=True,
+    use=Use.DECISION,
     job=Job.PEOPLE,
-    for_models=False,
-    words=PlainWords(
-        reads="link you to {person}",
-        cues="link connect match @account am linked",
-        after={"person": "to with as is am user"},
-        examples="""
-        (link|connect|match) (me|my account|my slack account) (to|with|as) ({p}|github user {p})
-        my (github|git) (login|username|handle|account|name) is {p}
-        i am {p} (on github|in git|in the history|)
-        who (am i|do you think i am) (linked to|in the graph|)
-        """,
-    ),
 )
 def link_person(context: Context, args: LinkArgs) -> Done:
     """Say who you are in the history, so that "me" works and your tasks reach you."""
@@ -120,10 +107,8 @@ class RejectArgs(Args):
 
 @tool(
     "unlink claim of {user}",
+    use=Use.DECISION,
     role=Role.PLANNER,
-    writes=True,
-    private=True,
-    for_models=False,
     job=Job.PEOPLE,
     confirm="Reject this claim?",
 )

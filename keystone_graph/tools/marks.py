@@ -15,7 +15,7 @@ from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.results import Done, ModuleMark
 from keystone_graph.base.text import as_kept, count, fold
 from keystone_graph.memory.marks import WAS_A_BOT, WAS_ONE_PERSON, Mark
-from keystone_graph.tools.catalog.declaration import Args, Form, Job, PlainWords, Slot, tool
+from keystone_graph.tools.catalog.declaration import Args, Form, Job, Slot, Use, tool
 from keystone_graph.tools.undo import AFTER_A_SYNC, change_marks
 
 ACCEPTED_DAYS = 90
@@ -42,52 +42,9 @@ class MarkPersonArgs(Args):
         Form(f"mark {{person}} as [{article}] {standing}", {"standing": standing})
         for article, standing in (("a", "member"), ("an", "outsider"), ("a", "bot"))
     ),
+    use=Use.CHANGE,
     role=Role.PLANNER,
-    writes=True,
-    private=True,
     job=Job.PEOPLE,
-    words=PlainWords(
-        reads="mark {person} as {standing}",
-        cues=(
-            "@outsider @robot member employee staff internal one_of_us human real_person for_us"
-            " the_company"
-        ),
-        at_once="if stated",
-        choices={
-            "standing": {
-                "bot": (
-                    "is_a_bot as_a_bot as_bot are_bots robot automation service_account "
-                    "not_a_real t_a_real not_a_human t_a_human"
-                ),
-                "member": (
-                    "not_a_bot t_a_bot not_external t_external not_an_outsider t_an_outsider "
-                    "is_a_member is_an_employee as_member as_a_member as_employee "
-                    "as_an_employee internal is_staff as_staff on_staff is_one_of {p}_works_for"
-                    " is_part_of full_time real_person a_human is_human"
-                ),
-                "outsider": "@outsider not t",
-            }
-        },
-        examples="""
-        {p} is (an|a|just a|only an) (external|outside|community|open source)
-          (contributor|collaborator|person|dev) (not an employee|)
-        {p} is (a contractor|an outsider|external|a bot|a service account|an automation account|a
-          member|an employee|one of us|staff|a full time employee)
-        (mark|flag|treat|count|set|tag) {p} as (an|a|)
-          (outsider|external|contractor|bot|member|employee|internal|staff)
-        {p} (is not|isn t) (a bot|an employee|one of us|a real person|a human|external|an
-          outsider|part of the company)
-        {p} (doesn t|does not) work (for us|here) (and never did|{p} is external)
-        {p} (works for us|is on staff|is internal|is part of the company)
-        {p} is (actually|really|) (a real person|a human|human)
-        (don t|do not) count {p} {p} is (from the community|external|a bot|a contractor)
-        (mark|treat|count) {t} as (a bot|an outsider|a member|external)
-        {p} (isn t|is not) (on our team|with us|in our org) {p} is (from another group|external|a
-          partner)
-        ({p}|{t}) (isnt|is not|isn t) a (person|human) (its|it is) (our|a|just) (release|)
-          (automation|bot)
-        """,
-    ),
 )
 def mark_person(context: Context, args: MarkPersonArgs) -> Done:
     """Says that someone is a member of the organisation, an outsider or a bot."""
@@ -140,51 +97,9 @@ class MarkModuleArgs(Args):
 @tool(
     *(Form(f"mark {{module}} as {mark}", {"mark": mark}) for mark in _MODULE_MARKS),
     Form("mark {module} as accepted [until {until}] [because {reason}]", {"mark": "accepted"}),
+    use=Use.CHANGE,
     role=Role.PLANNER,
-    writes=True,
-    private=True,
     job=Job.PEOPLE,
-    words=PlainWords(
-        reads="mark {module} as {mark}",
-        cues=(
-            "@retired critical accept acceptable known_risk normal unmark reset ignore exclude "
-            "stop no_longer t_use not_use t_care t_maintain live_with fine_with ok_with "
-            "comfortable_with"
-        ),
-        at_once="if stated",
-        always_waits=("normal",),
-        after={"reason": "because since"},
-        choices={
-            "mark": {
-                "normal": (
-                    "normal unmark reset longer_critical not_critical t_critical longer_retired"
-                    " not_retired"
-                ),
-                "accepted": (
-                    "accept acceptable known_risk live_with fine_with ok_with comfortable_with"
-                ),
-                "critical": "critical",
-                "retired": "@retired ignore exclude stop no_longer t not",
-            }
-        },
-        examples="""
-        (mark|flag|set|treat|tag|label) {m} as (critical|retired|deprecated|accepted|normal|an
-          accepted risk|business critical|dead code)
-        {m} is (critical|business critical|mission critical|retired|deprecated|dead
-          code|obsolete|being sunset|archived|no longer used|end of life) (now|for us|ignore it|)
-        (we|i|let s|) accept the risk (on|in|of|for) {m} (until {d}|for now|because {t}|until {d}
-          because {t})
-        (retire|ignore|stop reporting|stop flagging|exclude) {m} (it is dead|it is deprecated|from
-          the risk list|)
-        {m} is (a known|an accepted|an acceptable) risk (until {d}|leave it|)
-        (unmark|reset) {m} (to normal|)
-        {m} is (no longer|not) (critical|retired) (anymore|)
-        we (don t|do not|no longer) (use|maintain|care about) {m} (anymore|)
-        (i m|we are|i am) (fine|ok|comfortable) with the risk (in|on|of) {m} (for now|until {d}|)
-        we can live with (the risk in|) {m} (for now|until {d})
-        {m} is (legacy|old|unused) (retire it|mark it retired|ignore it)
-        """,
-    ),
 )
 def mark_module(context: Context, args: MarkModuleArgs) -> Done:
     """Marks a module or repository as critical, retired, an accepted risk, or normal again."""
@@ -222,28 +137,9 @@ class MergeArgs(Args):
 @tool(
     "same {people}",
     Form("apart {people}", {"same": False}),
+    use=Use.CHANGE,
     role=Role.PLANNER,
-    writes=True,
-    private=True,
     job=Job.PEOPLE,
-    words=PlainWords(
-        reads="False: count {people} as two people | count {people} as one person",
-        cues=(
-            "@same are_the_same is_the_same one_person is_also merge combine unify dedupe "
-            "different two_people not_the_same t_the_same split separate unmerge account login "
-            "handle"
-        ),
-        choices={"same": {False: ("different two_people not t split separate unmerge")}},
-        examples="""
-        {p} and {p} are (the same person|the same|one person|duplicates|the same guy|both {p})
-        {p} is (the same person as|the same as|also|an alias of|a duplicate of|just another account
-          of) {p}
-        {p} is {p} s (other|second|old|personal) (account|login|handle)
-        (merge|combine|unify|dedupe) (the accounts|) {p} (and|with|into) {p}
-        {p} and {p} are (different people|two people|not the same person|two different people)
-        (split|separate|unmerge) {p} (and|from) {p}
-        """,
-    ),
 )
 def merge_people(context: Context, args: MergeArgs) -> Done:
     """Says that two names in the history are one person; or, with `apart`, that they are two."""

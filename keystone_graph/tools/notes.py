@@ -16,7 +16,7 @@ from keystone_graph.analysis.summaries import Summary, summaries_of
 from keystone_graph.base.results import Call, Data, Done, Named, Nothing, Outcome
 from keystone_graph.base.text import fold
 from keystone_graph.memory import notes
-from keystone_graph.tools.catalog.declaration import Args, Limit, PlainWords, Slot, tool
+from keystone_graph.tools.catalog.declaration import Args, Limit, Slot, Use, tool
 from keystone_graph.tools.undo import keep_for_undo
 
 
@@ -30,36 +30,7 @@ class Noted(Data):
     note: Note
 
 
-@tool(
-    "note {text}",
-    writes=True,
-    private=True,
-    words=PlainWords(
-        reads="keep the note {text}",
-        at_once="if stated",
-        dictation="""
-        (make|take|add|save|leave|write|record|log|store|keep) (a|this|the following|) (quick|)
-          (note|finding|lesson)
-        (jot|write|note) (this|that|it|) down
-        (note to self|lesson learned|lessons learned|lesson learnt|for the record|for future
-          reference)
-        (keep in mind|bear in mind|do not forget|don't forget|dont forget|note|remember|jot)
-        (record|log|store|save) (that|this)
-        """,
-        examples="""
-        (note|remember|record|log) (that|this) {t}
-        (note|remember|record|keep in mind) that {p} (is|has been|wants to be) (learning|mentoring
-          {p} on|pairing on|taking over) {m}
-        (please|can you|could you) (note|remember|jot down|write down|save) (that|this) {t}
-        (make|take|add|save|leave) a note (that|saying|about|on) ({t}|{m}|{p})
-        (jot|write|note) (this|that|it) down {t}
-        for the record {t}
-        (lesson learned|note to self|for future reference|finding) {t}
-        (do not|don t) forget that {t}
-        (save|store|keep|add) this (finding|lesson|note|to memory|for later) {t}
-        """,
-    ),
-)
+@tool("note {text}", use=Use.CHANGE)
 def note_finding(context: Context, args: NoteArgs) -> Noted:
     """Keeps a note or a lesson, tied to the people and modules that it names.
 
@@ -88,46 +59,7 @@ class Recalled(Data):
     summaries: list[Summary] = Field(default_factory=list)
 
 
-@tool(
-    "recall [{topic}]",
-    words=PlainWords(
-        reads="the notes on {topic} | the notes",
-        after={"topic": "about on regarding when after from"},
-        cues=(
-            "note remember recall remind finding lesson say said tell told mention decide learn"
-            " capture written write down file record saved your_memory in_memory jot"
-        ),
-        examples="""
-        what (do|did|have) (we|you|i) (note|noted|record|recorded|save|write down|written
-          down|say|decide|learn) (about|on|regarding) ({p}|{m}|{t})
-        what do you (remember|recall|have on file|have saved) (about|on) ({p}|{m}|{t})
-        (do you|can you) (remember|recall) (anything|what we said|what i told you) about
-          ({p}|{m}|{t})
-        (show|list|read|pull up|find|search) (me|) (my|our|the|all|saved) (notes|findings|lessons)
-          (about {m}|on {p}|on {t}|)
-        (any|are there any|do we have any|do i have) (notes|findings|lessons learned) (on|about|for)
-          ({p}|{m}|{t})
-        remind me what (we|i) (noted|said|decided|found|wrote) (about {m}|about {p}|about
-          {t}|earlier)
-        (notes|findings|lessons) (on|about) ({p}|{m}|{t})
-        what (notes|lessons|findings) (do we have|have i saved|are there)
-        what have (i|we) (noted|told you|asked you to remember|learned) (so far|)
-        (did|have) (i|we|anyone) (note|leave a note|write anything down|record anything) about
-          ({p}|{m}|{t})
-        what is in (your memory|my notes)
-        recall (anything about|what we know about|) ({p}|{m}|{t})
-        what did (i|we) (say|tell you|mention) ({d}|earlier|before) about ({p}|{m}|{t})
-        what was (that thing|the note|it that) (i told you|we saved|i said) about ({p}|{m}|{t})
-        (have we got|is there) anything (written down|saved|on record|in memory) (from last time|)
-          about ({p}|{t})
-        did (we|i|anyone) (write down|note|record|save|capture) any (lessons|notes|findings) (from
-          when {p} left|after {p} left|about {m}|last time)
-        (what|any) lessons (did we learn|were learned|) (from|when|after) {p} (leaving|left|s
-          departure)
-        did (we|i) (write|note|jot) (anything|something) down (about|on) (the|) ({m}|{t}|{p})
-        """,
-    ),
-)
+@tool("recall [{topic}]")
 def recall(context: Context, args: RecallArgs) -> Recalled | Nothing:
     """The notes, lessons and holders' answers about a person, a module or a subject."""
     found, answers = visible_notes(context), answered_questions(context)
@@ -169,22 +101,7 @@ class ShareNoteArgs(OneNoteArgs):
     """False makes it private again."""
 
 
-@tool(
-    "share-note {note}",
-    writes=True,
-    private=True,
-    for_models=False,
-    words=PlainWords(
-        reads="share note {note}",
-        instead="recall",
-        examples="""
-        (share|publish) (my|the|that|) note ({n}|about {m}|on {p}|) (with the team|with everyone|)
-        (make|set) (my|that|the) note ({n}|) (public|visible to everyone|visible to the team|shared)
-        (let|so) (everyone|the team|others) (can|) (see|read) (my|that|) note ({n}|)
-        note {n} (should be|can be) (shared|public|visible to all)
-        """,
-    ),
-)
+@tool("share-note {note}", use=Use.DECISION)
 def share_note(context: Context, args: ShareNoteArgs) -> Done:
     """Lets everyone who may ask see a note of yours."""
     notes.change_note(context.org, context.caller, notes.SHARE_NOTE, args.note, shared=args.shared)
@@ -195,24 +112,7 @@ def share_note(context: Context, args: ShareNoteArgs) -> Done:
     return Done(message="The note is shared: everyone who may ask can recall it.", undoable=True)
 
 
-@tool(
-    "delete-note {note}",
-    writes=True,
-    private=True,
-    for_models=False,
-    confirm="Delete this note for good?",
-    words=PlainWords(
-        reads="delete note {note}",
-        instead="recall",
-        examples="""
-        (delete|remove|erase|forget|drop|get rid of|scrap|throw away) (my|the|that|) note ({n}|about
-          {m}|on {p}|)
-        (that|my|the) note ({n}|) is (wrong|outdated|stale|no longer true) (remove it|delete it|drop
-          it|bin it)
-        (i|we) (do not|no longer) need (that|) note ({n}|) (anymore|)
-        """,
-    ),
-)
+@tool("delete-note {note}", use=Use.DECISION, confirm="Delete this note for good?")
 def delete_note(context: Context, args: OneNoteArgs) -> Done:
     """Deletes a note."""
     notes.change_note(

@@ -19,7 +19,7 @@ from keystone_graph.db.lease import Lease
 from keystone_graph.ingest.repos.cache import load_repo_cache
 from keystone_graph.plans.drafts.prepare import why_not_writable
 from keystone_graph.reports.owners_review import OwnersFinding, OwnersReview
-from keystone_graph.tools.catalog.declaration import Args, Job, PlainWords, RepoFilter, Slot, tool
+from keystone_graph.tools.catalog.declaration import Args, Job, RepoFilter, Slot, Use, tool
 from keystone_graph.tools.drafts import WAIT_SECONDS
 from keystone_graph.tools.undo import keep_for_undo
 
@@ -63,30 +63,7 @@ class Owners(Data):
     warnings: list[str]
 
 
-@tool(
-    "owners [in {repo}]",
-    job=Job.RISK,
-    words=PlainWords(
-        reads="CODEOWNERS against the history",
-        cues="@owners owners listed",
-        examples="""
-        is (our|the) codeowners (file|) (accurate|up to date|stale|right|out of date|correct) (in
-          {r}|for {r}|)
-        (check|review|audit|validate|verify) (our|the|) (codeowners|code owners) (file|) (in {r}|for
-          {r}|)
-        (does|do) (the|our|) (codeowners|code owners|listed owners) (match|reflect) (reality|who
-          really knows the code|the history|who does the work) (in {r}|)
-        (which|any|show me) (codeowners|code owners|owners) (entries|lines|rules|) (are|that are|)
-          (stale|wrong|outdated|inactive|gone|missing) (in {r}|)
-        (where|what) (is|should change in|is wrong with) (our|) codeowners (wrong|out of date|)
-        (who|anyone) (is|) listed (in codeowners|as an owner) (but|who) (has left|is inactive|no
-          longer contributes)
-        (which|what) (risky|fragile|) (code|modules) (has|have) no (code owner|codeowner) (in {r}|)
-        are the (people|names|owners) in codeowners (the ones actually doing the work|still
-          here|still active|right)
-        """,
-    ),
-)
+@tool("owners [in {repo}]", job=Job.RISK)
 def review_owners(context: Context, args: OwnersArgs) -> Owners:
     """CODEOWNERS lines whose people or paths are gone, and risky code with no code owner."""
     scope, found = context.scope(args.repo), Owners(findings=[], patches=[], warnings=[])
@@ -97,14 +74,7 @@ def review_owners(context: Context, args: OwnersArgs) -> Owners:
     return found
 
 
-@tool(
-    "owners open {repo} {code}",
-    role=Role.PLANNER,
-    writes=True,
-    private=True,
-    for_models=False,
-    job=Job.RISK,
-)
+@tool("owners open {repo} {code}", use=Use.DECISION, role=Role.PLANNER, job=Job.RISK)
 def open_owners_patch(context: Context, args: OpenOwnersArgs) -> Done:
     """Open the CODEOWNERS patch of one repository as a PR, once, as it was shown."""
     from keystone_graph.connectors.github.writer import GitHubWriter

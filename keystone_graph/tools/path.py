@@ -8,7 +8,7 @@ from keystone_graph.analysis.directory import Person
 from keystone_graph.analysis.knowledge import holdings, known_pairs
 from keystone_graph.base.results import Data, Holding, Node, Nothing
 from keystone_graph.db.query import Query
-from keystone_graph.tools.catalog.declaration import Args, Job, PlainWords, Slot, tool
+from keystone_graph.tools.catalog.declaration import Args, Job, Slot, tool
 
 _CHEAPEST = """
     MATCH (a:{}) WHERE a.id = $start MATCH (b:{}) WHERE b.id = $end
@@ -42,42 +42,7 @@ class Connection(Data):
     """What joins each node to the next."""
 
 
-@tool(
-    "path {start} {end}",
-    "path {start} to {end}",
-    "path {start} and {end}",
-    job=Job.CODE,
-    words=PlainWords(
-        reads="how {start} and {end} are connected",
-        examples="""
-        how (is|are) ({p}|{m}) (connected|related|linked|tied) to ({p}|{m})
-        how (are|do) ({p} and {p}|{m} and {m}|{p} and {m})
-          (connected|related|linked|connect|relate|overlap)
-        (what is|show me|find|trace) the (shortest|) (path|connection|link|route|relationship|chain)
-          between ({p}|{m}) and ({p}|{m})
-        (path|route|connection) from ({p}|{m}) to ({p}|{m})
-        what (connects|links|ties) ({p}|{m}) (and|to|with) ({p}|{m})
-        is there (a|any) (link|connection|overlap|path) between ({p}|{m}) and ({p}|{m})
-        (do|have) {p} and {p} (work together|ever worked on the same code|share any modules|overlap)
-        what do ({p} and {p}|{m} and {m}) have in common
-        how (far|close|many hops) is ({p}|{m}) (from|to) ({p}|{m})
-        how (do i|would one|does knowledge) get from ({p}|{m}) to ({p}|{m})
-        who (could introduce|connects|links|sits between) {p} (to|and) {p}
-        (connect|link) {p} (to|with|and) ({p}|{m})
-        what does {p} have to do with ({p}|{m})
-        (have|did|do) {p} and {p} (ever|) (cross paths|collaborate|review each other|touch the same
-          code)
-        (is|are) ({p}|{m}) (connected|related|close) to ({p}|{m}) (at all|in any way|somehow)
-        (degrees of separation|distance|overlap|common ground) between ({p}|{m}) and ({p}|{m})
-        trace ({p}|{m}) to ({p}|{m})
-        (from|between) ({p}|{m}) (to|and) ({p}|{m})
-        """,
-        cues=(
-            "@path common far close from together share collaborate cross do_with same "
-            "each_other distance"
-        ),
-    ),
-)
+@tool("path {start} {end}", "path {start} to {end}", "path {start} and {end}", job=Job.CODE)
 def path_between(context: Context, args: PathArgs) -> Connection | Nothing:
     """The strongest chain of shared knowledge between two people or modules."""
     snapshot = context.snapshot

@@ -24,9 +24,9 @@ from keystone_graph.tools.catalog.declaration import (
     Args,
     Job,
     Limit,
-    PlainWords,
     RepoFilter,
     Slot,
+    Use,
     tool,
 )
 
@@ -68,38 +68,7 @@ class PeopleList(Data):
     members: int
 
 
-@tool(
-    "people [in {repo}]",
-    private=True,
-    job=Job.PEOPLE,
-    words=PlainWords(
-        reads="the people",
-        examples="""
-        (list|show|show me|give me) (all|all the|the|our|)
-          (people|engineers|contributors|members|developers|active people) (in {r}|on {r}|in {g}|)
-        who (works|is working|is active|contributes) (here|in the org|at the company)
-        who (are|is) (all|) (the|our) (active|current|external|outside)
-          (people|contributors|engineers|members)
-        who (is|will be) (out|away|on leave|on holiday|on vacation|off) (right now|{d}|today|)
-        who (is|have we|did i) (marked|mark) as (leaving|away|an outsider|external|a bot|gone)
-        (who|which people|which accounts) (are|count as) (outsiders|bots|members|contractors)
-        (roster|people list|everyone|list of people|team roster) (for {r}|in {r}|please)
-        who (do we have|is there|all works) (in|on) {r}
-        (is|are) {p} (marked as|) (leaving|away|out|still active|still here|still around|a member)
-        who (is|are) (still|currently|) active (in {r}|on {r}|these days)
-        (list|show|show me) (everyone|everybody|who is) (active|working|) (in|on) (the|) {r} (repo|)
-        who (has|have) (left|gone|quit|departed) (already|recently|)
-        how many (people|contributors) are (external|outsiders|bots|members|away)
-        who is (leaving|on the way out|due to leave)
-        list everyone (you know about|you have) in {r}
-        """,
-        cues=(
-            "people engineer contributor member developer everyone everybody roster active "
-            "@away out off leaving marked outsider bot contractor who_works here around all "
-            "left gone quit departed external"
-        ),
-    ),
-)
+@tool("people [in {repo}]", use=Use.PRIVATE_READ, job=Job.PEOPLE)
 def list_people(context: Context, args: PeopleArgs) -> PeopleList:
     """Who is here, with their standing and teams. Planners also see who is out."""
     snapshot, scope = context.snapshot, context.scope(args.repo)
@@ -157,38 +126,7 @@ class Profile(Data):
     """Thinly held modules that they are placed to learn."""
 
 
-@tool(
-    "person {person}",
-    private=True,
-    job=Job.PEOPLE,
-    words=PlainWords(
-        reads="what {person} knows",
-        examples="""
-        (who is|tell me about|profile of|profile for|show me|look up) {p}
-        what (does|do|did) {p} (own|know|hold|maintain|work on|look after|do) (here|best|exactly|in
-          {r}|)
-        (which|what) (modules|areas|code|parts|repos) (does|has) {p} (own|hold|know best|know|worked
-          on|touched|cover)
-        (show|give|pull up|open) (me|) {p} s (profile|areas|expertise|modules|footprint|knowledge)
-        what (is|are) {p} s (areas|expertise|specialty|main modules|areas of expertise|strengths in
-          the code)
-        where (does|has) {p} (work|contribute|been working|spend time|have expertise) (mostly|in the
-          codebase|)
-        what (is|has) {p} (been|) (working on|responsible for|an expert in|involved in|familiar
-          with)
-        what (could|should) {p} (learn|pick up|grow into) next
-        who (shares|overlaps with) {p} s (knowledge|areas)
-        {p} (profile|expertise|areas)
-        what (do|does) (i|{p}) (know|own) (according to you|)
-        who (is|s) {p} (again|exactly|anyway|)
-        (which|what) (modules|areas|parts) is {p} (strongest|deepest|most active|the expert|the main
-          person) (in|on)
-        what (parts|bits|areas) of (the code|{r}|the codebase) does {p} (know|own|cover|touch)
-        what (does|do) {p} (know|own|work on)
-        (give me|i want) (a|the) (rundown|summary|profile|overview) (on|of) {p}
-        """,
-    ),
-)
+@tool("person {person}", use=Use.PRIVATE_READ, job=Job.PEOPLE)
 def person_profile(context: Context, args: PersonArgs) -> Profile:
     """What someone knows, who shares it, and what they could learn next. It rates nobody."""
     person = _self_or_for_planner(context, args.person)
@@ -249,34 +187,7 @@ class Onboarding(Data):
     """Where one more holder helps most."""
 
 
-@tool(
-    "onboard {person} [in {repo}]",
-    private=True,
-    job=Job.PEOPLE,
-    words=PlainWords(
-        reads="an onboarding path for {person}",
-        cues="@newcomer learn start begin read_first focus up_to_speed new switch",
-        examples="""
-        (we have|i have|we got|) a new (hire|engineer|joiner|starter|intern) {p} what should {p}
-          (learn|read|start with|pick up) (first|)
-        (onboard|ramp up) {p} (in|on|into|to|onto) ({r}|{g})
-        (onboarding|ramp up|learning) (plan|path|guide|list) for {p} (in {r}|on {g}|)
-        (make|create|build|give me|draft|i need) (an|a) (onboarding|ramp up|learning) (plan|path)
-          for (our new hire|) {p} (in {r}|)
-        {p} (is joining|joins|starts on|just joined|is new to|is starting on) ({r}|{g}|us) ({d}|)
-          (where should {p} start|what should {p} learn first|how do we ramp {p} up|what should {p}
-          read)
-        (what|where) should {p} (learn first|start|read first|begin|focus first) (in {r}|as a new
-          hire|)
-        how (do|should|can) (i|we) (onboard|ramp up|get) {p} (up to speed|started|) (on {r}|in {g}|)
-        (help me|) (onboard|get) {p} (up to speed|started|ramped up)
-        who should {p} (learn from|pair with) (first|as a new hire|to get started)
-        (build|make|prepare) (an|a) (onboarding|learning) (path|plan) for {p} (in|on) {r}
-        {p} is (switching|moving|transferring|new) to ({r}|{g}) what (does|should|will) {p} (need
-          to|) (learn|read|know) (first|)
-        """,
-    ),
-)
+@tool("onboard {person} [in {repo}]", use=Use.PRIVATE_READ, job=Job.PEOPLE)
 def onboarding_plan(context: Context, args: OnboardArgs) -> Onboarding | Nothing:
     """A path for a new hire or a mover: what to learn first, with whom, and what to read."""
     person = _self_or_for_planner(context, args.person)

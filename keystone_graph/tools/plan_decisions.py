@@ -14,7 +14,7 @@ from keystone_graph.memory.subscriptions import subscribe_plans
 from keystone_graph.plans import decisions, edits
 from keystone_graph.plans.details import PlanDetails, details_of
 from keystone_graph.plans.progress import named_today
-from keystone_graph.tools.catalog.declaration import Args, Job, PlainWords, Slot, tool
+from keystone_graph.tools.catalog.declaration import Args, Job, Slot, Use, tool
 from keystone_graph.tools.plan_undo import changing_plan
 
 
@@ -31,36 +31,7 @@ class AdoptArgs(PlanArgs):
     """Adopt it only if it is still as the card showed it."""
 
 
-@tool(
-    "adopt {plan} [in {channel}]",
-    role=Role.PLANNER,
-    writes=True,
-    private=True,
-    for_models=False,
-    job=Job.PLANS,
-    words=PlainWords(
-        reads="adopt plan {plan}",
-        cues=(
-            "@agree go_with sign_off action motion effect run_with kick_off going_with ship "
-            "do_it make_it_so"
-        ),
-        choices={
-            "tell": {None: "not t without no nobody", True: "tell notify inform dm message know"}
-        },
-        examples="""
-        (adopt|approve|accept|activate|confirm|green light|go with|sign off on) (plan {l}|{l}|the
-          plan|that plan|{p} s plan)
-        (ok|okay|great|fine|) (let s|please|) go ahead with (plan {l}|{l}|the plan|that plan)
-        (plan {l}|{l}|the plan|that plan) (looks|sounds|is) (good|fine|right|great) (adopt
-          it|approve it|go ahead|let s do it|ship it|make it official)
-        (adopt|approve) ({l}|plan {l}|it) and (tell|notify|dm|inform) the successors
-        (adopt|approve|go with) ({l}|the plan) and let (the successors|everyone|people) know
-        (put|set) (plan {l}|{l}|the plan) (into action|in motion|into effect)
-        (i am happy with|i approve|we are going with|let s run with|kick off|make it so for) (plan
-          {l}|{l})
-        """,
-    ),
-)
+@tool("adopt {plan} [in {channel}]", use=Use.DECISION, role=Role.PLANNER, job=Job.PLANS)
 def adopt_plan(context: Context, args: AdoptArgs) -> PlanDetails:
     """Adopts a plan and subscribes its weekly progress; --tell has the successors told by DM."""
     snapshot, org = context.snapshot, context.org
@@ -93,27 +64,10 @@ def adopt_plan(context: Context, args: AdoptArgs) -> PlanDetails:
 
 @tool(
     "discard {plan}",
+    use=Use.DECISION,
     role=Role.PLANNER,
-    writes=True,
-    private=True,
-    for_models=False,
     job=Job.PLANS,
     confirm="Discard this plan?",
-    words=PlainWords(
-        reads="close the whole of plan {plan}",
-        cues="@discard drop delete forget remove throw need done_with not_doing",
-        examples="""
-        (discard|scrap|cancel|drop|delete|bin|close|abandon) (plan {l}|{l}|the plan|that plan|{p} s
-          plan)
-        (kill|ditch|trash|close out|throw away|get rid of|forget|call off) (plan {l}|{l}|the plan)
-        we (do not need|no longer need|are done with|are not doing) (plan {l}|{l}|that plan)
-          (anymore|)
-        {p} (is staying|changed {p} mind|is not leaving) (after all|) (so|)
-          (cancel|close|drop|scrap) (plan {l}|{l}|the plan)
-        (plan {l}|{l}) is (obsolete|not needed|out of date|wrong) (throw it out|remove it|drop
-          it|close it)
-        """,
-    ),
 )
 def discard_plan(context: Context, args: PlanArgs) -> Done:
     """Discards a proposed plan, or closes an adopted one."""
@@ -152,27 +106,9 @@ class SwapChoices(Data):
     "swap {task} [{person}]",
     "swap {task} for {person}",
     "reassign {task} [to {person}]",
+    use=Use.DECISION,
     role=Role.PLANNER,
-    writes=True,
-    private=True,
-    for_models=False,
     job=Job.PLANS,
-    words=PlainWords(
-        reads="give task {task} to {person} | give task {task} to someone else",
-        after={"person": "to with put"},
-        cues="@swap give assign hand move pass change replace put take do own have",
-        examples="""
-        (give|assign|hand|move|reassign|switch|pass) (task {k}|{k}) (over|) to ({p}|someone else)
-          (instead|)
-        (swap|change|replace|switch) the successor (on|for|of) (task {k}|{k}) (to {p}|with {p}|)
-        (can we|could we|let s|please) put ({p}|someone else|somebody else|another person) on (task
-          {k}|{k}) (instead|)
-        {p} (should|could|will|can) (take|do|have|own) (task {k}|{k}) (instead|rather than {p}|)
-        who else (could|can) (take|do) (task {k}|{k})
-        (swap|replace) {p} (for|with) {p} (on|in) (task {k}|{k})
-        (swap|reassign) (task {k}|{k})
-        """,
-    ),
 )
 def swap_successor(context: Context, args: SwapArgs) -> PlanDetails | SwapChoices:
     """Gives a task to someone else. With a pairing, the module's other tasks go along."""
@@ -203,53 +139,13 @@ def swap_successor(context: Context, args: SwapArgs) -> PlanDetails | SwapChoice
     )
 
 
-@tool(
-    "accept {task}",
-    writes=True,
-    private=True,
-    for_models=False,
-    job=Job.PLANS,
-    words=PlainWords(
-        reads="accept task {task}",
-        instead="list_plans",
-        examples="""
-        (i ll|i will|i can|happy to|glad to|i m happy to) (take|do|accept|take on|pick up) (task
-          {k}|{k})
-        (yes|sure|ok|) (i|) accept (task {k}|{k}|my task|the task)
-        (sign me up for|count me in for|count me in on|i m in for|yes to|put me down for) (task
-          {k}|{k})
-        (task {k}|{k}) (works for me|is fine by me|sounds good|is mine|i m on it)
-        (please|) (accept|confirm) (task {k}|{k}) for {p}
-        """,
-    ),
-)
+@tool("accept {task}", use=Use.DECISION, job=Job.PLANS)
 def accept_task(context: Context, args: TaskArgs) -> Done:
     """Accepts a task that a plan gives me."""
     return _answer(context, args.task, "accepted")
 
 
-@tool(
-    "decline {task}",
-    writes=True,
-    private=True,
-    for_models=False,
-    job=Job.PLANS,
-    confirm="Decline this task?",
-    words=PlainWords(
-        reads="decline task {task}",
-        instead="list_plans",
-        examples="""
-        i (can t|cannot|won t|am not able to|do not want to|d rather not) (take|do|take on|accept)
-          (task {k}|{k}) (no bandwidth|too busy|sorry|)
-        (please|) (decline|turn down|reject|refuse|say no to) (task {k}|{k}|my task|the task) (for
-          {p}|)
-        (no time|no capacity|no bandwidth|too busy|not me) for (task {k}|{k})
-        (take me off|count me out of|remove me from) (task {k}|{k})
-        (i have to|i ll|i need to|i must) (pass on|decline|say no to) (task {k}|{k})
-        """,
-        cues="@refuse t cannot not no pass me_off me_out me_from",
-    ),
-)
+@tool("decline {task}", use=Use.DECISION, job=Job.PLANS, confirm="Decline this task?")
 def decline_task(context: Context, args: TaskArgs) -> Done:
     """Declines a task that a plan gives me."""
     return _answer(context, args.task, "declined")

@@ -20,7 +20,7 @@ from keystone_graph.memory.subscriptions import subscribe_plans
 from keystone_graph.plans import decisions, edits
 from keystone_graph.plans.details import PlanDetails, details_of
 from keystone_graph.plans.handover.layout import Layout
-from keystone_graph.tools.catalog.declaration import Job, PlainWords, Slot, tool
+from keystone_graph.tools.catalog.declaration import Job, Slot, Use, tool
 from keystone_graph.tools.plan_decisions import PlanArgs, TaskArgs
 from keystone_graph.tools.plan_undo import changing_plan
 
@@ -44,23 +44,7 @@ class ExtendArgs(PlanArgs):
     day: Annotated[str, Slot.DAY]
 
 
-@tool(
-    "done {task}",
-    writes=True,
-    private=True,
-    for_models=False,
-    job=Job.PLANS,
-    words=PlainWords(
-        reads="mark task {task} as done",
-        cues="@finished did close sign_off",
-        examples="""
-        (task|) {k} is (done|finished|complete|completed|wrapped up) (now|)
-        (mark|set|tick off|check off|close|complete|sign off) (task|) {k} (as done|as
-          complete|done|)
-        (i|we|{p}) (finished|completed|did|have done|am done with|wrapped up) (task|) {k} ({d}|)
-        """,
-    ),
-)
+@tool("done {task}", use=Use.DECISION, job=Job.PLANS)
 def finish_task(context: Context, args: TaskArgs) -> Done:
     """Marks a task as done: a successor signs off their own, a planner any."""
     snapshot, caller = context.snapshot, context.caller
@@ -94,24 +78,10 @@ def finish_task(context: Context, args: TaskArgs) -> Done:
 
 @tool(
     "drop {task}",
+    use=Use.DECISION,
     role=Role.PLANNER,
-    writes=True,
-    private=True,
-    for_models=False,
     job=Job.PLANS,
     confirm="Drop this task? The plan goes on.",
-    words=PlainWords(
-        reads="drop task {task}, and keep the rest of its plan",
-        cues="@discard drop remove delete cut skip take need unnecessary",
-        examples="""
-        (drop|remove|delete|cut|cancel|scrap|skip|take) (task|) {k} (from the plan|from {l}|out of
-          the plan|off the plan|)
-        (we|i) (don t|do not|no longer) need (task|) {k} (anymore|)
-        (task|) {k} is (not needed|unnecessary|pointless|irrelevant) (drop it|remove it|)
-        get rid of (task|) {k}
-        (remove|drop|delete) (task|) {k}
-        """,
-    ),
 )
 def drop_task(context: Context, args: TaskArgs) -> PlanDetails:
     """Drops one task. It never closes the plan."""
@@ -126,22 +96,10 @@ def drop_task(context: Context, args: TaskArgs) -> PlanDetails:
 
 @tool(
     "drop {module} from {plan}",
+    use=Use.DECISION,
     role=Role.PLANNER,
-    writes=True,
-    private=True,
-    for_models=False,
     job=Job.PLANS,
     confirm="Drop this module and its tasks? The plan goes on.",
-    words=PlainWords(
-        reads="take {module} out of plan {plan}",
-        cues="drop remove cut take exclude leave need",
-        examples="""
-        (drop|remove|cut|take|exclude|leave) {m} (from|out of|off) (the plan|{l}|plan {l}|{p} s
-          plan)
-        (the plan|{l}) (doesn t|does not) need (to cover|) {m}
-        take {m} out of (the|) plan
-        """,
-    ),
 )
 def drop_module(context: Context, args: ModuleArgs) -> PlanDetails:
     """Takes a module out of a plan, with its tasks and its unanswered questions."""
@@ -149,44 +107,13 @@ def drop_module(context: Context, args: ModuleArgs) -> PlanDetails:
     return _edit(context, args.plan, lambda plan: edits.drop_modules(context, plan, modules))
 
 
-@tool(
-    "keep {task}",
-    role=Role.PLANNER,
-    writes=True,
-    private=True,
-    for_models=False,
-    job=Job.PLANS,
-    words=PlainWords(
-        reads="put task {task} back in its plan",
-        cues="keep restore back reinstate",
-        examples="""
-        (keep|restore|bring back|put back|reinstate) (task|) {k} (in the plan|after all|anyway|)
-        put (task|) {k} back (in|in the plan|)
-        """,
-    ),
-)
+@tool("keep {task}", use=Use.DECISION, role=Role.PLANNER, job=Job.PLANS)
 def keep_task(context: Context, args: TaskArgs) -> PlanDetails:
     """Puts in a task that was left out or dropped, even past the weekly hours."""
     return _edit(context, args.task, lambda plan: edits.put_back(context, plan, _task(plan, args)))
 
 
-@tool(
-    "add {module} to {plan} for {person}",
-    role=Role.PLANNER,
-    writes=True,
-    private=True,
-    for_models=False,
-    job=Job.PLANS,
-    words=PlainWords(
-        reads="give {module} to {person} in plan {plan}",
-        cues="add include put give assign hand",
-        after={"person": "for to with"},
-        examples="""
-        (add|include|put) {m} (to|in) (the plan|{l}|plan {l}) (for|and give it to|with) {p}
-        (give|assign|hand) {m} to {p} (in|on|under) (the plan|{l}|plan {l})
-        """,
-    ),
-)
+@tool("add {module} to {plan} for {person}", use=Use.DECISION, role=Role.PLANNER, job=Job.PLANS)
 def add_module(context: Context, args: GiveArgs) -> PlanDetails:
     """Gives any module to anyone in a plan: a new hire too, or someone whose hands are full."""
     module, who = (
@@ -198,21 +125,9 @@ def add_module(context: Context, args: GiveArgs) -> PlanDetails:
 
 @tool(
     "task {plan} for {person} [in {module}] to {text}",
+    use=Use.DECISION,
     role=Role.PLANNER,
-    writes=True,
-    private=True,
-    for_models=False,
     job=Job.PLANS,
-    words=PlainWords(
-        reads="add the task {text} for {person} to plan {plan}",
-        cues="task",
-        after={"text": "{p}_to {l}_to plan_to"},
-        examples="""
-        (add|create) a task (to|in|on) (the plan|{l}|plan {l}) for {p} (to|) {t}
-        (add|create) a task for {p} (in|on|to) ({l}|the plan) (to|) {t}
-        add a task for {p} to (record|write|document|review|pair on) (a|the) {t} (of {m}|)
-        """,
-    ),
 )
 def add_task(context: Context, args: CustomArgs) -> PlanDetails:
     """Adds a task in your own words to a plan."""
@@ -223,51 +138,14 @@ def add_task(context: Context, args: CustomArgs) -> PlanDetails:
     )
 
 
-@tool(
-    "extend {plan} to {day}",
-    role=Role.PLANNER,
-    writes=True,
-    private=True,
-    for_models=False,
-    job=Job.PLANS,
-    words=PlainWords(
-        reads="move the date of plan {plan} to {day}",
-        cues="@later push move shorten stretch change set end run until till",
-        examples="""
-        (extend|push|move|postpone|delay|shorten|reschedule|stretch) (the plan|plan {l}|{l}|{p} s
-          plan|the handover|it) (to|until|back to|out to|through) {d}
-        (change|move|set|push|extend) the (deadline|end date|date|due date) (of|for|on) (plan
-          {l}|{l}|the plan) to {d}
-        (plan {l}|{l}|the plan) (needs more time|should end|should run|now ends|is slipping)
-          (until|on|move it to) {d}
-        (give|allow) (plan {l}|{l}|the plan) (until|till) {d}
-        (give|allow) (it|the plan|{l}) (another|) {d} (more|longer|)
-        {p} is (staying|here) (longer|{d}|two more weeks) (move|extend|push) the plan to {d}
-        """,
-    ),
-)
+@tool("extend {plan} to {day}", use=Use.DECISION, role=Role.PLANNER, job=Job.PLANS)
 def extend_plan(context: Context, args: ExtendArgs) -> PlanDetails:
     """Moves a plan's date, later or sooner, and lays out again what is not done."""
     day = parse_date(args.day, context.snapshot.today)
     return _edit(context, args.plan, lambda plan: edits.move(context, plan, day))
 
 
-@tool(
-    "reopen {plan}",
-    role=Role.PLANNER,
-    writes=True,
-    private=True,
-    for_models=False,
-    job=Job.PLANS,
-    words=PlainWords(
-        reads="reopen plan {plan}",
-        cues="reopen restore back revive reactivate mistake accident",
-        examples="""
-        (reopen|restore|bring back|revive|reactivate) (plan {l}|{l}|the plan|{p} s plan)
-        i (closed|discarded) (plan {l}|{l}) by (mistake|accident)
-        """,
-    ),
-)
+@tool("reopen {plan}", use=Use.DECISION, role=Role.PLANNER, job=Job.PLANS)
 def reopen_plan(context: Context, args: PlanArgs) -> PlanDetails:
     """Brings back a plan that was closed or discarded, as it was."""
     with changing_plan(context) as change:

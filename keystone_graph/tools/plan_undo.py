@@ -12,7 +12,7 @@ from keystone_graph.memory.plan_store import read_plan
 from keystone_graph.memory.plans import Plan
 from keystone_graph.plans.decisions import require_room_to_return
 from keystone_graph.plans.review.lock import plan_lock
-from keystone_graph.tools.catalog.declaration import Args, Job, tool
+from keystone_graph.tools.catalog.declaration import Args, Job, Use, tool
 from keystone_graph.tools.undo import keep_for_undo
 
 LIVE = ("proposed", "adopted")
@@ -66,7 +66,7 @@ def changing_plan(context: Context) -> Iterator[PlanChange]:
             keep_for_undo(context, change.summary, subject, back, people=people)
 
 
-@tool(writes=True, private=True, for_models=False, job=Job.PLANS)
+@tool(use=Use.DECISION, job=Job.PLANS)
 def restore_plan(context: Context, args: RestoreArgs) -> Done:
     """Takes back a change to a plan. Only `undo` can call it."""
     if not context.undoing:

@@ -13,7 +13,7 @@ from keystone_graph.base.results import Call, Data, Done
 from keystone_graph.memory.goals import add_goal, goals_of, set_dropped
 from keystone_graph.reports.goals import GoalStanding, judge_goal, read_goal
 from keystone_graph.reports.report import Report, compose_report
-from keystone_graph.tools.catalog.declaration import Args, Job, PlainWords, RepoFilter, Slot, tool
+from keystone_graph.tools.catalog.declaration import Args, Job, RepoFilter, Slot, Use, tool
 from keystone_graph.tools.undo import keep_for_undo
 
 MOST_GOALS = 12
@@ -25,33 +25,7 @@ class ReportArgs(Args):
     """Where the trend starts, such as "1 March". By default, eight quarters ago."""
 
 
-@tool(
-    "report [in {repo}] [since {since}]",
-    "report since {since} in {repo}",
-    job=Job.RISK,
-    words=PlainWords(
-        reads="the risk report",
-        examples="""
-        (give me|show me|generate|prepare|i need|pull|run|write) (a|the|our)
-          (risk|quarterly|monthly|bus factor|knowledge risk|executive) report (for {r}|for {g}|since
-          {d}|for the board|for leadership|for {d}|)
-        (how|which way) (is|has) (our|the) (risk|bus factor|knowledge risk|exposure)
-          (trending|trended|been trending|developed) (over time|over {d}|since {d}|in {r}|)
-        (show|plot|what is) (me|) the (risk|bus factor|) trend (over time|over {d}|since {d}|for
-          {r}|for {g}|)
-        (how|which way) are (we|things) (trending|heading|moving)
-        (i need|give me|put together) (something|a summary|a one pager|numbers) (for|to show) (the
-          board|leadership|the cto|the exec meeting|my vp) (on our risk|)
-        (risk|quarterly|board) report (for {r}|since {d}|please|)
-        what should we fix first (this quarter|{d}|in {r}|)
-        is (our|the) (risk|bus factor|number of modules at risk) going (up|down|up or down) (over
-          time|)
-        what are the (three|top|3) things (we should|to) fix first
-        i need a (one pager|summary|slide|write up) on (engineering|our|knowledge) risk for (my|the)
-          (boss|vp|board|{t})
-        """,
-    ),
-)
+@tool("report [in {repo}] [since {since}]", "report since {since} in {repo}", job=Job.RISK)
 def risk_report(context: Context, args: ReportArgs) -> Report:
     """A report to forward: the trend of risk by quarter, and the three things to fix first.
 
@@ -70,21 +44,7 @@ class Goals(Data):
     added: bool = False
 
 
-@tool(
-    "goals",
-    job=Job.RISK,
-    words=PlainWords(
-        reads="the goals",
-        cues="goal target",
-        examples="""
-        (show|list|what are) (me|) (our|the|my) (risk|bus factor|) (goals|targets)
-        (are we|how are we) (on track|on course|doing|tracking) (for|with|against|on|to hit)
-          (our|the) (risk|) (goal|goals|target|targets)
-        (will|did) we (hit|meet|reach) (our|the) (risk|bus factor|) (goal|target)
-        (do we have|are there) any goals (set|)
-        """,
-    ),
-)
+@tool("goals", job=Job.RISK)
 def list_goals(context: Context, args: Args) -> Goals:
     """The goals for risk, and whether each is on course."""
     snapshot = context.snapshot.to_pass_on()
@@ -96,24 +56,7 @@ class GoalArgs(Args):
     """Such as "no critical module with one holder by 30 June"."""
 
 
-@tool(
-    "goal {text}",
-    role=Role.PLANNER,
-    writes=True,
-    for_models=False,
-    job=Job.RISK,
-    words=PlainWords(
-        reads="set the goal {text}",
-        cues="goal target",
-        after={"text": ("goal_of goal_is goal_that goal_to_have goal target_of target_is target")},
-        examples="""
-        (set|add|create|make) a (new|) (goal|target) (of|that|to have|) (no critical module with one
-          holder|no orphaned modules|at most 3 modules at risk|{t}) (by {d}|in {r} by {d})
-        (our|my|the) (goal|target) is (no fragile modules|zero orphaned modules|fewer than 5 modules
-          at risk|{t}) by {d}
-        """,
-    ),
-)
+@tool("goal {text}", use=Use.CHANNEL_DECISION, role=Role.PLANNER, job=Job.RISK)
 def set_goal(context: Context, args: GoalArgs) -> Goals:
     """Sets a goal, such as: no critical module with one holder by 30 June."""
     snapshot, kept = context.snapshot.to_pass_on(), goals_of(context.org)
@@ -139,9 +82,8 @@ class DropGoalArgs(Args):
 @tool(
     "goal drop {goal}",
     "goals drop {goal}",
+    use=Use.CHANNEL_DECISION,
     role=Role.PLANNER,
-    writes=True,
-    for_models=False,
     job=Job.RISK,
     confirm="Drop this goal?",
 )

@@ -9,7 +9,7 @@ from keystone_graph.base.results import Data, Nothing
 from keystone_graph.db.database import Row
 from keystone_graph.plans.second_reviewers import Suggestion, open_pulls, pick_reviewers
 from keystone_graph.plans.visibility import visible_plans
-from keystone_graph.tools.catalog.declaration import Args, Job, PlainWords, RepoFilter, tool
+from keystone_graph.tools.catalog.declaration import Args, Job, RepoFilter, tool
 
 _PULL = re.compile(
     r"(?:(?:.*/)?(?P<repo>[^/#!]+)(?:[#!]|/pull/)|[#!])?(?P<number>\d{1,9})(?:[/?#|>].*)?"
@@ -30,32 +30,7 @@ class Reviewers(Data):
     """Of those, the ones that have a successor on them already."""
 
 
-@tool(
-    "reviewers [{pr}] [in {repo}]",
-    "reviewers for {pr}",
-    job=Job.PLANS,
-    words=PlainWords(
-        reads="reviewers for {pr} | reviewers for the open pull requests",
-        cues=(
-            "{n} reviewer to_review should_review can_review could_review a_review spread "
-            "successors eyes look_at approve sign_off"
-        ),
-        examples="""
-        who (should|could|can|ought to) (review|look at|approve|check|sign off on) ({n}|pr {n}|this
-          pr|my pull request|the open prs) (in {r}|)
-        (suggest|recommend|pick|find|propose|assign|need) (a|some|good|) (reviewer|reviewers) (for
-          {n}|for pr {n}|for the open pull requests|)
-        (reviewers|reviewer|review suggestions) for ({n}|pr {n}|open prs)
-        who (is|would be) (a good|the best|the right) (reviewer|person to review) (for|) ({n}|this
-          change)
-        (which|what) (open|) (prs|pull requests|reviews) (should|could) (go to successors|help
-          spread knowledge|{p} review|need a reviewer)
-        who (should|do) i (ask|tag|add|request) (to review|as reviewer on|for a review of) {n}
-        how (should|can) we (route|assign|use) reviews to spread knowledge
-        whose eyes (do i need|should be) on {n}
-        """,
-    ),
-)
+@tool("reviewers [{pr}] [in {repo}]", "reviewers for {pr}", job=Job.PLANS)
 def suggest_reviewers(context: Context, args: ReviewersArgs) -> Reviewers | Nothing:
     """Whom to add as a second reviewer to open PRs, so that knowledge spreads."""
     snapshot, scope = context.snapshot, context.scope(args.repo)

@@ -21,7 +21,7 @@ from keystone_graph.base.results import Data, Done, Holding, Model, Named, Nothi
 from keystone_graph.base.text import count, fold, sanitize
 from keystone_graph.ingest.teams import FOLLOWED, followed_members, membership_changes
 from keystone_graph.memory.marks import Mark
-from keystone_graph.tools.catalog.declaration import Args, Form, Job, People, PlainWords, Slot, tool
+from keystone_graph.tools.catalog.declaration import Args, Form, Job, People, Slot, Use, tool
 from keystone_graph.tools.undo import change_marks
 
 _TEAM_NAME = re.compile(r"[^\W_][\w .&+-]{0,59}")
@@ -55,24 +55,7 @@ class TeamCode(TeamSummary, Data):
     """CODEOWNERS gives it to the team, but its members hold little of it."""
 
 
-@tool(
-    "teams",
-    "team {team}",
-    job=Job.PEOPLE,
-    words=PlainWords(
-        reads="the team {team} | the teams",
-        cues="team squad {g}",
-        examples="""
-        (list|show|show me|what are) (the|our|all|all the) teams
-        (what|which|how many) teams (do we have|are there|exist|are set up|do you know about)
-        who (is|are) (on|in|part of|the members of) (the|) {g}
-        (show|show me|tell me about|describe) (the|) {g}
-        (what|which) (code|modules|areas|) (does|do) (the|) {g} (own|hold|cover|look after)
-        (members|roster) of (the|) {g}
-        what teams (have we got|are defined)
-        """,
-    ),
-)
+@tool("teams", "team {team}", job=Job.PEOPLE)
 def list_teams(context: Context, args: TeamsArgs) -> Teams | TeamCode:
     """The teams; or one team's members and code, and where CODEOWNERS differs from that."""
     snapshot = context.snapshot
@@ -108,33 +91,9 @@ class EditTeamArgs(Args):
     Form("team {team} remove {people}", {"action": "remove"}),
     Form("team {team} follow {group}", {"action": "follow"}),
     Form("team {team} delete", {"action": "delete"}),
+    use=Use.CHANGE,
     role=Role.PLANNER,
-    writes=True,
-    private=True,
     job=Job.PEOPLE,
-    words=PlainWords(
-        reads=(
-            "add: add {people} to the team {team} | remove: take {people} off the team {team} |"
-            " delete: delete the team {team}"
-        ),
-        cues="{g} team",
-        choices={
-            "action": {
-                "delete": "delete disband dissolve",
-                "remove": "remove off drop out_of no_longer left not",
-                "add": ("add put on in part create make set_up is consists joined"),
-            }
-        },
-        examples="""
-        (add|put) ({p}|{p} and {p}) (to|on|in|into) (the|) {g}
-        (remove|take|drop) {p} (from|off|out of) (the|) {g}
-        {p} (is|and {p} are) (on|in|part of|no longer on|now on) (the|) {g} (now|)
-        (create|make|set up) a (new|) ({g}|team called {t}) (with|of) {p} (and {p}|)
-        (the|) {g} (is|consists of|is made up of) {p} and {p}
-        (delete|disband|dissolve) (the|) {g}
-        (create|make|start) a (new|) team (called|named) ({t}|{m}) with {p} and {p}
-        """,
-    ),
 )
 def edit_team(context: Context, args: EditTeamArgs) -> Done:
     """Makes a team or changes its members, by hand or by following a Slack or GitHub group."""
@@ -169,22 +128,7 @@ class AddPersonArgs(Args):
     team: TeamName
 
 
-@tool(
-    "add {name} to {team}",
-    role=Role.PLANNER,
-    writes=True,
-    private=True,
-    job=Job.PEOPLE,
-    words=PlainWords(
-        reads="add {name} to the team {team}",
-        cues="add register put",
-        examples="""
-        (add|register|put) (a|our|the) (new hire|new engineer|intern|newcomer) {p} (to|on|in) (the|)
-          {g}
-        {p} (is a new hire|has no commits yet|just joined|is new) (add {p} to|put {p} on) (the|) {g}
-        """,
-    ),
-)
+@tool("add {name} to {team}", use=Use.CHANGE, role=Role.PLANNER, job=Job.PEOPLE)
 def add_person(context: Context, args: AddPersonArgs) -> Done:
     """Adds someone to a team, even a new hire who has no commits yet."""
     key, team, added = _team_to_join(context, args.team)
@@ -226,28 +170,7 @@ class Moves(Data):
     keeps: list[MovedModule]
 
 
-@tool(
-    "move {people} to {team}",
-    role=Role.PLANNER,
-    private=True,
-    job=Job.PEOPLE,
-    words=PlainWords(
-        reads="what happens if {people} moved to {team}",
-        instead="what_if_leaves",
-        cues="move transfer switch reassign shift lend loan go went join put reorg",
-        examples="""
-        what (if|happens if|breaks if) {p} (moves|moved|transfers|switches|goes|went) to (the|) {g}
-        what (if|happens if|would happen if) (i|we) (move|moved|transfer|reassign|shift) ({p}|{p}
-          and {p}) (over|) to (the|) ({g}|{g}|{r})
-        (can|could|should) (we|i) (afford to|safely|) (move|transfer|lend) {p} to (the|) {g}
-        (impact|effect|cost|risk) of (moving|transferring|reassigning) {p} (from {g}|) to (the|) {g}
-        (simulate|model|i am thinking of|we are considering) (moving|transferring) {p}
-          (to|onto|into) (the|) {g} (what do we lose|)
-        (move|transfer) {p} (to|onto) (the|) {g}
-        what if {p} (joined|joins|went over to) (the|) {g}
-        """,
-    ),
-)
+@tool("move {people} to {team}", use=Use.PRIVATE_READ, role=Role.PLANNER, job=Job.PEOPLE)
 def what_if_moves(context: Context, args: MoveArgs) -> Moves | Nothing:
     """If people moved to another team: what their old team keeps, and what goes with them."""
     snapshot, target = context.snapshot, find_team(context.snapshot, args.team)

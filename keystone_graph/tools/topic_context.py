@@ -22,7 +22,7 @@ from keystone_graph.plans.handover.written import (
     statements_in,
     writings_of,
 )
-from keystone_graph.tools.catalog.declaration import Args, Job, Limit, PlainWords, Slot, tool
+from keystone_graph.tools.catalog.declaration import Args, Job, Limit, Slot, tool
 
 MOST_SECTIONS = 40
 _MEANT_TO_LAST = ("document", "page", "ticket")  # a PR's "must" speaks of that change alone
@@ -50,37 +50,7 @@ class TopicContext(Data):
     """Those whose text may not be quoted here, until an admin sets their audience."""
 
 
-@tool(
-    "context {topic}",
-    job=Job.CODE,
-    words=PlainWords(
-        reads="what to know before working on {topic}",
-        cues=(
-            "@rules background know build test lint contribute write_up doc documentation "
-            "written work read"
-        ),
-        examples="""
-        what (should|do) i (need to|) know before (i touch|touching|changing|editing|i
-          change|working on|i work on|modifying) ({m}|{t}|it) (in {r}|)
-        (what are the|any|are there any|show me the)
-          (conventions|rules|guidelines|gotchas|pitfalls|coding standards|best practices)
-          (for|in|on|around|when changing) ({m}|{t}|{r})
-        (give me|get|get me|i need|show me|what is the) (some|the|) (context|background)
-          (on|for|about|around) ({m}|{t}) (in {r}|before i start|)
-        i am (about to|going to) (work on|change|edit|touch|modify) ({m}|{t}) (what should i
-          know|anything i should know|any gotchas|what should i watch out for|what are the rules)
-        how do i (build|test|run the tests for|run the tests in|lint|contribute to) ({m}|{r})
-        (what|which) commands (do i run|are used) (to test|to build|for) ({m}|{r})
-        (context|conventions|gotchas) (for|on) ({m}|{t})
-        (anything|what do) i (should|need to) (know|be aware of|watch out for|keep in mind)
-          (before|when) (touching|changing|working in|editing) ({m}|{t})
-        is there (a write up|a doc|documentation|anything written) (of|on|about) (how|) ({m}|{t})
-          (works|) (in {r}|)
-        how does ({m}|{t}) work in {r}
-        what should i read before (changing|touching) ({m}|it)
-        """,
-    ),
-)
+@tool("context {topic}", job=Job.CODE)
 def get_context(context: Context, args: ContextArgs) -> TopicContext | Nothing:
     """The rules, reasoning, procedures and commands for a module, file or topic, with sources.
 

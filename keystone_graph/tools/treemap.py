@@ -8,7 +8,7 @@ from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.knowledge import known_by, named, shares_by_module
 from keystone_graph.analysis.risk import Retentions, Status, holds_enough
 from keystone_graph.base.results import Data, Model, Named
-from keystone_graph.tools.catalog.declaration import Args, Job, PlainWords, RepoFilter, Slot, tool
+from keystone_graph.tools.catalog.declaration import Args, Job, RepoFilter, Slot, Use, tool
 
 
 class TreemapArgs(Args):
@@ -31,30 +31,7 @@ class Treemap(Data):
     """The most important first."""
 
 
-@tool(
-    "picture [{people}] [in {repo}]",
-    for_models=False,
-    job=Job.RISK,
-    words=PlainWords(
-        reads="a picture of {people} leaving | a picture of the modules",
-        cues="@picture draw",
-        examples="""
-        (draw|show me|give me|make) a (picture|treemap|heatmap|chart) of (the modules|risk|the risk
-          in {r}|{r})
-        (visualise|plot|draw) (the risk|our modules|{p} leaving)
-        (picture|treemap) (of {p} leaving|before and after {p} leaves|please)
-        (i need|give me|make|can i get) (an image|a graphic|a visual|a picture|a png) of ({p}
-          leaving|the risk|what breaks without {p}|our modules) (for my slides|for a deck|for the
-          meeting|)
-        (before and after|a before after) (image|picture|chart|treemap) (of|for|if) {p}
-          (leaving|leaves|)
-        (can you|could you|) (draw|visualise|chart|picture) (that|it|what happens if {p} leaves)
-        show (me|) (the risk|that|{r}) (visually|as a picture|as a chart|as a treemap)
-        (draw|visualise|chart|plot) (that|it|this) (for me|out|please)
-        (draw|chart) that for {p}
-        """,
-    ),
-)
+@tool("picture [{people}] [in {repo}]", use=Use.PICTURE, job=Job.RISK)
 def module_wall(context: Context, args: TreemapArgs) -> Treemap:
     """A treemap of the modules by risk; with people, before and after they leave."""
     snapshot, retentions = context.snapshot, Retentions(context.snapshot)

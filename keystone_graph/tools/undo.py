@@ -10,7 +10,7 @@ from keystone_graph.db.lease import Lease
 from keystone_graph.memory.marks import Mark, changes_identities, replace_marks
 from keystone_graph.memory.undo import Change, drop_change, last_change, push_change
 from keystone_graph.tools.catalog.calls import call_tool
-from keystone_graph.tools.catalog.declaration import Args, PlainWords, tool
+from keystone_graph.tools.catalog.declaration import Args, Use, tool
 
 WAIT_SECONDS = 30
 AFTER_A_SYNC = " It shows after the next sync."
@@ -43,23 +43,7 @@ def change_marks(
     return Done(message=message + _rebuild_for(context, [*before, *added]), undoable=is_new)
 
 
-@tool(
-    "undo",
-    writes=True,
-    private=True,
-    for_models=False,
-    words=PlainWords(
-        reads="take back your last change",
-        cues="@undo take_back roll_back t_mean",
-        examples="""
-        (undo|revert|reverse|take back|roll back) (that|it|this|my last change|the last change|what
-          i just did|the last thing)
-        (oops|sorry|no|wait) (undo|undo that|that was a mistake|take that back|scratch that|that was
-          wrong undo it)
-        (scratch that|take that back|i didn t mean that|never mind undo it)
-        """,
-    ),
-)
+@tool("undo", use=Use.DECISION)
 def undo(context: Context, args: Args) -> Done | Nothing:
     """Takes back your last change."""
     org, caller = context.org, context.caller

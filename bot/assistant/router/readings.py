@@ -18,7 +18,8 @@ from bot.assistant.router.clauses import without_scene
 from keystone_graph.analysis.context import Context
 from keystone_graph.base.results import Call
 from keystone_graph.tools.catalog.calls import catalog
-from keystone_graph.tools.catalog.declaration import Slot, Tool, words_in
+from keystone_graph.tools.catalog.declaration import Slot, Tool
+from keystone_graph.tools.catalog.wording import words_in
 
 POOR, FAIR = 0.15, 0.6  # factors on a reading's probability, for each flaw
 MOST_SUBJECTS = 4

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum
 from inspect import cleandoc
-from typing import Annotated, Any, Literal, TypeVar, get_args, get_type_hints
+from typing import Annotated, Any, TypeVar, get_args, get_type_hints
 
 from pydantic import ConfigDict, Field, GetJsonSchemaHandler
 from pydantic_core import CoreSchema
@@ -14,6 +14,7 @@ from keystone_graph.analysis.context import Context
 from keystone_graph.base.callers import Role
 from keystone_graph.base.field_docs import field_docs
 from keystone_graph.base.results import Data, Model
+from keystone_graph.tools.catalog.wording import PlainWords, wording_of, words_in
 
 
 class Slot(Enum):
@@ -39,6 +40,18 @@ class Job(Enum):
     PLANS = "Plan and hand over"
     PEOPLE = "People and teams"
     UPKEEP = "Digest, notes and more"
+
+
+class Use(Enum):
+    """How a tool is used: whether it writes, answers the caller alone, and is offered to models."""
+
+    READ = (False, False, True)
+    PRIVATE_READ = (False, True, True)
+    CHANGE = (True, True, True)
+    DECISION = (True, True, False)  # a person's own, so reached only by a slash form or a button
+    CHANNEL_DECISION = (True, False, False)  # the same, where the channel should see it
+    SETTINGS_READ = (False, True, False)
+    PICTURE = (False, False, False)
 
 
 class Args(Model):
@@ -73,34 +86,6 @@ class Form:
 
     pattern: str
     implies: Mapping[str, object] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
-class PlainWords:
-    """How people ask for a tool in a sentence. docs/plain-words.md explains the notation."""
-
-    reads: str = ""
-    """How a card says what was understood: "who knows {topic}"."""
-    examples: str = ""
-    """One sentence a line, with "(a|b)" for either word. A line that is indented more goes on."""
-    cues: str = ""
-    """Phrases of which the message must have one. "_" joins words, and "@" names a concept."""
-    choices: Mapping[str, Mapping[object, str]] = field(default_factory=dict)
-    """By argument, each value with the phrases that choose it. The first that fits wins."""
-    after: Mapping[str, str] = field(default_factory=dict)
-    """By argument, the phrases that come just before its value."""
-    needs_one_of: tuple[str, ...] = ()
-    """Optional arguments, of which a call needs one."""
-    instead: str | None = None
-    """The tool to try where the message lacks this one's subject, or names one it cannot take."""
-    dictation: str = ""
-    """Openings, written like examples, after which the rest of a message is this tool's text."""
-    holder_stands_in: bool = False
-    """With a module and nobody named, its largest holder is meant."""
-    at_once: Literal["never", "if ordered", "if stated"] = "never"
-    """When a change that rests on no guess is made without a press."""
-    always_waits: tuple[object, ...] = ()
-    """Values among `choices` that wait for a press even so."""
 
 
 @dataclass(frozen=True)
@@ -146,27 +131,23 @@ Function = TypeVar("Function", bound=Callable[[Context, Any], Data])
 
 def tool(
     *forms: str | Form,
+    use: Use = Use.READ,
     role: Role = Role.ASKER,
-    writes: bool = False,
-    private: bool = False,
-    for_models: bool = True,
     job: Job = Job.UPKEEP,
     confirm: str | None = None,
-    words: PlainWords | None = None,
 ) -> Callable[[Function], Function]:
     """Makes a tool of `def name(context, args) -> data`, described by its docstring.
 
-    A `private` tool answers the caller alone, wherever it is asked. One that is not `for_models`
-    is a person's own decision, reached only by its slash form or a button. A button
-    asks the `confirm` question first; every tool that closes, discards or deletes has one.
-    `words` teach the router; without them it learns from the description and the forms.
+    A button asks the `confirm` question first; every tool that closes, discards or deletes has one.
+    Its sentences in `tools/wording/` teach the router, which otherwise learns from the description.
     """
     written = tuple(Form(form) if isinstance(form, str) else form for form in forms)
     implied = {name for form in written for name in form.implies}
-    words = words or PlainWords()
+    writes, private, for_models = use.value
 
     def declare(function: Function) -> Function:
-        hints = get_type_hints(function)
+        hints, family = get_type_hints(function), function.__module__.rpartition(".")[2]
+        words = wording_of(family).get(function.__name__, PlainWords())
         arguments = hints["args"].model_fields
         DECLARED[function.__name__] = Tool(
             name=function.__name__,
@@ -199,10 +180,6 @@ def tool(
 
 def _slot_among(marks: list[Any]) -> Slot:
     return next((mark for mark in marks if isinstance(mark, Slot)), Slot.WORD)
-
-
-def words_in(examples: str) -> list[str]:
-    return re.findall(r"\{.\}|[a-z]+", examples)
 
 
 def usage(tool: Outline, form: Form) -> str:

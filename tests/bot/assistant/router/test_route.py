@@ -9,7 +9,7 @@ from keystone_graph.access.viewer import TERMINAL, Viewer
 from keystone_graph.analysis.context import Context
 from keystone_graph.base.callers import Audience
 from keystone_graph.tools.catalog.calls import catalog
-from keystone_graph.tools.catalog.declaration import words_in
+from keystone_graph.tools.catalog.wording import words_in
 from tests.support.asking import sync_repos
 from tests.support.repos import Repo
 from tests.support.talking import ASH, PAT, made, shown, talk

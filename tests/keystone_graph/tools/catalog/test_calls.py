@@ -7,6 +7,7 @@ from keystone_graph.base.results import Done
 from keystone_graph.db.lease import held_leases
 from keystone_graph.tools.catalog.calls import MOST_ATTEMPTS, catalog
 from keystone_graph.tools.catalog.declaration import DECLARED
+from keystone_graph.tools.catalog.wording import FOLDER, wording_of
 from tests.support.asking import ask
 from tests.support.graphs import give_new_revision
 
@@ -64,3 +65,13 @@ def test_a_read_that_met_a_swap_meets_no_second(world, monkeypatch):
     monkeypatch.setitem(DECLARED, "overview", replace(real, run=run))
     ask(world, "overview")
     assert holds == [0, 1]
+
+
+def test_all_example_sentences_belong_to_a_tool_of_their_family():
+    worded = {
+        (f"keystone_graph.tools.{file.stem}", name)
+        for file in FOLDER.iterdir()
+        for name in wording_of(file.stem)
+    }
+    assert len(worded) > 70
+    assert worded - {(tool.module, name) for name, tool in catalog().items()} == set()
