@@ -88,7 +88,7 @@ class Plans(Activity):
 
     def account(self, org: Org) -> Mapping[str, int]:
         """A newer plan for the same person takes the place of the older."""
-        days = {one.leavers[0]: str(one.last_day) for one in plans_in(org, "proposed")}
+        days = {one.leavers[0]: str(one.last_day) for one in plans_in(org.store, "proposed")}
         return {"lost": _lost_writes(self._desk.of("plans"), days)}
 
     def _plan(self) -> None:
@@ -113,8 +113,11 @@ class Marks(Activity):
             )
 
         def found_by(request: Request) -> Mapping[str, str] | None:
-            change = last_change(org, request.user)
-            return change and by_subject(change[1].marks_before)
+            change = last_change(org.store, request.user)
+            if change is None:
+                return None
+            replaced = (edit.before for edit in change.edits or () if edit.before)
+            return by_subject(Mark(**mark) for mark in replaced)
 
         marks = all_marks(org)
         return {
@@ -145,11 +148,11 @@ class Interviews(Activity):
         return [self._ask, self._answer]
 
     def account(self, org: Org) -> Mapping[str, int]:
-        questions = [one for one in questions_of(org) if not one.plan]
+        questions = [one for one in questions_of(org.store) if not one.plan]
         started = {one.module for one in questions if one.started_by and one.origin == "drafted"}
         answers = {one.id: one.answer or "" for one in questions}
         added = _each_once(self._desk.of("questions"), (one.text for one in questions))
-        sent = [one for key, one in deliveries(org).items() if key.startswith("question:")]
+        sent = [one for one in deliveries(org.store).values() if one.kind == "question"]
         asked = {f"{self._harness.slack.dm(user).id}:{ts}" for _, user, ts in self._question_dms()}
         news = (
             (channel.id, one["text"])

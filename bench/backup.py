@@ -5,6 +5,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from datetime import date
 from functools import partial
 from pathlib import Path
 
@@ -13,26 +14,28 @@ from bot.app import KeystoneApp
 from bot.cli.app import YOUNG_OBJECTS
 from bot.settings import Config, Environment, Settings
 from keystone_graph.db.query import Query
+from keystone_graph.memory.notes import NOTES, StoredNote
+from keystone_graph.memory.plan_store import PLANS
+from keystone_graph.memory.plans import Plan
+from keystone_graph.memory.store import Store
 
 NOTES_PER_PLAN = 30
-NOTES = Query(
-    "notes",
-    "",
-    """
-    UNWIND range(1, $notes) AS n
-    CREATE (:Note {id: toString(n), text: $text + toString(n), author: 'U1', at: n, shared: false,
-                   people: ['ada'], modules: ['shop:parser'], apart: []})
-    """,
-)
-PLANS = Query(
-    "plans",
-    "",
-    """
-    UNWIND range(1, $plans) AS n CREATE (d:Decision {id: 'P' + toString(n), covers: $text})
-    WITH d UNWIND range(1, 10) AS n CREATE (t:Task)-[:IMPLEMENTS]->(d) SET t = $task
-    """,
-)
 QUESTION = Query("question", "", "CREATE (c:Conversation) DELETE c")  # each answer writes a turn
+
+
+def _fill(store: Store, notes: int) -> None:
+    text, day = "Only one person knows how the parser recovers. " * 4, date(2025, 6, 30)
+    about = {"author": "U1", "people": ["ada"], "modules": ["shop:parser"], "apart": []}
+    dates = {"start": day, "began": 0, "due": day}
+    task = {"kind": "custom", "module": "shop:parser", "successor": "ben", "title": text, **dates}
+    plan = {"author": "U1", "leavers": ["ada"], "tasks": [task | {"number": n} for n in range(10)]}
+    for first in range(0, notes, NOTES_PER_PLAN):
+        own = (
+            {"id": str(n), "at": n, "text": f"{text}{n}"}
+            for n in range(first, first + NOTES_PER_PLAN)
+        )
+        store.put(NOTES, *(StoredNote.model_validate(note | about) for note in own))
+        store.put(PLANS, Plan.model_validate(plan | dates | {"id": f"P{first}"}))
 
 
 def _timed(work: Callable[[], object]) -> float:
@@ -44,12 +47,9 @@ def _timed(work: Callable[[], object]) -> float:
 def measure(folder: Path, notes: int) -> None:
     env = Environment.model_construct(keystone_home=folder)
     with KeystoneApp(Settings(env, Config())) as keystone, ThreadPoolExecutor(1) as pool:
-        memory, path = keystone.org("acme").memory, folder / "backup.json"
-        text, plans = "Only one person knows how the parser recovers. " * 4, notes // NOTES_PER_PLAN
-        memory.write(NOTES, notes=notes, text=text)
-        memory.write(
-            PLANS, plans=plans, text=text * 10, task={f"p{n}": "x" * 20 for n in range(16)}
-        )
+        org, path = keystone.org("acme"), folder / "backup.json"
+        memory = org.memory
+        _fill(org.store, notes)
         backup = pool.submit(_timed, lambda: write_backup(take_backup(keystone), path))
         waits = [0.0]
         while not backup.done():
@@ -58,7 +58,7 @@ def measure(folder: Path, notes: int) -> None:
         memory.delete()
         restore = _timed(lambda: restore_backup(keystone, read_backup(path)))
     print(
-        f"{notes:,} notes, {plans:,} plans: backup {backup.result():.1f} s, "
+        f"{notes:,} notes, {notes // NOTES_PER_PLAN:,} plans: backup {backup.result():.1f} s, "
         f"longest wait meanwhile {max(waits):.2f} s, restore {restore:.1f} s"
     )
 

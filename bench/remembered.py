@@ -52,7 +52,7 @@ def fill_memory(org: Org) -> str:
             "answered_at": snapshot.build.as_of - draw.randrange(365) * DAY,
         }
         answers.append(asked.model_copy(update=code | answer))
-    add_questions(org, answers)
+    add_questions(org.store, answers)
     return module.id
 
 

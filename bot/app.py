@@ -14,12 +14,11 @@ from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.settings import OrgName
 from keystone_graph.db.database import Database
 from keystone_graph.db.keys import Keys
-from keystone_graph.db.plain_keys import move_plain_keys
+from keystone_graph.db.migrations import move_plain_keys
 from keystone_graph.db.scratch import delete_abandoned_graphs
 from keystone_graph.memory.loss import LossWatch
 from keystone_graph.memory.org import Org, synced_orgs
 from keystone_graph.memory.sources import configured_sources
-from keystone_graph.plans.review.lock import delete_abandoned_reviews
 
 DEFAULT_ORG = "default"
 SETTINGS_KEY = "settings-file"
@@ -40,7 +39,6 @@ class KeystoneApp:
             log.warning("Memory may be missing from the database. Run: keystone recover")
         move_plain_keys(self.database)
         delete_abandoned_graphs(self.database)
-        delete_abandoned_reviews(self.database)
 
     def keep_to_its_settings(self) -> None:
         """Notes which settings this data is used with, and refuses to go on once they are lost.

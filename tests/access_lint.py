@@ -1,6 +1,6 @@
 """Refuses code that goes around the access policy: `python -m tests.access_lint`.
 
-The readers of guarded records are found from their queries, so a new one is covered at once.
+The readers of guarded records are found from their tables and queries, so new ones are covered.
 """
 
 import ast
@@ -13,9 +13,10 @@ POLICY, MEMORY = "keystone_graph/access/", "keystone_graph/memory/"
 # These make the facts, or replay a history on a scratch graph. They answer nobody.
 BUILDERS = ("keystone_graph/db/", "keystone_graph/ingest/", "keystone_graph/backtest/")
 
-GUARDED_LABEL = re.compile(
-    r"\(\w*:(?:Note|Question|Said|Availability|Decision|Task|Run|Step|Finding)\b"
-)
+GUARDED = "(?:Note|Question|Said|Availability|Plan|Action|Undo|Run|Step|Finding|Draft)"
+GUARDED_LABEL = re.compile(rf"\(\w*:{GUARDED}\b")
+GUARDED_TABLE = re.compile(rf"Table\('{GUARDED}'")
+STORING = {"write", "put", "delete", "update"}
 WRITES = re.compile(r"\b(?:CREATE|MERGE|SET|DELETE)\b")
 FACTS, CYPHER, ROLE = "org.facts", "Cypher on a guarded record", "a comparison of role or audience"
 ALSO_GUARDED = {"viewer.UNRESTRICTED", "pages.cached_pages", "backup.dump_memory", "erasure.survey"}
@@ -30,6 +31,7 @@ EXCEPTIONS = {
     },
     "It is for the operator, who can read the database": {
         "bot/admin/backup.py": ["dump_memory", FACTS],
+        "bot/admin/doctor/memory.py": ["dump_memory"],
         "bot/admin/doctor/history.py": ["UNRESTRICTED"],
         "bot/admin/doctor/unmatched.py": ["UNRESTRICTED"],
         "bot/admin/erasure_preview.py": ["survey", FACTS],
@@ -48,26 +50,25 @@ EXCEPTIONS = {
     },
     "Only a count or a yes or no comes of it": {
         "bot/slack/interview.py": ["read_question"],
-        "bot/slack/shortcut.py": ["kept_messages"],
         "keystone_graph/plans/interview/asking.py": ["questions_of"],
-        "keystone_graph/plans/progress.py": ["questions_of"],
+        "keystone_graph/plans/task_kinds.py": ["questions_of"],
         "keystone_graph/plans/workload.py": ["UNRESTRICTED", "plans_in"],
         "keystone_graph/reports/report.py": ["plans_in", "questions_of"],
         "keystone_graph/tools/digest.py": ["plans_in"],
-        "keystone_graph/tools/plan_undo.py": ["read_plan"],
     },
     "It reads more of a plan that the policy has given": {
         "keystone_graph/plans/details.py": ["steps_of"],
         "keystone_graph/plans/drafts/prepare.py": ["opened_urls"],
         "keystone_graph/plans/drafts/tickets.py": ["opened_urls"],
         "keystone_graph/plans/handover/agenda.py": ["questions_of"],
-        "keystone_graph/plans/lost_tasks.py": [CYPHER],
         "keystone_graph/tools/plans.py": ["steps_of"],
+    },
+    "It takes back the caller's own change": {
+        "keystone_graph/tools/undo.py": ["PLANS", "QUESTIONS", "UNDOS", "last_change"],
     },
     "It looks after graphs, and shows none": {
         "bot/assistant/evaluation/sandbox.py": [FACTS],
         "bot/server/syncs.py": [FACTS],
-        "keystone_graph/plans/review/lock.py": [CYPHER],
         "keystone_graph/reports/branch_check.py": [FACTS],
         "keystone_graph/tools/catalog/calls.py": [FACTS],
     },
@@ -75,14 +76,22 @@ EXCEPTIONS = {
 
 
 def guarded_readers(module, tree):
-    """Its queries that read a guarded record, and its functions that use one and write nothing."""
+    """Its guarded tables and queries, and its functions that use one and write nothing."""
     readers, uses = set(), {}
     for node in tree.body:
         parts = list(ast.walk(node))
-        if isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Name):
-            if reads_guarded(" ".join(filter(None, map(text_of, parts)))):
-                readers.add(node.targets[0].id)
-        elif isinstance(node, ast.FunctionDef) and "write" not in map(name_of, parts):
+        if isinstance(node, ast.Assign):
+            target, value = node.targets[0], node.value
+            pairs = (
+                zip(target.elts, value.elts, strict=True)
+                if "Table" in ast.unparse(value) and hasattr(target, "elts")
+                else [(target, value)]
+            )
+            for name, value in pairs:
+                texts = " ".join(filter(None, map(text_of, ast.walk(value))))
+                if reads_guarded(texts) or GUARDED_TABLE.match(ast.unparse(value)):
+                    readers.add(name_of(name))
+        elif isinstance(node, ast.FunctionDef) and STORING.isdisjoint(map(name_of, parts)):
             uses[node.name] = set(map(name_of, parts))
     while more := {name for name, used in uses.items() if used & readers} - readers:
         readers |= more

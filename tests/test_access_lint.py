@@ -11,7 +11,7 @@ STORES = {path: text for path, text in project_sources().items() if path.startsw
     [
         "from keystone_graph.memory.questions import questions_of",
         "from keystone_graph.memory.notes import NOTES as ALL",
-        "from keystone_graph.memory import plan_store as store\nstore.find_task(org, 'P1.1')",
+        "from keystone_graph.memory import plan_store as store\nstore.read_plan(org.store, 'P1')",
         "from keystone_graph.access.viewer import UNRESTRICTED",
         "OWN = Query('own', 'Who leaves.', 'MATCH (a:Availability) RETURN a.person')",
         "context.org.facts.read(FIND_TEXTS)",

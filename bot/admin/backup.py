@@ -3,6 +3,8 @@
 import hashlib
 import json
 import uuid
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from pathlib import Path
@@ -12,22 +14,25 @@ import msgspec
 from bot.admin.trail_erasure import erase_from_trail, naming_entries
 from bot.app import KeystoneApp
 from bot.assistant import audit
+from bot.cards.markup import listing, one_line
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.files import write_atomically
+from keystone_graph.base.text import count
 from keystone_graph.db.build_info import read_build
+from keystone_graph.db.schema import MEMORY_LABELS
 from keystone_graph.db.trail import Trail
-from keystone_graph.memory.backup import (
-    Memory,
-    check_readable,
-    dump_memory,
-    orgs_with_memory,
-    replace_memory,
-)
+from keystone_graph.memory.backup import Memory, check_readable, dump_memory, replace_memory
 from keystone_graph.memory.erasure import erasures
 from keystone_graph.memory.naming import NameFinder
+from keystone_graph.memory.org import orgs_with_memory
+from keystone_graph.memory.store import Stored
 
 FORMAT = 1
 MAX_BYTES = 2_000_000_000
+DAMAGE_CURE = (
+    "Restore the last backup from before that: keystone restore BACKUP --overwrite. "
+    "A note or an answer can also be deleted, and written anew."
+)
 
 
 class OrgBackup(msgspec.Struct):
@@ -39,6 +44,10 @@ class Backup(msgspec.Struct):
     made: datetime
     orgs: dict[str, OrgBackup]
     audit: list[str]
+
+    @property
+    def damage(self) -> str | None:
+        return damage_in(org.memory for org in self.orgs.values())
 
 
 @dataclass
@@ -56,6 +65,21 @@ def take_backup(keystone: KeystoneApp) -> Backup:
         orgs[org.name] = OrgBackup(build.pinned if build else None, dump_memory(org))
     made = datetime.fromtimestamp(int(keystone.clock()), UTC)
     return Backup(made, orgs, list(audit.read_lines(keystone.database)))
+
+
+def damage_in(memories: Iterable[Memory]) -> str | None:
+    """Names the records that do not match their checksum."""
+    damaged = [_named(record) for memory in memories for record in memory.damaged()]
+    if not damaged:
+        return None
+    return f"{count(len(damaged), 'stored record')} failed the checksum: {listing(damaged, 5)}."
+
+
+def _named(record: Stored) -> str:
+    with suppress(ValueError, KeyError):  # the damage may have left no JSON
+        key = (str(record.fields[name]) for name in MEMORY_LABELS[record.label].key)
+        return one_line(" ".join([record.label, *key]), 60)
+    return record.label
 
 
 def file_name(backup: Backup) -> str:

@@ -38,8 +38,7 @@ _NOUNS = {
     "Note": "note",
     "Question": "question",
     "Said": "kept message",
-    "Decision": "plan",
-    "Task": "task",
+    "Plan": "plan",
     "Mark": "mark",
     "Goal": "goal",
     "Availability": "leaving or away date",
@@ -90,14 +89,24 @@ def preview(keystone: KeystoneApp, org: Org, person: str, naming: Naming) -> Pre
             going[_noun(change)].append(_text_of(change))
         else:
             unnamed[_noun(change)].append(next(iter(change.excerpts), ""))
-        if change.after and "answer" in change.node.properties.keys() - change.after.keys():
+        held, after = change.node.fields, change.after
+        if (
+            after
+            and change.node.label == "Question"
+            and held.get("answer")
+            and not after.get("answer")
+        ):
             going["answer"].append(_text_of(change))
+        if after and change.node.label == "Plan":
+            kept = {task["number"] for task in after["tasks"]}
+            for task in (task for task in held["tasks"] if task["number"] not in kept):
+                going["task"].append(one_line(task.get("title", ""), EXCERPT))
     own, others = _history_texts(facts, person)
     for text in own:
         going[_PASSAGE].append(one_line(text, EXCERPT))
     for text in others:
-        if (after := finder.without_name(text)) != text:
-            unnamed[_PASSAGE].append(excerpt_of_erased(after))
+        if (left := finder.without_name(text)) != text:
+            unnamed[_PASSAGE].append(excerpt_of_erased(left))
     for *_, entry in naming_entries(keystone, org.name, finder):
         line = " ".join([entry.actor, entry.action, *entry.tools])
         unnamed[_ENTRY].append(one_line(line, EXCERPT))
@@ -116,18 +125,24 @@ def _in_order(place: Place) -> tuple[str, str]:
 
 
 def _noun(change: Change) -> str:
-    label, held = change.node.label, change.node.properties
-    if label == "Mark" and held["id"].startswith("team "):
+    label, held = change.node.label, change.node.fields
+    if label == "Mark" and held["kind"] == "team":
         return "team"
     if label == "Note" and change.after and not change.excerpts:  # only its tie to them goes
         return _OTHER
-    return "answer" if "answer" in (change.after or held) else _NOUNS.get(label, _OTHER)
+    return (
+        "answer"
+        if label == "Question" and (change.after or held).get("answer")
+        else _NOUNS.get(label, _OTHER)
+    )
 
 
 def _text_of(change: Change) -> str:
-    held = change.node.properties
-    text = next((held[name] for name in _SHOWN if held.get(name)), "")
-    is_plan = change.node.label == "Decision"
+    held = change.node.fields
+    text = next(
+        (held[name] for name in _SHOWN if isinstance(held.get(name), str) and held[name]), ""
+    )
+    is_plan = change.node.label == "Plan"
     return one_line(held.get("id", "") if is_plan else text, EXCERPT)
 
 

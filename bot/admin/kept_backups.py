@@ -5,11 +5,10 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
-from bot.admin.backup import file_name, take_backup, write_backup
+from bot.admin.backup import DAMAGE_CURE, file_name, take_backup, write_backup
 from bot.app import KeystoneApp
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.settings import DAY
-from keystone_graph.memory.backup import awaits_migration, orgs_with_memory
 
 FOLDER = "backups"
 
@@ -32,11 +31,6 @@ def back_up_daily(keystone: KeystoneApp) -> None:
         keep_backup(keystone)
 
 
-def back_up_before_migration(keystone: KeystoneApp) -> None:
-    if any(awaits_migration(keystone.org(name)) for name in orgs_with_memory(keystone.database)):
-        keep_backup(keystone)
-
-
 def keep_backup(keystone: KeystoneApp) -> None:
     most = keystone.config.serve.backups
     if not most or not (backup := take_backup(keystone)).orgs:
@@ -53,6 +47,9 @@ def keep_backup(keystone: KeystoneApp) -> None:
             "or set serve.backups to 0."
         ) from None
     log.info("Saved %s", path)
+    if backup.damage:
+        log.error("No earlier backup is deleted for now. %s %s", backup.damage, DAMAGE_CURE)
+        return
     earlier = [one for _, one in kept_backups(keystone) if one != path]
     for old in earlier[::-1][most - 1 :]:
         old.unlink(missing_ok=True)

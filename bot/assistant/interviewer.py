@@ -75,12 +75,12 @@ class Interviewer:
         better = text if text and all(one in text for one in cited) else question.text
         changes = {"drafted": question.text, "text": better}
         return change_question(
-            self._org, question, lambda now: {} if now.drafted or now.answer else changes
+            self._org.store, question, lambda now: {} if now.drafted or now.answer else changes
         )
 
     def follow_up_thin_answers(self) -> None:
         since = self._org.clock() - FRESH_DAYS * DAY
-        for one in questions_of(self._org) if self.has_model else ():
+        for one in questions_of(self._org.store) if self.has_model else ():
             is_first = one.origin in ("drafted", "successor") and not one.probed
             is_thin = one.state == "answered" and len((one.answer or "").split()) < THIN_WORDS
             if is_first and is_thin and (one.answered_at or 0) > since:
@@ -89,7 +89,9 @@ class Interviewer:
 
     def read_answers(self, most: int | None = READ_EACH_PASS) -> None:
         """Takes the facts out of each answer that this version of the prompt has not read."""
-        answered = [one for one in questions_of(self._org) if one.answer] if self.has_model else []
+        answered = (
+            [one for one in questions_of(self._org.store) if one.answer] if self.has_model else []
+        )
         if not answered:
             return
         from bot.assistant.agent.form import prompt_of
@@ -105,13 +107,13 @@ class Interviewer:
         self._take_turn("follow-up", question)
         material = _material(question)
         text = _worded(self._ask("follow_up.md", Worded, material), material)
-        present = read_question(self._org, question.number)
+        present = read_question(self._org.store, question.number)
         if present and not present.probed and present.answer == question.answer:
-            change_question(self._org, present, lambda now: {"probed": True})
+            change_question(self._org.store, present, lambda now: {"probed": True})
             if text:
                 follow_up = present.follow_up(text, "model")
                 follow_up.asked_by, follow_up.asker = present.asked_by, present.asker
-                add_questions(self._org, [follow_up])
+                add_questions(self._org.store, [follow_up])
 
     def _read(self, question: Question, version: str) -> None:
         self._take_turn(version, question)
@@ -125,7 +127,7 @@ class Interviewer:
         ]
         changes = {"facts": facts[:FACTS_EACH], "facts_version": version}
         change_question(
-            self._org, question, lambda now: changes if now.answer == question.answer else {}
+            self._org.store, question, lambda now: changes if now.answer == question.answer else {}
         )
 
     def _take_turn(self, job: str, question: Question) -> None:

@@ -1,38 +1,38 @@
 """Scheduled messages: a successor's invitation, and the warning that a post failed."""
 
 from bot.cards.card import Button, Card, Message, call
-from bot.cards.markup import Markup, code, fmt, lines, link
+from bot.cards.markup import Markup, code, fmt, join, lines, link
 from keystone_graph.base.slack_ids import CHANNEL, id_in
+from keystone_graph.memory.plans import Task
 from keystone_graph.plans.drafts.wording import assignment
-from keystone_graph.plans.progress import Pairing
+from keystone_graph.plans.task_kinds import kind_of
+from keystone_graph.plans.task_progress import TaskProgress
 
 
-def build_invitation(org: str, pairing: Pairing, mentor: str | None) -> Message:
-    card = Card(org)
-    card.headline(f"Would you like to get to know {pairing.module}?")
-    card.section(
-        lines(
-            fmt(
-                "A knowledge-sharing plan suggests you for {}{}, so that more people know it.",
-                code(pairing.module),
-                fmt(", pairing with *{}*", mentor) if mentor else "",
-            ),
-            assignment(pairing),
+def build_invitation(org: str, task: Task, progress: TaskProgress, mentor: str | None) -> Message:
+    card, module = Card(org), progress.module
+    if task.is_takeover:
+        card.headline(f"Would you like to get to know {module}?")
+        suggestion = fmt(
+            "A knowledge-sharing plan suggests you for {}{}, so that more people know it.",
+            code(module),
+            fmt(", pairing with *{}*", mentor) if mentor else "",
         )
-    )
-    if pairing.reading:
-        reading = (fmt("{} {}", link(pr.url, pr.id), pr.title) for pr in pairing.reading[:5])
+        card.section(lines(suggestion, assignment(progress)))
+    else:
+        card.headline("A knowledge-sharing plan has a task for you")
+        card.section(join([kind_of(task).describe(progress), module and code(module)], " "))
+    if task.reading:
+        reading = (fmt("{} {}", link(pr.url, pr.id), pr.title) for pr in task.reading[:5])
         card.section(lines(Markup("*Read first*"), *reading))
     card.buttons(
-        Button("Accept", call("accept_task", task=pairing.task), style="primary"),
-        Button("Decline", call("decline_task", task=pairing.task)),
-        Button("All my tasks", call("list_plans")),
+        Button("Accept", call("accept_task", task=task.id), style="primary"),
+        Button("Decline", call("decline_task", task=task.id)),
+        Button("All my tasks", call("list_plans"))
+        if task.is_takeover
+        else Button("Details", call("show_agenda", task=task.id)),
     )
-    card.footnote(
-        "Progress is read from merged PRs, so there is nothing to report. It rates nobody."
-        if pairing.kind == "pairing"
-        else f"Afterwards, sign it off: /keystone done {pairing.task}"
-    )
+    card.footnote(kind_of(task).how_it_ends(task))
     return card.message()
 
 

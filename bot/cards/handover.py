@@ -1,6 +1,5 @@
 """A handover as its planner reads it: what is done, what is late, and what to do now."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 from bot.cards.answers.progress import away_words, progress_words, task_words
@@ -9,7 +8,8 @@ from bot.cards.markup import STATUS_WORDS, Markup, code, fmt, join, lines, listi
 from keystone_graph.base.dates import format_date
 from keystone_graph.base.text import count
 from keystone_graph.plans.details import Assignment, ModulePlan, PlanDetails
-from keystone_graph.plans.handover.standing import Load, Omitted, WeekLoad
+from keystone_graph.plans.handover.overview import Load, Omitted, WeekLoad
+from keystone_graph.plans.task_kinds import KINDS
 
 MODULES_PER_PAGE = 6
 TASKS_PER_PAGE = 24
@@ -167,15 +167,8 @@ def _week_words(week: WeekLoad) -> Markup:
 
 
 def _kinds(tasks: Sequence[Assignment]) -> str:
-    kinds = Counter(task.kind for task in tasks)
-    sizes = {
-        "walkthrough": kinds["walkthrough"],
-        "question": sum(task.questions.asked for task in tasks if task.questions),
-        "write-up": kinds["write_up"],
-        "transfer": kinds["transfer"],
-        "other task": kinds["custom"],
-    }
-    return ", ".join(count(size, noun) for noun, size in sizes.items() if size)
+    by_kind = {kind: [task for task in tasks if task.kind == name] for name, kind in KINDS.items()}
+    return ", ".join(filter(None, (kind.tally(own) for kind, own in by_kind.items() if own)))
 
 
 def _task_line(task: Assignment, data: PlanDetails) -> Markup:

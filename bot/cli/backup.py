@@ -19,7 +19,7 @@ def backup(
     ] = False,
 ) -> None:
     """Save all notes, plans, links and subscriptions, and the audit trail, in one file."""
-    from bot.admin.backup import file_name, take_backup, write_backup
+    from bot.admin.backup import DAMAGE_CURE, file_name, take_backup, write_backup
     from bot.assistant import audit
 
     with open_keystone() as keystone:
@@ -42,3 +42,5 @@ def backup(
     print(f"  audit trail: {count(len(taken.audit), 'entry', 'entries')}")
     if key_file.exists():
         print(f"Verifying that trail needs {key_file}. Keep a copy apart from the backup.")
+    if taken.damage:
+        raise KeystoneError(f"Keep your earlier backups. {taken.damage} {DAMAGE_CURE}")

@@ -17,6 +17,7 @@ from keystone_graph.base.settings import DAY, Source
 from keystone_graph.base.text import count
 from keystone_graph.ingest.sync import sync
 from keystone_graph.memory.plans import Plan
+from keystone_graph.plans.task_kinds import kind_of
 from keystone_graph.sample_data.generate import generate
 from keystone_graph.sample_data.later_weeks import write_later_weeks
 from keystone_graph.tools.overview import Overview
@@ -96,8 +97,8 @@ class Story:
 
     def _hold_meetings(self, plan: Plan) -> None:
         """The walkthroughs, write-ups and transfers, which the story passes over."""
-        for task in plan.all_tasks:
-            if task.kind not in ("pairing", "questions") and not task.omitted:
+        for task in plan.tasks:
+            if not (kind_of(task).ends_as or task.omitted):
                 self._answer(f"done {task.id}")
 
     def _chapter(self, title: str) -> None:

@@ -27,9 +27,14 @@ def open_keystone() -> "KeystoneApp":
     with embedded_starting(settings.home) if is_embedded else nullcontext():
         _import_without("redis", "opentelemetry")  # for metrics that Keystone never turns on
         from bot.app import KeystoneApp
+        from keystone_graph.memory.org import awaits_migration
 
         keystone = KeystoneApp(settings)
     try:
+        if awaits_migration(keystone.database):
+            from bot.admin.kept_backups import keep_backup
+
+            keep_backup(keystone)
         keystone.keep_to_its_settings()
     except BaseException:
         keystone.close()

@@ -1,7 +1,6 @@
 """The DMs that interviews call for now: questions, reminders, answers and requests to approve."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
 from datetime import datetime
 from functools import cache, cached_property, partial
 from itertools import filterfalse
@@ -10,9 +9,14 @@ from zoneinfo import ZoneInfo
 from bot.assistant.interviewer import Interviewer
 from bot.cards import interview_messages as cards
 from bot.cards.card import Message
-from bot.delivery.poster import CannotPostThere, Poster
-from bot.delivery.recipients import outside_audience, recipient
-from keystone_graph.access.questions import is_shared, successors_on
+from bot.delivery.outgoing import (
+    Outgoing,
+    Poster,
+    not_in_slack,
+    outside_audience,
+    recipient,
+)
+from keystone_graph.access.questions import is_shared
 from keystone_graph.access.viewer import UNRESTRICTED
 from keystone_graph.analysis.answers import as_answers
 from keystone_graph.analysis.context import Context
@@ -23,6 +27,7 @@ from keystone_graph.base.settings import DAY
 from keystone_graph.base.slack_ids import USER, id_in
 from keystone_graph.memory.deliveries import deliveries
 from keystone_graph.memory.org import Org
+from keystone_graph.memory.person_ids import as_stored
 from keystone_graph.memory.plan_store import plans_in
 from keystone_graph.memory.questions import Origin, Question, questions_of
 from keystone_graph.plans.interview.asking import best_holders, can_be_asked
@@ -33,25 +38,18 @@ NEWS_DAYS = 14  # after that an answer is no news
 MOST_CHOICES = 20
 
 
-@dataclass(frozen=True)
-class Letter:
-    kind: str
-    key: str  # it is posted once for each key
-    person: str  # with whom its record is erased
-    owner: str  # who is told if it cannot be posted
-    subject: str
-    address: Callable[[], str]
-    message: Callable[[], Message]
+_letter = partial(Outgoing, if_lost="It is listed in: /keystone questions")
 
 
 class InterviewMail:
     def __init__(self, org: Org, poster: Poster, interviewer: Interviewer) -> None:
         self._org, self._poster, self._interviewer = org, poster, interviewer
         self._context = Context(org, UNRESTRICTED)
-        self._questions = {one.number: one for one in questions_of(org)}
+        store = self._context.store
+        self._questions = {question.number: question for question in questions_of(store)}
         # After the questions: whatever another replica has sent of them since is then seen.
-        self.waiting = deliveries(org) if self._questions else {}
-        self._plans = {one.id: one for one in plans_in(org, "proposed", "adopted", "closed")}
+        self.waiting = deliveries(store) if self._questions else {}
+        self._plans = {plan.id: plan for plan in plans_in(store, "proposed", "adopted", "closed")}
         self._user_of = cache(partial(poster.user_of, org))
 
     @cached_property
@@ -63,10 +61,10 @@ class InterviewMail:
         waiting = (
             one for one in self._questions.values() if self._is_asked(one) or _to_approve(one)
         )
-        holders = dict.fromkeys(self._context.directory.id_today(one.holder) for one in waiting)
+        holders = dict.fromkeys(one.holder for one in waiting)
         return [one for one in holders if can_be_asked(self._context, one)]
 
-    def questions_for(self, holder: str) -> Iterator[Letter]:
+    def questions_for(self, holder: str) -> Iterator[Outgoing]:
         user, directory = self._user_of(holder), self._context.directory
         zone = ZoneInfo(self._poster.timezone_of(user) if user else "UTC")
         now = datetime.fromtimestamp(self._org.clock(), zone)
@@ -76,17 +74,12 @@ class InterviewMail:
 
         def address(*questions: Question) -> str:
             if not user:
-                raise CannotPostThere(
-                    f"I don't know {directory.name_of(holder)} in Slack. They can tell me with: "
-                    f"/keystone link {holder}"
-                )
+                raise not_in_slack(named(self._context.snapshot, holder))
             if not all(map(may_read, questions)):
-                raise outside_audience(directory.name_of(holder))
+                raise outside_audience(named(self._context.snapshot, holder))
             return user
 
-        theirs = [
-            one for one in self._questions.values() if directory.id_today(one.holder) == holder
-        ]
+        theirs = [one for one in self._questions.values() if one.holder == holder]
         waiting = list(filter(self._is_asked, theirs))
         # What they may not read is paced apart, so that it holds up nothing and its sender is told.
         queues = filter(may_read, waiting), filterfalse(may_read, waiting)
@@ -94,11 +87,15 @@ class InterviewMail:
         for due in (due for queue in queues for due in due_now([*queue], sent, self.waiting, now)):
             one = due.question
             if due.kind != "stall":
-                subject = f"Question {one.id} to {directory.name_of(holder)}"
-                message = partial(self._question, due)
-                owner = one.started_by or OPERATOR.id
-                yield Letter(
-                    due.kind, due.key, one.holder, owner, subject, partial(address, one), message
+                yield _letter(
+                    kind=due.kind,
+                    key=due.key,
+                    address=partial(address, one),
+                    message=partial(self._question, due),
+                    person=holder,
+                    question=one.number,
+                    owner=one.started_by or OPERATOR.id,
+                    subject=f"Question {one.id} to {directory.name_of(holder)}",
                 )
             elif not self._is_settled(due.key) and one.started_by in self._planners:
                 news = (
@@ -108,12 +105,17 @@ class InterviewMail:
                 yield self._news(due.key, one, one.started_by or "", news)
         for asked in sorted({one.approval_asked for one in theirs if _to_approve(one)}, key=str):
             batch = [one for one in theirs if one.approval_asked == asked and _to_approve(one)]
-            key, subject = f"approval:{asked}:{batch[0].holder}", "A request to approve answers"
-            owner, message = batch[0].started_by or OPERATOR.id, partial(self._approval, batch)
-            to = partial(address, *batch)
-            yield Letter("approval", key, batch[0].holder, owner, subject, to, message)
+            yield _letter(
+                kind="approval",
+                key=f"approval:{asked}:{as_stored(batch[0].holder)}",
+                address=partial(address, *batch),
+                message=partial(self._approval, batch),
+                person=holder,
+                owner=batch[0].started_by or OPERATOR.id,
+                subject="A request to approve answers",
+            )
 
-    def news(self) -> Iterator[Letter]:
+    def news(self) -> Iterator[Outgoing]:
         """To those who wait for an answer."""
         for one in self._questions.values():
             age = self._org.clock() - (one.answered_at or 0)
@@ -124,22 +126,22 @@ class InterviewMail:
                         continue
                     context = self._seen_by(user, caller.person)
                     if context.questions.may_read(one):
-                        yield Letter(
-                            "answer",
-                            key,
-                            caller.person or one.holder,
-                            OPERATOR.id,
-                            f"The answer to {one.id}",
-                            partial(str, user),
-                            partial(self._answered, context, one),
+                        yield _letter(
+                            kind="answer",
+                            key=key,
+                            address=partial(str, user),
+                            message=partial(self._answered, context, one),
+                            person=caller.person or one.holder,
+                            question=one.number,
+                            owner=OPERATOR.id,
+                            subject=f"The answer to {one.id}",
                         )
             is_dropped = one.state == "skipped" and not one.edition and one.origin != "model"
             user = id_in(one.asked_by or "", USER)
             if is_dropped and user and sent_at(self.waiting, "question", one):
                 news = f"Your question {one.id} was skipped. Find others with: /keystone who"
                 yield self._news(f"skipped:{one.number}", one, user, news)
-            holder = self._context.directory.id_today(one.holder)
-            if one.state == "open" and user and holder in self._context.snapshot.gone:
+            if one.state == "open" and user and one.holder in self._context.snapshot.gone:
                 news = f"{one.id} went to someone who is no longer here. See: /keystone who"
                 yield self._news(f"unanswered:{one.number}:{one.round}", one, user, news)
 
@@ -158,11 +160,10 @@ class InterviewMail:
     def _sent_to(self, holder: str) -> list[tuple[Origin, int]]:
         """With those that they have passed on since."""
         return [
-            (question.origin, one.began or 0)
-            for key, one in self.waiting.items()
-            if key.startswith("question:") and one.is_out
-            if self._context.directory.id_today(one.person or "") == holder
-            if (question := self._questions.get(int(key.split(":")[1])))
+            (question.origin, sent.began or 0)
+            for sent in self.waiting.values()
+            if sent.kind == "question" and sent.is_out and sent.person == holder
+            if (question := self._questions.get(sent.question or 0))
         ]
 
     def _receivers(self, question: Question) -> list[Caller]:
@@ -174,9 +175,8 @@ class InterviewMail:
         if plan and plan.state == "adopted" and plan.tell_successors:
             found += [
                 Caller("", Role.ASKER, person)
-                for stored in successors_on(plan, question.module)
-                if (person := self._context.directory.id_today(stored)) != asked.asker
-                and person != self._context.directory.id_today(question.holder)
+                for person in self._context.questions.successors_for(plan, question)
+                if person not in (asked.asker, question.holder)
                 and can_be_asked(self._context, person)
             ]
         if not found and question.started_by and question.started_by in self._planners:
@@ -186,21 +186,28 @@ class InterviewMail:
     def _address_of(self, caller: Caller) -> str | None:
         return id_in(caller.id, USER) if caller.id else self._user_of(caller.person or "")
 
-    def _news(self, key: str, question: Question, user: str, news: str) -> Letter:
+    def _news(self, key: str, question: Question, user: str, news: str) -> Outgoing:
         def message() -> Message:
             text = self._seen_by(user, None).questions.wording(question)
             worded = question.model_copy(update={"text": text})
             return cards.build_unanswered(self._org.name, worded, news)
 
-        subject = f"The news of {question.id}"
-        return Letter("notice", key, question.holder, user, subject, lambda: user, message)
+        return _letter(
+            kind="notice",
+            key=key,
+            address=lambda: user,
+            message=message,
+            person=question.holder,
+            owner=user,
+            subject=f"The news of {question.id}",
+        )
 
     def _question(self, due: Due) -> Message:
         context, question = self._context, due.question
         if due.kind == "question":
             question = self._interviewer.sharpened(question)
         # As the holder sees things, so that the choice does not tell who is leaving or away.
-        holder = context.directory.id_today(question.holder)
+        holder = question.holder
         public = self._seen_by(self._user_of(holder) or "", holder)
         others = best_holders(public, modules_of(context.snapshot, question))
         return cards.build_question(
@@ -217,9 +224,9 @@ class InterviewMail:
 
     def _source(self, question: Question) -> str:
         directory = self._context.directory
-        if passer := directory.follow_person(question.passed_by or ""):
+        if passer := directory.people.get(question.passed_by or ""):
             return f"{passer.name} thought that you would know"
-        if asker := directory.follow_person(question.asker or ""):
+        if asker := directory.people.get(question.asker or ""):
             return f"{asker.name} asks"
         if user := id_in(question.asked_by or "", USER):
             return f"{self._poster.name_of(user)} asks"

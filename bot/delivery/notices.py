@@ -1,32 +1,29 @@
-"""Private messages to planners: a claim to confirm, a deactivated account, a return from leave."""
+"""DMs about a claim to confirm, a deactivated account, a return from leave, or a PR to review."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from datetime import date
 from functools import cache, partial
 
 from bot.cards.answers.availability import add_hand_back
 from bot.cards.answers.setup import add_setup_item
 from bot.cards.card import Button, Card, Message, call
-from bot.delivery.poster import Poster
+from bot.cards.markup import code, fmt, link
+from bot.delivery.outgoing import Outgoing, Poster, private_notice
 from keystone_graph.analysis.setup import claim_item
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.text import count
 from keystone_graph.memory.marks import Mark
+from keystone_graph.memory.nudges import Nudge, nudges
+from keystone_graph.memory.person_ids import as_stored
 from keystone_graph.plans.leave import hand_back
+from keystone_graph.reports.pr_check import PROBLEMS, Finding
+from keystone_graph.reports.pr_polling import FINDINGS
+from keystone_graph.reports.weekly_cap import WEEK
 
 HAND_BACK_DAYS = 14  # after that it is no news
 
 
-@dataclass(frozen=True)
-class Notice:
-    key: str  # it is posted once for each key
-    to: str
-    person: str
-    message: Callable[[Snapshot], Message | None]  # from what `to` may see; None if that is nothing
-
-
-def notices_for_planners(snapshot: Snapshot, poster: Poster) -> Iterator[Notice]:
+def notices_for_planners(snapshot: Snapshot, poster: Poster) -> Iterator[Outgoing]:
     directory, planners = snapshot.directory, cache(lambda: poster.planners(snapshot.org))
     for mark in directory.marks:
         person = mark.people and directory.follow_person(mark.people[0])
@@ -39,13 +36,17 @@ def notices_for_planners(snapshot: Snapshot, poster: Poster) -> Iterator[Notice]
         else:
             continue
         for planner in planners():
-            yield Notice(f"{mark.id}:{planner}", planner, mark.people[0], message)
-    for stored, absence in snapshot.records.marked_absences().items():
+            yield private_notice(
+                snapshot.org, poster, f"{mark.id}:{planner}", planner, mark.people[0], message
+            )
+    for away, absence in snapshot.records.marked_absences().items():
         is_back = absence.day and 0 < (snapshot.today - absence.day).days <= HAND_BACK_DAYS
-        back = directory.follow_person(stored)
-        if is_back and back and absence.start and absence.by and absence.by in planners():
-            message = partial(_hand_back, back.id, absence.start)
-            yield Notice(f"back:{stored}:{absence.day}", absence.by, stored, message)
+        by = absence.by if is_back and away in directory.people else None
+        if by and absence.start and by in planners():
+            key = f"back:{as_stored(away)}:{absence.day}"
+            yield private_notice(
+                snapshot.org, poster, key, by, away, partial(_hand_back, away, absence.start)
+            )
 
 
 def _claim(poster: Poster, claim: Mark, snapshot: Snapshot) -> Message:
@@ -76,4 +77,33 @@ def _hand_back(person: str, since: date, snapshot: Snapshot) -> Message:
         else f"{name} is back, and nothing changed in their modules"
     )
     add_hand_back(card, modules)
+    return card.message()
+
+
+def notices_for_learners(snapshot: Snapshot, poster: Poster) -> Iterator[Outgoing]:
+    org = snapshot.org
+    for nudge in nudges(org).values() if org.settings.check.notify == "dm" else ():
+        if not nudge.direct or nudge.seen < org.clock() - WEEK:
+            continue
+        findings = FINDINGS.validate_json(nudge.direct)
+        for person in nudge.named:
+            own = [one for one in findings if one.reviewer and one.reviewer.person == person]
+            if own and person not in snapshot.absences and (user := poster.user_of(org, person)):
+                message = partial(_review_request, nudge, own)
+                yield private_notice(
+                    snapshot.org, poster, f"check:{nudge.pr}:{person}", user, person, message
+                )
+
+
+def _review_request(
+    nudge: Nudge, findings: Sequence[Finding], snapshot: Snapshot
+) -> Message | None:
+    if not snapshot.repos.shows(nudge.pr):
+        return None
+    card = Card(snapshot.org.name)
+    card.headline(f"Could you review {nudge.pr}?")
+    for one in findings:
+        card.section(fmt("{} {}.", code(one.module), PROBLEMS[one.kind]))
+    card.section(fmt("You are well placed to learn it: {}", link(nudge.url, nudge.pr)))
+    card.buttons(Button("Who knows it", call("who_knows", topic=findings[0].module)))
     return card.message()

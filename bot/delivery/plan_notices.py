@@ -1,21 +1,36 @@
-"""A handover's own messages: tasks given without a pairing, the last week, and a month after."""
+"""A handover's own messages: invitations, the last week, and a month after."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
 
 from bot.cards.answers.progress import task_words
 from bot.cards.card import Button, Card, Message, call
+from bot.cards.deliveries import build_invitation
 from bot.cards.handover import add_next_step
 from bot.cards.markup import Markup, code, fmt, join, lines, listing
-from bot.delivery.notices import Notice
-from bot.delivery.poster import Poster
+from bot.delivery.outgoing import (
+    NothingToSay,
+    Outgoing,
+    Poster,
+    not_in_slack,
+    outside_audience,
+    private_notice,
+    recipient,
+)
+from keystone_graph.analysis.knowledge import named
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.dates import day_of, format_date
+from keystone_graph.base.results import Named
 from keystone_graph.base.text import count
+from keystone_graph.memory.org import Org
+from keystone_graph.memory.person_ids import as_stored
 from keystone_graph.memory.plans import Plan, Task
 from keystone_graph.plans.details import details_of
+from keystone_graph.plans.drafts.prepare import mentor_of
 from keystone_graph.plans.handover.aftermath import Outcome, aftermath, read_until
-from keystone_graph.plans.progress import Pairing, named_today, progress_of
+from keystone_graph.plans.progress import progress_of
+from keystone_graph.plans.task_kinds import kind_of
+from keystone_graph.plans.task_progress import TaskProgress
 
 LAST_WEEK_DAYS = 7
 CHECK_AFTER_DAYS = 30
@@ -23,7 +38,7 @@ STILL_NEWS_DAYS = 14
 LISTED = 8
 
 
-def plan_notices(snapshot: Snapshot, poster: Poster) -> Iterator[Notice]:
+def plan_notices(snapshot: Snapshot, poster: Poster) -> Iterator[Outgoing]:
     for plan in snapshot.records.plans("adopted", "closed"):
         if plan.state == "adopted" and plan.tell_successors:
             yield from _invitations(snapshot, poster, plan)
@@ -33,7 +48,7 @@ def plan_notices(snapshot: Snapshot, poster: Poster) -> Iterator[Notice]:
         end = end if end > plan.start else plan.due
         days = (end - snapshot.today).days
         is_fresh = day_of(plan.adopted_at or 0) >= snapshot.today  # its card has just said it all
-        has_left = snapshot.directory.id_today(plan.leavers[0]) in snapshot.gone
+        has_left = plan.leavers[0] in snapshot.gone
         if plan.state == "adopted" and 0 <= days <= LAST_WEEK_DAYS and not is_fresh:
             key, message = f"last week:{key}:{end}", partial(_last_week, plan, days)
         elif 0 <= -days - CHECK_AFTER_DAYS <= STILL_NEWS_DAYS and (
@@ -43,38 +58,43 @@ def plan_notices(snapshot: Snapshot, poster: Poster) -> Iterator[Notice]:
         else:
             continue
         if plan.adopter in poster.planners(snapshot.org):
-            yield Notice(key, plan.adopter, plan.leavers[0], message)
+            yield private_notice(snapshot.org, poster, key, plan.adopter, plan.leavers[0], message)
 
 
-def _invitations(snapshot: Snapshot, poster: Poster, plan: Plan) -> Iterator[Notice]:
-    """A pairing's invitation leads to the rest of its successor's tasks, but not to later ones."""
-    seated = {task.successor for task in plan.tasks}
-    for task in plan.extras:
-        is_due = task.state == "assigned" and not (task.omitted or task.done_on)
-        if (
-            is_due
-            and task.successor != task.mentor
-            and (task.picked or task.successor not in seated)
-        ):
-            person = snapshot.directory.id_today(task.successor)
-            if person not in snapshot.absences and (user := poster.user_of(snapshot.org, person)):
-                key = f"task:{task.id}:{task.began}:{task.successor}"
-                yield Notice(key, user, task.successor, partial(_invitation, plan, task))
+def _invitations(snapshot: Snapshot, poster: Poster, plan: Plan) -> Iterator[Outgoing]:
+    """That to a takeover leads to the rest of its successor's tasks, but not to later ones."""
+    invited = {task.successor for task in plan.takeovers}
+    for task in plan.tasks:
+        is_news = task.is_takeover or task.picked or task.successor not in invited
+        if is_news and task.is_received and task.state == "assigned" and not task.done_on:
+            successor = named(snapshot, task.successor)
+            yield Outgoing(
+                kind="invitation",
+                key=f"task:{task.id}:{task.began}:{as_stored(task.successor)}",
+                address=partial(_address, snapshot.org, poster, successor, task),
+                message=partial(_invitation, snapshot, plan, task),
+                person=task.successor,
+                owner=plan.adopter or plan.author,
+                subject=f"The DM to {task.successor} about task {task.id}",
+                if_lost="They can see the task with: /keystone plans",
+            )
 
 
-def _invitation(plan: Plan, task: Task, snapshot: Snapshot) -> Message | None:
-    if not snapshot.records.shows_task(task):
+def _address(org: Org, poster: Poster, successor: Named, task: Task) -> str:
+    if not (user := poster.user_of(org, successor.person)):
+        raise not_in_slack(successor)
+    if not Snapshot(org, recipient(org, poster, user, successor.person)).records.shows_task(task):
+        raise outside_audience(successor)
+    return user
+
+
+def _invitation(snapshot: Snapshot, plan: Plan, task: Task) -> Message | None:
+    if task.successor in snapshot.absences:
         return None
-    card = Card(snapshot.org.name)
-    (own,) = (one for one in progress_of(snapshot, plan).tasks if one.task == task.id)
-    card.headline("A knowledge-sharing plan has a task for you")
-    card.section(join([task_words(own), own.module and code(own.module)], " "))
-    card.buttons(
-        Button("Accept", call("accept_task", task=task.id), style="primary"),
-        Button("Decline", call("decline_task", task=task.id)),
-        Button("Details", call("show_agenda", task=task.id)),
-    )
-    return card.message()
+    (progress,) = (one for one in progress_of(snapshot, plan).tasks if one.task == task.id)
+    if not progress.is_open:
+        raise NothingToSay
+    return build_invitation(snapshot.org.name, task, progress, mentor_of(snapshot, progress))
 
 
 def _last_week(plan: Plan, days: int, snapshot: Snapshot) -> Message | None:
@@ -135,11 +155,11 @@ def _outcome_lines(one: Outcome) -> Markup:
     )
 
 
-def _add_open(card: Card, title: str, tasks: Sequence[Pairing]) -> None:
+def _add_open(card: Card, title: str, tasks: Sequence[TaskProgress]) -> None:
     """Pairings last: they can go on without the one who hands over."""
     rows = [
         fmt("• {}", join([task_words(one), one.module and code(one.module), one.successor.name]))
-        for one in sorted(tasks, key=lambda one: (one.kind == "pairing", one.due))[:LISTED]
+        for one in sorted(tasks, key=lambda one: (kind_of(one).is_measured, one.due))[:LISTED]
     ]
     if rows:
         rest = len(tasks) - LISTED
@@ -147,4 +167,4 @@ def _add_open(card: Card, title: str, tasks: Sequence[Pairing]) -> None:
 
 
 def _who(snapshot: Snapshot, plan: Plan) -> str:
-    return listing([named_today(snapshot, one).name for one in plan.leavers], 2)
+    return listing([named(snapshot, one).name for one in plan.leavers], 2)

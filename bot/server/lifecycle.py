@@ -5,7 +5,6 @@ import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
-from bot.admin.kept_backups import back_up_before_migration
 from bot.app import KeystoneApp
 from bot.assistant.assistant import Assistant, Request
 from bot.cards.registry import builders
@@ -38,7 +37,6 @@ def serving(keystone: KeystoneApp, host: str, port: int, *, http: bool = False) 
     with ExitStack() as parts:  # they stop in the opposite order
         listener = parts.enter_context(listen_on(host, port))
         address = address_of(listener, host)
-        back_up_before_migration(keystone)
         _warm_up(keystone)
         connection = SocketConnection(app.bolt, app_token) if app_token else None
         if connection:

@@ -47,7 +47,7 @@ class CatchUp:
         """With its place in line. Open questions go first, lest a reminder follow an answer."""
         now = self._keystone.clock()
         for org in map(self._keystone.org, synced_orgs(self._keystone.database)):
-            questions = {question.number: question for question in questions_of(org)}
+            questions = {question.number: question for question in questions_of(org.store)}
             for exchange in exchanges_in(org) if questions else ():
                 if question := questions.get(exchange.number):
                     read_at = self._read_at.get(exchange.threads[0], 0)
@@ -58,7 +58,7 @@ class CatchUp:
 
     def _fetch(self, org: Org, exchange: Exchange) -> None:
         """Hearing one reply reads the rest too, but only if Slack answers again."""
-        question = read_question(org, exchange.number)
+        question = read_question(org.store, exchange.number)
         news = exchange.news(question, exchange.read(self._workspace.client)) if question else []
         for reply in news:
             channel = str(reply.channel)

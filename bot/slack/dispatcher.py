@@ -18,7 +18,7 @@ from bot.slack.access import SHARED_OUTSIDE, AccessControl, Authorization
 from bot.slack.client import SlackFailed
 from bot.slack.counter import SharedCounter
 from bot.slack.edits import is_overtaken
-from bot.slack.interview import subject_of_thread
+from bot.slack.interview import question_message_of
 from bot.slack.people import UserMatcher
 from bot.slack.pins import Pins
 from bot.slack.replies import Replies
@@ -136,7 +136,7 @@ class Dispatcher:
         if len(authorization.orgs) == 1:
             return authorization.orgs[0]
         for org in authorization.orgs:  # a reply to a question is for whichever asked it
-            if subject_of_thread(self._keystone.org(org), incoming):
+            if question_message_of(self._keystone.org(org), incoming):
                 return org
         keys, name = Keys(self._keystone.database), f"chosen-org:{incoming.user}"
         if incoming.kind == "home" and incoming.org:
@@ -148,8 +148,8 @@ class Dispatcher:
     def _count_question(self, incoming: SlackRequest, org: str) -> None:
         limit = self._keystone.config.limits.questions_per_minute
         only_looking = incoming.kind == "search" or (incoming.kind == "home" and not incoming.home)
-        subject = subject_of_thread(self._keystone.org(org), incoming)
-        is_a_reply = subject and (subject[0] != "answer" or not incoming.key)
+        opening = question_message_of(self._keystone.org(org), incoming)
+        is_a_reply = opening and (opening.kind != "answer" or not incoming.key)
         if not (only_looking or is_a_reply) and self._questions.add(incoming.user) > limit:
             raise RateLimited(
                 f"That is over {count(limit, 'question')} in a minute. Wait a moment."

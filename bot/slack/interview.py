@@ -14,40 +14,35 @@ from keystone_graph.analysis.lookup import match_people
 from keystone_graph.base.dates import is_date_phrase
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.results import Call
-from keystone_graph.memory.deliveries import deliveries, key_posted_at
+from keystone_graph.memory.deliveries import Delivery, deliveries, posted_at
 from keystone_graph.memory.org import Org
 from keystone_graph.memory.questions import read_question
 from keystone_graph.plans.interview.pacing import Due, sent_at
 
-_SUBJECT = re.compile(r"(question|reminder|answer):(\d+):")
 _PASS = re.compile(r"(?:pass(?: it| this)?(?: on)? to|ask) (.{1,80})", re.IGNORECASE)
 _THANKS = ("ok", "okay", "thanks", "thank you", "ok thanks")
 _WORDS = {"skip": "skip_question", "pass": "skip_question", "withdraw": "withdraw_answer"}
 
 
-def subject_of_thread(org: Org, incoming: SlackRequest) -> tuple[str, int] | None:
-    """The kind of message that began the thread, and its question's number."""
+def question_message_of(org: Org, incoming: SlackRequest) -> Delivery | None:
+    """The question, reminder or answer in whose thread a reply was written."""
     if incoming.kind not in ("dm", "edit") or not (incoming.channel and incoming.thread):
         return None
-    return subject_of(key_posted_at(org, thread_name(incoming.channel, incoming.thread)) or "")
-
-
-def subject_of(key: str) -> tuple[str, int] | None:
-    found = _SUBJECT.match(key)
-    return (found[1], int(found[2])) if found else None
+    posted = posted_at(org, thread_name(incoming.channel, incoming.thread))
+    return posted if posted and posted.question else None
 
 
 def call_in_thread(
-    request: Request, subject: tuple[str, int], incoming: SlackRequest, mrkdwn: str
+    request: Request, opening: Delivery, incoming: SlackRequest, mrkdwn: str
 ) -> Press | None:
-    org, (kind, number) = request.context.org, subject
+    org, number = request.context.org, opening.question or 0
     text = as_written(mrkdwn, request.person_of).strip()
-    if kind == "answer":
+    if opening.kind == "answer":
         meant = _by_receiver(f"Q{number}", text) if not incoming.deleted else None
     elif text and not incoming.deleted:
         meant = _by_holder(request, number, text, incoming.message)
     else:
-        question = read_question(org, number)
+        question = read_question(org.store, number)
         is_part = question and incoming.message in question.messages
         withdraw = call("withdraw_answer", question=f"Q{number}", message=incoming.message)
         meant = withdraw if is_part else None
@@ -62,7 +57,7 @@ def with_thread_hint(request: Request, reply: Reply) -> Reply:
         for one in (context.questions.own() if context.caller.person else ())
         if one.state == "open" and not one.stopped and context.questions.is_holder(one)
     ]
-    posted = deliveries(context.org) if waiting else {}
+    posted = deliveries(context.org.store) if waiting else {}
     if asked := [one for one in waiting if sent_at(posted, "question", one)]:
         last = asked[-1]
         # If Keystone was cut off just after posting a question, it does not know the thread.

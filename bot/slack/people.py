@@ -16,6 +16,7 @@ from keystone_graph.memory.links import (
     all_links,
     link_of,
     link_to,
+    links_lock,
     people_by_key,
     remember_matches,
 )
@@ -32,29 +33,29 @@ class UserMatcher:
 
     def person_of(self, org: Org, user: str) -> str | None:
         try:
-            directory = Snapshot(org).directory
+            snapshot = Snapshot(org)
         except NotSynced:
             return None
+        directory = snapshot.directory
         settled = self._in_settings(directory)
         if user in settled:
             return settled[user]
         person = None
-        if link := link_of(org, user):
-            person = directory.follow_person(link.person) if link.person else None
+        if link := link_of(snapshot.store, user):
+            person = directory.people.get(link.person or "")
         elif address := self._address_of(user):
             match = directory.with_address(org.fingerprinter()(address))
-            person = match if match and not link_to(org, directory.own_names(match)) else None
+            person = match if match and not link_to(snapshot.store, match.id) else None
         return person.id if person and person.id not in settled.values() else None
 
     def user_of(self, org: Org, person: str) -> str | None:
-        directory = Snapshot(org).directory
-        found = directory.follow_person(person)
-        if found is None:
+        snapshot = Snapshot(org)
+        if person not in snapshot.directory.people:
             return None
-        settled = self._in_settings(directory)
-        if user := next((user for user, one in settled.items() if one == found.id), None):
+        settled = self._in_settings(snapshot.directory)
+        if user := next((user for user, linked in settled.items() if linked == person), None):
             return user
-        link = link_to(org, directory.own_names(found))
+        link = link_to(snapshot.store, person)
         return link.user if link and link.user not in settled else None
 
     def match_everyone(self) -> None:
@@ -65,13 +66,15 @@ class UserMatcher:
             if user.address and user.account_type in ("member", "guest")
         }
         for org in map(self._keystone.org, synced_orgs(self._keystone.database)):
-            directory, fingerprint = Snapshot(org).directory, org.fingerprinter()
+            snapshot, fingerprint = Snapshot(org), org.fingerprinter()
+            directory = snapshot.directory
             users = {fingerprint(address): user for user, address in addresses.items()}
             matches = [UserLink(*pair, "settings") for pair in self._in_settings(directory).items()]
             for key, person in people_by_key(org, list(users)).items():
                 matches.append(UserLink(users[key], person, "address"))
             self._note_deactivated(org, directory)  # while their links by address are still there
-            remember_matches(org, matches, directory.id_today)
+            with links_lock(org):
+                remember_matches(snapshot.store, matches)
 
     def refresh_teams(self) -> None:
         for org in map(self._keystone.org, synced_orgs(self._keystone.database)):
@@ -81,7 +84,9 @@ class UserMatcher:
     def _note_deactivated(self, org: Org, directory: Directory) -> None:
         """The outbox tells the planners of each, once."""
         deactivated = {user.id for user in self._workspace.everyone() if user.deactivated}
-        linked = {link.user: link.person for link in all_links(org)} | self._in_settings(directory)
+        linked = {link.user: link.person for link in all_links(org.store)} | self._in_settings(
+            directory
+        )
         known = {mark.subject for mark in directory.marks if mark.kind == "deactivated"}
         new = [
             Mark("deactivated", user, people=(person,))

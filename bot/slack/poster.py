@@ -2,7 +2,7 @@
 
 from bot.app import KeystoneApp
 from bot.cards.card import Message
-from bot.delivery.poster import CannotPostThere, Poster, PostFailed
+from bot.delivery.outgoing import CannotPostThere, Poster, PostFailed
 from bot.slack.access import AccessControl
 from bot.slack.client import SlackFailed
 from bot.slack.people import UserMatcher

@@ -22,7 +22,7 @@ from bot.slack.client import web_client
 from bot.slack.content import Content, content_of, not_kept
 from bot.slack.dispatcher import AuthorizedRequest, Dispatcher
 from bot.slack.edits import writing_once
-from bot.slack.interview import call_in_thread, subject_of_thread, with_thread_hint
+from bot.slack.interview import call_in_thread, question_message_of, with_thread_hint
 from bot.slack.reactions import Reactions
 from bot.slack.request import SlackRequest, files_in, tables_in
 from bot.slack.status import status_line
@@ -33,6 +33,7 @@ from keystone_graph.base.errors import DatabaseDown, Refused
 from keystone_graph.base.results import Call, Result
 from keystone_graph.base.slack_ids import CHANNEL, id_in
 from keystone_graph.db.keys import FOREVER, Keys
+from keystone_graph.memory.deliveries import Delivery
 from keystone_graph.tools.catalog.calls import call_tool, catalog
 from keystone_graph.tools.catalog.declaration import Slot
 
@@ -60,8 +61,8 @@ class QuestionHandler:
 
     def handle_text(self, authorized: AuthorizedRequest) -> None:
         incoming, org = authorized.incoming, authorized.request.context.org
-        if subject := subject_of_thread(org, incoming):
-            handle = partial(self._handle_reply, subject)
+        if opening := question_message_of(org, incoming):
+            handle = partial(self._handle_reply, opening)
             hear_thread(
                 self._no_retry_client,
                 org,
@@ -71,16 +72,16 @@ class QuestionHandler:
         elif not incoming.deleted:
             self._answer(authorized)
 
-    def _handle_reply(self, subject: tuple[str, int], authorized: AuthorizedRequest) -> None:
+    def _handle_reply(self, opening: Delivery, authorized: AuthorizedRequest) -> None:
         incoming, request = authorized.incoming, authorized.request
         content = self._content(incoming)
-        if meant := call_in_thread(request, subject, incoming, content.mrkdwn):
+        if meant := call_in_thread(request, opening, incoming, content.mrkdwn):
             assistant = Assistant(self._keystone, run=writing_once(self._call, incoming))
             with self._reactions.working(incoming):
                 self._deliver(authorized, _noting(content, assistant.press(request, meant)))
-        elif subject[0] == "answer" and not incoming.deleted:
+        elif opening.kind == "answer" and not incoming.deleted:
             self._answer(authorized)
-        elif subject[0] != "answer" and content.left_out:
+        elif opening.kind != "answer" and content.left_out:
             self._replies.by_dm(incoming, notice(not_kept(content.left_out)))
 
     def _answer(self, authorized: AuthorizedRequest) -> None:

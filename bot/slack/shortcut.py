@@ -17,8 +17,8 @@ from keystone_graph.base.readers import EVERYONE
 from keystone_graph.base.text import as_kept, code_of, count, sanitize, speaks_of_leaving
 from keystone_graph.memory.erased import Erased
 from keystone_graph.memory.erasure import erasures
-from keystone_graph.memory.threads import Said, keep_thread, kept_messages
-from keystone_graph.tools.undo import keep_for_undo
+from keystone_graph.memory.notes import Said, keep_thread
+from keystone_graph.tools.undo import undoable
 
 KEEP_THREAD = "keep_thread"
 MOST_MESSAGES = 200
@@ -56,10 +56,9 @@ class ThreadKeeper:
             raise KeystoneError("That thread has no text that I can keep. Bots' is left out.")
         thread, org = said[0].thread, context.org.name
         forget = call("forget_thread", thread=thread)
-        # Undoing a second copy must not take the first with it.
-        is_new = all(earlier.thread != thread for earlier in kept_messages(context.org))
-        keep_thread(context.org, context.caller.id, said)
-        keep_for_undo(context, f"Thread {thread} is kept.", f"thread {thread}", *[forget] * is_new)
+        with undoable(context, f"Thread {thread} is kept.") as change:
+            if not keep_thread(context.org, context.caller.id, said):
+                change.edits = None  # the first copy is gone
         audit.record(
             self._keystone,
             actor=incoming.user,

@@ -12,7 +12,6 @@ from dataclasses import dataclass, field, replace
 from slack_sdk import WebClient
 
 from bot.slack.client import SlackFailed, calling_slack
-from bot.slack.interview import subject_of
 from bot.slack.request import Payload, SlackRequest, as_request, checksum_of, is_spoken
 from bot.slack.sending import thread_name
 from bot.slack.workspace import PAGE
@@ -89,9 +88,11 @@ class Exchange:
 
 def exchanges_in(org: Org) -> list[Exchange]:
     found: dict[object, Exchange] = {}
-    for delivery in sorted(deliveries(org).values(), key=lambda delivery: delivery.began or 0):
-        if delivery.thread and (subject := subject_of(delivery.key)):
-            number, with_holder = subject[1], subject[0] != "answer"
+    for delivery in sorted(
+        deliveries(org.store).values(), key=lambda delivery: delivery.began or 0
+    ):
+        if delivery.thread and delivery.question:
+            number, with_holder = delivery.question, delivery.kind != "answer"
             key = number if with_holder else delivery.key
             exchange = found.setdefault(key, Exchange(number, with_holder))
             exchange.posted = delivery.began or 0
@@ -110,7 +111,7 @@ def hear_thread(
     for exchange in (found for found in exchanges_in(org) if thread_of(event) in found.threads):
         lease = Lease(org.database, f"replies:{org.name}:{exchange.number}:{event.channel}")
         with lease.held(WAIT_SECONDS):
-            if not (question := read_question(org, exchange.number)):
+            if not (question := read_question(org.store, exchange.number)):
                 act(event)
                 return
             threads: Threads = {}
@@ -149,4 +150,4 @@ def _differs(reply: SlackRequest, version: float, state: str) -> bool:
 
 def _note_heard(org: Org, question: Question, reply: SlackRequest) -> None:
     entry = f"{reply.message} {reply.version} {_state_of(reply)}"
-    change_question(org, question, lambda present: {"heard": [*present.heard, entry]})
+    change_question(org.store, question, lambda present: {"heard": [*present.heard, entry]})

@@ -7,9 +7,8 @@ from keystone_graph.access.repos import VisibleRepos
 from keystone_graph.access.viewer import Viewer
 from keystone_graph.base.callers import OPERATOR
 from keystone_graph.base.text import speaks_of_leaving
-from keystone_graph.memory.org import Org
 from keystone_graph.memory.plan_store import plans_in
-from keystone_graph.memory.plans import Plan
+from keystone_graph.memory.plans import Plan, Task
 from keystone_graph.memory.questions import (
     QUESTION_ID,
     Question,
@@ -17,6 +16,9 @@ from keystone_graph.memory.questions import (
     questions_of,
     read_question,
 )
+from keystone_graph.memory.store import Store
+
+ModulesToday = Callable[[Task | Question], set[str]]
 
 
 def hints_at_leaving(question: Question) -> bool:
@@ -27,31 +29,27 @@ def is_shared(question: Question) -> bool:
     return not (question.restricted or hints_at_leaving(question))
 
 
-def successors_on(plan: Plan, module: str) -> list[str]:
-    taking = (task.successor for task in plan.tasks_in(module) if task.state != "declined")
-    return list(dict.fromkeys(filter(None, taking)))
-
-
 class Questions:
     def __init__(
-        self, org: Org, viewer: Viewer, repos: VisibleRepos, id_today: Callable[[str], str]
+        self, store: Store, viewer: Viewer, repos: VisibleRepos, modules_today: ModulesToday
     ) -> None:
-        self._org, self._viewer, self._repos, self._id_today = org, viewer, repos, id_today
+        self._store, self._viewer, self._repos = store, viewer, repos
+        self._modules_today = modules_today
 
     def own(self, plan: str | None = None) -> list[Question]:
         """Those in which the viewer has a part. With no plan, of any plan or none."""
-        return list(filter(self.has_part_in, questions_of(self._org, plan)))
+        return list(filter(self.has_part_in, questions_of(self._store, plan)))
 
     def of_plan(self, plan: str) -> list[Question]:
         """The holder has a part in a plan's questions, but must not learn that there is a plan."""
-        return list(filter(self.receives, questions_of(self._org, plan)))
+        return list(filter(self.receives, questions_of(self._store, plan)))
 
     def answered(self) -> list[Question]:
-        return list(filter(self.may_read, questions_of(self._org)))
+        return list(filter(self.may_read, questions_of(self._store)))
 
     def find(self, id_: str) -> Question:
         """One that the viewer may not see reads as one that does not exist."""
-        question = read_question(self._org, int(id_[1:])) if QUESTION_ID.fullmatch(id_) else None
+        question = read_question(self._store, int(id_[1:])) if QUESTION_ID.fullmatch(id_) else None
         if question is None or not (self.has_part_in(question) or self.may_read(question)):
             raise no_such_question(id_)
         return question
@@ -77,7 +75,11 @@ class Questions:
 
     def is_holder(self, question: Question) -> bool:
         is_known = question.started_by or question.answer or self._viewer.is_planner
-        return bool(is_known) and self._is(question.holder) and self._repos.shows(question.module)
+        return (
+            bool(is_known)
+            and self._viewer.caller.person == question.holder
+            and self._repos.shows(question.module)
+        )
 
     def speaks_for_holder(self, question: Question) -> bool:
         """The terminal has no other way to give an answer."""
@@ -92,11 +94,20 @@ class Questions:
         plan = self._plans.get(question.plan or "")
         if plan is None or plan.state == "proposed" or not self._viewer.knows_own_tasks(plan):
             return False
-        return any(map(self._is, successors_on(plan, question.module)))
+        return self._viewer.caller.person in self.successors_for(plan, question)
+
+    def successors_for(self, plan: Plan, question: Question) -> list[str]:
+        """Those who take its module over, or whose task it is to go through its answer."""
+        modules = self._modules_today(question)
+        taking = (
+            task.successor
+            for task in plan.tasks
+            if (task.is_takeover or task.worth_asking) and task.is_received
+            if task.state != "declined"
+            if task.module == question.module or modules & self._modules_today(task)
+        )
+        return list(dict.fromkeys(taking))
 
     @cached_property
     def _plans(self) -> dict[str, Plan]:
-        return {plan.id: plan for plan in plans_in(self._org, "proposed", "adopted", "closed")}
-
-    def _is(self, stored: str) -> bool:
-        return self._viewer.caller.person == self._id_today(stored)
+        return {plan.id: plan for plan in plans_in(self._store, "proposed", "adopted", "closed")}

@@ -11,47 +11,52 @@ from keystone_graph.base.page_settings import Place
 from keystone_graph.base.readers import EVERYONE
 from keystone_graph.base.settings import DAY
 from keystone_graph.db.build_info import QUOTED_DAYS, SourceInfo
-from keystone_graph.db.database import Row
 from keystone_graph.memory.availability import Absence, absences_on, stored_absences
 from keystone_graph.memory.goals import Goal, goals_of
-from keystone_graph.memory.notes import stored_notes
+from keystone_graph.memory.notes import Said, StoredNote, kept_messages, stored_notes
 from keystone_graph.memory.org import Org
-from keystone_graph.memory.plan_store import find_task, no_such, plans_in, read_plan
+from keystone_graph.memory.plan_store import no_such, plans_in, read_plan, task_of
 from keystone_graph.memory.plans import Item, Plan, PlanState, Task
-from keystone_graph.memory.threads import Said, kept_messages
+from keystone_graph.memory.store import Store
 
 
 class Records:
     """A record that the viewer may not see reads as one that does not exist."""
 
     def __init__(
-        self, org: Org, viewer: Viewer, repos: VisibleRepos, sources: Sequence[SourceInfo]
+        self,
+        org: Org,
+        store: Store,
+        viewer: Viewer,
+        repos: VisibleRepos,
+        sources: Sequence[SourceInfo],
     ) -> None:
+        self._store = store
         self._org, self._viewer, self._repos, self._sources = org, viewer, repos, sources
 
     def absences(self, today: date, earliest_day: date) -> dict[str, Absence]:
         """Anyone may know who has gone."""
-        absences = absences_on(self._org, today, earliest_day).items()
+        absences = absences_on(self._store, today, earliest_day).items()
         knows_all = self._viewer.knows_leavers
         return {person: one for person, one in absences if knows_all or one.state == "gone"}
 
     def marked_absences(self) -> dict[str, Absence]:
         """As planners gave them, also those that are over."""
-        return stored_absences(self._org) if self._viewer.knows_leavers else {}
+        return stored_absences(self._store) if self._viewer.knows_leavers else {}
 
-    def notes(self) -> list[Row]:
+    def notes(self) -> list[StoredNote]:
         """Newest first."""
         viewer = self._viewer
         return [
             note
-            for note in stored_notes(self._org)
-            if note["shared"] or (viewer.is_private and viewer.may_act_for_user(note["author"]))
-            if all(map(self._repos.shows, note["modules"]))
-            or (viewer.is_private and viewer.caller.id == note["author"])
+            for note in stored_notes(self._store)
+            if note.shared or (viewer.is_private and viewer.may_act_for_user(note.author))
+            if all(map(self._repos.shows, note.modules))
+            or (viewer.is_private and viewer.caller.id == note.author)
         ]
 
     def kept_messages(self) -> list[Said]:
-        return [said for said in kept_messages(self._org) if self._viewer.is_among(said.readers)]
+        return [said for said in kept_messages(self._store) if self._viewer.is_among(said.readers)]
 
     def goals(self) -> list[Goal]:
         return [goal for goal in goals_of(self._org) if self._repos.shows(goal.scope or "")]
@@ -87,11 +92,11 @@ class Records:
 
     def plans(self, *states: PlanState) -> list[Plan]:
         """Whole, with who is leaving and when. Oldest first."""
-        plans = plans_in(self._org, *states)
+        plans = plans_in(self._store, *states)
         return [plan for plan in plans if self._opens(plan) and self.shows_all_of(plan)]
 
     def plan(self, plan_id: str) -> Plan:
-        plan = read_plan(self._org, plan_id)
+        plan = read_plan(self._store, plan_id)
         if plan is None or not self._opens(plan):
             raise no_such("plan", plan_id)
         if not self.shows_all_of(plan):
@@ -102,33 +107,34 @@ class Records:
 
     def task(self, task_id: str) -> tuple[Plan, Task]:
         """Of a plan that the viewer runs, or of whose tasks successors were told."""
-        plan, task = find_task(self._org, task_id)
-        if not (self._viewer.knows_own_tasks(plan) and self.shows_task(task)):
+        plan = read_plan(self._store, task_id.partition(".")[0])
+        task = plan and task_of(plan, task_id)
+        if not (plan and task and self._viewer.knows_own_tasks(plan) and self.shows_task(task)):
             raise no_such("task", task_id)
         return plan, task
 
     def followed_plans(self) -> list[Plan]:
         """Of these, only the progress may be shown."""
-        return list(filter(self._follows, plans_in(self._org, "adopted")))
+        return list(filter(self._follows, plans_in(self._store, "adopted")))
 
     def plans_with_a_part(self) -> list[Plan]:
         """Those under way that the viewer runs, or whose successors were told. Not to be shown."""
-        plans = plans_in(self._org, "proposed", "adopted")
+        plans = plans_in(self._store, "proposed", "adopted")
         return list(filter(self._viewer.knows_own_tasks, plans))
 
     def followed_plan(self, plan_id: str) -> Plan | None:
-        plan = read_plan(self._org, plan_id)
+        plan = read_plan(self._store, plan_id)
         return plan if plan and self._follows(plan) else None
 
     def plans_reported_to(self, place: str) -> list[Plan]:
         """Of these too, only the progress may be shown."""
         may_see = self._viewer.is_planner or self._viewer.may_name_place(place)
-        plans = plans_in(self._org, "adopted") if may_see else []
+        plans = plans_in(self._store, "adopted") if may_see else []
         return [plan for plan in plans if plan.report_to == place]
 
     def shows_all_of(self, plan: Plan) -> bool:
-        modules = [cover.module for cover in plan.covers] + [task.module for task in plan.all_tasks]
-        repos = [item.repo or "" for task in plan.all_tasks for item in task.items]
+        modules = [cover.module for cover in plan.covers] + [task.module for task in plan.tasks]
+        repos = [item.repo or "" for task in plan.tasks for item in task.items]
         return all(map(self._repos.shows, (plan.area or "", *modules, *repos)))
 
     def _shows_item(self, item: Item) -> bool:

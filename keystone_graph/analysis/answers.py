@@ -64,8 +64,8 @@ def as_answers(context: Context, answered: Sequence[Question]) -> list[Answer]:
 
 
 def writer_of(context: Context, question: Question) -> Named | None:
-    writer = question.answered_by and context.directory.follow_person(question.answered_by)
-    return named(context.snapshot, writer.id) if writer else None
+    writer = question.answered_by or ""
+    return named(context.snapshot, writer) if writer in context.directory.people else None
 
 
 def _answer(context: Context, question: Question, drift: Drift) -> Answer:

@@ -15,6 +15,7 @@ from keystone_graph.analysis.written_sources import WrittenSource
 from keystone_graph.base.callers import Caller
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.memory.org import Org
+from keystone_graph.memory.store import Store
 
 SELF = ("me", "myself", "i")
 
@@ -25,7 +26,6 @@ class Context:
     viewer: Viewer
     written_sources: tuple[WrittenSource, ...] = ()  # beside the repositories and the notes
     workplace: Workplace | None = None
-    undoing: bool = False  # a change that takes another back is not itself kept for `undo`
 
     @cached_property
     def snapshot(self) -> Snapshot:
@@ -38,6 +38,10 @@ class Context:
     @property
     def channel(self) -> str | None:
         return self.viewer.channel
+
+    @property
+    def store(self) -> Store:
+        return self.snapshot.store
 
     @property
     def records(self) -> Records:

@@ -72,7 +72,9 @@ def knowers(snapshot: Snapshot, modules: Collection[str]) -> list[Row]:
 
 
 def named(snapshot: Snapshot, person: str) -> Named:
-    return Named(person=person, name=snapshot.directory.name_of(person))
+    """Someone whom only memory still knows goes by their id."""
+    is_known = person in snapshot.directory.people
+    return Named(person=person, name=snapshot.directory.name_of(person) if is_known else person)
 
 
 def evidence_of(row: Row, role: Part | None = None) -> Evidence:

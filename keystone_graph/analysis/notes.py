@@ -9,8 +9,7 @@ from keystone_graph.analysis.mentions import mentions_in
 from keystone_graph.base.dates import day_of
 from keystone_graph.base.results import Model, Named
 from keystone_graph.base.text import as_kept
-from keystone_graph.db.database import Row
-from keystone_graph.memory.notes import store_note
+from keystone_graph.memory.notes import StoredNote, store_note
 
 
 class Note(Model):
@@ -36,32 +35,32 @@ def add_note(context: Context, text: str) -> Note:
     modules = [module.id for module in found.modules]
     people = [person.id for person in found.people]
     apart = sorted(set(apart) - set(modules))
-    row = store_note(context.org, context.caller, text, people, modules, apart)
-    return _note(context, row)
+    note = store_note(context.org, context.caller, text, people, modules, apart)
+    return _note(context, note)
 
 
 def visible_notes(context: Context) -> list[Note]:
-    return [_note(context, row) for row in context.records.notes()]
+    return [_note(context, note) for note in context.records.notes()]
 
 
-def _note(context: Context, row: Row) -> Note:
+def _note(context: Context, note: StoredNote) -> Note:
     directory = context.directory
-    people = filter(None, map(directory.follow_person, row["people"]))
-    apart = [one.partition(":") for one in row["apart"]]
+    people = dict.fromkeys(person for person in note.people if person in directory.people)
+    apart = [one.partition(":") for one in note.apart]
     modules = (
         module.id
-        for stored in row["modules"]
+        for stored in note.modules
         for module in directory.follow_module(
             stored, [folder for repo, _, folder in apart if stored.startswith(f"{repo}:")]
         )
     )
     return Note(
-        id=row["id"],
-        kind="lesson" if row["text"].lower().startswith("lesson") else "note",
-        text=row["text"],
-        day=day_of(row["at"]),
-        shared=row["shared"],
-        mine=row["author"] == context.caller.id,
-        people=[named(context.snapshot, id_) for id_ in dict.fromkeys(one.id for one in people)],
+        id=note.id,
+        kind="lesson" if note.text.lower().startswith("lesson") else "note",
+        text=note.text,
+        day=day_of(note.at),
+        shared=note.shared,
+        mine=note.author == context.caller.id,
+        people=[named(context.snapshot, id_) for id_ in people],
         modules=list(dict.fromkeys(modules)),
     )

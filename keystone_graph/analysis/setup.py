@@ -174,7 +174,7 @@ def _add_evidence(snapshot: Snapshot, items: Sequence[SetupItem]) -> None:
 def _in_slack(snapshot: Snapshot, colleagues: Sequence[Colleague]) -> dict[str, Colleague]:
     """By person: through their link, else through a full name that one person has."""
     directory, found = snapshot.directory, {}
-    linked = {link.user: link.person for link in all_links(snapshot.org)}
+    linked = {link.user: link.person for link in all_links(snapshot.store)}
     for one in sorted(colleagues, key=lambda one: (one.active, one.user in linked)):
         stored = linked.get(one.user) or (one.name if " " in one.name else "")
         if person := directory.follow_person(stored):

@@ -21,8 +21,9 @@ from keystone_graph.base.results import Behind
 from keystone_graph.db.build_info import BuildInfo, read_build, read_revision
 from keystone_graph.db.database import Database
 from keystone_graph.memory.availability import Absence
-from keystone_graph.memory.marks import Mark, all_marks, marks_revision
+from keystone_graph.memory.marks import MARKS, Mark, all_marks
 from keystone_graph.memory.org import Org
+from keystone_graph.memory.store import Store
 
 # For each organisation: its build's directory, that with the marks, and what the second rests on.
 _directories: WeakKeyDictionary[Database, dict[str, tuple[Directory, Directory, object]]] = (
@@ -59,7 +60,7 @@ class Snapshot:
         known = _directories.setdefault(org.database, {})
         unread = Directory(org.facts, build)
         history, directory, basis = known.get(org.name, (unread, unread, None))
-        wanted = (build.revision, marks_revision(org), self.today, self.rules)
+        wanted = (build.revision, org.store.revision(MARKS), self.today, self.rules)
         if basis != wanted:
             if history.build.revision != build.revision:
                 history = unread
@@ -67,8 +68,14 @@ class Snapshot:
             known[org.name] = (history, directory, wanted)
         self.audiences = repo_audiences(build.repos, org.settings.sources, directory.audiences)
         self.repos = VisibleRepos(org, viewer, self.audiences, directory.follow_repo)
-        self.records = Records(org, viewer, self.repos, build.sources)
-        self.questions = Questions(org, viewer, self.repos, directory.id_today)
+        self.store = Store(org.memory, directory.id_today)
+        self.records = Records(org, self.store, viewer, self.repos, build.sources)
+        self.questions = Questions(
+            self.store,
+            viewer,
+            self.repos,
+            lambda about: {one.id for one in directory.follow_module(about.module, about.apart)},
+        )
         self.facts = VisibleFacts(org, self.repos, self.records.quoted_sources)
         self._history, self._whole_directory = history, directory
         self.directory = directory.without(self.repos.hidden)
@@ -100,11 +107,8 @@ class Snapshot:
     @cached_property
     def all_absences(self) -> Mapping[str, Absence]:
         """With leave that has not begun yet."""
-        return {
-            person.id: absence
-            for stored, absence in self.records.absences(self.today, self.earliest_day).items()
-            if (person := self.directory.follow_person(stored))
-        }
+        absences = self.records.absences(self.today, self.earliest_day).items()
+        return {person: absence for person, absence in absences if person in self.directory.people}
 
     @cached_property
     def absences(self) -> Mapping[str, Absence]:

@@ -17,23 +17,6 @@ from keystone_graph.db.query import Query
 NOBODY = -1  # in place of a person, for the work that nobody holds
 UNIT = 10**9  # whole numbers are shorter than fractions, and quicker to read
 
-COMPUTE_WORK_LOGS = Query(
-    "compute_work_logs",
-    "Each module's work, from a graph of release 0.1.0, which stored none.",
-    """
-    MATCH (m:Module) WITH m MATCH (m)<-[t:TOUCHES]-(pr)
-    WITH m, pr, pr.at AS at, coalesce(t.credit, t.share) * $unit AS credit ORDER BY at
-    OPTIONAL MATCH (pr)<-[r:AUTHORED|REVIEWED]-(p)
-    WITH m, collect(at) AS times, collect(coalesce(id(p), $nobody)) AS people,
-         collect(toInteger(round(credit * coalesce(r.weight, 1)))) AS scores,
-         collect(id(pr)) AS changes
-    WITH m, times, people, scores, changes, list.dedup(changes)[$least - 1] AS enough
-    RETURN m.id AS module,
-           toJSON([times, people, scores,
-                   [at IN range(0, size(times) - 1) WHERE changes[at] = enough | times[at]][0]])
-           AS log
-    """,
-)
 WORK_LOGS = Query(
     "work_logs",
     "The stored work of every module.",
@@ -68,12 +51,9 @@ class WorkLog:
 
 
 def read_work_logs(graph: Graph, as_of: int, rules: Rules) -> Mapping[str, WorkLog]:
-    rows = graph.read(WORK_LOGS) or graph.read(
-        COMPUTE_WORK_LOGS, unit=UNIT, nobody=NOBODY, least=rules.min_changes
-    )
     logs, half_life = {}, rules.half_life
     erased = {one["module"]: one for one in graph.read(ERASED_WORK, nobody=NOBODY, unit=UNIT)}
-    for row in rows:
+    for row in graph.read(WORK_LOGS):
         times, people, scores, judged_from = _decode(row["log"])
         if more := erased.get(row["module"]):
             work = sorted([*zip(times, people, scores, strict=True), *map(tuple, more["work"])])

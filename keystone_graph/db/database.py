@@ -208,7 +208,7 @@ class Graph:
             graph = falkordb.Graph(client, self.name)
             run = graph.ro_query if read_only else graph.query
             try:
-                return run(cypher, _sendable(params) or None, timeout=self._timeout_ms)
+                return run(cypher, sendable(params) or None, timeout=self._timeout_ms)
             except redis.ResponseError as error:
                 if repair_log and not was_turned_away(error):
                     for server in primaries(client):
@@ -230,7 +230,7 @@ def _answers(client: Any) -> bool:
     return True
 
 
-def _sendable(value: object) -> object:
+def sendable(value: object) -> object:
     """The client writes unknown types into the query unquoted, so only plain data may pass."""
     if isinstance(value, str):
         return _UNSENDABLE.sub("\ufffd", value)
@@ -239,7 +239,7 @@ def _sendable(value: object) -> object:
     if value is None or type(value) in (bool, int, float):
         return value
     if isinstance(value, Mapping):
-        return {key: _sendable(item) for key, item in value.items()}
+        return {key: sendable(item) for key, item in value.items()}
     if isinstance(value, list | tuple | set | frozenset):
-        return [_sendable(item) for item in value]
+        return [sendable(item) for item in value]
     raise TypeError(f"{type(value).__name__} cannot be a query parameter")

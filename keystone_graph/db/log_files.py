@@ -3,9 +3,8 @@
 import mmap
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import cache, partial
 from pathlib import Path
 
 from keystone_graph.base.errors import DatabaseDown
@@ -79,42 +78,21 @@ def cut_to_whole(folder: Path) -> None:
         (folder / _MANIFEST).unlink(missing_ok=True)
 
 
-def trim_snapshot(folder: Path) -> None:
-    """Cuts a snapshot at its end, the byte FF and a checksum. With no end, it goes."""
-    for _, path in _files(folder, "base"):
-        data, checksum = path.read_bytes(), 0
-        for end, byte in enumerate(data, 1):
-            checksum = _crc_table()[(checksum ^ byte) & 0xFF] ^ (checksum >> 8)
-            if byte == 0xFF and data[end : end + 8] == checksum.to_bytes(8, "little"):
-                os.truncate(path, end + 8)
-                break
-        else:
-            path.unlink()
+def drop_logs(folder: Path) -> None:
+    """For a command that stops the server, which does not say which one it was."""
+    for _, path in _files(folder, "incr"):
+        os.truncate(path, 0)
     cut_to_whole(folder)
 
 
-def shorten_logs(folder: Path, parts: int) -> None:
-    """Gives up the last of so many equal parts. The server does not say which command broke it."""
-    logs = _files(folder, "incr")
-    left = sum(path.stat().st_size for _, path in logs) * (parts - 1) // parts
-    for _, path in logs:
-        os.truncate(path, size := min(left, path.stat().st_size))
-        left -= size
-    cut_to_whole(folder)
-
-
-def drop_snapshot(folder: Path) -> None:
+def start_empty(folder: Path) -> None:
     for _, path in _files(folder, "base"):
         path.unlink()
     cut_to_whole(folder)
 
 
-# The mildest first.
-REPAIRS: tuple[Callable[[Path], None], ...] = (
-    *(cut_to_whole, trim_snapshot),
-    *(partial(shorten_logs, parts=parts) for parts in range(10, 0, -1)),
-    drop_snapshot,
-)
+# The mildest first. What one gives up is reported as lost, and comes back from a backup.
+REPAIRS = (cut_to_whole, drop_logs, start_empty)
 
 
 def _files(folder: Path, kind: str) -> list[tuple[int, Path]]:
@@ -147,15 +125,6 @@ def _is_broken(path: Path) -> bool:
     with _mapped(path) as log:
         rest = log[whole_commands(log) :]
     return rest[:1] not in b"*" or _LOST_SECTOR in rest or bool(_NEXT_COMMAND.search(rest))
-
-
-@cache
-def _crc_table() -> list[int]:
-    """Of Redis's CRC-64."""
-    table = list(range(256))
-    for _ in range(8):
-        table = [one >> 1 ^ (0x95AC9329AC4BC9B5 if one & 1 else 0) for one in table]
-    return table
 
 
 def whole_commands(log: bytes | mmap.mmap) -> int:

@@ -1,7 +1,7 @@
 """Everything that Keystone stores in the database, and how a person is erased from it.
 
 Each organisation has two graphs. A sync writes the facts graph, without those who were
-erased. Memory holds what people said, and changes shape only through `memory/migrations.py`.
+erased. Memory holds what people said, and changes shape only through `memory/migrations/`.
 """
 
 from dataclasses import dataclass
@@ -37,44 +37,80 @@ class Erasure(Enum):
 
 
 @dataclass(frozen=True)
-class Record:
+class Label:
+    """One kind of record in memory. Those with a `key` are kept by `memory/store.py`."""
+
     holds: str
     erasure: Erasure
-    free_text: tuple[str, ...] = ()  # properties that hold a text or a list of texts
+    free_text: tuple[str, ...] = ()  # fields that hold a text or a list of texts
+    key: tuple[str, ...] = ()  # the fields that tell its records apart
+    group: str = ""  # the field by which some of them are listed
+    is_quoted: bool = False  # cards quote it as someone's words, so lists leave out a damaged one
+    never_undone: tuple[str, ...] = ()
 
 
 _DELETED, _UNNAMED, _KEPT = Erasure
 
 MEMORY_LABELS = {
-    "Format": Record("the format version, its migrations, and a salt", _KEPT),
-    "Source": Record("a repository that was given to `keystone sync`", _KEPT),
-    "RepoName": Record("a name that a repository was given", _KEPT),
-    "Erased": Record("the fingerprints of an erased person", _KEPT),
-    "Note": Record("a note or a lesson", _UNNAMED, free_text=("text",)),
-    "Availability": Record("that someone is leaving, away or gone", _DELETED),
-    "Mark": Record("what a planner said of a person, team or module", _DELETED, ("text",)),
-    "Undo": Record("how to take back a change", _UNNAMED, ("summary",)),
-    "Question": Record(
-        "a question and its answer", _UNNAMED, ("text", "drafted", "answer", "parts", "facts")
+    "Source": Label("a repository that a sync reads", _KEPT, key=("location",)),
+    "RepoName": Label("a name that a repository was given", _KEPT, key=("name",)),
+    "Note": Label("a note or a lesson", _UNNAMED, ("text",), key=("id",), is_quoted=True),
+    "Availability": Label("that someone is leaving, away or gone", _DELETED, key=("person",)),
+    "Mark": Label(
+        "what a planner said of a person, team or module",
+        _DELETED,
+        ("text",),
+        key=("kind", "subject", "people"),
     ),
-    "Pause": Record("that someone wants no questions for now", _DELETED),
-    "Said": Record("a message of a kept Slack thread", _DELETED, ("text", "place", "signed")),
-    "Correction": Record("a question and what it meant", _UNNAMED, ("question",)),
-    "Rating": Record("a 👍 or 👎, without the asker or the question", _KEPT),
-    "PromptVersion": Record("guidance added to the agent's prompt", _UNNAMED, ("guidance",)),
-    "Link": Record("which person a Slack user is", _DELETED),
-    "Decision": Record("a plan, or a draft of one", _UNNAMED),
-    "Task": Record("a task of a plan", _UNNAMED, ("title", "reason", "risk")),
-    "Run": Record("the review that made or changed a plan", _UNNAMED),
-    "Step": Record("a step of a review", _UNNAMED, ("summary",)),
-    "Finding": Record("the modules that a review found at risk", _UNNAMED),
-    "Action": Record("an issue or PR that was opened for a plan", _DELETED),
-    "Nudge": Record("whom the check named on an open PR", _DELETED, ("said",)),
-    "Counter": Record("the last plan number, and the marks' revision", _KEPT),
-    "Subscription": Record("where and when a digest goes", _UNNAMED),
-    "Goal": Record("how few modules should be at risk, and by when", _UNNAMED),
-    "Delivery": Record("a message that is due or was sent", _DELETED, ("problem",)),
-    "Conversation": Record("a turn of a thread", _UNNAMED, ("question",)),
+    "Undo": Label("how to take back a change", _UNNAMED, ("summary",), key=("id",), group="caller"),
+    "Question": Label(
+        "a question and its answer",
+        _UNNAMED,
+        ("text", "drafted", "answer", "parts", "facts"),
+        key=("number",),
+        group="plan",
+        is_quoted=True,
+        never_undone=("edition",),
+    ),
+    "Pause": Label("that someone wants no questions for now", _DELETED, key=("person",)),
+    "Said": Label(
+        "a message of a kept Slack thread",
+        _DELETED,
+        ("text", "place", "signed"),
+        key=("thread", "position"),
+        group="thread",
+        is_quoted=True,
+    ),
+    "Correction": Label("a question and what it meant", _UNNAMED, ("question",), key=("number",)),
+    "Rating": Label("a 👍 or 👎, without the asker or the question", _KEPT, key=("answer",)),
+    "PromptVersion": Label(
+        "guidance added to the agent's prompt", _UNNAMED, ("guidance",), key=("number",)
+    ),
+    "Link": Label("which person a Slack user is", _DELETED, key=("user", "how"), group="user"),
+    "Plan": Label(
+        "a plan with its tasks",
+        _UNNAMED,
+        ("title", "reason", "risk"),
+        key=("id",),
+        group="state",
+        never_undone=("revision", "last_number", "reviews", "lost_tasks"),
+    ),
+    "Action": Label("an issue or PR opened for a plan", _DELETED, key=("key",), group="plan"),
+    "Nudge": Label("whom the check named on an open PR", _DELETED, ("said",), key=("pr",)),
+    "Subscription": Label("where and when a digest goes", _UNNAMED, key=("to",)),
+    "Goal": Label("how few modules should be at risk, and by when", _UNNAMED, key=("id",)),
+    "Delivery": Label(
+        "a message that is due or was sent", _DELETED, ("problem",), key=("key",), group="thread"
+    ),
+    # These have queries of their own.
+    "Format": Label("the format version, its migrations, and a salt", _KEPT),
+    "Counter": Label("the last number given to a plan, a question or the like", _KEPT),
+    "Erased": Label("the fingerprints of an erased person", _KEPT),
+    "Run": Label("the review that made or changed a plan", _UNNAMED),
+    "Step": Label("a step of a review", _UNNAMED, ("summary",)),
+    "Finding": Label("the modules that a review found at risk", _UNNAMED),
+    "Draft": Label("a plan that is still under review", _DELETED),
+    "Conversation": Label("a turn of a thread", _UNNAMED, ("question",)),
 }
 
 # Two graphs that all organisations share.

@@ -20,6 +20,7 @@ from keystone_graph.db.lease import Busy, Lease
 from keystone_graph.db.scratch import delete_abandoned_graphs, scratch_graph, swap_in
 from keystone_graph.ingest.builder.publish import TAKEN_OVER, Publisher
 from keystone_graph.ingest.builder.repo_input import EarlyHistories
+from keystone_graph.ingest.migrations import migrate_caches
 from keystone_graph.ingest.pages import refresh_pages, source_health
 from keystone_graph.ingest.repos.cache import RepoCache, load_repo_cache
 from keystone_graph.ingest.repos.copies import Copy, Repository, group_copies
@@ -97,10 +98,10 @@ class _Sync:
     def run(
         self, given: Sequence[Source], forget: Sequence[str], config_file: Path | None
     ) -> SyncReport:
-        sources, stored = SourceList(self.org, given, config_file), repo_names(self.org)
-        names = Names(stored, self._held)
+        sources, names = SourceList(self.org, given, config_file), Names(repo_names(self.org))
         for name in forget:
             sources.forget(name, names.keys_of(name) if name in self._held.values() else ())
+        migrate_caches(self.org, self._held, sources)
         if not (sources.all or sources.dropped_any):
             raise NoRepositories(
                 f"{self.org.name} has no repositories. Name one: keystone sync PATH_OR_URL"
@@ -114,7 +115,7 @@ class _Sync:
         added = [sources.all[location] for location in new if location in reader.answered]
         if new and not added:
             raise KeystoneError("\n".join(reader.failures or reader.notes))
-        copies = self._copies(reader, readings, self._unlisted(reader, sources), names)
+        copies = self._copies(reader, readings, names)
         if not (copies or sources.dropped_any):
             raise _unchanged(reader.failures or reader.notes)
         caches = self._named_caches(copies, names, reader.notes)
@@ -126,7 +127,7 @@ class _Sync:
         ]
 
         def remember() -> None:
-            store_repo_names(self.org, stored, names.records)
+            store_repo_names(self.org, names.records)
             sources.remember(added)
 
         try:
@@ -165,7 +166,7 @@ class _Sync:
 
     @cached_property
     def _held(self) -> dict[str, str]:
-        """The name of each repository in the live graph by its key, whichever release built it."""
+        """The name of each repository in the live graph, by its key."""
         stamps = (json.loads(row["stamp"]) for row in self.org.facts.read(READ_BUILD))
         return {repo["key"]: repo["name"] for stamp in stamps for repo in stamp.get("repos", ())}
 
@@ -183,24 +184,9 @@ class _Sync:
             {repo.key for repo in self._previous.repos if repo.public} if self._previous else set()
         )
 
-    def _unlisted(self, reader: Reader, sources: SourceList) -> list[Copy]:
-        """What release 0.1.0 read from a keystone.toml that is not here. It kept no address."""
-        copies = []
-        for key in [] if self.org.settings.sources else sorted(self._held.keys() - sources.keys):
-            cached, name = reader.usable_cache(key), self._held[key]
-            if cached and not cached.parser:
-                copies.append(Copy(key, name, cached, stale=True))
-                reader.notes.append(
-                    f"{name} was not read, since its keystone.toml is not here. "
-                    f"Sync from that file's folder, or drop it with --forget {name}."
-                )
-        return copies
-
-    def _copies(
-        self, reader: Reader, readings: Sequence[Reading], unlisted: Sequence[Copy], names: Names
-    ) -> list[Copy]:
+    def _copies(self, reader: Reader, readings: Sequence[Reading], names: Names) -> list[Copy]:
         """Refuses to go on if a repository would leave the graph only because it is unreadable."""
-        copies = {copy.key: copy for copy in unlisted}
+        copies = {}
         for reading in readings:
             if cached := reading.cached:
                 at, sources = reading.at, reader.sources_of[reading.at.key]

@@ -25,9 +25,8 @@ def followed_members(
         by_login = {fold(one.login): one.id for one in directory.people.values() if one.login}
         found = [by_login.get(fold(login)) for login in team_logins(org.github, group)]
     elif workplace:
-        linked = {link.user: link.person for link in reversed(all_links(org))}
-        stored = (linked.get(user) for user in workplace.group_members(group))
-        found = [one and directory.id_today(one) for one in stored]
+        linked = {link.user: link.person for link in reversed(all_links(snapshot.store))}
+        found = [linked.get(user) for user in workplace.group_members(group)]
     else:
         raise KeystoneError("A Slack user group can be followed only from Slack.")
     known = sorted({one for one in found if one and one in directory.people})

@@ -6,13 +6,14 @@ from typing import Any
 from msgspec import Struct
 
 from keystone_graph.db.bulk import BulkLoader
-from keystone_graph.db.database import LONG_QUERY_SECONDS, Database, Graph
+from keystone_graph.db.database import LONG_QUERY_SECONDS, Graph
 from keystone_graph.db.query import Query
 from keystone_graph.db.schema import MEMORY_PREFIX
 from keystone_graph.db.scratch import scratch_graph, swap_in
 from keystone_graph.memory.erasure import erase_from, erasures
-from keystone_graph.memory.migrations import READ_FORMAT, check_format, latest_format, migrate
+from keystone_graph.memory.migrations.run import READ_FORMAT, check_format, migrate
 from keystone_graph.memory.org import Org, fingerprinter_of
+from keystone_graph.memory.store import Stored, stored_in
 
 DUMP = Query(
     "dump_memory",
@@ -49,18 +50,14 @@ class Memory(Struct):
         formats = (node.properties for node in self.nodes if "Format" in node.labels)
         return next(formats, {}).get(name)
 
+    def damaged(self) -> list[Stored]:
+        """The records that do not match their checksum."""
+        records = (stored_in(node.labels[0], node.properties) for node in self.nodes)
+        return [record for record in records if record and record.is_damaged]
+
     @property
     def is_blank(self) -> bool:
         return all("Format" in node.labels for node in self.nodes)
-
-
-def orgs_with_memory(database: Database) -> list[str]:
-    names = (name for name in database.graph_names() if name.startswith(MEMORY_PREFIX))
-    return [name.removeprefix(MEMORY_PREFIX) for name in names]
-
-
-def awaits_migration(org: Org) -> bool:
-    return any(row["version"] < latest_format() for row in _graph_of(org).read(READ_FORMAT))
 
 
 def dump_memory(org: Org) -> Memory:
@@ -90,7 +87,7 @@ def replace_memory(org: Org, memory: Memory) -> bool:
     with scratch_graph(live) as scratch:
         with BulkLoader(scratch) as loader:
             _load(loader, memory)
-        migrate(scratch, f"The backup of {org.name}")
+        migrate(org, scratch, f"The backup of {org.name}")
         if erased and not erasures(scratch):  # then nothing that must last rests on its own salt
             salt = live.read(READ_FORMAT)[0]["salt"]
             scratch.write(SET_SALT, salt=salt)

@@ -1,54 +1,28 @@
 """What is waiting to be posted. Replicas agree through this on who posts it, and only once."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
-from keystone_graph.db.query import Query
 from keystone_graph.memory.org import Org
+from keystone_graph.memory.person_ids import PersonId
+from keystone_graph.memory.store import Store, Table, Transaction
 
 FIRST_RETRY_SECONDS = 60
 LONGEST_RETRY_SECONDS = 3600
 LOST_AFTER_SECONDS = 900  # longer than any post takes, its waits for a rate limit included
 
-_SETTLED = dict.fromkeys(("sending", "failures", "problem", "warned"))
-
-DELIVERIES = Query(
-    "deliveries",
-    "Every digest and DM that is or was to be posted.",
-    "MATCH (d:Delivery) RETURN properties(d) AS delivery",
-)
-DELIVERY_AT = Query(
-    "delivery_at",
-    "The message that began a thread.",
-    "MATCH (d:Delivery {thread: $thread}) RETURN d.key AS key",
-)
-EXPECT_DELIVERY = Query(
-    "expect_delivery",
-    "Queues a message to a person, unless it was queued before.",
-    """
-    MERGE (d:Delivery {key: $key}) ON CREATE SET d.due = $due, d.person = $person, d.turn = 0
-    RETURN properties(d) AS delivery
-    """,
-)
-ADVANCE_DELIVERY = Query(
-    "advance_delivery",
-    "Replaces a delivery, if nobody else has since the caller read it.",
-    """
-    MATCH (d:Delivery {key: $key, turn: $turn}) SET d = $whole
-    RETURN properties(d) AS delivery
-    """,
-)
-
 
 @dataclass(frozen=True)
 class Delivery:
     key: str
-    turn: int  # counts its changes
+    kind: str
+    question: int | None = None  # the number of the question that it is about
     due: int | None = None
     sending: int | None = None  # when a process began to post it and has not reported back
     failures: int = 0
     problem: str | None = None  # why the last attempt failed
     warned: bool = False  # whether its owner has been told of that
-    person: str | None = None
+    person: PersonId | None = None
     began: int | None = None  # when it was last claimed
     thread: str | None = None  # where it was posted, by which a reply to it is known
 
@@ -64,18 +38,27 @@ class Delivery:
         return self.sending is not None and now - self.sending >= LOST_AFTER_SECONDS
 
 
-def deliveries(org: Org) -> dict[str, Delivery]:
-    found = (Delivery(**row["delivery"]) for row in org.memory.read(DELIVERIES))
-    return {delivery.key: delivery for delivery in found}
+DELIVERIES = Table("Delivery", Delivery)
 
 
-def key_posted_at(org: Org, thread: str) -> str | None:
-    return next((row["key"] for row in org.memory.read(DELIVERY_AT, thread=thread)), None)
+def deliveries(store: Store) -> dict[str, Delivery]:
+    return {delivery.key: delivery for delivery in store.all(DELIVERIES)}
 
 
-def enqueue(org: Org, key: str, person: str) -> Delivery:
-    (row,) = org.memory.write(EXPECT_DELIVERY, key=key, person=person, due=int(org.clock()))
-    return Delivery(**row["delivery"])
+def posted_at(org: Org, thread: str) -> Delivery | None:
+    """The message that began a thread."""
+    return next(iter(org.store.all(DELIVERIES, thread)), None)
+
+
+def enqueue(org: Org, new: Delivery) -> Delivery:
+    """Unless it was queued before."""
+
+    def add(_: Transaction) -> Delivery:
+        delivery = org.store.get(DELIVERIES, new.key) or replace(new, due=int(org.clock()))
+        org.store.put(DELIVERIES, delivery)
+        return delivery
+
+    return org.store.atomically(add)
 
 
 def claim(org: Org, delivery: Delivery, next_due: int | None) -> Delivery | None:
@@ -85,24 +68,31 @@ def claim(org: Org, delivery: Delivery, next_due: int | None) -> Delivery | None
 
 
 def mark_sent(org: Org, claimed: Delivery, thread: str | None = None) -> bool:
-    return _advance(org, claimed, **_SETTLED, thread=thread) is not None
+    return _end_claim(org, claimed, failures=0, problem=None, warned=False, thread=thread)
 
 
 def skip(org: Org, delivery: Delivery, next_due: int | None) -> None:
-    _advance(org, delivery, **_SETTLED, due=next_due)
+    _advance(org, delivery, due=next_due, failures=0, problem=None, warned=False)
 
 
 def retry_later(org: Org, claimed: Delivery, problem: str, warned: bool) -> None:
     """Once its owner is warned, it waits for a person, and so is tried only seldom."""
     wait = min(FIRST_RETRY_SECONDS * 2 ** min(claimed.failures, 20), LONGEST_RETRY_SECONDS)
-    wait = LONGEST_RETRY_SECONDS if warned else wait
-    again = {"due": int(org.clock()) + wait, "failures": claimed.failures + 1}
-    _advance(org, claimed, **again, sending=None, problem=problem, warned=warned)
+    due = int(org.clock()) + (LONGEST_RETRY_SECONDS if warned else wait)
+    _end_claim(org, claimed, due=due, failures=claimed.failures + 1, problem=problem, warned=warned)
 
 
-def _advance(org: Org, delivery: Delivery, **changes: object) -> Delivery | None:
-    # Whole, since FalkorDB 4.16 can drop the wrong property when one SET removes several.
-    merged = asdict(delivery) | changes | {"turn": delivery.turn + 1}
-    whole = {name: value for name, value in merged.items() if value is not None}
-    rows = org.memory.write(ADVANCE_DELIVERY, key=delivery.key, turn=delivery.turn, whole=whole)
-    return Delivery(**rows[0]["delivery"]) if rows else None
+def _advance(org: Org, seen: Delivery, **changes: Any) -> Delivery | None:
+    def advanced(present: Delivery) -> Delivery | None:
+        is_as_seen = replace(present, person=seen.person) == seen  # which may have today's id
+        return replace(present, **changes) if is_as_seen else None
+
+    return org.store.update(DELIVERIES, seen.key, advanced)
+
+
+def _end_claim(org: Org, claimed: Delivery, **changes: Any) -> bool:
+    def settled(present: Delivery) -> Delivery | None:
+        is_claimed = present.sending == claimed.sending
+        return replace(present, sending=None, **changes) if is_claimed else None
+
+    return org.store.update(DELIVERIES, claimed.key, settled) is not None

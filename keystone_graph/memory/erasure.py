@@ -1,6 +1,5 @@
 """People who asked to be left out. Only fingerprints of their names and addresses are kept."""
 
-import secrets
 from collections.abc import Callable
 from dataclasses import asdict, replace
 
@@ -9,7 +8,7 @@ from keystone_graph.db.database import Graph
 from keystone_graph.db.query import Query
 from keystone_graph.memory.naming import NameFinder, Naming, plain
 from keystone_graph.memory.org import Org, fingerprinter_of
-from keystone_graph.memory.questions import unname_in_questions
+from keystone_graph.memory.store import seal
 from keystone_graph.memory.unnaming import Change, Node, Unnaming
 
 MOST_ATTEMPTS = 10
@@ -31,12 +30,10 @@ RECORD_ERASURE = Query(
 )
 RECORDS = Query(
     "records",
-    "Every record of memory, with the plan that it implements; in one row, so never cut off.",
-    """
-    MATCH (n) OPTIONAL MATCH (n)-[:IMPLEMENTS]->(d)
-    RETURN collect([id(n), labels(n)[0], properties(n), id(d)]) AS records
-    """,
+    "Every node of memory; in one row, so never cut off.",
+    "MATCH (n) RETURN collect([id(n), labels(n)[0], properties(n)]) AS records",
 )
+
 ERASE = Query(
     "erase",
     "Deletes some records and rewrites others, if none of them has changed since it was read.",
@@ -49,7 +46,6 @@ ERASE = Query(
     FOREACH (_ IN CASE WHEN after IS NULL THEN [] ELSE [1] END | SET n = after)
     WITH collect(CASE WHEN after IS NULL THEN n END) AS gone, count(n) AS done WHERE done > 0
     FOREACH (n IN gone | DETACH DELETE n)
-    WITH done OPTIONAL MATCH (c:Counter {name: 'marks'}) SET c.revision = $revision
     RETURN done
     """,
 )
@@ -70,9 +66,9 @@ def survey(
     nodes = [Node(*record) for row in memory.read(RECORDS) for record in row["records"]]
     is_id = NameFinder(naming, fingerprint).is_id
     users = {
-        fingerprint(plain(node.properties["user"]))
+        fingerprint(plain(node.fields["user"]))
         for node in nodes
-        if node.label in ("Link", "Said") and is_id(node.properties.get("person", ""))
+        if node.label in ("Link", "Said") and is_id(node.fields.get("person") or "")
     }
     starts = naming.starts and sorted({*naming.starts, *users})
     naming = replace(naming, keys=sorted({*naming.keys, *users}), starts=starts)
@@ -90,14 +86,12 @@ def erase_from(
     fingerprint = fingerprint or fingerprinter_of(memory)
     finder, _ = survey(memory, naming, fingerprint)
     memory.write(RECORD_ERASURE, naming=asdict(finder.naming))
-    unname_in_questions(memory, finder.is_id)
     for _attempt in range(MOST_ATTEMPTS):
         _, changes = survey(memory, finder.naming, fingerprint)
         if not changes or memory.write(
             ERASE,
             changes={f"n{change.node.id}": _stored(change) for change in changes},
             count=len(changes),
-            revision=secrets.token_hex(8),
         ):
             return finder.naming
     raise KeystoneError("Memory kept changing during the erasure. Run the same command again.")
@@ -105,9 +99,11 @@ def erase_from(
 
 def _stored(change: Change) -> dict[str, object]:
     """A float is not compared, since the server sends it rounded."""
-    held = change.node.properties
+    held, after = change.node.properties, change.after
     seen = {name: value for name, value in held.items() if not _has_float(value)}
-    return {"size": len(held), "seen": seen, "after": change.after}
+    if after and (stored := change.node.stored):
+        after = seal(stored.label, after, stored).node(held["written"])
+    return {"size": len(held), "seen": seen, "after": after}
 
 
 def _has_float(value: object) -> bool:

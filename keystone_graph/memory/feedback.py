@@ -1,55 +1,14 @@
 """What askers said of their answers: ratings, and the corrections that they agreed to keep."""
 
-import json
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from keystone_graph.base.results import Call, Model
-from keystone_graph.db.query import Query
 from keystone_graph.memory.org import Org
+from keystone_graph.memory.store import Table
 
 MOST_TAUGHT = 200  # the router compares each question with every one of them
-
-RATE_ANSWER = Query(
-    "rate_answer",
-    "Keeps the rating of one answer, with what answered and nothing of who asked what.",
-    "MERGE (r:Rating {answer: $answer}) SET r.good = $good, r.source = $source",
-)
-RATINGS = Query(
-    "ratings",
-    "How many answers of the router, and of each prompt, were rated up and down.",
-    """
-    MATCH (r:Rating)
-    RETURN r.source AS source, sum(CASE WHEN r.good THEN 1 ELSE 0 END) AS up,
-           sum(CASE WHEN r.good THEN 0 ELSE 1 END) AS down
-    ORDER BY source
-    """,
-)
-ADD_CORRECTION = Query(
-    "add_correction",
-    "Numbers and stores a correction, in place of its author's earlier one of that question.",
-    """
-    OPTIONAL MATCH (old:Correction {author: $author, question: $question}) DELETE old
-    WITH count(*) AS replaced
-    MERGE (c:Counter {name: 'corrections'}) SET c.last = coalesce(c.last, 0) + 1
-    CREATE (:Correction {number: c.last, author: $author, question: $question, calls: $calls,
-                         people: $people})
-    RETURN c.last AS number
-    """,
-)
-CORRECTIONS = Query(
-    "corrections",
-    "The corrections, oldest first.",
-    """
-    MATCH (c:Correction)
-    RETURN c.number AS number, c.author AS author, c.question AS question, c.calls AS calls
-    ORDER BY number
-    """,
-)
-DELETE_CORRECTION = Query(
-    "delete_correction",
-    "Deletes a correction.",
-    "MATCH (c:Correction {number: $number}) DELETE c",
-)
 
 
 class Correction(Model):
@@ -61,39 +20,57 @@ class Correction(Model):
     """What the question meant."""
 
 
+class StoredCorrection(Correction):
+    people: list[str]
+    """Those whom its calls name, and last its author, if they are in the history."""
+
+
+@dataclass(frozen=True)
+class Rating:
+    """It has nothing of who asked what."""
+
+    answer: str
+    source: str  # the router, or a version of the prompt
+    good: bool
+
+
 class Ratings(Model):
     source: str
     up: int
     down: int
 
 
-def rate(org: Org, answer: str, source: str, good: bool) -> None:
-    org.memory.write(RATE_ANSWER, answer=answer, source=source, good=good)
+CORRECTIONS, RATINGS = Table("Correction", StoredCorrection), Table("Rating", Rating)
 
 
 def ratings(org: Org) -> list[Ratings]:
-    return [Ratings(**row) for row in org.memory.read(RATINGS)]
+    votes = Counter((rating.source, rating.good) for rating in org.store.all(RATINGS))
+    sources = sorted({source for source, _ in votes})
+    return [Ratings(source=one, up=votes[one, True], down=votes[one, False]) for one in sources]
 
 
 def add_correction(
     org: Org, author: str, question: str, calls: Sequence[Call], people: Sequence[str] = ()
 ) -> str:
-    packed = json.dumps([call.model_dump() for call in calls])
-    rows = org.memory.write(
-        ADD_CORRECTION, author=author, question=question, calls=packed, people=list(people)
+    """In place of its author's earlier one of that question."""
+    (number,) = org.store.next_numbers("corrections")
+    new = StoredCorrection(
+        id=f"C{number}",
+        number=number,
+        author=author,
+        question=question,
+        calls=[*calls],
+        people=[*people],
     )
-    return f"C{rows[0]['number']}"
+    with org.store.transaction():
+        same = (old for old in corrections(org) if (old.author, old.question) == (author, question))
+        org.store.delete(CORRECTIONS, *same)
+        org.store.put(CORRECTIONS, new)
+    return new.id
 
 
-def corrections(org: Org) -> list[Correction]:
-    return [
-        Correction(id=f"C{row['number']}", **row | {"calls": json.loads(row["calls"])})
-        for row in org.memory.read(CORRECTIONS)
-    ]
-
-
-def delete_correction(org: Org, correction: Correction) -> None:
-    org.memory.write(DELETE_CORRECTION, number=correction.number)
+def corrections(org: Org) -> list[StoredCorrection]:
+    return sorted(org.store.all(CORRECTIONS), key=lambda correction: correction.number)
 
 
 def taught_examples(org: Org) -> list[tuple[str, Call]]:

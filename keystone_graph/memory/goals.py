@@ -4,30 +4,10 @@ from datetime import date
 from typing import Literal
 
 from keystone_graph.base.results import Model
-from keystone_graph.db.query import Query
 from keystone_graph.memory.org import Org
+from keystone_graph.memory.store import Table
 
 Measure = Literal["at risk", "fragile or orphaned", "orphaned"]
-
-ADD_GOAL = Query(
-    "add_goal",
-    "Numbers and stores a goal.",
-    """
-    MERGE (c:Counter {name: 'goals'}) SET c.last = coalesce(c.last, 0) + 1
-    CREATE (g:Goal) SET g = $goal, g.id = 'G' + toString(c.last), g.dropped = false
-    RETURN properties(g) AS goal
-    """,
-)
-GOALS = Query(
-    "goals",
-    "The goals that were not dropped, the earliest first.",
-    "MATCH (g:Goal) WHERE NOT g.dropped RETURN properties(g) AS goal ORDER BY g.due, g.id",
-)
-DROP_GOAL = Query(
-    "drop_goal",
-    "Drops a goal, or brings it back.",
-    "MATCH (g:Goal {id: $id}) WHERE g.dropped <> $dropped SET g.dropped = $dropped RETURN g.id",
-)
 
 
 class Goal(Model):
@@ -44,15 +24,30 @@ class Goal(Model):
     due: date
 
 
+class StoredGoal(Goal):
+    dropped: bool = False
+
+
+GOALS = Table("Goal", StoredGoal)
+
+
 def add_goal(org: Org, goal: Goal) -> Goal:
-    (row,) = org.memory.write(ADD_GOAL, goal=goal.model_dump(mode="json", exclude_none=True))
-    return Goal.model_validate(row["goal"])
+    (number,) = org.store.next_numbers("goals")
+    goal = goal.model_copy(update={"id": f"G{number}"})
+    org.store.put(GOALS, StoredGoal(**vars(goal)), on_undo={"dropped": True})
+    return goal
 
 
 def goals_of(org: Org) -> list[Goal]:
-    return [Goal.model_validate(row["goal"]) for row in org.memory.read(GOALS)]
+    """Those that were not dropped, the earliest first."""
+    kept = (Goal(**vars(goal)) for goal in org.store.all(GOALS) if not goal.dropped)
+    return sorted(kept, key=lambda goal: (goal.due, goal.id))
 
 
 def set_dropped(org: Org, id_: str, dropped: bool) -> bool:
     """False if there was no such goal to change."""
-    return bool(org.memory.write(DROP_GOAL, id=id_, dropped=dropped))
+
+    def changed(goal: StoredGoal) -> StoredGoal | None:
+        return None if goal.dropped == dropped else goal.model_copy(update={"dropped": dropped})
+
+    return org.store.update(GOALS, id_, changed) is not None

@@ -1,14 +1,12 @@
 """What planners have said of people, teams and modules. History cannot know any of it."""
 
-import secrets
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from datetime import date
 from typing import Literal
 
-import msgspec
-
-from keystone_graph.db.query import Query
 from keystone_graph.memory.org import Org
+from keystone_graph.memory.store import Table
 
 WAS_A_BOT, WAS_ONE_PERSON = "was a bot", "was one person"
 
@@ -26,32 +24,10 @@ MarkKind = Literal[
     "deactivated",  # this person's Slack account
 ]
 
-REVISION = Query(
-    "marks_revision",
-    "Changes whenever a mark does.",
-    "MATCH (c:Counter {name: 'marks'}) RETURN c.revision AS revision",
-)
-ALL_MARKS = Query(
-    "all_marks",
-    "Every mark, oldest first; as one text, which is many times quicker to read than rows.",
-    "MATCH (m:Mark) WITH m ORDER BY m.at RETURN string.join(collect(m.json), ',') AS marks",
-)
-REPLACE_MARKS = Query(
-    "replace_marks",
-    "Removes some marks and adds others.",
-    """
-    MERGE (c:Counter {name: 'marks'}) SET c.revision = $revision
-    WITH c OPTIONAL MATCH (old:Mark) WHERE old.id IN $removed
-    DELETE old
-    WITH count(old) AS removed
-    UNWIND $added AS mark
-    CREATE (m:Mark) SET m = mark, m.at = timestamp()
-    """,
-)
 
-
-class Mark(msgspec.Struct, frozen=True, omit_defaults=True):
-    """People and modules are stored ids, which `Directory` follows through merges and moves."""
+@dataclass(frozen=True)
+class Mark:
+    """People and modules are stored ids. Marks say who is who, so `Directory` follows these."""
 
     kind: MarkKind
     subject: str
@@ -67,27 +43,19 @@ class Mark(msgspec.Struct, frozen=True, omit_defaults=True):
         return " ".join([self.kind, self.subject, *self.people])
 
 
-def marks_revision(org: Org) -> str:
-    return next((str(row["revision"]) for row in org.memory.read(REVISION)), "")
+MARKS = Table("Mark", Mark)
 
 
 def all_marks(org: Org) -> list[Mark]:
-    joined = "".join(row["marks"] for row in org.memory.read(ALL_MARKS))  # no graph gives no row
-    return msgspec.json.decode(f"[{joined}]", type=list[Mark])
+    """Oldest first."""
+    return org.store.all(MARKS)
 
 
 def replace_marks(org: Org, removed: Iterable[Mark], added: Sequence[Mark]) -> None:
-    org.memory.write(
-        REPLACE_MARKS,
-        revision=secrets.token_hex(8),
-        removed=[mark.id for mark in (*removed, *added)],
-        added=list(map(mark_node, added)),
-    )
-
-
-def mark_node(mark: Mark) -> dict[str, object]:
-    """`people` stands beside the JSON, since an erasure looks there."""
-    return {"id": mark.id, "people": list(mark.people), "json": msgspec.json.encode(mark).decode()}
+    kept = {mark.id for mark in added}
+    with org.store.transaction():
+        org.store.delete(MARKS, *(mark for mark in removed if mark.id not in kept))
+        org.store.put(MARKS, *added)
 
 
 def changes_identities(mark: Mark) -> bool:

@@ -14,7 +14,8 @@ from keystone_graph.base.text import fold
 from keystone_graph.connectors.github.records import Credentials
 from keystone_graph.db.database import Database, Graph
 from keystone_graph.db.schema import FACTS_PREFIX, MEMORY_PREFIX
-from keystone_graph.memory.migrations import READ_FORMAT, migrate
+from keystone_graph.memory.migrations.run import READ_FORMAT, latest_format, migrate
+from keystone_graph.memory.store import Store
 
 
 @dataclass
@@ -44,8 +45,12 @@ class Org:
     @cached_property
     def memory(self) -> Graph:
         graph = self.database.graph(MEMORY_PREFIX + self.name)
-        migrate(graph, f"The data of {self.name}")
+        migrate(self, graph, f"The data of {self.name}")
         return graph
+
+    @property
+    def store(self) -> Store:
+        return Store(self.memory)
 
     def fingerprinter(self) -> Callable[[str], str]:
         """Makes a stand-in for an address or a name that matches it but cannot be read back."""
@@ -60,3 +65,14 @@ def fingerprinter_of(memory: Graph) -> Callable[[str], str]:
 def synced_orgs(database: Database) -> list[str]:
     names = database.graph_names()
     return [name.removeprefix(FACTS_PREFIX) for name in names if name.startswith(FACTS_PREFIX)]
+
+
+def orgs_with_memory(database: Database) -> list[str]:
+    names = (name for name in database.graph_names() if name.startswith(MEMORY_PREFIX))
+    return [name.removeprefix(MEMORY_PREFIX) for name in names]
+
+
+def awaits_migration(database: Database) -> bool:
+    graphs = (database.graph(MEMORY_PREFIX + name) for name in orgs_with_memory(database))
+    formats = (row for graph in graphs for row in graph.read(READ_FORMAT))
+    return any(row["version"] < latest_format() for row in formats)

@@ -2,7 +2,7 @@
 
 A `Plan` says who is leaving and when, so it is for its author and the planners. Successors,
 digests and channels get a `SharedPlan` from `progress.py`, which has no place for either.
-People and modules are stored ids: read them through `follow_person` and `follow_module`.
+Modules are stored ids: read them through `follow_module`.
 """
 
 from datetime import date
@@ -11,11 +11,12 @@ from typing import Literal
 from pydantic import Field
 
 from keystone_graph.base.results import Evidence, Model
+from keystone_graph.memory.person_ids import PersonId
 
 PlanState = Literal["draft", "proposed", "adopted", "discarded", "closed"]
+LIVE: tuple[PlanState, ...] = ("proposed", "adopted")
 TaskState = Literal["assigned", "accepted", "declined"]
 Reach = Literal["full", "partial", "quiet", "nobody", "elsewhere"]
-TaskKind = Literal["pairing", "walkthrough", "questions", "write_up", "transfer", "custom"]
 Omission = Literal["no time", "dropped"]
 
 
@@ -31,19 +32,20 @@ class Item(Model):
 
 
 class Task(Model):
-    """A seat makes someone a module's successor: a pairing, or with no PRs a walkthrough.
-
-    A handover has further tasks. One that nobody receives yet has its mentor as its successor.
-    """
+    """One that nobody receives yet has its mentor as its successor."""
 
     plan: str = ""
     number: int
+    kind: str
+    """The name of one of `plans/task_kinds.py`."""
+    is_takeover: bool = False
+    """It makes someone a module's successor. The review works these out, within each one's cap."""
     module: str
     """Empty for a task that is about no one module."""
     apart: list[str] = Field(default_factory=list)
     """What `follow_module` needs beside the module's id."""
-    successor: str
-    mentor: str | None = None
+    successor: PersonId
+    mentor: PersonId | None = None
     write: int = 0
     review: int = 0
     target: float = 0
@@ -59,8 +61,6 @@ class Task(Model):
     picked: bool = False
     """A planner chose them, so they need not be placed or have room."""
     state: TaskState = "assigned"
-    extra: TaskKind | None = None
-    """The kind of a task that is no seat."""
     title: str = ""
     """Successors read it, so it speaks of no leaving."""
     items: list[Item] = Field(default_factory=list)
@@ -85,15 +85,15 @@ class Task(Model):
         return f"{self.plan}.{self.number}"
 
     @property
-    def kind(self) -> TaskKind:
-        return self.extra or ("pairing" if self.write or self.review else "walkthrough")
+    def is_received(self) -> bool:
+        return self.successor != self.mentor and (self.is_takeover or not self.omitted)
 
 
 class PlannedModule(Model):
     """What a plan does for one module."""
 
     module: str
-    without: list[str]
+    without: list[PersonId]
     """Whose knowledge is left out of `before` and `after`."""
     before: float
     """Retained if nothing is done."""
@@ -113,14 +113,25 @@ class PlannedModule(Model):
     other_plan: str | None = None
 
 
+class LostTask(Model):
+    """A task that went when its successor was erased."""
+
+    module: str
+    write: int
+    review: int
+    after: float | None
+    """The module's forecast at that time."""
+
+
 class Plan(Model):
     id: str = ""
     """P1, P2…; a draft has none."""
     revision: int = 1
+    """Rises with each edit, so that a card or a calendar event can be told from a newer one."""
     state: PlanState = "draft"
     author: str
     """The id of the caller who asked for it."""
-    leavers: list[str]
+    leavers: list[PersonId]
     area: str | None = None
     """The module or folder, if it was made for one."""
     last_day: date | None = None
@@ -133,9 +144,10 @@ class Plan(Model):
     left_out: int = 0
     """Modules that break too, beyond the most that one plan takes."""
     tasks: list[Task] = Field(default_factory=list)
-    """The seats, which the review works out and which count towards a person's cap."""
-    extras: list[Task] = Field(default_factory=list)
-    """Every other task, also those that were left out."""
+    """Also those that were left out."""
+    lost_tasks: list[LostTask] = Field(default_factory=list)
+    reviews: list[str] = Field(default_factory=list)
+    """The one that made it, then that of each swap."""
     hours: float | None = None
     """For a handover: what it may ask of each leaver in a week."""
     last_number: int = 0
@@ -150,15 +162,15 @@ class Plan(Model):
     tell_successors: bool = False
 
     @property
-    def all_tasks(self) -> list[Task]:
-        return [*self.tasks, *self.extras]
+    def takeovers(self) -> list[Task]:
+        return [task for task in self.tasks if task.is_takeover]
 
     @property
     def next_number(self) -> int:
-        return max([self.last_number, *(task.number for task in self.all_tasks)]) + 1
+        return max([self.last_number, *(task.number for task in self.tasks)]) + 1
 
-    def tasks_in(self, module: str) -> list[Task]:
-        return [task for task in self.tasks if task.module == module]
+    def takeovers_in(self, module: str) -> list[Task]:
+        return [task for task in self.takeovers if task.module == module]
 
     def without_in(self, module: str) -> list[str]:
         """Those whose knowledge of a module it spreads."""

@@ -1,32 +1,8 @@
 """An organisation's versions of the agent's prompt. Version 0 is the one that Keystone ships."""
 
 from keystone_graph.base.results import Model
-from keystone_graph.db.query import Query
 from keystone_graph.memory.org import Org
-
-PROMPT_VERSIONS = Query(
-    "prompt_versions",
-    "The versions of the prompt, oldest first.",
-    "MATCH (v:PromptVersion) RETURN properties(v) AS version ORDER BY v.number",
-)
-ADD_PROMPT_VERSION = Query(
-    "add_prompt_version",
-    "Numbers and stores a version of the prompt.",
-    """
-    MERGE (c:Counter {name: 'prompts'}) SET c.last = coalesce(c.last, 0) + 1
-    CREATE (v:PromptVersion {number: c.last, guidance: $guidance, score: $score, at: $at})
-    RETURN properties(v) AS version
-    """,
-)
-ROLL_BACK_PROMPT = Query(
-    "roll_back_prompt",
-    "Takes the version in force out of use.",
-    """
-    MATCH (v:PromptVersion) WHERE v.rolled_back IS NULL
-    WITH v ORDER BY v.number DESC LIMIT 1
-    SET v.rolled_back = true RETURN properties(v) AS version
-    """,
-)
+from keystone_graph.memory.store import Table
 
 
 class PromptVersion(Model):
@@ -39,9 +15,14 @@ class PromptVersion(Model):
     rolled_back: bool = False
 
 
+PROMPT_VERSIONS = Table("PromptVersion", PromptVersion)
+
+
 def prompt_versions(org: Org) -> list[PromptVersion]:
-    stored = (PromptVersion(**row["version"]) for row in org.memory.read(PROMPT_VERSIONS))
-    return [PromptVersion(), *stored]
+    return [
+        PromptVersion(),
+        *sorted(org.store.all(PROMPT_VERSIONS), key=lambda version: version.number),
+    ]
 
 
 def version_in_force(org: Org) -> PromptVersion:
@@ -49,11 +30,15 @@ def version_in_force(org: Org) -> PromptVersion:
 
 
 def add_version(org: Org, guidance: str, score: str = "") -> PromptVersion:
-    rows = org.memory.write(ADD_PROMPT_VERSION, guidance=guidance, score=score, at=int(org.clock()))
-    return PromptVersion(**rows[0]["version"])
+    (number,) = org.store.next_numbers("prompts")
+    version = PromptVersion(number=number, guidance=guidance, score=score, at=int(org.clock()))
+    org.store.put(PROMPT_VERSIONS, version)
+    return version
 
 
 def roll_back(org: Org) -> PromptVersion | None:
     """The version that was in force, unless that was the shipped one."""
-    rows = org.memory.write(ROLL_BACK_PROMPT)
-    return PromptVersion(**rows[0]["version"]) if rows else None
+    number, out_of_use = version_in_force(org).number, {"rolled_back": True}
+    return org.store.update(
+        PROMPT_VERSIONS, number, lambda version: version.model_copy(update=out_of_use)
+    )

@@ -1,35 +1,36 @@
 """A review's record in memory. It is all that the Analyst, the Planner and the Reviewer share.
 
     (Run)-[:HAS_STEP]->(Step)-[:NEXT {handoff}]->(Step)
-    (Step)-[:PRODUCED]->(Finding)<-[:ABOUT]-(Decision)<-[:IMPLEMENTS]-(Task)
+    (Step)-[:PRODUCED]->(Finding|Draft)
 
-Nothing of a run is visible until the one query that publishes it.
+Nothing of a run is visible until a plan is stored that lists it among its `reviews`.
 """
 
+import json
 import uuid
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from datetime import date
-from typing import Literal, Self
+from typing import Literal, Self, TypeVar
 
 from pydantic import Field
 
-from keystone_graph.base.errors import KeystoneError
+from keystone_graph.base.errors import DatabaseDown, KeystoneError
 from keystone_graph.base.results import Evidence, Model
 from keystone_graph.db.database import Graph, Row
+from keystone_graph.db.lease import Lease
 from keystone_graph.db.query import Query
 from keystone_graph.memory.org import Org
-from keystone_graph.memory.plan_store import (
-    WITH_TASKS,
-    from_node,
-    plan_of,
-    subjects_of,
-    task_node,
-    to_node,
-)
-from keystone_graph.memory.plans import Plan, Task
+from keystone_graph.memory.plan_store import PLANS
+from keystone_graph.memory.plans import Plan
 
 Actor = Literal["Analyst", "Planner", "Reviewer"]
 Fault = Literal["pace", "capacity", "successor", "task", "citation", "forecast"]
+
+WAIT_SECONDS = 20
+_NESTED = ("exposures", "objections", "swap")  # a node holds plain values only, so these are JSON
+
+Parsed = TypeVar("Parsed", bound=Model)
 
 _ADD_STEP = """
     MATCH (r:Run {review: $review})
@@ -54,13 +55,9 @@ ADD_DRAFT = Query(
     "add_review_draft",
     "The Planner's step.",
     _ADD_STEP
-    + """WITH s MATCH (f:Finding {review: $review})
-    CREATE (s)-[:PRODUCED]->(d:Decision)-[:ABOUT]->(f)
-    SET d = $draft, d.review = $review, d.step = s.number
-    WITH d UNWIND $tasks AS task
-    CREATE (t:Task)-[:IMPLEMENTS]->(d) SET t = task
-    """,
+    + "CREATE (s)-[:PRODUCED]->(d:Draft) SET d = $draft, d.review = $review, d.step = s.number",
 )
+
 ADD_VERDICT = Query("add_review_verdict", "The Reviewer's step.", _ADD_STEP)
 READ_REQUEST = Query(
     "review_brief",
@@ -75,52 +72,33 @@ READ_FINDING = Query(
 READ_DRAFT = Query(
     "review_draft",
     "The Planner's latest draft.",
-    """
-    MATCH (d:Decision {review: $review}) WITH d ORDER BY d.step DESC LIMIT 1"""
-    + WITH_TASKS,
+    "MATCH (d:Draft {review: $review}) RETURN d.plan AS plan ORDER BY d.step DESC LIMIT 1",
 )
+
 READ_STEPS = Query(
     "review_steps",
-    "The steps of one review, or of all that made a plan.",
+    "The steps of some reviews.",
     """
-    MATCH (r:Run)-[:HAS_STEP]->(s:Step) WHERE r.review = $review OR r.plan = $plan
+    MATCH (r:Run)-[:HAS_STEP]->(s:Step) WHERE r.review IN $reviews
     RETURN properties(s) AS node ORDER BY r.started, s.number
     """,
 )
-_APPROVED = """
-    MATCH (r:Run {review: $review})-[:HAS_STEP]->(s:Step {role: 'Reviewer', objections: '[]'})
-    MATCH (d:Decision {review: $review, state: 'draft'})
-    WHERE s.number = r.steps AND d.step = s.number - 1
+
+LEFTOVERS = Query(
+    "review_leftovers",
+    "The drafts, and the reviews that belong to no plan.",
     """
-PUBLISH = Query(
-    "publish_plan",
-    "Makes the approved draft a proposal, in place of an earlier one if there is one.",
-    _APPROVED
-    + """MERGE (c:Counter {name: 'plans'})
-    SET c.last = coalesce(c.last, 0) + CASE WHEN $replaces IS NULL THEN 1 ELSE 0 END
-    WITH r, d, coalesce($replaces, 'P' + toString(c.last)) AS id
-    OPTIONAL MATCH (old:Decision {id: id}) OPTIONAL MATCH (past:Run {plan: id})
-    SET old.state = 'draft', old.id = NULL, past.plan = NULL
-    WITH DISTINCT r, d, id
-    SET r.plan = id, d.id = id, d.state = 'proposed', d.revision = $revision
-    RETURN id
+    MATCH (r:Run) WHERE NOT r.review IN $kept RETURN r.review AS review
+    UNION MATCH (d:Draft) RETURN d.review AS review
     """,
 )
-AMEND = Query(
-    "amend_plan",
-    "Puts the approved draft's tasks in the place of some of a plan's.",
-    _APPROVED
-    + """MATCH (p:Decision {id: $plan, revision: $revision})
-    SET r.plan = p.id, p.covers = $covers, p.people = $people, p.revision = $revision + 1
-    WITH p, d OPTIONAL MATCH (old:Task {module: $was})-[:IMPLEMENTS]->(p)
-    WITH p, d, collect(old) AS tasks
-    FOREACH (task IN tasks | SET task.module = $module, task.apart = $apart)
-    WITH p, d, [task IN tasks WHERE task.number IN $replaced] AS replaced
-    FOREACH (old IN replaced | DETACH DELETE old)
-    WITH p, d MATCH (t:Task)-[drafted:IMPLEMENTS]->(d)
-    DELETE drafted
-    CREATE (t)-[:IMPLEMENTS]->(p)
-    RETURN DISTINCT p.id AS id
+
+SWEEP = Query(
+    "sweep_reviews",
+    "Deletes those.",
+    """
+    MATCH (n) WHERE n:Draft OR ((n:Run OR n:Step OR n:Finding) AND NOT n.review IN $kept)
+    DETACH DELETE n
     """,
 )
 
@@ -134,7 +112,7 @@ class Swap(Model):
     running: int
     """The module's other tasks, which go on as they are and use their part of its pace."""
     added: bool = False
-    """A planner adds a seat, so the module need not be at risk."""
+    """A planner adds a successor, so the module need not be at risk."""
 
 
 class ReviewRequest(Model):
@@ -192,92 +170,87 @@ class Step(Model):
 class ReviewLog:
     def __init__(self, org: Org, review: str) -> None:
         self._memory = org.memory
-        self._review = review
+        self.id = review
 
     @classmethod
     def start(cls, org: Org, request: ReviewRequest) -> Self:
         review, swap = uuid.uuid4().hex, request.swap
         people = [*request.leavers, *([*swap.without, *swap.successors] if swap else ())]
-        org.memory.write(START_RUN, review=review, request=to_node(request, people))
+        org.memory.write(START_RUN, review=review, request=_to_node(request, people))
         return cls(org, review)
 
     def request(self) -> ReviewRequest:
-        return from_node(ReviewRequest, self._one(READ_REQUEST)["node"])
+        return _from_node(ReviewRequest, self._one(READ_REQUEST)["node"])
 
     def finding(self) -> Finding:
-        return from_node(Finding, self._one(READ_FINDING)["node"])
+        return _from_node(Finding, self._one(READ_FINDING)["node"])
 
     def draft(self) -> Plan:
-        return plan_of(self._one(READ_DRAFT))
+        return Plan.model_validate_json(self._one(READ_DRAFT)["plan"])
 
     def steps(self) -> list[Step]:
-        return _steps(self._memory, review=self._review, plan=None)
+        return _steps(self._memory, [self.id])
 
     def add_finding(self, step: Step, finding: Finding, leavers: Sequence[str]) -> None:
         others = [person for one in finding.exposures for person in (*one.without, *one.holders)]
         self._write(
-            ADD_FINDING, step=to_node(step, leavers), finding=to_node(finding, [*leavers, *others])
+            ADD_FINDING,
+            step=_to_node(step, leavers),
+            finding=_to_node(finding, [*leavers, *others]),
         )
 
     def add_draft(self, step: Step, draft: Plan) -> None:
-        self._write(
-            ADD_DRAFT,
-            step=to_node(step, _everyone(draft)),
-            draft=to_node(draft, subjects_of(draft), "id", "tasks", "extras"),
-            tasks=[task_node(draft, task) for task in draft.tasks],
-        )
+        people = _everyone(draft)
+        node = {"plan": draft.model_dump_json(), "people": people}
+        self._write(ADD_DRAFT, step=_to_node(step, people), draft=node)
 
     def add_verdict(self, step: Step, draft: Plan) -> None:
-        self._write(ADD_VERDICT, step=to_node(step, _everyone(draft)))
-
-    def publish(self, replaces: Plan | None) -> str:
-        """Gives the plan's id."""
-        return self._approved(
-            PUBLISH,
-            replaces=replaces and replaces.id,
-            revision=replaces.revision + 1 if replaces else 1,
-        )
-
-    def amend(self, plan: Plan, was: str, replaced: Sequence[Task]) -> str:
-        """`was` is the module's id in the plan. An adopted plan keeps the aim that it had."""
-        draft = self.draft()
-        (fresh,), covers = draft.covers, []
-        keeps_aim = plan.state != "proposed" and plan.tasks_in(was)
-        for cover in plan.covers:
-            changed = cover.model_copy(update={"module": fresh.module}) if keeps_aim else fresh
-            covers.append(changed if cover.module == was else cover)
-        covers += [fresh] * all(cover.module != was for cover in plan.covers)
-        amended = plan.model_copy(update={"covers": covers})
-        node = to_node(amended, subjects_of(amended))
-        return self._approved(
-            AMEND,
-            plan=plan.id,
-            revision=plan.revision,
-            covers=node["covers"],
-            people=node["people"],
-            was=was,
-            module=fresh.module,
-            apart=draft.tasks[0].apart,
-            replaced=[task.number for task in replaced],
-        )
+        self._write(ADD_VERDICT, step=_to_node(step, _everyone(draft)))
 
     def _write(self, query: Query, **params: object) -> None:
-        self._memory.write(query, review=self._review, **params)
-
-    def _approved(self, query: Query, **params: object) -> str:
-        return str(_only(self._memory.write(query, review=self._review, **params))["id"])
+        self._memory.write(query, review=self.id, **params)
 
     def _one(self, query: Query) -> Row:
-        return _only(self._memory.read(query, review=self._review))
+        return _only(self._memory.read(query, review=self.id))
+
+
+@contextmanager
+def plan_lock(org: Org) -> Iterator[None]:
+    """One review or decision at a time, so that two cannot both take someone's last free place.
+
+    What reviews leave behind is deleted at its end, also that of a process which died in one.
+    """
+    busy = "Another plan is being worked on. Try again in a moment."
+    with Lease(org.database, f"plans:{org.name}").held(WAIT_SECONDS, busy):
+        try:
+            yield
+        finally:
+            with suppress(DatabaseDown):  # the next one takes it
+                kept = [review for plan in org.store.all(PLANS) for review in plan.reviews]
+                if org.memory.read(LEFTOVERS, kept=kept):
+                    org.memory.write(SWEEP, kept=kept)
 
 
 def steps_of(org: Org, plan: Plan) -> list[Step]:
     """Those of its review, then of each swap."""
-    return _steps(org.memory, review=None, plan=plan.id)
+    return _steps(org.memory, plan.reviews)
 
 
-def _steps(memory: Graph, **which: str | None) -> list[Step]:
-    return [from_node(Step, row["node"]) for row in memory.read(READ_STEPS, **which)]
+def _steps(memory: Graph, reviews: Sequence[str]) -> list[Step]:
+    return [_from_node(Step, row["node"]) for row in memory.read(READ_STEPS, reviews=reviews)]
+
+
+def _to_node(model: Model, people: Collection[str]) -> Row:
+    """`people` is how an erasure finds the node."""
+    values = model.model_dump(mode="json")
+    values = {key: value for key, value in values.items() if value is not None}
+    values["people"] = sorted(set(people))
+    return {key: json.dumps(value) if key in _NESTED else value for key, value in values.items()}
+
+
+def _from_node(kind: type[Parsed], node: Row) -> Parsed:
+    values = {key: json.loads(value) if key in _NESTED else value for key, value in node.items()}
+    return kind.model_validate(values)
 
 
 def _only(rows: list[Row]) -> Row:
@@ -287,4 +260,5 @@ def _only(rows: list[Row]) -> Row:
 
 
 def _everyone(draft: Plan) -> list[str]:
-    return [*subjects_of(draft), *(task.successor for task in draft.tasks)]
+    spread = (person for cover in draft.covers for person in cover.without)
+    return [*draft.leavers, *spread, *(task.successor for task in draft.tasks)]

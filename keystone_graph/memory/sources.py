@@ -1,72 +1,31 @@
 """The sources that a sync has read, so that it can read them again, and their names."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Annotated
 
-import msgspec
+from pydantic import PlainSerializer
 
 from keystone_graph.base.settings import Source
-from keystone_graph.db.query import Query
 from keystone_graph.memory.org import Org
+from keystone_graph.memory.store import Table
 
-KNOWN_SOURCES = Query(
-    "known_sources",
-    "The sources that were given to `keystone sync`, oldest first.",
-    """
-    MATCH (s:Source) WHERE s.settings IS NOT NULL
-    RETURN s.settings AS settings ORDER BY s.added, s.location
-    """,
-)
-REMEMBER_SOURCES = Query(
-    "remember_sources",
-    "Adds sources, or changes their settings.",
-    """
-    UNWIND $sources AS source
-    MERGE (s:Source {location: source.location}) ON CREATE SET s.added = timestamp()
-    SET s.settings = source.settings
-    """,
-)
-FORGET_SOURCE = Query(
-    "forget_source",
-    "Removes a source.",
-    "MATCH (s:Source {location: $location}) DELETE s",
-)
-CONFIGURED_SOURCES = Query(
-    "configured_sources",
-    "The sources that a sync found in a keystone.toml, each with that file.",
-    """
-    MATCH (s:Source) WHERE s.configured IS NOT NULL
-    RETURN s.configured AS settings, s.file AS file ORDER BY s.location
-    """,
-)
-REMEMBER_CONFIGURED = Query(
-    "remember_configured",
-    "Notes what a keystone.toml says of some sources, or that it has stopped listing them.",
-    """
-    UNWIND $sources AS source
-    MERGE (s:Source {location: source.location}) ON CREATE SET s.added = timestamp()
-    SET s.configured = source.settings, s.file = source.file
-    WITH s WHERE s.configured IS NULL AND s.settings IS NULL DELETE s
-    """,
-)
-REPO_NAMES = Query(
-    "repo_names",
-    "Every name that a repository was given, with what it is recognised by.",
-    "MATCH (n:RepoName) RETURN n.record AS record ORDER BY n.name",
-)
-STORE_REPO_NAMES = Query(
-    "store_repo_names",
-    "Adds, changes and removes names of repositories.",
-    """
-    UNWIND $names AS one
-    MERGE (n:RepoName {name: one.name}) SET n.record = one.record
-    WITH n WHERE n.record IS NULL DELETE n
-    """,
-)
-
-Configured = tuple[Source, str]  # with the path of its keystone.toml, if that is known
+# As its user gave it: a default, such as no audience, is not always a value that one may give.
+_AsGiven = Annotated[
+    Source, PlainSerializer(lambda source: source.model_dump(mode="json", exclude_defaults=True))
+]
+Configured = tuple[_AsGiven, str]  # with the path of its keystone.toml, if that is known
 
 
-class RepoName(msgspec.Struct, frozen=True, order=True, omit_defaults=True):
+@dataclass(frozen=True)
+class KnownSource:
+    location: str
+    given: _AsGiven | None = None  # to `keystone sync`
+    configured: Configured | None = None
+
+
+@dataclass(frozen=True, order=True)
+class RepoName:
     """Outlives its source, so that no plan or note comes to mean another repository."""
 
     name: str
@@ -76,54 +35,46 @@ class RepoName(msgspec.Struct, frozen=True, order=True, omit_defaults=True):
     anchor: str = ""  # its newest commit when it was named
 
 
+SOURCES, REPO_NAMES = Table("Source", KnownSource), Table("RepoName", RepoName)
+
+
 def known_sources(org: Org) -> list[Source]:
-    return [Source.model_validate_json(row["settings"]) for row in org.memory.read(KNOWN_SOURCES)]
-
-
-def remember_sources(org: Org, sources: Iterable[Source]) -> None:
-    if rows := [{"location": one.location, "settings": _as_json(one)} for one in sources]:
-        org.memory.write(REMEMBER_SOURCES, sources=rows)
-
-
-def forget_source(org: Org, location: str) -> None:
-    org.memory.write(FORGET_SOURCE, location=location)
+    """Those that were given to `keystone sync`, oldest first."""
+    return [known.given for known in org.store.all(SOURCES) if known.given]
 
 
 def configured_sources(org: Org) -> dict[str, Configured]:
-    rows = org.memory.read(CONFIGURED_SOURCES)
-    found = ((Source.model_validate_json(row["settings"]), row["file"]) for row in rows)
-    return {source.location: (source, file) for source, file in found}
+    """Those that a sync found in a keystone.toml."""
+    return {
+        known.location: known.configured for known in org.store.all(SOURCES) if known.configured
+    }
 
 
-def remember_configured(
-    org: Org, before: Mapping[str, Configured], after: Mapping[str, Configured]
+def remember_sources(
+    org: Org, given: Iterable[Source], configured: Mapping[str, Configured]
 ) -> None:
-    rows: list[dict[str, str]] = [{"location": gone} for gone in before.keys() - after.keys()]
-    rows += (
-        {"location": location, "settings": _as_json(source), "file": file}
-        for location, (source, file) in after.items()
-        if before.get(location) != (source, file)
-    )
-    if rows:
-        org.memory.write(REMEMBER_CONFIGURED, sources=rows)
+    """`given` join those that were given before; `configured` replace the others."""
+    all_given = {source.location: source for source in (*known_sources(org), *given)}
+    wanted = {
+        location: KnownSource(location, all_given.get(location), configured.get(location))
+        for location in all_given | dict(configured)
+    }
+    with org.store.transaction():
+        org.store.delete(
+            SOURCES, *(old for old in org.store.all(SOURCES) if old.location not in wanted)
+        )
+        org.store.put(SOURCES, *wanted.values())
+
+
+def forget_source(org: Org, location: str) -> None:
+    org.store.delete(SOURCES, KnownSource(location))
 
 
 def repo_names(org: Org) -> list[RepoName]:
-    rows = org.memory.read(REPO_NAMES)
-    return [msgspec.json.decode(row["record"], type=RepoName) for row in rows]
+    return sorted(org.store.all(REPO_NAMES), key=lambda record: record.name)
 
 
-def store_repo_names(org: Org, before: Iterable[RepoName], after: Mapping[str, RepoName]) -> None:
-    old = {one.name: one for one in before}
-    rows: list[dict[str, str]] = [{"name": gone} for gone in old.keys() - after.keys()]
-    rows += (
-        {"name": name, "record": msgspec.json.encode(one).decode()}
-        for name, one in after.items()
-        if old.get(name) != one
-    )
-    if rows:
-        org.memory.write(STORE_REPO_NAMES, names=rows)
-
-
-def _as_json(source: Source) -> str:
-    return source.model_dump_json(exclude_defaults=True)
+def store_repo_names(org: Org, names: Mapping[str, RepoName]) -> None:
+    with org.store.transaction():
+        org.store.delete(REPO_NAMES, *(old for old in repo_names(org) if old.name not in names))
+        org.store.put(REPO_NAMES, *names.values())

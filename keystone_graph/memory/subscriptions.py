@@ -1,52 +1,16 @@
 """Which channels and people get a digest, when, and what the last one told them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from pydantic import Field
 
 from keystone_graph.base.results import Model
-from keystone_graph.db.database import Row
-from keystone_graph.db.query import Query
+from keystone_graph.memory.deliveries import DELIVERIES, Delivery
 from keystone_graph.memory.digest_schedule import Schedule
 from keystone_graph.memory.org import Org
 from keystone_graph.memory.plans import Plan
-
-SUBSCRIPTIONS = Query(
-    "subscriptions",
-    "Every subscription, the ended ones too.",
-    "MATCH (s:Subscription) RETURN properties(s) AS subscription",
-)
-SUBSCRIBE = Query(
-    "subscribe",
-    "Starts or changes a subscription. For a plan, only if none is running or was ended on it.",
-    """
-    MERGE (s:Subscription {to: $to}) ON CREATE SET s.dropped = []
-    WITH s WHERE $plan IS NULL OR (s.dropped IS NOT NULL AND NOT $plan IN s.dropped)
-    SET s += $fields, s.dropped = NULL
-    MERGE (d:Delivery {key: $key}) ON CREATE SET d.turn = 0
-    SET d.due = CASE WHEN d.due <= $now OR d.failures > 0 THEN $now ELSE $due END,
-        d.turn = d.turn + CASE WHEN d.sending IS NULL THEN 1 ELSE 0 END, d.warned = NULL
-    """,
-)
-END_SUBSCRIPTION = Query(
-    "end_subscription",
-    "Ends a subscription, and notes the plans that it carried, which must not start it again.",
-    """
-    MATCH (s:Subscription {to: $to}) WHERE s.dropped IS NULL
-    MATCH (d:Delivery {key: $key})
-    WITH s, d, d.turn + 1 AS turn
-    SET s = {to: $to, dropped: $plans}, d = {key: $key, turn: turn}
-    RETURN s.to AS to
-    """,
-)
-RECORD_DIGEST = Query(
-    "record_digest",
-    "Remembers what a digest said, for the next one to start from.",
-    """
-    MATCH (s:Subscription {to: $to}) WHERE s.dropped IS NULL
-    SET s += $told, s.last_posted = $now, s.last_report = coalesce($reported, s.last_report)
-    """,
-)
+from keystone_graph.memory.store import Table, Transaction
 
 
 class DigestState(Model):
@@ -80,38 +44,51 @@ class Subscription(Model):
         return f"digest:{self.to}"
 
 
+class DigestPlace(Model):
+    """A channel or a DM that gets the digest, or once did."""
+
+    to: str
+    running: Subscription | None = None
+    told: DigestState | None = None
+    dropped: list[str] = Field(default_factory=list)
+    """Once it has ended: the plans that it carried, which must not start it again."""
+
+
+PLACES = Table("Subscription", DigestPlace)
+
+
 def subscriptions(org: Org) -> dict[str, Subscription]:
     """Those that are running, by where they go."""
     return {
-        to: Subscription.model_validate(
-            node | {"schedule": node, "told": node if "covered" in node else None}
-        )
-        for to, node in _nodes(org).items()
-        if "dropped" not in node
+        place.to: place.running.model_copy(update={"told": place.told})
+        for place in org.store.all(PLACES)
+        if place.running
     }
 
 
 def subscribe(org: Org, subscription: Subscription, plan: Plan | None = None) -> None:
     """A digest that is overdue or has failed is due at once; any other, at the next slot."""
-    now, schedule = int(org.clock()), subscription.schedule
-    fields = subscription.model_dump(include={"subscriber", "started", "repo", "for_plans"})
-    org.memory.write(
-        SUBSCRIBE,
-        to=subscription.to,
-        key=subscription.key,
-        fields=fields | schedule.model_dump(),
-        plan=plan and plan.id,
-        now=now,
-        due=schedule.next_after(subscription.started if plan else now),
-    )
+    now, store, to, key = int(org.clock()), org.store, subscription.to, subscription.key
+
+    def start(_: Transaction) -> None:
+        place = store.get(PLACES, to) or DigestPlace(to=to)
+        if plan and (place.running or plan.id in place.dropped):
+            return
+        delivery = store.get(DELIVERIES, key) or Delivery(key, "digest")
+        is_owed = delivery.failures or (delivery.due is not None and delivery.due <= now)
+        due = subscription.schedule.next_after(subscription.started if plan else now)
+        store.put(PLACES, DigestPlace(to=to, running=subscription, told=place.told))
+        store.put(DELIVERIES, replace(delivery, due=now if is_owed else due, warned=False))
+
+    store.atomically(start)
 
 
 def subscribe_plans(org: Org, plans: Iterable[Plan]) -> None:
     """Adopting a plan subscribes the place that it reports to."""
-    known = _nodes(org)
+    places = {place.to: place for place in org.store.all(PLACES)}
     for plan in plans:
-        dropped = known.get(plan.report_to or "", {"dropped": []}).get("dropped")
-        if plan.report_to and dropped is not None and plan.id not in dropped:
+        place = places.get(plan.report_to or "")
+        if plan.report_to and not (place and (place.running or plan.id in place.dropped)):
             subscription = Subscription(
                 to=plan.report_to,
                 subscriber=plan.adopter or plan.author,
@@ -122,21 +99,36 @@ def subscribe_plans(org: Org, plans: Iterable[Plan]) -> None:
             subscribe(org, subscription, plan)
 
 
-def end_subscription(org: Org, subscription: Subscription, plans: Iterable[Plan]) -> bool:
+def end_subscription(org: Org, subscription: Subscription, plans: Sequence[Plan]) -> bool:
     """False if it had ended already."""
-    to = subscription.to
-    carried = [plan.id for plan in plans if plan.report_to == to]
-    return bool(org.memory.write(END_SUBSCRIPTION, to=to, key=subscription.key, plans=carried))
+    store, to = org.store, subscription.to
+
+    def end(_: Transaction) -> bool:
+        place = store.get(PLACES, to)
+        if not (place and place.running):
+            return False
+        store.put(PLACES, DigestPlace(to=to, dropped=[p.id for p in plans if p.report_to == to]))
+        store.delete(DELIVERIES, Delivery(subscription.key, "digest"))
+        return True
+
+    return store.atomically(end)
+
+
+def is_unchanged(org: Org, subscription: Subscription) -> bool:
+    place = org.store.get(PLACES, subscription.to)
+    return bool(place and place.running == subscription.model_copy(update={"told": None}))
 
 
 def record_digest(org: Org, subscription: Subscription, told: DigestState) -> None:
+    """Remembers what a digest said, for the next one to start from."""
     now = int(org.clock())
-    reported = now if subscription.schedule.carries_report(subscription.last_report, now) else None
-    org.memory.write(
-        RECORD_DIGEST, to=subscription.to, told=told.model_dump(), now=now, reported=reported
-    )
 
+    def posted(place: DigestPlace) -> DigestPlace | None:
+        if not place.running:
+            return None
+        place.told, place.running.last_posted = told, now
+        if subscription.schedule.carries_report(subscription.last_report, now):
+            place.running.last_report = now
+        return place
 
-def _nodes(org: Org) -> dict[str, Row]:
-    nodes = (row["subscription"] for row in org.memory.read(SUBSCRIPTIONS))
-    return {node["to"]: node for node in nodes}
+    org.store.update(PLACES, subscription.to, posted)

@@ -1,80 +1,145 @@
-"""Each caller's last few changes, with what would take each back."""
+"""Each caller's last few changes. What takes one back is worked out from what it wrote."""
 
 import uuid
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator
 
-import msgspec
+from pydantic import Field
 
-from keystone_graph.db.query import Query
-from keystone_graph.memory.marks import Mark
-from keystone_graph.memory.org import Org
+from keystone_graph.base.callers import Role
+from keystone_graph.base.results import Model
+from keystone_graph.db.database import Row
+from keystone_graph.db.schema import MEMORY_LABELS
+from keystone_graph.memory.person_ids import people_in
+from keystone_graph.memory.store import Store, Table, Transaction, seal, uid_of
 
 KEPT_EACH = 20
+_TASK = "task "
 
-PUSH_UNDO = Query(
-    "push_undo",
-    "Keeps a change. Others' earlier changes to the same thing can no longer be taken back.",
+
+class RecordEdit(Model):
+    """What a change did to one record: its key and the parts that differ, on either side."""
+
+    label: str
+    before: Row | None
+    """None if the change made the record."""
+    after: Row | None
+    """None if the change deleted it."""
+    people: list[str]
+    """All whom the whole record names."""
+
+    @property
+    def uid(self) -> str:
+        parts = self.before or self.after or {}
+        return uid_of(self.label, *(parts[name] for name in MEMORY_LABELS[self.label].key))
+
+
+class Undo(Model):
+    id: str = Field(default_factory=lambda: uuid.uuid4().hex)
+    caller: str
+    number: int = 0
+    summary: str = ""
+    role: Role = Role.ASKER
+    """What it takes to undo it."""
+    people: list[str] = Field(default_factory=list)
+    edits: list[RecordEdit] | None = Field(default_factory=list)
+    """None for a change that is final."""
+
+
+UNDOS = Table("Undo", Undo)
+
+
+def keep_change(store: Store, pending: Transaction, change: Undo) -> None:
+    """Adds its undo record to a transaction. A final change also ends the way back past it."""
+    edits = list(_edits_in(pending))
+    change.people = sorted({*change.people, *(person for edit in edits for person in edit.people)})
+    if change.edits is not None:
+        change.edits = edits
+    elif edits:
+        _drop_words(store, {edit.uid for edit in edits})
+    earlier = _changes_of(store, change.caller)
+    change.number = earlier[-1].number + 1 if earlier else 1
+    store.delete(UNDOS, *earlier[: 1 - KEPT_EACH])
+    store.put(UNDOS, change)
+
+
+def last_change(store: Store, caller: str) -> Undo | None:
+    return next(reversed(_changes_of(store, caller)), None)
+
+
+def take_back(store: Store, pending: Transaction, edits: Iterable[RecordEdit]) -> bool:
+    """False if some part that they changed has changed again. The transaction must then fail."""
+    for edit in edits:
+        stored = store.stored(edit.label, edit.uid)
+        now = stored and _parts(stored.fields)
+        if now is None and edit.before is None:
+            continue
+        if (now is None) != (edit.after is None):
+            return False
+        if now and not _holds(now, edit.after):
+            return False
+        whole = edit.before and _whole((now or {}) | edit.before)
+        pending.written[edit.uid] = seal(edit.label, whole, stored) if whole else None
+    return True
+
+
+def edit_between(label: str, before: Row | None, after: Row | None) -> RecordEdit:
+    about, people = MEMORY_LABELS[label], sorted(people_in([before, after]))
+    if before is None or after is None:  # a new record's words need no copy
+        made = after and {name: after[name] for name in after.keys() - about.free_text}
+        return RecordEdit(label=label, before=before, after=made, people=people)
+    old, new = _parts(before), _parts(after)
+    differing = {name for name in old | new if old.get(name) != new.get(name)}
+    names = sorted(differing.difference(about.never_undone).union(about.key))
+    before, after = ({name: side.get(name) for name in names} for side in (old, new))
+    return RecordEdit(label=label, before=before, after=after, people=people)
+
+
+def _edits_in(pending: Transaction) -> Iterator[RecordEdit]:
+    for uid, new in pending.written.items():
+        old = pending.seen.get(uid)
+        if either := new or old:
+            before = pending.before.get(uid) or (old.fields if old else None)
+            if new and uid in pending.on_undo:
+                before = new.fields | pending.on_undo[uid]
+            yield edit_between(either.label, before, new.fields if new else None)
+
+
+def _changes_of(store: Store, caller: str) -> list[Undo]:
+    return sorted(store.all(UNDOS, caller), key=lambda change: change.number)
+
+
+def _drop_words(store: Store, uids: set[str]) -> None:
+    """No copy may outlast words that were deleted for good.
+
+    The change itself stays, or its maker's `undo` would take back an earlier one in its place.
     """
-    OPTIONAL MATCH (other:Undo {subject: $subject}) WHERE other.caller <> $caller
-    SET other.overtaken = true
-    WITH count(other) AS overtaken
-    OPTIONAL MATCH (own:Undo {caller: $caller})
-    WITH coalesce(max(own.number), 0) + 1 AS number, collect(own) AS earlier
-    CREATE (:Undo {id: $id, caller: $caller, number: number, subject: $subject, people: $people,
-                   change: $change, overtaken: false})
-    WITH number, earlier UNWIND earlier AS old
-    WITH old, number WHERE old.number <= number - $kept
-    DELETE old
-    """,
-)
-LAST_UNDO = Query(
-    "last_undo",
-    "A caller's last change.",
-    """
-    MATCH (u:Undo {caller: $caller})
-    RETURN u.id AS id, u.change AS change, u.overtaken AS overtaken ORDER BY u.number DESC LIMIT 1
-    """,
-)
-DROP_UNDO = Query("drop_undo", "Forgets a change.", "MATCH (u:Undo {id: $id}) DELETE u")
-DROP_UNDOS = Query(
-    "drop_undos",
-    "Forgets everyone's changes to one thing, if they hold some text.",
-    "MATCH (u:Undo {subject: $subject}) WHERE u.change CONTAINS $holding DELETE u",
-)
+    for change in store.all(UNDOS):
+        if any(
+            edit.uid in uids and any(map(side.get, MEMORY_LABELS[edit.label].free_text))
+            for edit in change.edits or ()
+            for side in filter(None, (edit.before, edit.after))
+        ):
+            store.put(UNDOS, change.model_copy(update={"edits": None}))
 
 
-class Change(msgspec.Struct, omit_defaults=True):
-    """With neither calls nor marks, it cannot be taken back."""
+def _holds(now: object, then: object) -> bool:
+    """Whether a value is as it was, but for fields that a later release has added."""
+    if isinstance(now, dict) and isinstance(then, dict):
+        return all(_holds(now.get(name), value) for name, value in then.items())
+    if isinstance(now, list) and isinstance(then, list) and len(now) == len(then):
+        return all(map(_holds, now, then))
+    return now == then
 
-    summary: str
-    calls: list[dict[str, Any]] = []  # tool calls that take it back
-    marks_before: list[Mark] = []
-    marks_after: list[Mark] = []
+
+def _parts(fields: Row) -> Row:
+    """Each task of a plan is a part, so that changes to two of them do not clash."""
+    tasks = {f"{_TASK}{task['number']}": task for task in fields.get("tasks", ())}
+    return fields | ({"tasks": [], **tasks} if "tasks" in fields else {})
 
 
-def push_change(org: Org, caller: str, subject: str, people: Sequence[str], change: Change) -> None:
-    org.memory.write(
-        PUSH_UNDO,
-        id=uuid.uuid4().hex,
-        caller=caller,
-        subject=subject,
-        people=people,
-        change=msgspec.json.encode(change).decode(),
-        kept=KEPT_EACH,
+def _whole(parts: Row) -> Row:
+    fields = {name: part for name, part in parts.items() if not name.startswith(_TASK)}
+    tasks = filter(None, (parts[name] for name in parts.keys() - fields.keys()))
+    return fields | (
+        {"tasks": sorted(tasks, key=lambda task: task["number"])} if "tasks" in parts else {}
     )
-
-
-def last_change(org: Org, caller: str) -> tuple[str, Change, bool] | None:
-    """Its id, the change, and whether someone else has changed the same thing since."""
-    for row in org.memory.read(LAST_UNDO, caller=caller):
-        return row["id"], msgspec.json.decode(row["change"], type=Change), row["overtaken"]
-    return None
-
-
-def drop_changes(org: Org, subject: str, holding: str) -> None:
-    org.memory.write(DROP_UNDOS, subject=subject, holding=holding)
-
-
-def drop_change(org: Org, id_: str) -> None:
-    org.memory.write(DROP_UNDO, id=id_)

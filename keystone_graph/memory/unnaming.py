@@ -7,27 +7,23 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property, partial
 from itertools import count
 from typing import Any
-
-import msgspec
 
 from keystone_graph.base.callers import OPERATOR
 from keystone_graph.base.slack_ids import USER, id_in
 from keystone_graph.base.text import fold
 from keystone_graph.db.database import Row
 from keystone_graph.db.schema import MEMORY_LABELS, Erasure
-from keystone_graph.memory.marks import WAS_ONE_PERSON, Mark, mark_node
+from keystone_graph.memory.marks import WAS_ONE_PERSON
 from keystone_graph.memory.naming import NAMELESS, NameFinder, excerpt_of_erased
-from keystone_graph.memory.questions import Question
+from keystone_graph.memory.person_ids import MEMBER_FIELDS, PERSON_FIELDS
+from keystone_graph.memory.store import Stored, stored_in
 
 # What a property holds, by its name: in a record, or at any depth in its JSON.
-_JSON = {"change", "turn", "calls", "direct", "covers", "reading", "exposures", "objections"}
-_JSON |= {"swap", "items", "lost_tasks"}
-_PEOPLE = {"person", "user", "successor", "successors", "mentor", "without", "listed_people"}
-_PEOPLE |= {"holder", "answered_by", "asker", "passed_by", "requested"}
+_JSON = {"turn", "direct", "exposures", "objections", "swap", "plan"}
 PERSON_ARGUMENTS = {"person", "people", "name", "user", "asker", "channel"}  # those of a tool
-_MEMBERS = {"people", "leavers"}  # lists that can do without them
 _CALLERS = {"author", "adopter", "by", "caller", "keeper", "subscriber", "asked_by", "started_by"}
 _TEAMS = {"team", "scope", "repo"}
 _OWNER = {
@@ -42,7 +38,7 @@ _OWNER = {
 # Keystone wrote their text, so where such a record is tied to the person, a login is no other word.
 _GENERATED = {"Undo", "Step"}
 _NOT_ANSWER = {"number", "plan", "module", "apart", "files", "text", "url", "origin", "follows"}
-_NOT_ANSWER |= {"asked_by", "asker", "started_by", "drafted", "restricted", "revision"}
+_NOT_ANSWER |= {"asked_by", "asker", "started_by", "drafted", "restricted"}
 
 
 @dataclass(frozen=True)
@@ -50,7 +46,14 @@ class Node:
     id: int
     label: str
     properties: Row
-    plan: int | None = None  # the node of the plan that it implements
+
+    @cached_property
+    def stored(self) -> Stored | None:
+        return stored_in(self.label, self.properties)
+
+    @cached_property
+    def fields(self) -> Row:
+        return self.stored.fields if self.stored else self.properties
 
 
 @dataclass
@@ -66,43 +69,44 @@ class Unnaming:
         self._texts = {name for record in MEMORY_LABELS.values() for name in record.free_text}
         self._excerpts: list[str] = []
         self._ids_are_certain = False
-        plans = (node for node in nodes if node.label in ("Decision", "Run"))
-        own = [node for node in plans if self._are_alone(node.properties.get("leavers", []))]
-        self._own_plans = {node.id for node in own}
-        self._own_reviews = {node.properties.get("review") for node in own} - {None}
+        plans = (node for node in nodes if node.label in ("Plan", "Run"))
+        own = [node.fields for node in plans if self._are_alone(node.fields.get("leavers", []))]
+        self._own_plans = {plan["id"] for plan in own if "id" in plan}
+        self._own_reviews = {
+            review for held in own for review in held.get("reviews", [held.get("review")])
+        }
         self._teams = self._renamed_teams()
 
     def changes(self) -> Iterator[Change]:
-        gone = {node.id for node in self._nodes if self._goes(node)}
-        for node in self._nodes:
-            if node.id in gone:
+        for node in (node for node in self._nodes if not _is_kept(node)):
+            if self._goes(node):
                 yield Change(node, None)
-            elif not _is_kept(node):
-                self._excerpts = []
-                self._ids_are_certain = node.label in _GENERATED and self._has_them(node)
-                after = self._rewritten(node, gone)
-                if after != node.properties:
-                    if node.label == "Question":  # or a reply that is under way would undo it
-                        after["revision"] = after.get("revision", 0) + 1
-                    yield Change(node, after, self._excerpts)
+                continue
+            self._excerpts = []
+            self._ids_are_certain = node.label in _GENERATED and self._has_them(node.fields)
+            if (after := self._rewritten(node)) != node.fields:
+                yield Change(node, after, self._excerpts)
 
     def _goes(self, node: Node) -> bool:
-        held, is_id = node.properties, self._finder.is_id
-        if _is_kept(node):
-            return False
-        if is_id(held.get(_OWNER.get(node.label, ""), "")):
-            return True
-        if self._own_plans & {node.id, node.plan} or held.get("review") in self._own_reviews:
+        held, is_id = node.fields, self._finder.is_id
+        if (
+            is_id(held.get(_OWNER.get(node.label, ""), ""))
+            or held.get("review", "") in self._own_reviews
+        ):
             return True
         match node.label:
             case "Question":
                 return self._loses_answer(held) and held.get("origin") in ("drafted", "model")
-            case "Task":  # a planner wrote the words of a custom one
-                return is_id(held["successor"]) and held.get("extra") != "custom"
-            case "Said" if "person" not in held and self._finder.is_writer(held["signed"]):
+            case "Plan":
+                return held["id"] in self._own_plans
+            case "Action" if held["plan"] in self._own_plans:
+                return True
+            case "Nudge":
+                return any(map(is_id, [held.get("author") or "", *held["named"]]))
+            case "Said" if not held.get("person") and self._finder.is_writer(held["signed"]):
                 return True
             case "Correction":  # its `people` ends with its author, if they are in the history
-                args = [call["args"] for call in json.loads(held["calls"])]
+                args = [call["args"] for call in held["calls"]]
                 named = sum(len(one.get("people") or ()) + ("person" in one) for one in args)
                 return self._are_alone(held["people"][: named or None])
             case "Conversation":
@@ -113,41 +117,64 @@ class Unnaming:
             case "Delivery" if any(map(is_id, held["key"].split(":")[1:])):
                 return True
             case "Mark":
-                mark = msgspec.json.decode(held["json"], type=Mark)
-                if mark.text == WAS_ONE_PERSON and not self._are_alone(mark.people):
+                if held["text"] == WAS_ONE_PERSON and not self._are_alone(held["people"]):
                     return False  # or the other would be joined to them again, and so erased too
-                if mark.kind == "claim" and is_id(mark.subject):
+                if held["kind"] == "claim" and is_id(held["subject"]):
                     return True
         record = MEMORY_LABELS.get(node.label)
-        return not (record and record.erasure is Erasure.UNNAMED) and self._has_them(node)
+        return not (record and record.erasure is Erasure.UNNAMED) and self._has_them(held)
 
-    def _rewritten(self, node: Node, gone: set[int]) -> Row:
-        held = node.properties
-        if node.label == "Mark":
-            before = msgspec.json.decode(held["json"], type=Mark)
-            mark = self._mark(before)
-            return held if mark == before else mark_node(mark) | {"at": held["at"]}
-        if node.label == "Undo":
-            return self._undo(node)
-        if node.label == "Question" and self._loses_answer(held):
-            # A colleague's question stays, as one that nobody is asked.
-            asked = {name: held[name] for name in _NOT_ANSWER & held.keys()}
-            blank = Question(**asked, holder="", state="skipped", stopped=True)
-            held = blank.model_dump(exclude_none=True) | {"people": [""]}
+    def _rewritten(self, node: Node) -> Row:
+        held = node.fields
+        match node.label:
+            case "Mark":
+                return self._mark(held)
+            case "Undo":
+                return self._undo(held)
+            case "Question":
+                held = self._question(held)
+            case "Plan":
+                held = self._plan(held)
         after: Row = self._value("", held)
         if node.label == "Conversation" and after != held:  # its `people` must stay in step
             turn = json.loads(held["turn"])
             asker = held["people"][len(turn.get("people", []) + turn.get("listed_people", [])) :]
             turn = json.loads(after["turn"])
             after["people"] = turn.get("people", []) + turn.get("listed_people", []) + asker
-        if self._finder.is_id(after.get("report_to", "")):
-            del after["report_to"]
-        if node.label == "Decision":
-            tasks = (task for task in self._nodes if task.plan == node.id and task.label == "Task")
-            for task in (task.properties for task in tasks if task.id in gone):
-                size = [task["module"], task["write"], task["review"], after["covers"]]
-                after["lost_tasks"] = [*after.get("lost_tasks", []), size]
         return after
+
+    def _question(self, held: Row) -> Row:
+        def is_them(name: str) -> bool:
+            return self._finder.is_id(held.get(name) or "")
+
+        if self._loses_answer(held):  # a colleague's question stays, as one that nobody is asked
+            asked = {name: held[name] for name in _NOT_ANSWER & held.keys()}
+            held = asked | {"holder": "", "state": "skipped", "stopped": True}
+        elif is_them("holder"):  # they chose to leave their answer
+            held = held | {"holder": "", "answered_by": None, "parts": [], "messages": []}
+        if is_them("asker") or is_them("asked_by"):
+            held = held | {"asker": None, "asked_by": None}
+        return held | {"passed_by": None} if is_them("passed_by") else held
+
+    def _plan(self, held: Row) -> Row:
+        """Their tasks go, but for those whose words a planner wrote."""
+        is_id, forecasts = (
+            self._finder.is_id,
+            {one["module"]: one["after"] for one in held["covers"]},
+        )
+        lost = [
+            task for task in held["tasks"] if is_id(task["successor"]) and task["kind"] != "custom"
+        ]
+        sizes = [
+            {name: task[name] for name in ("module", "write", "review")}
+            | {"after": forecasts.get(task["module"])}
+            for task in lost
+        ]
+        changes = {
+            "tasks": [task for task in held["tasks"] if task not in lost],
+            "lost_tasks": held["lost_tasks"] + sizes,
+        }
+        return held | changes | ({"report_to": None} if is_id(held.get("report_to") or "") else {})
 
     def _value(self, name: str, value: Any, typed: bool = False) -> Any:
         """`typed` is for the arguments of a call, which hold names as the asker gave them."""
@@ -158,7 +185,7 @@ class Unnaming:
             }
             return {key: self._value(key, item, name == "args") for key, item in kept.items()}
         if isinstance(value, list):
-            items = (item for item in value if not (name in _MEMBERS and is_them(str(item))))
+            items = (item for item in value if not (name in MEMBER_FIELDS and is_them(str(item))))
             return [self._value(name, item, typed) for item in items]
         if not isinstance(value, str):
             return value
@@ -166,7 +193,7 @@ class Unnaming:
             before = json.loads(value)
             after = self._value("", before)
             return value if after == before else json.dumps(after)
-        if name in (PERSON_ARGUMENTS if typed else _PEOPLE) and is_them(value):
+        if name in (PERSON_ARGUMENTS if typed else PERSON_FIELDS) and is_them(value):
             return NAMELESS
         if name in _CALLERS and is_them(value):
             return OPERATOR.id
@@ -181,46 +208,51 @@ class Unnaming:
             self._excerpts.append(excerpt_of_erased(after))
         return after
 
-    def _mark(self, mark: Mark) -> Mark:
-        is_id, replace = self._finder.is_id, msgspec.structs.replace
-        if mark.kind in ("team", "membership") and (name := self._teams.get(mark.subject)):
-            self._excerpts += [name] * (mark.kind == "team")
-            return replace(mark, subject=fold(name), text=mark.text and name)
-        if mark.kind == "module":
-            return replace(mark, text=self._text(mark.text))
-        people = (self._finder.fingerprint(id_) if is_id(id_) else id_ for id_ in mark.people)
-        value = (NAMELESS if id_in(id_, USER) and is_id(id_) else id_ for id_ in mark.value.split())
-        return replace(mark, people=tuple(people), value=" ".join(value))
+    def _mark(self, mark: Row) -> Row:
+        """Also for the part of one that an undo record has."""
+        is_id, text = self._finder.is_id, mark.get("text")
+        if mark["kind"] in ("team", "membership") and (name := self._teams.get(mark["subject"])):
+            self._excerpts += [name] * (mark["kind"] == "team")
+            changes = {"subject": fold(name), "text": text and name}
+        elif mark["kind"] == "module":
+            changes = {"text": text and self._text(text)}
+        else:
+            ids = mark.get("value", "").split()
+            changes = {
+                "people": [
+                    self._finder.fingerprint(id_) if is_id(id_) else id_ for id_ in mark["people"]
+                ],
+                "value": " ".join(
+                    NAMELESS if id_in(id_, USER) and is_id(id_) else id_ for id_ in ids
+                ),
+            }
+        return {name: changes.get(name, value) for name, value in mark.items()}
 
-    def _undo(self, node: Node) -> Row:
+    def _undo(self, held: Row) -> Row:
         """It stays even when emptied, or `undo` would take back an earlier change in its place."""
-        held, is_id = node.properties, self._finder.is_id
-        before, people = json.loads(held["change"]), self._value("people", held["people"])
-        has_them = people != held["people"]
-        change, ids = dict(before), []
-        if has_them:
-            change.pop("calls", None)  # they would bring the person back
-            change = change if people else {"summary": f"A change about {NAMELESS}."}
-        for name, value in change.items():
-            if not name.startswith("marks_"):
-                change[name] = self._value(name, value)
-                continue
-            marks = msgspec.convert(value, list[Mark])
-            self._teams = self._renamed_teams(marks) | self._teams  # a team that was deleted
-            marks = [self._mark(mark) for mark in marks if not any(map(is_id, mark.people))]
-            change[name] = json.loads(msgspec.json.encode(marks))
-            ids += [mark.id for mark in marks]
-        has_them = has_them or is_id(held["subject"].split()[-1])
-        if change == before and not has_them:
-            return held
-        subject = min(ids, default=held["id"] if has_them else held["subject"])
-        return held | {"change": json.dumps(change), "people": people, "subject": subject}
+        edits = held["edits"] or []
+        marks = [edit["before"] for edit in edits if edit["label"] == "Mark" and edit["before"]]
+        self._teams = self._renamed_teams(marks) | self._teams  # a team that was deleted
+        change: Row = self._value("", held | {"edits": None})
+        if held["people"] and not change["people"]:
+            change["summary"] = f"A change about {NAMELESS}."
+        theirs = [
+            edit for edit in edits if self._has_them(edit)
+        ]  # they would bring the person back
+        rest = [self._edit(edit) for edit in edits if edit not in theirs]
+        # A record of theirs goes by itself. Half of a change to a plan or an answer would be wrong.
+        is_whole = all(MEMORY_LABELS[edit["label"]].erasure is Erasure.DELETED for edit in theirs)
+        return change | {"edits": held["edits"] and ((is_whole and rest) or None)}
 
-    def _renamed_teams(self, more: Sequence[Mark] = ()) -> dict[str, str]:
+    def _edit(self, edit: Row) -> Row:
+        unnamed = self._mark if edit["label"] == "Mark" else partial(self._value, "")
+        return edit | {side: edit[side] and unnamed(edit[side]) for side in ("before", "after")}
+
+    def _renamed_teams(self, more: Sequence[Row] = ()) -> dict[str, str]:
         """New names, by the old name and its key. Two teams never become one."""
-        stored = (node.properties["json"] for node in self._nodes if node.label == "Mark")
-        marks = more or [msgspec.json.decode(text, type=Mark) for text in stored]
-        teams = sorted((mark.subject, mark.text) for mark in marks if mark.kind == "team")
+        marks = more or [node.fields for node in self._nodes if node.label == "Mark"]
+        named = (mark for mark in marks if mark["kind"] == "team" and mark.get("text"))
+        teams = sorted((mark["subject"], mark["text"]) for mark in named)
         taken, renamed = {key for key, _ in teams}, {}
         for key, name in teams:
             if (left := self._finder.without_name(name)) != name:
@@ -236,8 +268,8 @@ class Unnaming:
         is_left = question.get("kept") and question.get("answer")
         return self._finder.is_id(question["holder"]) and not is_left
 
-    def _has_them(self, node: Node) -> bool:
-        people = [node.properties.get("person", ""), *node.properties.get("people", [])]
+    def _has_them(self, fields: Row) -> bool:
+        people = [fields.get("person") or "", *fields.get("people", [])]
         return any(map(self._finder.is_id, people))
 
     def _are_alone(self, people: Sequence[str]) -> bool:

@@ -10,21 +10,21 @@ _SINK: _Node = ("sink", "", 0)
 
 
 def assign(
-    seats: Mapping[str, Sequence[int]],
+    takeovers: Mapping[str, Sequence[int]],
     costs: Mapping[tuple[str, str], int],
     loads: Mapping[str, Sequence[int]],
 ) -> list[tuple[str, str]]:
     """The pairs of module and person whose worth, less their cost, is greatest in all.
 
-    `seats` gives the worth of each module's first successor, second and so on; `costs`, that of
+    `takeovers` gives the worth of each module's first successor, second and so on; `costs`, that of
     each possible pair; `loads`, the cost of each further task that a person has room for.
     """
     # Every arc carries one unit, so using it turns it round.
     arcs: dict[_Node, dict[_Node, int]] = defaultdict(dict)
-    for module, worths in seats.items():
+    for module, worths in takeovers.items():
         for at, worth in enumerate(worths):
-            arcs[_SOURCE]["seat", module, at] = -worth
-            arcs["seat", module, at]["module", module, 0] = 0
+            arcs[_SOURCE]["takeover", module, at] = -worth
+            arcs["takeover", module, at]["module", module, 0] = 0
     for (module, person), cost in costs.items():
         arcs["module", module, 0]["person", person, 0] = cost
     for person, slots in loads.items():

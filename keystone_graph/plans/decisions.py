@@ -1,4 +1,4 @@
-"""What people decide about a plan. Each function says whether it changed anything."""
+"""What people decide about a plan. The caller holds `plan_lock`."""
 
 from collections.abc import Sequence
 from datetime import date
@@ -7,17 +7,16 @@ from keystone_graph.analysis.ranking.candidates import Candidate, candidates_for
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.callers import OPERATOR, Caller
 from keystone_graph.base.errors import KeystoneError, Refused
-from keystone_graph.memory.plan_edits import forget_questions
 from keystone_graph.memory.plan_store import (
-    change_plan,
-    move_task,
     no_such,
+    save_plan,
 )
 from keystone_graph.memory.plans import Plan, Task, TaskState
-from keystone_graph.plans.progress import modules_of, named_today
+from keystone_graph.memory.questions import forget_questions
 from keystone_graph.plans.review.planner import CANDIDATES_EACH
 from keystone_graph.plans.review.reviewer import staffing_faults
 from keystone_graph.plans.review.run import live_plan_for
+from keystone_graph.plans.task_progress import live_module_ids
 from keystone_graph.plans.workload import workload
 
 FRESH_DAYS = 7
@@ -25,48 +24,42 @@ FRESH_DAYS = 7
 
 def adopt(
     snapshot: Snapshot, plan: Plan, by: Caller, report_to: str | None, tell_successors: bool
-) -> bool:
-    """The caller is `deciding`."""
+) -> None:
     again = f"Ask for the plan again: the review will bring {plan.id} up to date."
     if plan.edited:  # a review would drop the edits
         again = f"Edit it further, or discard {plan.id} and ask for a new plan."
-    if not plan.tasks and all(task.omitted for task in plan.extras):
+    if not plan.takeovers and all(task.omitted for task in plan.tasks):
         raise KeystoneError(f"{plan.id} has no tasks, so there is nothing to adopt.")
     if (snapshot.today - plan.start).days > FRESH_DAYS or plan.due <= snapshot.today:
         anew = f"Discard {plan.id} and ask for a new plan." if plan.edited else again
         raise KeystoneError(f"Too much time has gone by since its review. {anew}")
-    if any(staffing_faults(snapshot, plan.tasks, workload(snapshot))):
+    if any(staffing_faults(snapshot, plan.takeovers, workload(snapshot))):
         raise KeystoneError(f"Who has room for its tasks has changed since its review. {again}")
-    if any(_goes_before(snapshot, task.mentor, task.due) for task in plan.tasks if task.mentor):
+    if any(_goes_before(snapshot, task.mentor, task.due) for task in plan.takeovers if task.mentor):
         cure = "Ask for the plan again, with no date or with their last day."
         if plan.edited:
             cure = f"Move it to their last day: /keystone extend {plan.id} to DATE"
         raise KeystoneError(f"It pairs with someone who will have gone before it ends. {cure}")
-    return change_plan(
-        snapshot.org,
-        plan,
-        state="adopted",
-        adopted_at=snapshot.org.clock(),
-        adopter=by.id,
-        timezone=by.timezone,
-        report_to=report_to,
-        tell_successors=tell_successors,
-    )
+    plan.state, plan.adopted_at, plan.adopter = "adopted", snapshot.org.clock(), by.id
+    plan.timezone, plan.report_to, plan.tell_successors = by.timezone, report_to, tell_successors
+    save_plan(snapshot.store, plan)
 
 
-def discard(snapshot: Snapshot, plan: Plan) -> bool:
+def discard(snapshot: Snapshot, plan: Plan) -> None:
     """An adopted plan is closed instead, which frees its successors and ends its reports."""
-    ends = {"proposed": "discarded", "adopted": "closed"}
     if plan.state == "proposed":
-        forget_questions(snapshot.org, plan.id)
-    return plan.state in ends and change_plan(snapshot.org, plan, state=ends[plan.state])
+        forget_questions(snapshot.store, snapshot.questions.own(plan.id))
+    plan.state = "discarded" if plan.state == "proposed" else "closed"
+    save_plan(snapshot.store, plan)
 
 
 def require_room_to_return(snapshot: Snapshot, plan: Plan) -> None:
     """A plan that has ended comes back only if no other has taken its place."""
     twin = live_plan_for(snapshot, plan.leavers, plan.area)
     taken = workload(snapshot, plan).modules
-    others = (taken.get(module) for task in plan.tasks for module in modules_of(snapshot, task))
+    others = (
+        taken.get(module) for task in plan.takeovers for module in live_module_ids(snapshot, task)
+    )
     if other := twin.id if twin else next(filter(None, others), None):
         raise KeystoneError(
             f"{other} has taken the place of {plan.id}. End that first: /keystone discard {other}"
@@ -85,61 +78,57 @@ def own_task(snapshot: Snapshot, caller: Caller, task_id: str) -> tuple[Plan, Ta
     if caller != OPERATOR and caller.person is None:
         raise Refused("Tell me first who you are: /keystone link YOUR-GITHUB-LOGIN")
     plan, task = snapshot.records.task(task_id)
-    asker = caller.person and named_today(snapshot, caller.person).person
-    is_theirs = asker == named_today(snapshot, task.successor).person
-    is_given = task.successor != task.mentor and not (task.extra and task.omitted)
-    if plan.state not in ("adopted", "closed") or not (
-        caller == OPERATOR or (is_theirs and is_given)
-    ):
+    is_theirs = caller.person == task.successor and task.is_received
+    if plan.state not in ("adopted", "closed") or not (caller == OPERATOR or is_theirs):
         raise no_such("task", task_id)
     return plan, task
 
 
-def answer(snapshot: Snapshot, task: Task, state: TaskState) -> None:
-    task_id = task.id
-    if not move_task(snapshot.org, task, state):
-        plan, task = snapshot.records.task(task_id)
-        if plan.state == "closed" or task.state != state:
-            was = "its plan has ended" if plan.state == "closed" else "it was declined"
-            raise KeystoneError(f"{task.id} cannot be {state}: {was}. Ask whoever runs the plan.")
+def answer(snapshot: Snapshot, plan: Plan, task: Task, state: TaskState) -> None:
+    if plan.state == "closed" or (task.state == "declined" and state != "declined"):
+        was = "its plan has ended" if plan.state == "closed" else "it was declined"
+        raise KeystoneError(f"{task.id} cannot be {state}: {was}. Ask whoever runs the plan.")
+    task.state = state
+    save_plan(snapshot.store, plan)
 
 
-def why_not(snapshot: Snapshot, plan: Plan, module: str, person: str, *, seat: bool) -> str | None:
+def why_not(
+    snapshot: Snapshot, plan: Plan, module: str, person: str, *, is_takeover: bool
+) -> str | None:
     """None if a planner may give them a task there. The cap on tasks does not bind a planner."""
-    is_leaver = person in map(snapshot.directory.id_today, plan.leavers)
+    is_leaver = person in plan.leavers
     if not is_leaver and (refusal := workload(snapshot, plan).refusal(person)):
         return refusal
-    if is_leaver or person in map(snapshot.directory.id_today, plan.without_in(module)):
+    if is_leaver or person in plan.without_in(module):
         return "the plan is there to spread what they know"
-    if seat and person in _paired(snapshot, plan.tasks_in(module)):
+    if is_takeover and person in _paired(plan.takeovers_in(module)):
         return "they are in a pairing on this module already"
     return None
 
 
 def alternatives(snapshot: Snapshot, plan: Plan, task: Task) -> list[Candidate]:
     """Who else could take a task, the best placed first."""
-    modules = modules_of(snapshot, task)[:1]
-    leavers = [one.id for one in map(snapshot.directory.follow_person, plan.leavers) if one]
+    modules = live_module_ids(snapshot, task)[:1]
+    leavers = [person for person in plan.leavers if person in snapshot.directory.people]
     found = candidates_for(snapshot, modules, leavers, CANDIDATES_EACH)
     load = workload(snapshot, plan)
-    involved = _paired(snapshot, [task] if task.extra else plan.tasks_in(task.module))
-    involved.update(map(snapshot.directory.id_today, plan.without_in(task.module)))
+    involved = _paired(plan.takeovers_in(task.module) if task.is_takeover else [task])
+    involved.update(plan.without_in(task.module))
     return [
         one
         for module in modules
         for one in found[module]
         if one.person not in involved
-        and (load.can_serve(one.person) if task.extra else load.room(one.person) > 0)
+        and (load.room(one.person) > 0 if task.is_takeover else load.can_serve(one.person))
     ]
 
 
-def _paired(snapshot: Snapshot, tasks: Sequence[Task]) -> set[str]:
-    people = (person for one in tasks for person in (one.successor, one.mentor))
-    return {snapshot.directory.id_today(person) for person in people if person}
+def _paired(tasks: Sequence[Task]) -> set[str]:
+    return {person for task in tasks for person in (task.successor, task.mentor) if person}
 
 
 def _goes_before(snapshot: Snapshot, person: str, day: date) -> bool:
-    absence = snapshot.absences.get(named_today(snapshot, person).person)
+    absence = snapshot.absences.get(person)
     if absence is None or absence.state == "away":
         return False
     return absence.state == "gone" or (absence.day is not None and absence.day < day)

@@ -5,6 +5,7 @@ from datetime import date
 
 from pydantic import Field
 
+from keystone_graph.analysis.knowledge import named
 from keystone_graph.analysis.ranking.candidates import Candidate, candidates_for
 from keystone_graph.analysis.risk import Status, status_of
 from keystone_graph.analysis.snapshot import Snapshot
@@ -12,7 +13,7 @@ from keystone_graph.base.results import Data, Named
 from keystone_graph.base.text import count
 from keystone_graph.memory.plans import Plan, PlannedModule, PlanState, Task
 from keystone_graph.memory.review_log import steps_of
-from keystone_graph.plans.handover.standing import (
+from keystone_graph.plans.handover.overview import (
     Load,
     NextStep,
     Omitted,
@@ -23,11 +24,12 @@ from keystone_graph.plans.handover.standing import (
     week_loads,
 )
 from keystone_graph.plans.lost_tasks import covers_today
-from keystone_graph.plans.progress import Leave, Pairing, named_today, progress_of
+from keystone_graph.plans.progress import progress_of
+from keystone_graph.plans.task_progress import Leave, TaskProgress
 from keystone_graph.plans.workload import Workload, workload
 
 
-class Assignment(Pairing):
+class Assignment(TaskProgress):
     reason: str
     away: Leave | None = None
     week: int | None = None
@@ -80,40 +82,43 @@ class PlanDetails(Data):
         return [*(task for module in self.modules for task in module.tasks), *self.other_tasks]
 
 
-def _why_not(load: Workload, person: str, seats: Sequence[Task]) -> str:
-    if any(task.picked for task in seats):
+def _why_not(load: Workload, person: str, takeovers: Sequence[Task]) -> str:
+    if any(task.picked for task in takeovers):
         return "a planner chose otherwise"
     if not load.can_serve(person):
         return "cannot be given tasks"
     if load.room(person) <= 0:
         return f"has {count(load.tasks[person], 'other module')} to learn"
-    return "this spreads the load" if seats else "has no task in it"
+    return "this spreads the load" if takeovers else "has no task in it"
 
 
 def details_of(
     snapshot: Snapshot, plan: Plan, note: str | None = None, *, undoable: bool = False
 ) -> PlanDetails:
     shared = progress_of(snapshot, plan)
-    pairings = {one.task: one for one in shared.tasks}
-    given = [task for task in plan.all_tasks if task.id in pairings]
+    progress = {one.task: one for one in shared.tasks}
+    stored = {task.id: task for task in plan.tasks}
+    given = [stored[id_] for id_ in progress]
 
     def assignment(task: Task) -> Assignment:
         hours = 0 if task.omitted else task.minutes / 60
         when = task.model_dump(include={"reason", "week", "day"})
-        return Assignment(**vars(pairings[task.id]), **when, hours=hours)
+        return Assignment(**vars(progress[task.id]), **when, hours=hours)
 
     proposed = [cover.module for cover in plan.covers if plan.state in ("proposed", "adopted")]
     involved = [one for cover in plan.covers for one in cover.without]
     best = candidates_for(snapshot, proposed, involved, 1) if plan.leavers else {}
     modules, load = [], workload(snapshot, plan)
-    for cover in covers_today(snapshot.org, plan):
+    for cover in covers_today(plan, snapshot.rules):
         tasks = [assignment(task) for task in given if task.module == cover.module]
-        if not plan.tasks_in(cover.module) and cover.reach != "elsewhere":  # or dropped, or erased
+        if (
+            not plan.takeovers_in(cover.module) and cover.reach != "elsewhere"
+        ):  # or dropped, or erased
             reach = "quiet" if any(task.is_received for task in tasks) else "nobody"
             cover = cover.model_copy(update={"reach": reach, "after": cover.before, "lone": False})
-        seats = plan.tasks_in(cover.module)
-        seated = {pairings[task.id].successor.person for task in seats}
-        passed = next((one for one in best.get(cover.module, ()) if one.person not in seated), None)
+        takeovers = plan.takeovers_in(cover.module)
+        taking = {progress[task.id].successor.person for task in takeovers}
+        passed = next((one for one in best.get(cover.module, ()) if one.person not in taking), None)
         is_placed = passed and passed.placed and cover.reach != "elsewhere"
         modules.append(
             ModulePlan(
@@ -122,7 +127,9 @@ def details_of(
                 status_after=status_of(cover.after, [cover.after * cover.lone], snapshot.rules),
                 tasks=tasks,
                 best_placed=passed,
-                why_not_best=_why_not(load, passed.person, seats) if passed and is_placed else None,
+                why_not_best=_why_not(load, passed.person, takeovers)
+                if passed and is_placed
+                else None,
             )
         )
     covered = {cover.module for cover in plan.covers}
@@ -130,7 +137,7 @@ def details_of(
         **plan.model_dump(include=set(PlanDetails.model_fields) - {"area"}),
         area=plan.area and snapshot.directory.follow_area(plan.area),
         plan=plan.id,
-        people=[named_today(snapshot, person) for person in plan.leavers],
+        people=[named(snapshot, person) for person in plan.leavers],
         aim=snapshot.rules.fragile_below,
         modules=modules,
         sent_back=sum(bool(step.objections) for step in steps_of(snapshot.org, plan)),

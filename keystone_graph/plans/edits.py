@@ -10,15 +10,17 @@ from keystone_graph.base.dates import format_date
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.results import Named
 from keystone_graph.base.text import as_kept, count
-from keystone_graph.memory.plan_edits import forget_questions
 from keystone_graph.memory.plans import Plan, PlannedModule, Task
+from keystone_graph.memory.questions import forget_questions
 from keystone_graph.plans.decisions import why_not
-from keystone_graph.plans.handover.layout import Layout, new_task
-from keystone_graph.plans.handover.standing import marked_last_day
+from keystone_graph.plans.handover.layout import Layout
+from keystone_graph.plans.handover.overview import marked_last_day
 from keystone_graph.plans.lost_tasks import without_task
-from keystone_graph.plans.progress import modules_of, progress_of
+from keystone_graph.plans.progress import is_done
 from keystone_graph.plans.review import run as review
 from keystone_graph.plans.review.reviewer import MOST_SUCCESSORS
+from keystone_graph.plans.task_kinds import Custom, kind_of
+from keystone_graph.plans.task_progress import live_module_ids
 from keystone_graph.plans.workload import workload
 
 _TELLING = re.compile(
@@ -40,31 +42,32 @@ def drop_task(context: Context, plan: Plan, task: Task) -> str:
     if task.omitted == "dropped":
         return f"{task.id} was dropped already."
     _require_unfinished(context.snapshot, plan, task, "drop")
-    if task.extra and task.kind != "custom":
-        task.omitted, task.week, task.day = "dropped", None, None
+    if task.is_takeover or kind_of(task).is_typed:
+        plan.tasks.remove(task)
     else:
-        (plan.extras if task.extra else plan.tasks).remove(task)
-    left = plan.tasks_in(task.module)
+        task.omitted, task.week, task.day = "dropped", None, None
+    left = plan.takeovers_in(task.module)
     for at, cover in enumerate(plan.covers):
-        if cover.module == task.module and task.kind == "pairing" and left:
+        if cover.module == task.module and kind_of(task).is_measured and left:
             plan.covers[at] = without_task(cover, left[0], task, context.snapshot.rules)
-    _save(Layout(context, plan), plan)
+    _save(Layout(context, plan))
     return f"Dropped {task.id}. The rest of {plan.id} goes on."
 
 
 def drop_modules(context: Context, plan: Plan, modules: list[Module]) -> str:
     snapshot, ids = context.snapshot, {module.id for module in modules}
     covers = [cover for cover in plan.covers if ids & _today(snapshot, plan, cover)]
-    gone = {cover.module for cover in covers} | (ids & {task.module for task in plan.extras})
+    gone = {cover.module for cover in covers} | (ids & {task.module for task in plan.tasks})
     if not gone:
         raise KeystoneError(f"{plan.id} does not have that module. See: /keystone plans {plan.id}")
     plan.covers = [cover for cover in plan.covers if cover not in covers]
     plan.tasks = [task for task in plan.tasks if task.module not in gone]
-    plan.extras = [task for task in plan.extras if task.module not in gone]
     questions = snapshot.questions.own(plan.id)
-    own = [one.number for one in questions if ids.intersection(modules_of(snapshot, one))]
-    forget_questions(snapshot.org, plan.id, own)
-    _save(Layout(context, plan), plan)
+    own = (
+        question for question in questions if ids.intersection(live_module_ids(snapshot, question))
+    )
+    forget_questions(snapshot.store, own)
+    _save(Layout(context, plan))
     what = min(gone) if len(gone) == 1 else count(len(gone), "module")
     return f"Dropped {what} from {plan.id}. The risk there stays as it is."
 
@@ -75,7 +78,7 @@ def put_back(context: Context, plan: Plan, task: Task) -> str:
         return f"{task.id} is in the plan already."
     layout = Layout(context, plan)
     layout.force(task)
-    _save(layout, plan)
+    _save(layout)
     return f"{task.id} is in week {task.week}."
 
 
@@ -89,46 +92,46 @@ def add_custom(
             "someone is going. Put it another way."
         )
     stored = _stored(snapshot, plan, module) if module else ""
-    is_leaver = person.person in map(snapshot.directory.id_today, plan.leavers)
-    if not is_leaver:
-        _require_able(snapshot, plan, stored, person, seat=False)
+    if person.person not in plan.leavers:
+        _require_able(snapshot, plan, stored, person, is_takeover=False)
     title = as_kept(" ".join(text.split()))
-    for task in plan.extras:
+    for task in plan.tasks:
         if (task.title, task.successor, task.module) == (title, person.person, stored):
             return f"That is {task.id} already."
-    task = new_task(snapshot, plan, "custom", stored, person.person)
+    layout = Layout(context, plan)
+    task = layout.add(Custom(), stored, person.person)
     task.title, task.picked, task.reason = title, True, "chosen by a planner"
-    _save(Layout(context, plan), plan)
+    _save(layout)
     return f"Added {task.id} for {person.name}."
 
 
 def give_module(context: Context, plan: Plan, module: Module, person: Named) -> str:
     snapshot = context.snapshot
     stored = _stored(snapshot, plan, module)
-    _require_able(snapshot, plan, stored, person, seat=True)
-    if len(seats := plan.tasks_in(stored)) >= MOST_SUCCESSORS:
+    _require_able(snapshot, plan, stored, person, is_takeover=True)
+    if len(takeovers := plan.takeovers_in(stored)) >= MOST_SUCCESSORS:
         raise KeystoneError(
-            f"{module.id} has two successors. Replace one: /keystone swap {seats[-1].id} PERSON"
+            f"{module.id} has two successors. Replace one: /keystone swap {takeovers[-1].id} PERSON"
         )
     if not module.total:
         raise KeystoneError(
             f"No history shows who knows {module.id}, so no pairing can be sized. Add a task in "
             f"your own words: /keystone task {plan.id} for PERSON to TEXT"
         )
-    review.seat(snapshot, plan, module, stored, person.person, None)
-    return _seated(context, plan, module.id, person, None)
+    review.add_takeover(snapshot, plan, module, stored, person.person, None)
+    return _taken_over(context, plan, module.id, person, None)
 
 
 def reassign(context: Context, plan: Plan, task: Task, person: Named) -> str:
     snapshot = context.snapshot
     _require_unfinished(snapshot, plan, task, "swap")
-    if not task.extra:
+    if task.is_takeover:
         review.swap(snapshot, plan, task, person.person)
         (module,) = snapshot.directory.follow_module(task.module, task.apart)
-        return _seated(context, plan, module.id, person, task.successor)
+        return _taken_over(context, plan, module.id, person, task.successor)
     task.successor, task.state, task.reason = person.person, "assigned", "chosen by a planner"
     task.picked = True
-    _save(Layout(context, plan), plan)
+    _save(Layout(context, plan))
     return f"{person.name} takes {task.id}."
 
 
@@ -145,10 +148,9 @@ def move(context: Context, plan: Plan, day: date) -> str:
         if plan.state == "proposed":
             raise KeystoneError(f"{sooner}. Change that first: /keystone leaving PERSON DATE")
         note += f" {sooner}, so nothing that needs them is put after it."
-    if plan.state == "proposed" and not plan.edited:
-        people = [snapshot.directory.id_today(one) for one in plan.leavers]
-        if propose(context, people, plan.area and snapshot.directory.follow_area(plan.area), day):
-            return note
+    area = plan.area and snapshot.directory.follow_area(plan.area)
+    if plan.state == "proposed" and not plan.edited and propose(context, plan.leavers, area, day):
+        return note
     for cover in plan.covers:
         cover.aim_on = cover.aim_on and cover.aim_on + (day - plan.due)
     if not (plan.last_day and plan.last_day <= snapshot.today and plan.last_day < plan.due):
@@ -156,42 +158,43 @@ def move(context: Context, plan: Plan, day: date) -> str:
     plan.basis = ""
     layout = Layout(context, plan)
     layout.reschedule(day)
-    _save(layout, plan)
+    _save(layout)
     return note
 
 
-def _seated(context: Context, plan: Plan, module: str, person: Named, former: str | None) -> str:
-    plan = context.records.plan(plan.id)
+def _taken_over(
+    context: Context, plan: Plan, module: str, person: Named, former: str | None
+) -> str:
     layout = Layout(context, plan)
-    layout.follow_seats(module, former)
-    plan.edited = True
-    layout.save()
+    layout.follow_takeover(module, former)
+    _save(layout)
     note, held = f"{person.name} takes {module}.", workload(context.snapshot, plan).tasks
     if held[person.person] > context.snapshot.rules.max_open_tasks:
         note += f" That gives them {held[person.person]} modules to learn, more than a plan would."
     return note
 
 
-def _save(layout: Layout, plan: Plan) -> None:
-    plan.revision, plan.edited = plan.revision + 1, True
+def _save(layout: Layout) -> None:
+    layout.plan.revision += 1
+    layout.plan.edited = True
     layout.save()
 
 
 def _require_unfinished(snapshot: Snapshot, plan: Plan, task: Task, verb: str) -> None:
-    if any(
-        one.task == task.id and one.status == "done" for one in progress_of(snapshot, plan).tasks
-    ):
+    if is_done(snapshot, plan, task):
         raise KeystoneError(f"{task.id} is done, so there is nothing to {verb}.")
 
 
-def _require_able(snapshot: Snapshot, plan: Plan, module: str, who: Named, *, seat: bool) -> None:
-    if reason := why_not(snapshot, plan, module, who.person, seat=seat):
+def _require_able(
+    snapshot: Snapshot, plan: Plan, module: str, who: Named, *, is_takeover: bool
+) -> None:
+    if reason := why_not(snapshot, plan, module, who.person, is_takeover=is_takeover):
         raise KeystoneError(f"{who.name} cannot take it: {reason}. Name someone else.")
 
 
 def _today(snapshot: Snapshot, plan: Plan, cover: PlannedModule) -> set[str]:
-    tasks = [task for task in plan.all_tasks if task.module == cover.module]
-    return {cover.module, *(modules_of(snapshot, tasks[0]) if tasks else ())}
+    tasks = [task for task in plan.tasks if task.module == cover.module]
+    return {cover.module, *(live_module_ids(snapshot, tasks[0]) if tasks else ())}
 
 
 def _stored(snapshot: Snapshot, plan: Plan, module: Module) -> str:

@@ -9,7 +9,7 @@ from keystone_graph.analysis.ranking.candidates import Candidate, candidates_for
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.dates import start_of
 from keystone_graph.base.results import Evidence, Model, Named
-from keystone_graph.plans.progress import MERGED_SINCE
+from keystone_graph.plans.pairing_progress import MERGED_SINCE
 
 LISTED = 8
 CITED = 3

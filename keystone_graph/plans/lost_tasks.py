@@ -1,33 +1,22 @@
 """The forecast for a module that lost one of its two tasks when a successor was erased."""
 
-import json
 from collections import defaultdict
 from collections.abc import Sequence
 
 from keystone_graph.analysis.risk import DIGITS
 from keystone_graph.base.settings import Rules
-from keystone_graph.db.query import Query
-from keystone_graph.memory.org import Org
 from keystone_graph.memory.plans import Plan, PlannedModule
 from keystone_graph.plans.review.forecast import DraftTask, TaskSize, is_lone, planned_prs
 
-LOST_TASKS = Query(
-    "lost_tasks",
-    "The tasks that erasures took from a plan: module, sizes, and the forecasts of that time.",
-    "MATCH (d:Decision {id: $plan}) UNWIND coalesce(d.lost_tasks, []) AS task RETURN task",
-)
 
-
-def covers_today(org: Org, plan: Plan) -> list[PlannedModule]:
+def covers_today(plan: Plan, rules: Rules) -> list[PlannedModule]:
     covers = {cover.module: cover for cover in plan.covers}
-    for row in org.memory.read(LOST_TASKS, plan=plan.id):
-        module, write, review, then = row["task"]
-        cover, left = covers.get(module), plan.tasks_in(module)
+    for lost in plan.lost_tasks:
+        cover, left = covers.get(lost.module), plan.takeovers_in(lost.module)
         # A swap since then has made a forecast of its own.
-        forecasts = {one["module"]: one["after"] for one in json.loads(then)}
-        if cover and (write or review) and len(left) == 1 and forecasts.get(module) == cover.after:
-            lost = DraftTask("(erased)", left[0].mentor, write, review)
-            covers[module] = without_task(cover, left[0], lost, org.rules)
+        if cover and (lost.write or lost.review) and len(left) == 1 and lost.after == cover.after:
+            size = DraftTask("(erased)", left[0].mentor, lost.write, lost.review)
+            covers[lost.module] = without_task(cover, left[0], size, rules)
     return list(covers.values())
 
 

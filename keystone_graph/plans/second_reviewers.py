@@ -13,7 +13,7 @@ from keystone_graph.base.text import count
 from keystone_graph.db.database import Row
 from keystone_graph.db.query import Query
 from keystone_graph.plans.assignment import assign
-from keystone_graph.plans.progress import SharedPlan
+from keystone_graph.plans.task_progress import SharedPlan
 
 MOST_EACH = 3
 CANDIDATES_EACH = 4

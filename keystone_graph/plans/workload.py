@@ -8,7 +8,7 @@ from keystone_graph.access.viewer import UNRESTRICTED
 from keystone_graph.analysis.snapshot import NOT_OURS, Snapshot
 from keystone_graph.memory.plan_store import plans_in
 from keystone_graph.memory.plans import Plan, Task
-from keystone_graph.plans.progress import named_today, progress_of
+from keystone_graph.plans.progress import progress_of
 
 
 @dataclass
@@ -56,11 +56,11 @@ def workload(
     # A task in a repository that the viewer may not see takes up room all the same.
     snapshot = Snapshot(snapshot.org, UNRESTRICTED) if snapshot.repos.hidden else snapshot
     others = [
-        one for one in plans_in(snapshot.org, "adopted") if not amended or one.id != amended.id
+        one for one in plans_in(snapshot.store, "adopted") if not amended or one.id != amended.id
     ]
     for plan in filter(None, [*others, amended]):
         if plan.last_day:
-            load.leaving.update(named_today(snapshot, person).person for person in plan.leavers)
+            load.leaving.update(plan.leavers)
         for pairing in progress_of(snapshot, plan).pairings:
             if pairing.is_open and pairing.task not in freed:
                 load.tasks[pairing.successor.person] += 1

@@ -19,7 +19,8 @@ from keystone_graph.db.query import Query
 from keystone_graph.memory.availability import Absence
 from keystone_graph.memory.plans import Plan
 from keystone_graph.memory.subscriptions import DigestState, Subscription
-from keystone_graph.plans.progress import Pairing, SharedPlan, narrowed, progress_of
+from keystone_graph.plans.progress import progress_of
+from keystone_graph.plans.task_progress import SharedPlan, TaskProgress, narrowed
 from keystone_graph.reports.risk_changes import WEEK, Before, RiskChange, risk_changes_since
 
 MOST_LESSONS = 4
@@ -165,7 +166,7 @@ def _opened(snapshot: Snapshot, subscription: Subscription | None) -> int:
     return subscription.last_posted or min(subscription.started, now - WEEK)
 
 
-def _state(pairing: Pairing) -> str:
+def _state(pairing: TaskProgress) -> str:
     """Changes whenever there is something new to say of a task."""
     facts = (pairing.status, pairing.answer, pairing.overdue, pairing.is_open)
     answers = (pairing.questions.answered, pairing.questions.confirmed) if pairing.questions else ()
@@ -195,7 +196,7 @@ def _flagged(
 
 
 def _lessons(
-    snapshot: Snapshot, since: int, pairings: Sequence[Pairing], risky: Sequence[str]
+    snapshot: Snapshot, since: int, pairings: Sequence[TaskProgress], risky: Sequence[str]
 ) -> list[Lesson]:
     """In the modules that someone is learning, then in those that few people know."""
     learners: dict[str, dict[str, str]] = {}

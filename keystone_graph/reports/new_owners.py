@@ -65,8 +65,8 @@ def fill_vacancies(
     all_lines = len(lines) + sum(not one.taken_off for one in vacancies)
     most = max(snapshot.rules.max_open_tasks, math.ceil(all_lines / max(able, 1)))
     load = Counter(person for own in (*lines, *chosen.values()) for person in own)
-    for seat in range(NEW_OWNERS):  # any first owner goes before any second
-        wanting = [one for one in placed if len(chosen[one]) == seat]
+    for place in range(NEW_OWNERS):  # any first owner goes before any second
+        wanting = [one for one in placed if len(chosen[one]) == place]
         for start in range(0, len(wanting), AT_ONCE):
             options = {
                 one: [person for person in placed[one] if person not in chosen[one]]

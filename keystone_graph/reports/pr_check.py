@@ -19,8 +19,8 @@ from keystone_graph.base.paths import folder_of, module_id
 from keystone_graph.base.results import Model, Named
 from keystone_graph.base.text import printable
 from keystone_graph.plans.handover.written import Written
-from keystone_graph.plans.progress import SharedPlan
 from keystone_graph.plans.second_reviewers import Learner, learners_for, nearest_members
+from keystone_graph.plans.task_progress import SharedPlan
 
 MOST_FINDINGS = 3
 LISTED_FILES = 10

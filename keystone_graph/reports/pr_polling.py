@@ -24,7 +24,7 @@ from keystone_graph.ingest.builder.bots import is_bot
 from keystone_graph.ingest.git.excluded_paths import ExcludedPaths
 from keystone_graph.ingest.git.message import Signature
 from keystone_graph.ingest.repos.cache import load_repo_cache
-from keystone_graph.memory.nudges import Nudge, forget_nudges, nudges, store_nudge
+from keystone_graph.memory.nudges import NUDGES, Nudge, forget_nudges, nudges
 from keystone_graph.memory.org import Org
 from keystone_graph.reports.branch_check import person_of
 from keystone_graph.reports.pr_check import Checker, Finding, Proposal
@@ -132,15 +132,15 @@ class _Round:
         nudge.named, nudge.named_at = nudge.named + new, nudge.named_at + [self._now] * len(new)
         nudge.seen = self._now
         nudge.direct = FINDINGS.dump_json(findings).decode() if notify == "dm" else None
-        store_nudge(self._org, nudge)  # first, so that the cap counts what a crash cuts short
+        self._org.store.put(NUDGES, nudge)  # first, so that the cap counts what a crash cuts short
         if notify != "dm" and (text := comment_text(directory, findings)) != nudge.said:
             nudge.comment, nudge.said = github.comment(pull, nudge.comment, text), text
-            store_nudge(self._org, nudge)
+            self._org.store.put(NUDGES, nudge)
         for login in (directory.people[one].login for one in named if notify == "review"):
             if login and login not in nudge.requested:  # once, so that taking it off holds
                 github.request_review(pull, login)
                 nudge.requested.append(login)
-                store_nudge(self._org, nudge)
+                self._org.store.put(NUDGES, nudge)
 
     def _asking(self, repo: Repo, nudge: Nudge) -> Callable[[str], bool]:
         has_room, notify = self._cap.may_name(self._now), self._settings.notify

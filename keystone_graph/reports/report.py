@@ -14,7 +14,8 @@ from keystone_graph.base.dates import end_of, start_of
 from keystone_graph.base.results import Data, Model
 from keystone_graph.memory.plan_store import plans_in
 from keystone_graph.memory.questions import questions_of
-from keystone_graph.plans.progress import narrowed, progress_of
+from keystone_graph.plans.progress import progress_of
+from keystone_graph.plans.task_progress import narrowed
 from keystone_graph.reports.fix_first import Fix, fix_first
 from keystone_graph.reports.goals import GoalStanding, current_goals
 from keystone_graph.reports.risk_changes import risk_changes_since
@@ -141,11 +142,11 @@ def _achieved(snapshot: Snapshot, scope: Scope, since: date) -> Achieved:
 
     def is_hidden(people: Sequence[str]) -> bool:
         """In one team or repository, even a count could point to someone who is still here."""
-        found = filter(None, map(directory.follow_person, people))
-        return bool(scope.name) and any(snapshot.is_active(one.id) for one in found)
+        found = directory.people.keys() & people
+        return bool(scope.name) and any(map(snapshot.is_active, found))
 
     worked: dict[date, set[str]] = defaultdict(set)
-    for plan in plans_in(snapshot.org, "adopted", "closed"):
+    for plan in plans_in(snapshot.store, "adopted", "closed"):
         if is_hidden(plan.leavers) or (plan.state == "closed" and plan.due < since):
             continue
         for one in narrowed(progress_of(snapshot, plan), scope=scope).pairings:
@@ -174,7 +175,7 @@ def _achieved(snapshot: Snapshot, scope: Scope, since: date) -> Achieved:
         and (one.answered_at or 0) >= start_of(since)
         and directory.follow_area(one.module) in scope
         and not is_hidden([one.holder])
-        for one in questions_of(snapshot.org)
+        for one in questions_of(snapshot.store)
     )
     return achieved
 

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 
 from keystone_graph.db.database import Graph
 from keystone_graph.db.scratch import scratch_graph
-from keystone_graph.memory.migrations import migrate
+from keystone_graph.memory.migrations.run import migrate
 from keystone_graph.memory.org import Org
 
 
@@ -35,9 +35,7 @@ def scratch_org(like: Org, memory: Graph | None = None) -> Iterator[ScratchOrg]:
         scratch_graph(like.facts) as graph,
         scratch_graph(like.facts) as blank,
     ):
-        if memory is None:
-            migrate(blank, "A scratch graph")
-        yield ScratchOrg(
+        org = ScratchOrg(
             f"{like.name}+scratch",
             like.database,
             Path(home),
@@ -46,3 +44,6 @@ def scratch_org(like: Org, memory: Graph | None = None) -> Iterator[ScratchOrg]:
             graph=graph,
             remembered=memory or blank,
         )
+        if memory is None:
+            migrate(org, blank, "A scratch graph")
+        yield org

@@ -1,6 +1,5 @@
 """What a holder does with a question, and what its receiver does with the answer."""
 
-from collections.abc import Mapping
 from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
@@ -8,13 +7,12 @@ from pydantic import Field
 from keystone_graph.access.questions import hints_at_leaving, is_shared
 from keystone_graph.analysis.context import Context
 from keystone_graph.base.errors import KeystoneError, Refused
-from keystone_graph.base.results import Call, Data, Done, Outcome
+from keystone_graph.base.results import Data, Done, Outcome
 from keystone_graph.memory.questions import Question, change_question
-from keystone_graph.memory.undo import drop_changes
 from keystone_graph.plans.interview import answering
-from keystone_graph.plans.interview.asking import check_can_be_asked, is_stopped, put_question
+from keystone_graph.plans.interview.asking import check_can_be_asked, is_stopped
 from keystone_graph.plans.interview.listing import ShownQuestion, shown
-from keystone_graph.tools.ask_holder import QuestionText, keep_put_for_undo
+from keystone_graph.tools.ask_holder import QuestionText, put_undoably
 from keystone_graph.tools.catalog.declaration import (
     Args,
     Form,
@@ -23,14 +21,12 @@ from keystone_graph.tools.catalog.declaration import (
     Use,
     tool,
 )
-from keystone_graph.tools.undo import keep_for_undo
+from keystone_graph.tools.undo import undoable
 
 Seen = Annotated[str | None, Field(description="From a button. It changes when the answer does.")]
 SlackMessage = Annotated[
     str | None, Field(description="The reply in Slack that holds this part of the answer.")
 ]
-
-Step = tuple[str, Mapping[str, object]]  # a tool, and its arguments besides the question
 
 _CHOSEN = {
     ("approved", True): "may go into the repository's docs, with your name",
@@ -62,26 +58,16 @@ class AnswerKept(Data):
 @tool("answer {question} {text}", use=Use.DECISION, job=Job.PLANS)
 def answer_question(context: Context, args: AnswerArgs) -> AnswerKept:
     """Answers a question that was put to you, or replaces your answer."""
-    before = answering.own_question(context, args.question)
-    question = answering.keep_answer(context, before, args.text, args.message)
-    if question.answer != before.answer:
-        deed, steps = _way_back(before, args.message)
-        _undo(context, question, deed, *steps)
+    with undoable(context) as change:
+        before = answering.own_question(context, args.question)
+        question = answering.keep_answer(context, before, args.text, args.message)
+        parts = answering.parts_of(before)
+        deed = "given a further reply" if args.message else "answered anew"
+        if args.message in parts:  # undoing it would take a copy of words that their writer removed
+            deed, change.edits = "edited", None
+        if question.answer != before.answer:
+            change.summary = f"{question.id} is {deed if parts else 'answered'}."
     return AnswerKept(question=shown(context, [question])[0], is_new=not before.answer)
-
-
-def _way_back(before: Question, message: str | None) -> tuple[str, list[Step]]:
-    """What an answer did, and the steps that take back just that."""
-    parts = answering.parts_of(before)
-    if not parts:
-        reopen = [("skip_question", {"skipped": False})] * (before.state == "open")
-        return "answered", [("withdraw_answer", {"message": message}), *reopen]
-    if message in parts:  # undoing it would take a copy of words that their writer wanted gone
-        return "edited", []
-    if message:
-        return "given a further reply", [("withdraw_answer", {"message": message})]
-    again = [("answer_question", {"text": text, "message": key}) for key, text in parts.items()]
-    return "answered anew", [("withdraw_answer", {}), *again]
 
 
 class WithdrawArgs(QuestionArgs):
@@ -95,10 +81,8 @@ def withdraw_answer(context: Context, args: WithdrawArgs) -> Done:
     """Deletes your answer, and all that a model made of it. The question counts as skipped."""
     before = answering.own_question(context, args.question)
     answering.check_answered(before)
-    question = answering.take_back(context, before, args.message)
-    if not context.undoing:  # no copy may outlast what is deleted
-        drop_changes(context.org, _subject(question), args.message or "" if question.answer else "")
-    _undo(context, question, "withdrawn")
+    with undoable(context, f"{before.id} is withdrawn.", final=True):
+        question = answering.withdraw(context, before, args.message)
     what = "That part of the answer" if question.answer else "The answer"
     pull = f" It is still in this pull request: {before.pull}" if before.pull else ""
     return Done(message=f"{what} to {question.id} is deleted.{pull}")
@@ -120,9 +104,9 @@ def skip_question(context: Context, args: SkipArgs) -> Done:
         _check_unanswered(present)
         return {"state": "skipped" if args.skipped else "open"}
 
-    change_question(context.org, question, decide)
     state = "skipped" if args.skipped else "open again"
-    _undo(context, question, state, ("skip_question", {"skipped": not args.skipped}))
+    with undoable(context, f"{question.id} is {state}."):
+        change_question(context.store, question, decide)
     return Done(message=f"{question.id} is {state}.", undoable=True)
 
 
@@ -136,7 +120,7 @@ def pass_question(context: Context, args: PassArgs) -> Done:
     """Passes a question that was put to you on to someone who knows better."""
     question, person = answering.own_question(context, args.question), context.person(args.person)
     check_can_be_asked(context, person.id)
-    if person.id == context.directory.id_today(question.holder):
+    if person.id == question.holder:
         raise KeystoneError(f"{question.id} is with {person.name} already. Name someone else.")
     if hints_at_leaving(question):
         raise Refused(f"{question.id} speaks of someone leaving, so it stays with you. Skip it.")
@@ -147,8 +131,8 @@ def pass_question(context: Context, args: PassArgs) -> Done:
         passed = {"holder": person.id, "passed_by": present.holder, "round": present.round + 1}
         return passed | {"state": "open", "kept": False, "restricted": False}
 
-    change_question(context.org, question, decide)
-    _undo(context, question, "passed on")
+    with undoable(context, f"{question.id} is passed on.", final=True):
+        change_question(context.store, question, decide)
     return Done(message=f"{question.id} goes to {person.name}.")
 
 
@@ -186,11 +170,8 @@ def choose_for_answer(context: Context, args: ChooseArgs) -> Done:
             raise Refused(f"It is restricted. Lift that first: /keystone restrict {present.id} no")
         return {args.choice: args.yes}
 
-    change_question(context.org, before, decide)
-    back = {"choice": args.choice, "yes": getattr(before, args.choice)}
-    _undo(
-        context, before, f"{'' if args.yes else 'not '}{args.choice}", ("choose_for_answer", back)
-    )
+    with undoable(context, f"{before.id} is {'' if args.yes else 'not '}{args.choice}."):
+        change_question(context.store, before, decide)
     message = f"Your answer to {before.id} {_CHOSEN[args.choice, args.yes]}."
     return Done(message=message, undoable=True)
 
@@ -210,10 +191,9 @@ def confirm_answer(context: Context, args: ConfirmArgs) -> Done:
         answering.check_answered(present, args.seen)
         return {"state": "confirmed" if args.confirmed else "answered"}
 
-    change_question(context.org, question, decide)
     state = "confirmed" if args.confirmed else "not confirmed"
-    back = {"confirmed": question.state == "confirmed"}
-    _undo(context, question, state, ("confirm_answer", back))
+    with undoable(context, f"{question.id} is {state}."):
+        change_question(context.store, question, decide)
     return Done(message=f"The answer to {question.id} is {state}.", undoable=True)
 
 
@@ -226,13 +206,12 @@ def ask_follow_up(context: Context, args: FollowUpArgs) -> Done:
     """Asks the writer of an answer what it left unclear."""
     first = _received(context, args.question)
     answering.check_answered(first)
-    holder = context.directory.id_today(first.holder)
+    holder = first.holder
     check_can_be_asked(context, holder)
     is_direct = first.origin == "asker"
     question = first.follow_up(args.text, "asker" if is_direct else "follow_up")
     question.stopped = not is_direct and is_stopped(context, first)
-    question = put_question(context, question)
-    keep_put_for_undo(context, question)
+    question = put_undoably(context, question)
     is_going = question.started_by and not question.stopped
     when = "next" if is_going else "once a planner starts the interview"
     name = context.directory.name_of(holder)
@@ -254,13 +233,3 @@ def _check_unanswered(question: Question) -> None:
         raise KeystoneError(
             f"{question.id} is answered. Its writer can first: /keystone withdraw {question.id}"
         )
-
-
-def _undo(context: Context, question: Question, deed: str, *back: Step) -> None:
-    calls = [Call(tool=name, args={"question": question.id, **args}) for name, args in back]
-    people = [*filter(None, [question.holder, context.caller.person])]
-    keep_for_undo(context, f"{question.id} is {deed}.", _subject(question), *calls, people=people)
-
-
-def _subject(question: Question) -> str:
-    return f"question {question.id}"

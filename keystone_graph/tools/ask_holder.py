@@ -7,11 +7,11 @@ from pydantic import Field
 from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.files import files_meant
 from keystone_graph.base.errors import KeystoneError
-from keystone_graph.base.results import Call, Done, Nothing
+from keystone_graph.base.results import Done, Nothing
 from keystone_graph.memory.questions import Question
 from keystone_graph.plans.interview.asking import best_holders, check_can_be_asked, put_question
 from keystone_graph.tools.catalog.declaration import Args, Job, Slot, Use, tool
-from keystone_graph.tools.undo import keep_for_undo
+from keystone_graph.tools.undo import undoable
 
 QuestionText = Annotated[
     str, Slot.TEXT, Field(min_length=1, max_length=1000, description="The question.")
@@ -54,17 +54,17 @@ def ask_holder(context: Context, args: AskHolderArgs) -> Done | Nothing:
         origin="asker",
         started_by=context.caller.id,
     )
-    question, name = put_question(context, question), context.directory.name_of(holder)
+    question, name = put_undoably(context, question), context.directory.name_of(holder)
     if question.answer:
         return Done(message=f"{name} has answered that. Read it: /keystone questions {question.id}")
-    keep_put_for_undo(context, question)
     return Done(
         message=f"I will put that to {name} by DM, in their working hours, and tell you of the "
         f"reply. It is question {question.id}."
     )
 
 
-def keep_put_for_undo(context: Context, question: Question) -> None:
-    drop = Call(tool="skip_question", args={"question": question.id})
-    people = [*filter(None, [question.holder, context.caller.person])]
-    keep_for_undo(context, f"{question.id} is put.", f"question {question.id}", drop, people=people)
+def put_undoably(context: Context, question: Question) -> Question:
+    with undoable(context) as change:
+        question = put_question(context, question)
+        change.summary = "" if question.answer else f"{question.id} is put."
+    return question

@@ -90,7 +90,7 @@ def set_audience(context: Context, args: AudienceArgs) -> Done:
         group: [repo for repo in wanted if wanted[repo] == group] for group in wanted.values()
     }
     message = " ".join(_sentence(repos, readers) for readers, repos in groups.items())
-    return change_marks(context, message, replaced, marks)
+    return change_marks(context, message, replaced, marks, Role.ADMIN)
 
 
 def _words(text: str) -> list[str]:

@@ -10,12 +10,13 @@ from keystone_graph.analysis.knowledge import named
 from keystone_graph.base.callers import Role
 from keystone_graph.base.dates import format_date, parse_date, parse_first_day
 from keystone_graph.base.errors import KeystoneError
-from keystone_graph.base.results import Call, Data, Model, Named
+from keystone_graph.base.results import Data, Model, Named
 from keystone_graph.memory.availability import Absence, set_absence
 from keystone_graph.plans.leave import CoverWhileAway, HandBack, cover_for, hand_back
-from keystone_graph.plans.progress import narrowed, progress_of
+from keystone_graph.plans.progress import progress_of
+from keystone_graph.plans.task_progress import narrowed
 from keystone_graph.tools.catalog.declaration import Args, Form, Job, Slot, Use, tool
-from keystone_graph.tools.undo import keep_for_undo
+from keystone_graph.tools.undo import undoable
 
 Availability = Literal["leaving", "away", "gone", "back"]
 
@@ -69,7 +70,7 @@ def set_availability(context: Context, args: AvailabilityArgs) -> Marked:
     day = parse_date(args.day, start or snapshot.today, past=state == "gone") if args.day else None
     if day and start and day < start:
         raise KeystoneError("The last day away is before the first. Give them in order.")
-    if day and state == "away" and day < snapshot.today and not context.undoing:
+    if day and state == "away" and day < snapshot.today:
         raise KeystoneError(
             f"{format_date(day)} has passed. Give their last day away, or use back."
         )
@@ -79,14 +80,11 @@ def set_availability(context: Context, args: AvailabilityArgs) -> Marked:
     elif state == "gone":
         day = snapshot.absences[person].day if person in snapshot.gone else snapshot.today
     start = (start or snapshot.today) if state == "away" else None
-    names = snapshot.directory.own_names(snapshot.directory.people[person])
-    before = next(
-        (one for id_, one in context.records.marked_absences().items() if id_ in names), None
-    )
-    absence = None if state == "back" else Absence(state, day, start, context.caller.id)
-    set_absence(context.org, names, absence)
-    summary = f"{snapshot.directory.name_of(person)} is marked as {state}."
-    keep_for_undo(context, summary, f"absence {person}", _as_call(person, before), people=[person])
+    with undoable(context, f"{snapshot.directory.name_of(person)} is marked as {state}.") as change:
+        change.people = [person]
+        before = context.records.marked_absences().get(person)
+        absence = None if state == "back" else Absence(person, state, day, start, context.caller.id)
+        set_absence(context.store, person, absence)
     was_away_since = before.start if before and state == "back" else None
     held = [
         pairing.task
@@ -106,14 +104,6 @@ def set_availability(context: Context, args: AvailabilityArgs) -> Marked:
             PlanToMove(plan=plan.id, due=plan.due)
             for plan in context.records.plans("proposed", "adopted")
             if state == "leaving" and day not in (None, plan.due)
-            if person in map(snapshot.directory.id_today, plan.leavers)
+            if person in plan.leavers
         ],
-    )
-
-
-def _as_call(person: str, absence: Absence | None) -> Call:
-    args = {"person": person, "state": absence.state if absence else "back"}
-    dates = {"day": absence.day, "start": absence.start} if absence else {}
-    return Call(
-        tool="set_availability", args=args | {name: str(day) for name, day in dates.items() if day}
     )

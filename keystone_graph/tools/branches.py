@@ -33,6 +33,6 @@ def set_branch(context: Context, args: BranchArgs) -> Done:
     earlier = snapshot.branch_marks(name)
     if branch == repo.branch:
         mark = Mark("branch", name, branch, text=repo.busier_branch or "")
-        return change_marks(context, f"{name} stays on {branch}.", earlier, [mark])
+        return change_marks(context, f"{name} stays on {branch}.", earlier, [mark], Role.ADMIN)
     message = f"The next sync reads {name} from {branch}."
-    return change_marks(context, message, earlier, [Mark("branch", name, branch)])
+    return change_marks(context, message, earlier, [Mark("branch", name, branch)], Role.ADMIN)

@@ -7,23 +7,14 @@ from keystone_graph.analysis.context import Context
 from keystone_graph.base.dates import day_of, format_date, parse_date, start_of
 from keystone_graph.base.errors import KeystoneError, Refused
 from keystone_graph.base.results import Data
-from keystone_graph.db.query import Query
 from keystone_graph.memory.plan_store import PLAN_ID, no_such
-from keystone_graph.plans.progress import SharedPlan, narrowed
-from keystone_graph.plans.visibility import shown_to, visible_plans
+from keystone_graph.memory.subscriptions import subscriptions
+from keystone_graph.plans.progress import shown_to, visible_plans
+from keystone_graph.plans.task_progress import SharedPlan, narrowed
 from keystone_graph.reports.risk_changes import RiskChange, risk_changes_since
 from keystone_graph.tools.catalog.declaration import Args, Job, RepoFilter, Slot, tool
 
 USUAL_DAYS = 7
-
-LAST_DIGEST = Query(
-    "last_digest",
-    "When a digest was last posted: in this channel if it has one, else anywhere.",
-    """
-    MATCH (s:Subscription) WHERE s.last_posted > 0
-    RETURN s.last_posted AS at ORDER BY s.to = $here DESC, at DESC LIMIT 1
-    """,
-)
 
 
 class ChangesArgs(Args):
@@ -78,9 +69,10 @@ def _moment(context: Context, text: str | None) -> float:
     """What comes after it counts, so a day's is the second before that day."""
     today = context.snapshot.today
     if text is None or text.lower().split()[-1:] in ([], ["digest"]):
-        posted = context.org.memory.read(LAST_DIGEST, here=context.channel or context.caller.id)
-        if posted and day_of(posted[0]["at"]) <= today:
-            return float(posted[0]["at"])
+        posted = {to: one.last_posted or 0 for to, one in subscriptions(context.org).items()}
+        last = posted.get(context.channel or context.caller.id) or max(posted.values(), default=0)
+        if last and day_of(last) <= today:
+            return float(last)
         return start_of(today - timedelta(USUAL_DAYS)) - 1
     day = parse_date(text, today, past=True)
     if day > today:

@@ -5,7 +5,7 @@ from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.results import Data, Nothing
 from keystone_graph.db.database import Row
 from keystone_graph.db.query import Query
-from keystone_graph.plans.visibility import visible_plans
+from keystone_graph.plans.progress import visible_plans
 from keystone_graph.reports.pr_check import Checker, Finding, Proposal
 from keystone_graph.reports.pr_reading import add_reading
 from keystone_graph.tools.catalog.declaration import Args, Job, tool

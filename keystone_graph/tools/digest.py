@@ -10,7 +10,7 @@ from keystone_graph.analysis.scope import find_scope
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.callers import Role
 from keystone_graph.base.errors import KeystoneError, Refused
-from keystone_graph.base.results import Call, Data, Done, Model
+from keystone_graph.base.results import Data, Done, Model
 from keystone_graph.base.slack_ids import CHANNEL, USER, id_in
 from keystone_graph.memory.deliveries import deliveries
 from keystone_graph.memory.digest_schedule import Schedule, zone_named
@@ -26,7 +26,7 @@ from keystone_graph.reports.digest import Digest, compose
 from keystone_graph.reports.goals import GoalStanding, current_goals
 from keystone_graph.reports.report import Report, compose_report
 from keystone_graph.tools.catalog.declaration import Args, RepoFilter, Slot, Use, tool
-from keystone_graph.tools.undo import keep_for_undo
+from keystone_graph.tools.undo import undoable
 
 
 class PlaceArgs(Args):
@@ -119,14 +119,8 @@ def subscribe_digest(context: Context, args: SubscribeArgs) -> DigestStatus:
         everything = args.repo.lower() == "all" and "all" not in context.directory.repos
         readers = Snapshot(org, context.viewer.as_posted_to(to))
         changes["repo"] = None if everything else find_scope(readers, args.repo).name
-    _ = context.snapshot  # there is nothing to subscribe to before the first sync
-    back = (
-        _as_call(before)
-        if to in subscriptions(org)
-        else Call(tool="stop_digest", args={"channel": to})
-    )
-    subscribe(org, before.model_copy(update=changes))
-    keep_for_undo(context, "The digest is subscribed.", f"digest {to}", back)
+    with undoable(context, "The digest is subscribed."):
+        subscribe(org, before.model_copy(update=changes))
     return _status(context, to, changed=True)
 
 
@@ -140,27 +134,22 @@ def subscribe_digest(context: Context, args: SubscribeArgs) -> DigestStatus:
 def stop_digest(context: Context, args: PlaceArgs) -> Done:
     """End the digest here, with the progress of the plans that report here."""
     org, to = context.org, _named_place(context, args.channel)
-    plans = plans_in(org, "adopted")
+    plans = plans_in(context.store, "adopted")
     subscribe_plans(org, plans)  # or one adopted just now would start it again
     subscription = subscriptions(org).get(to)
-    if subscription and end_subscription(org, subscription, plans):
-        keep_for_undo(context, "The digest is stopped.", f"digest {to}", _as_call(subscription))
+    with undoable(context) as change:
+        if subscription and end_subscription(org, subscription, plans):
+            change.summary = "The digest is stopped."
+    if change.summary:
         return Done(
             message="The digest is stopped. Start it again with: /keystone digest subscribe"
         )
     return Done(message="No digest goes there, so there is nothing to stop.")
 
 
-def _as_call(subscription: Subscription) -> Call:
-    at = subscription.schedule
-    when = f"{at.day} {at.hour}:{at.minute:02} {at.timezone} {at.report}"
-    args = {"channel": subscription.to, "when": when, "repo": subscription.repo or "all"}
-    return Call(tool="subscribe_digest", args=args)
-
-
 def _status(context: Context, to: str | None, changed: bool = False) -> DigestStatus:
     org = context.org
-    queue, sees_all = deliveries(org), to is None and context.viewer.is_planner
+    queue, sees_all = deliveries(org.store), to is None and context.viewer.is_planner
     running = [
         Subscribed(
             subscription=one,
@@ -190,7 +179,7 @@ def _place(context: Context, named: str | None) -> str | None:
             "Name the channel by its id, such as C0123456789 (it is under the channel's details), "
             "or ask in the channel itself."
         )
-    if not (context.viewer.may_name_place(place) or context.undoing):
+    if not context.viewer.may_name_place(place):
         raise Refused("Ask in that channel itself. Only an admin can name another.")
     if place != here and not context.viewer.is_private:
         raise Refused("Another place's digest is shown to you alone. Ask with: /keystone digest")

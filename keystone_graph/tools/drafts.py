@@ -13,12 +13,12 @@ from keystone_graph.base.results import Data, Nothing
 from keystone_graph.base.text import count
 from keystone_graph.connectors.codeowners.patch import add_owners
 from keystone_graph.db.lease import Lease
-from keystone_graph.memory.opened_drafts import open_once
+from keystone_graph.memory.plan_store import open_once
 from keystone_graph.memory.plans import Plan
 from keystone_graph.plans.drafts.prepare import IssueDraft, RepoDrafts, prepare
 from keystone_graph.plans.drafts.tickets import TrackerDrafts, prepare_tickets
 from keystone_graph.tools.catalog.declaration import Args, Job, Slot, Use, tool
-from keystone_graph.tools.undo import keep_for_undo
+from keystone_graph.tools.undo import record_final
 
 WAIT_SECONDS = 20
 
@@ -98,7 +98,7 @@ def open_drafts(context: Context, args: OpenArgs) -> Opened:
         failures = _open(context, plan, drafts)
         if len(drafts.unopened) < waiting:
             summary = f"The drafts of {plan.id} were opened in {drafts.github}. Close them there."
-            keep_for_undo(context, summary, f"drafts {plan.id}", people=plan.leavers)
+            record_final(context, summary, plan.leavers)
     return Opened(plan=plan.id, drafts=drafts, failures=failures)
 
 
@@ -131,7 +131,7 @@ def open_tickets(context: Context, args: TicketArgs) -> OpenedTickets:
                 break
         if any(one.url for one in waiting):
             summary = f"The tasks of {plan.id} were opened in {place.name}. Close them there."
-            keep_for_undo(context, summary, f"drafts {plan.id}", people=plan.leavers)
+            record_final(context, summary, plan.leavers)
     return OpenedTickets(plan=plan.id, drafts=drafts, failure=failure)
 
 

@@ -18,10 +18,10 @@ from keystone_graph.base.paths import module_id
 from keystone_graph.base.results import Data, Done, Named, Outcome
 from keystone_graph.base.text import without_secrets
 from keystone_graph.base.words import stems_in
-from keystone_graph.memory.threads import FORGET_THREAD
+from keystone_graph.memory.notes import delete_thread
 from keystone_graph.plans.interview.asking import best_holders
 from keystone_graph.tools.catalog.declaration import Args, Job, Slot, Use, tool
-from keystone_graph.tools.undo import keep_for_undo
+from keystone_graph.tools.undo import undoable
 
 PEOPLE_TO_ASK = 2
 
@@ -122,13 +122,10 @@ class ForgetThreadArgs(Args):
 @tool("forget-thread {thread}", use=Use.DECISION, confirm="Delete Keystone's copy of this thread?")
 def forget_thread(context: Context, args: ForgetThreadArgs) -> Done:
     """Deletes Keystone's copy of a Slack thread that you kept or wrote in."""
-    caller, thread = context.caller, args.thread.lower()
-    planner = context.viewer.is_planner
-    if not context.org.memory.write(
-        FORGET_THREAD, thread=thread, caller=caller.id, planner=planner
-    ):
-        raise KeystoneError(
-            f"You have no kept thread {thread[:20]}. Its id is on the card of `why`."
-        )
-    keep_for_undo(context, f"Thread {thread} is forgotten.", f"thread {thread}")
+    thread = args.thread.lower()
+    with undoable(context, f"Thread {thread} is forgotten.", final=True):
+        if not delete_thread(context.org, thread, context.viewer.may_act_for_user):
+            raise KeystoneError(
+                f"You have no kept thread {thread[:20]}. Its id is on the card of `why`."
+            )
     return Done(message="The thread is forgotten. It stays in Slack.")

@@ -20,7 +20,7 @@ from keystone_graph.tools.interview import (
     questions_about,
     questions_on,
 )
-from keystone_graph.tools.undo import keep_for_undo
+from keystone_graph.tools.undo import record_final, undoable
 
 
 class Exported(Data):
@@ -45,11 +45,7 @@ def export_plan(context: Context, args: SubjectArgs) -> Exported | Nothing:
     export, subject = _export(context, args)
     if not any(one.answer for one in export.questions):
         return Nothing(reason=_why_nothing(context, subject, is_plan=bool(export.plan)))
-    writers = dict.fromkeys(
-        context.directory.id_today(one.holder)
-        for one in export.unapproved
-        if not one.approval_asked
-    )
+    writers = dict.fromkeys(one.holder for one in export.unapproved if not one.approval_asked)
     return Exported(
         plan=export.plan.id if export.plan else None,
         subject=subject,
@@ -78,14 +74,16 @@ def ask_for_approval(context: Context, args: SubjectArgs) -> Done | Nothing:
     unasked = [
         one
         for one in export.unapproved
-        if not one.approval_asked and can_be_asked(context, context.directory.id_today(one.holder))
+        if not one.approval_asked and can_be_asked(context, one.holder)
     ]
     if not unasked:
         return Nothing(reason="Nobody is left to ask: they have approved, were asked, or are gone.")
     asked = {"approval_asked": int(context.org.clock())}
-    for one in unasked:
-        change_question(context.org, one, lambda now: {} if now.approval_asked else asked)
-    keep_for_undo(context, f"The writers on {subject} are asked.", f"export {subject}")
+    with undoable(context, f"The writers on {subject} are asked.", final=True):
+        for question in unasked:
+            change_question(
+                context.store, question, lambda now: {} if now.approval_asked else asked
+            )
     return Done(message=f"I will ask for approval of {count(len(unasked), 'answer')} by DM.")
 
 
@@ -122,7 +120,7 @@ def open_export(context: Context, args: OpenExportArgs) -> ExportOpened | Nothin
                 f"Look at them again: /keystone export {subject}"
             )
         url = export.open(repo)
-    keep_for_undo(context, f"A docs pull request is open in {repo}.", f"export {subject}")
+    record_final(context, f"A docs pull request is open in {repo}.")
     return ExportOpened(repo=repo, url=url, answers=pull.ready)
 
 

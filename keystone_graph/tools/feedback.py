@@ -11,10 +11,10 @@ from keystone_graph.base.results import Call, Data, Done, Nothing, Outcome
 from keystone_graph.base.text import sanitize
 from keystone_graph.db.keys import Keys
 from keystone_graph.memory import feedback
-from keystone_graph.memory.feedback import Correction
+from keystone_graph.memory.feedback import Correction, StoredCorrection
 from keystone_graph.tools.catalog.calls import catalog
 from keystone_graph.tools.catalog.declaration import Args, Slot, Use, tool
-from keystone_graph.tools.undo import keep_for_undo
+from keystone_graph.tools.undo import undoable
 
 MISS_SECONDS = 600
 
@@ -42,7 +42,7 @@ def rate_answer(context: Context, args: RateArgs) -> Rated:
     """Rates an answer to your own question. To take that back, press the other button."""
     if args.asker != context.caller.id:
         raise Refused("Only whoever asked can rate an answer. Ask it yourself to rate it.")
-    feedback.rate(context.org, args.answer, args.source, args.good)
+    context.org.store.put(feedback.RATINGS, feedback.Rating(args.answer, args.source, args.good))
     keys, awaits = Keys(context.org.database), bool(args.text) and not args.good
     if awaits:
         keys.put(_miss_key(context), args.text, MISS_SECONDS)
@@ -84,11 +84,11 @@ def keep_correction(context: Context, args: KeepCorrectionArgs) -> Done:
     names = [one for value in values for one in (value if isinstance(value, list) else [value])]
     people = [one.id for name in names for one in match_people(context.directory, str(name))]
     people += filter(None, [context.caller.person])
-    id_ = feedback.add_correction(
-        context.org, context.caller.id, sanitize(args.text), args.calls, people
-    )
-    back = Call(tool="delete_correction", args={"correction": id_})
-    keep_for_undo(context, f"Correction {id_} is kept.", f"correction {id_}", back)
+    with undoable(context) as change:
+        id_ = feedback.add_correction(
+            context.org, context.caller.id, sanitize(args.text), args.calls, people
+        )
+        change.summary = f"Correction {id_} is kept."
     return Done(message=f"Kept as {id_}. See yours with: /keystone corrections", undoable=True)
 
 
@@ -101,7 +101,7 @@ class Corrections(Data):
 def list_corrections(context: Context, args: Args) -> Corrections | Nothing:
     """Lists the wordings that you taught Keystone. An admin sees everyone's."""
     if found := _within_reach(context):
-        return Corrections(corrections=found[::-1])
+        return Corrections(corrections=[*reversed(found)])
     return Nothing(reason="No corrections are kept. Press 👎 on an answer that misread you.")
 
 
@@ -118,12 +118,12 @@ def delete_correction(context: Context, args: OneCorrectionArgs) -> Done:
     found = next((one for one in _within_reach(context) if one.id == args.correction.upper()), None)
     if found is None:
         raise KeystoneError("You have no such correction. See: /keystone corrections")
-    feedback.delete_correction(context.org, found)
-    keep_for_undo(context, f"Correction {found.id} is deleted.", f"correction {found.id}")
+    with undoable(context, f"Correction {found.id} is deleted.", final=True):
+        context.store.delete(feedback.CORRECTIONS, found)
     return Done(message=f"Correction {found.id} is deleted.")
 
 
-def _within_reach(context: Context) -> list[Correction]:
+def _within_reach(context: Context) -> list[StoredCorrection]:
     caller = context.caller
     kept = feedback.corrections(context.org)
     return [one for one in kept if one.author == caller.id or context.viewer.is_admin]

@@ -10,7 +10,7 @@ from keystone_graph.analysis.rewrites import modules_of
 from keystone_graph.base.callers import Role
 from keystone_graph.base.dates import format_date, parse_date
 from keystone_graph.base.errors import KeystoneError, Refused
-from keystone_graph.base.results import Call, Data, Done, Named, Nothing, Outcome
+from keystone_graph.base.results import Data, Done, Named, Nothing, Outcome
 from keystone_graph.base.text import count
 from keystone_graph.db.lease import Lease
 from keystone_graph.memory.links import link_to
@@ -23,9 +23,9 @@ from keystone_graph.memory.questions import (
 )
 from keystone_graph.plans.interview import asking
 from keystone_graph.plans.interview.listing import ShownQuestion, shown
-from keystone_graph.plans.interview.pacing import EACH_DAY, paused_until
+from keystone_graph.plans.interview.pacing import EACH_DAY
 from keystone_graph.tools.catalog.declaration import Args, Form, Job, Slot, Use, tool
-from keystone_graph.tools.undo import keep_for_undo
+from keystone_graph.tools.undo import undoable
 
 WAIT_SECONDS = 30
 PAUSE_DAYS = 7
@@ -75,31 +75,27 @@ def start_interview(context: Context, args: StartArgs) -> Started | Nothing:
             for holder in chosen or asking.best_holders(context, [module])[:1]:
                 asking.check_can_be_asked(context, holder)
                 holdings.setdefault(holder, []).append(module)
-    with Lease(org.database, f"interview:{org.name}").held(WAIT_SECONDS):
+    started = {"started_by": context.caller.id, "stopped": False}
+    lease = Lease(org.database, f"interview:{org.name}")
+    with lease.held(WAIT_SECONDS), undoable(context) as change:
         waiting = [
-            change_question(
-                org, one, lambda now: {"started_by": context.caller.id, "stopped": False}
-            )
-            for one in asking.questions_for_interview(context, plan, holdings)
-            if one.state == "open"
-            and asking.can_be_asked(context, context.directory.id_today(one.holder))
+            # Some may have gone out by the time that it is taken back.
+            change_question(context.store, question, lambda now: started, {"stopped": True})
+            for question in asking.questions_for_interview(context, plan, holdings)
+            if question.state == "open" and asking.can_be_asked(context, question.holder)
         ]
+        change.summary = f"The interview on {subject} is started." if waiting else ""
     if not waiting:
         return Nothing(
             reason=f"There is no open question on {subject} for anyone who is still here. "
             "Add one with: /keystone add-question MODULE TEXT"
         )
-    stop = Call(tool="stop_interview", args={"plan" if plan else "module": subject})
-    keep_for_undo(context, f"The interview on {subject} is started.", f"interview {subject}", stop)
-    directory = context.directory
-    holders = [*dict.fromkeys(directory.id_today(one.holder) for one in waiting)]
+    holders = [*dict.fromkeys(one.holder for one in waiting)]
     return Started(
         subject=subject,
         holders=[named(context.snapshot, one) for one in holders],
         unlinked=[
-            named(context.snapshot, one)
-            for one in holders
-            if not link_to(org, directory.own_names(directory.people[one]))
+            named(context.snapshot, one) for one in holders if not link_to(context.store, one)
         ],
         questions=shown(context, waiting),
         each_day=EACH_DAY,
@@ -124,10 +120,9 @@ def stop_interview(context: Context, args: SubjectArgs) -> Done | Nothing:
     ]
     if not running:
         return Nothing(reason=f"No interview on {subject} is running.")
-    for one in running:
-        change_question(context.org, one, lambda now: {"stopped": True})
-    start = Call(tool="start_interview", args={"plan" if plan else "module": subject})
-    keep_for_undo(context, f"The interview on {subject} is stopped.", f"interview {subject}", start)
+    with undoable(context, f"The interview on {subject} is stopped."):
+        for question in running:
+            change_question(context.store, question, lambda now: {"stopped": True})
     left = count(len(running), "question")
     return Done(message=f"The interview is stopped, with {left} open.", undoable=True)
 
@@ -155,17 +150,14 @@ def pause_questions(context: Context, args: PauseArgs) -> Done:
     until = parse_date(args.until, today) if args.until else today + timedelta(days=PAUSE_DAYS)
     if until <= today:
         raise KeystoneError("Give a day after today, such as: /keystone pause until Monday")
-    before = paused_until(context, person.id, today)
-    set_pause(context.org, context.directory.own_names(person), until if args.paused else None)
     whom = "you" if person.id == context.caller.person else person.name
     message = (
         f"No questions for {whom} until {format_date(until)}. To go on sooner: /keystone resume"
         if args.paused
         else f"Questions to {whom} go on, in working hours."
     )
-    back = {"until": before.isoformat()} if before else {"paused": False}
-    undo = Call(tool="pause_questions", args={"person": person.id, **back})
-    keep_for_undo(context, message, f"pause {person.id}", undo, people=[person.id])
+    with undoable(context, message):
+        set_pause(context.store, person.id, until if args.paused else None)
     return Done(message=message, undoable=True)
 
 

@@ -19,7 +19,7 @@ from keystone_graph.memory.questions import (
 from keystone_graph.plans.interview import asking
 from keystone_graph.plans.interview.listing import ShownQuestion, shown
 from keystone_graph.plans.interview.pacing import paused_until
-from keystone_graph.tools.ask_holder import QuestionText, keep_put_for_undo
+from keystone_graph.tools.ask_holder import QuestionText, put_undoably
 from keystone_graph.tools.catalog.declaration import Args, Job, Limit, Slot, Use, tool
 from keystone_graph.tools.interview import questions_about
 
@@ -76,8 +76,7 @@ def add_question(context: Context, args: AddQuestionArgs) -> Done:
             break
     else:
         question = choices[0]
-    question = asking.put_question(context, question)
-    keep_put_for_undo(context, question)
+    question = put_undoably(context, question)
     when = "next" if question.started_by else "once a planner starts the interview"
     name = context.directory.name_of(question.holder)
     return Done(message=f"{name} gets {question.id} {when}. I will tell you of the answer.")
@@ -130,7 +129,7 @@ def list_questions(context: Context, args: ListArgs) -> Questions | Nothing:
             reason=f"There are no questions {f'in {plan}' if plan else 'for you'}.{start}"
         )
     waiting = [one for one in found if one.state == "open"]
-    holders = {context.directory.id_today(one.holder) for one in waiting if is_planner}
+    holders = {one.holder for one in waiting if is_planner}
     return Questions(
         plan=plan,
         questions=shown(context, found[: args.limit]),

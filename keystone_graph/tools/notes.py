@@ -13,11 +13,11 @@ from keystone_graph.analysis.notes import Note, add_note, visible_notes
 from keystone_graph.analysis.rewrites import modules_of
 from keystone_graph.analysis.search import words_of
 from keystone_graph.analysis.summaries import Summary, summaries_of
-from keystone_graph.base.results import Call, Data, Done, Named, Nothing, Outcome
+from keystone_graph.base.results import Data, Done, Named, Nothing, Outcome
 from keystone_graph.base.text import fold
 from keystone_graph.memory import notes
 from keystone_graph.tools.catalog.declaration import Args, Limit, Slot, Use, tool
-from keystone_graph.tools.undo import keep_for_undo
+from keystone_graph.tools.undo import undoable
 
 
 class NoteArgs(Args):
@@ -36,9 +36,9 @@ def note_finding(context: Context, args: NoteArgs) -> Noted:
 
     Only its author and the planners see it until it is shared.
     """
-    note = add_note(context, args.text)
-    delete = Call(tool="delete_note", args={"note": note.id})
-    keep_for_undo(context, f"Note {note.id} is kept.", f"note {note.id}", delete)
+    with undoable(context) as change:
+        note = add_note(context, args.text)
+        change.summary = f"Note {note.id} is kept."
     return Noted(note=note)
 
 
@@ -104,21 +104,20 @@ class ShareNoteArgs(OneNoteArgs):
 @tool("share-note {note}", use=Use.DECISION)
 def share_note(context: Context, args: ShareNoteArgs) -> Done:
     """Lets everyone who may ask see a note of yours."""
-    notes.change_note(context.org, context.caller, notes.SHARE_NOTE, args.note, shared=args.shared)
+    with undoable(context, f"Note {args.note} is {'shared' if args.shared else 'private'}."):
+        notes.change_note(
+            context.org, args.note, lambda author: author == context.caller.id, args.shared
+        )
     if not args.shared:
         return Done(message="The note is private: only you and the planners can recall it.")
-    back = Call(tool="share_note", args={"note": args.note, "shared": False})
-    keep_for_undo(context, f"Note {args.note} is shared.", f"note {args.note}", back)
     return Done(message="The note is shared: everyone who may ask can recall it.", undoable=True)
 
 
 @tool("delete-note {note}", use=Use.DECISION, confirm="Delete this note for good?")
 def delete_note(context: Context, args: OneNoteArgs) -> Done:
     """Deletes a note."""
-    notes.change_note(
-        context.org, context.caller, notes.DELETE_NOTE, args.note, planner=context.viewer.is_planner
-    )
-    keep_for_undo(context, f"Note {args.note} is deleted.", f"note {args.note}")
+    with undoable(context, f"Note {args.note} is deleted.", final=True):
+        notes.change_note(context.org, args.note, context.viewer.may_act_for_user, shared=None)
     return Done(message="The note is deleted.")
 
 

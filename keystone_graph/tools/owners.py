@@ -21,7 +21,7 @@ from keystone_graph.plans.drafts.prepare import why_not_writable
 from keystone_graph.reports.owners_review import OwnersFinding, OwnersReview
 from keystone_graph.tools.catalog.declaration import Args, Job, RepoFilter, Slot, Use, tool
 from keystone_graph.tools.drafts import WAIT_SECONDS
-from keystone_graph.tools.undo import keep_for_undo
+from keystone_graph.tools.undo import record_final
 
 TITLE = "Bring CODEOWNERS up to date"
 BODY = (
@@ -94,7 +94,7 @@ def open_owners_patch(context: Context, args: OpenOwnersArgs) -> Done:
     with Lease(org.database, f"drafts:{org.name}:owners:{repo}").held(WAIT_SECONDS, busy):
         key, writer = f"{org.name}/owners/{patch.code}", GitHubWriter(org.github)
         url = writer.open_pull(patch.github, key, patch.path, _edit(patch), TITLE, BODY)
-    keep_for_undo(context, f"Opened {url}", f"owners:{repo}")
+    record_final(context, f"Opened {url}")
     return Done(message=f"The patch is a PR: {url}")
 
 

@@ -3,23 +3,29 @@
 from typing import Annotated
 
 from keystone_graph.analysis.context import SELF, Context
+from keystone_graph.analysis.knowledge import named
 from keystone_graph.analysis.ranking.candidates import Candidate
 from keystone_graph.base.callers import Role
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.results import Data, Done, Named
 from keystone_graph.base.slack_ids import CHANNEL, USER, id_in
-from keystone_graph.memory.plan_store import change_plan
-from keystone_graph.memory.plans import TaskState
+from keystone_graph.memory.plan_store import save_plan, task_of
+from keystone_graph.memory.plans import LIVE, Plan, TaskState
 from keystone_graph.memory.subscriptions import subscribe_plans
 from keystone_graph.plans import decisions, edits
 from keystone_graph.plans.details import PlanDetails, details_of
-from keystone_graph.plans.progress import named_today
+from keystone_graph.plans.task_kinds import kind_of
 from keystone_graph.tools.catalog.declaration import Args, Job, Slot, Use, tool
-from keystone_graph.tools.plan_undo import changing_plan
+from keystone_graph.tools.undo import changing_plan
 
 
 class PlanArgs(Args):
     plan: str
+
+
+def plan_named(context: Context, id_: str) -> Plan:
+    """By its id, or that of one of its tasks."""
+    return context.records.plan(id_.split(".")[0])
 
 
 class AdoptArgs(PlanArgs):
@@ -37,7 +43,7 @@ def adopt_plan(context: Context, args: AdoptArgs) -> PlanDetails:
     snapshot, org = context.snapshot, context.org
     report_to = _destination(context, args.channel)
     with changing_plan(context) as change:
-        plan = change.open(args.plan)
+        plan = plan_named(context, args.plan)
         change.summary = (
             f"{plan.id} is adopted."
             if plan.state == "proposed"
@@ -45,20 +51,20 @@ def adopt_plan(context: Context, args: AdoptArgs) -> PlanDetails:
         )
         decisions.require_live(plan)
         if plan.state == "adopted":
-            wanted = {
-                "report_to": report_to if args.channel else plan.report_to,
-                "tell_successors": args.tell or plan.tell_successors,
-            }
-            changes = {name: new for name, new in wanted.items() if new != getattr(plan, name)}
-            changed = changes and change_plan(org, plan, **changes)
+            hearing = (
+                report_to if args.channel else plan.report_to,
+                args.tell or plan.tell_successors,
+            )
+            changed = hearing != (plan.report_to, plan.tell_successors)
+            plan.report_to, plan.tell_successors = hearing
+            save_plan(context.store, plan)
             note = "Changed." if changed else "It was adopted already; nothing has changed."
         elif args.revision not in (None, plan.revision):
             note = "Not adopted: the plan has changed since that card. This is how it stands now."
         else:
             decisions.adopt(snapshot, plan, context.caller, report_to, args.tell)
             note = None
-        plan = context.records.plan(plan.id)
-        subscribe_plans(org, [plan] if plan.state == "adopted" else [])
+    subscribe_plans(org, [plan] if plan.state == "adopted" else [])
     return details_of(snapshot, plan, note)
 
 
@@ -72,13 +78,14 @@ def adopt_plan(context: Context, args: AdoptArgs) -> PlanDetails:
 def discard_plan(context: Context, args: PlanArgs) -> Done:
     """Discards a proposed plan, or closes an adopted one."""
     with changing_plan(context) as change:
-        plan = change.open(args.plan)
+        plan = plan_named(context, args.plan)
         if plan.id != args.plan.upper():
             raise KeystoneError(f"That is a task. Drop it alone: /keystone drop {args.plan[:20]}")
-        if not decisions.discard(context.snapshot, plan):
+        if plan.state not in LIVE:
             return Done(message=f"{plan.id} was {plan.state} already.")
-        change.summary = f"{'Discarded' if plan.state == 'proposed' else 'Closed'} {plan.id}."
-    ends = " Its reports end, and its successors have room again." * (plan.state == "adopted")
+        decisions.discard(context.snapshot, plan)
+        change.summary = f"{plan.state.title()} {plan.id}."
+    ends = " Its reports end, and its successors have room again." * (plan.state == "closed")
     return Done(message=change.summary + ends, undoable=True)
 
 
@@ -113,18 +120,19 @@ class SwapChoices(Data):
 def swap_successor(context: Context, args: SwapArgs) -> PlanDetails | SwapChoices:
     """Gives a task to someone else. With a pairing, the module's other tasks go along."""
     snapshot = context.snapshot
-    person = named_today(snapshot, context.person(args.person).id) if args.person else None
+    person = named(snapshot, context.person(args.person).id) if args.person else None
     with changing_plan(context) as change:
-        plan = change.open(args.task)
+        plan = plan_named(context, args.task)
         decisions.require_live(plan)
-        task = next((one for one in plan.all_tasks if one.id == args.task.upper()), None)
+        task = task_of(plan, args.task)
         if task is None:
             note = f"It has no task {args.task[:20]}; that may have been swapped already."
             return details_of(snapshot, plan, note)
         reason = None
         if person:
-            seat = not task.extra
-            reason = decisions.why_not(snapshot, plan, task.module, person.person, seat=seat)
+            reason = decisions.why_not(
+                snapshot, plan, task.module, person.person, is_takeover=task.is_takeover
+            )
         if person and not reason:
             change.summary = edits.reassign(context, plan, task, person)
             plan = context.records.plan(plan.id)
@@ -132,7 +140,7 @@ def swap_successor(context: Context, args: SwapArgs) -> PlanDetails | SwapChoice
     return SwapChoices(
         task=task.id,
         module=task.module or task.id,
-        successor=named_today(snapshot, task.successor),
+        successor=named(snapshot, task.successor),
         refused=person,
         reason=reason,
         candidates=decisions.alternatives(snapshot, plan, task),
@@ -154,18 +162,11 @@ def decline_task(context: Context, args: TaskArgs) -> Done:
 def _answer(context: Context, task_id: str, state: TaskState) -> Done:
     with changing_plan(context) as change:
         plan, task = decisions.own_task(context.snapshot, context.caller, task_id)
-        change.watch(plan)
-        decisions.answer(context.snapshot, task, state)
-        change.summary = f"{state.title()} {task.id}."
-    if state == "declined":
-        then = "The plan now shows that it needs someone else."
-    elif task.kind == "pairing":
-        then = f"Your merged PRs in {task.module} count towards it."
-    elif task.kind == "questions":
-        then = "It is done once you have confirmed the answers."
-    else:
-        then = f"Afterwards, sign it off: /keystone done {task.id}"
-    return Done(message=f"{change.summary} {then}", undoable=change.made)
+        decisions.answer(context.snapshot, plan, task, state)
+        change.summary = note = f"{state.title()} {task.id}."
+    then = "The plan now shows that it needs someone else."
+    then = then if state == "declined" else kind_of(task).how_it_ends(task)
+    return Done(message=f"{note} {then}", undoable=bool(change.edits))
 
 
 def _destination(context: Context, channel: str | None) -> str | None:

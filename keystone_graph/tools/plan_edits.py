@@ -13,16 +13,17 @@ from keystone_graph.base.dates import parse_date
 from keystone_graph.base.errors import KeystoneError, Refused
 from keystone_graph.base.results import Done
 from keystone_graph.base.text import count
-from keystone_graph.memory.plan_edits import save_plan
-from keystone_graph.memory.plan_store import PLAN_ID, change_plan, no_such
-from keystone_graph.memory.plans import Plan, Task
+from keystone_graph.memory.plan_store import PLAN_ID, no_such, save_plan, task_of
+from keystone_graph.memory.plans import LIVE, Plan, Task
 from keystone_graph.memory.subscriptions import subscribe_plans
 from keystone_graph.plans import decisions, edits
 from keystone_graph.plans.details import PlanDetails, details_of
 from keystone_graph.plans.handover.layout import Layout
+from keystone_graph.plans.progress import is_done
+from keystone_graph.plans.task_kinds import kind_of
 from keystone_graph.tools.catalog.declaration import Job, Slot, Use, tool
-from keystone_graph.tools.plan_decisions import PlanArgs, TaskArgs
-from keystone_graph.tools.plan_undo import changing_plan
+from keystone_graph.tools.plan_decisions import PlanArgs, TaskArgs, plan_named
+from keystone_graph.tools.undo import changing_plan
 
 
 class ModuleArgs(PlanArgs):
@@ -60,18 +61,16 @@ def finish_task(context: Context, args: TaskArgs) -> Done:
             raise KeystoneError(
                 f"{plan.id} is {plan.state}. A planner can: /keystone {cure} {plan.id}"
             )
-        if task.extra and task.omitted:
+        if task.omitted and not task.is_takeover:
             raise KeystoneError(
                 f"{task.id} was left out. Put it in first: /keystone keep {task.id}"
             )
-        if not is_planner and task.kind in ("pairing", "questions"):
-            how = "your PRs merge" if task.kind == "pairing" else "you confirm the answers"
-            raise Refused(f"{task.id} gets done as {how}. Only a planner can end it sooner.")
-        if task.done_on:
+        if is_done(snapshot, plan, task):
             return Done(message=f"{task.id} was done already.")
-        change.watch(plan)
+        if not is_planner and (how := kind_of(task).ends_as):
+            raise Refused(f"{task.id} gets done as {how}. Only a planner can end it sooner.")
         task.done_on = snapshot.today
-        save_plan(context.org, plan)
+        save_plan(context.store, plan)
         change.summary = f"{task.id} is done."
     return Done(message=change.summary, undoable=True)
 
@@ -149,34 +148,31 @@ def extend_plan(context: Context, args: ExtendArgs) -> PlanDetails:
 def reopen_plan(context: Context, args: PlanArgs) -> PlanDetails:
     """Brings back a plan that was closed or discarded, as it was."""
     with changing_plan(context) as change:
-        plan = change.open(args.plan)
-        change.summary = f"{plan.id} is open already."
-        if plan.state in ("closed", "discarded"):
+        plan = plan_named(context, args.plan)
+        note = f"{plan.id} is open already."
+        if plan.state not in LIVE:
             decisions.require_room_to_return(context.snapshot, plan)
-            change_plan(
-                context.org, plan, state="adopted" if plan.state == "closed" else "proposed"
-            )
-            change.summary = f"{plan.id} is open again."
-            plan = context.records.plan(plan.id)
+            plan.state = "adopted" if plan.state == "closed" else "proposed"
+            change.summary = note = f"{plan.id} is open again."
             if plan.state == "proposed":  # its questions went with it
                 Layout(context, plan).save()
+            save_plan(context.store, plan)
     subscribe_plans(context.org, [plan] if plan.state == "adopted" else [])
-    return details_of(context.snapshot, plan, change.summary, undoable=change.made)
+    return details_of(context.snapshot, plan, note, undoable=bool(change.edits))
 
 
 def _edit(context: Context, id_: str, edit: Callable[[Plan], str]) -> PlanDetails:
     with changing_plan(context) as change:
-        plan = change.open(id_)
+        plan = plan_named(context, id_)
         decisions.require_live(plan)
-        change.summary = edit(plan)
+        change.summary = note = edit(plan)
         plan = context.records.plan(plan.id)
-    return details_of(context.snapshot, plan, change.summary, undoable=change.made)
+    return details_of(context.snapshot, plan, note, undoable=bool(change.edits))
 
 
 def _task(plan: Plan, args: TaskArgs) -> Task:
-    for task in plan.all_tasks:
-        if task.id == args.task.upper():
-            return task
+    if task := task_of(plan, args.task):
+        return task
     raise no_such("task", args.task)
 
 

@@ -6,6 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from keystone_graph.analysis.context import Context
+from keystone_graph.analysis.knowledge import named
 from keystone_graph.base.callers import Role
 from keystone_graph.base.dates import parse_date
 from keystone_graph.base.errors import KeystoneError, Refused
@@ -16,16 +17,12 @@ from keystone_graph.memory.review_log import Step, steps_of
 from keystone_graph.plans.details import Assignment, PlanDetails, details_of
 from keystone_graph.plans.edits import propose
 from keystone_graph.plans.handover.agenda import Agendas, agendas_of
-from keystone_graph.plans.progress import (
-    Pairing,
-    SharedPlan,
-    named_today,
-    progress_of,
-)
+from keystone_graph.plans.progress import own_progress, progress_of, shown_to
 from keystone_graph.plans.review.run import live_plan_for
-from keystone_graph.plans.visibility import own_progress, shown_to
+from keystone_graph.plans.task_kinds import kind_of
+from keystone_graph.plans.task_progress import SharedPlan, TaskProgress
 from keystone_graph.tools.catalog.declaration import Args, Form, Job, Slot, Use, tool
-from keystone_graph.tools.plan_undo import changing_plan
+from keystone_graph.tools.undo import changing_plan
 
 
 class ReviewArgs(Args):
@@ -59,10 +56,8 @@ def succession_review(context: Context, args: ReviewArgs) -> PlanDetails | Nothi
     last_day = parse_date(args.last_day, snapshot.today) if args.last_day else None
     ids = [one.id for one in people]
     with changing_plan(context) as change:
-        if earlier := live_plan_for(snapshot, ids, area.name if area else None):
-            change.watch(earlier)
+        earlier = live_plan_for(snapshot, ids, area.name if area else None)
         if plan := propose(context, ids, args.module, last_day):
-            change.plan = plan.id
             change.summary = f"{plan.id} was {'reviewed again' if earlier else 'proposed'}."
     if plan:
         note = None
@@ -110,8 +105,7 @@ def show_plan(context: Context, args: ShowPlanArgs) -> PlanDetails | PlanSteps |
         details = details_of(context.snapshot, plan)
         if not args.steps:
             return details
-        seats = {task.id for task in plan.tasks}
-        tasks = [task for task in details.tasks if task.task in seats]
+        tasks = [task for task in details.tasks if task.is_takeover]
         return PlanSteps(plan=plan.id, steps=steps_of(context.org, plan), tasks=tasks)
     if shared := plan and shown_to(context, plan):
         return shared
@@ -131,7 +125,7 @@ def show_agenda(context: Context, args: AgendaArgs) -> Agendas | Nothing:
     if not plan or not shared:
         raise no_such("task" if "." in id_ else "plan", args.task)
     if id_ == plan.id:
-        tasks = [one for one in shared.tasks if one.kind == "walkthrough" and one.is_open]
+        tasks = [one for one in shared.tasks if kind_of(one).is_meeting and one.is_open]
     elif not (tasks := [one for one in shared.tasks if one.task == id_]):
         raise no_such("task", args.task)
     if not tasks:
@@ -153,7 +147,7 @@ class PlanLine(Model):
 class PlanList(Data):
     plans: list[PlanLine]
     """Proposed or adopted: the asker's own first, then newest first."""
-    tasks: list[Pairing]
+    tasks: list[TaskProgress]
     """Those that the asker holds."""
 
 
@@ -174,7 +168,7 @@ def list_plans(context: Context, args: Args) -> PlanList:
             PlanLine(
                 plan=plan.id,
                 state=plan.state,
-                people=[named_today(snapshot, person) for person in plan.leavers],
+                people=[named(snapshot, person) for person in plan.leavers],
                 area=plan.area,
                 due=plan.due,
                 tasks=len(tasks),

@@ -9,12 +9,12 @@ from keystone_graph.analysis.context import Context
 from keystone_graph.base.callers import Role
 from keystone_graph.base.dates import format_date, parse_date
 from keystone_graph.base.errors import KeystoneError
-from keystone_graph.base.results import Call, Data, Done
+from keystone_graph.base.results import Data, Done
 from keystone_graph.memory.goals import add_goal, goals_of, set_dropped
 from keystone_graph.reports.goals import GoalStanding, judge_goal, read_goal
 from keystone_graph.reports.report import Report, compose_report
 from keystone_graph.tools.catalog.declaration import Args, Job, RepoFilter, Slot, Use, tool
-from keystone_graph.tools.undo import keep_for_undo
+from keystone_graph.tools.undo import undoable
 
 MOST_GOALS = 12
 
@@ -66,9 +66,9 @@ def set_goal(context: Context, args: GoalArgs) -> Goals:
         return Goals(goals=[judge_goal(snapshot, same)])
     if len(kept) >= MOST_GOALS:
         raise KeystoneError(f"There are {MOST_GOALS} goals already. Drop one: /keystone goals")
-    goal = add_goal(context.org, goal)
-    back = Call(tool="drop_goal", args={"goal": goal.id})
-    keep_for_undo(context, f"Goal {goal.id} is set.", f"goal {goal.id}", back)
+    with undoable(context) as change:
+        goal = add_goal(context.org, goal)
+        change.summary = f"Goal {goal.id} is set."
     return Goals(goals=[judge_goal(snapshot, goal)], added=True)
 
 
@@ -90,9 +90,8 @@ class DropGoalArgs(Args):
 def drop_goal(context: Context, args: DropGoalArgs) -> Done:
     """Drops a goal."""
     id_ = args.goal.upper()
-    if not set_dropped(context.org, id_, not args.restore):
-        raise KeystoneError(f"There is no such goal as {id_[:20]}. See: /keystone goals")
     message = f"Goal {id_} is {'back' if args.restore else 'dropped'}."
-    back = Call(tool="drop_goal", args={"goal": id_, "restore": not args.restore})
-    keep_for_undo(context, message, f"goal {id_}", back)
+    with undoable(context, message):
+        if not set_dropped(context.org, id_, not args.restore):
+            raise KeystoneError(f"There is no such goal as {id_[:20]}. See: /keystone goals")
     return Done(message=message, undoable=True)

@@ -7,8 +7,8 @@ from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.results import Data, Nothing
 from keystone_graph.db.database import Row
+from keystone_graph.plans.progress import visible_plans
 from keystone_graph.plans.second_reviewers import Suggestion, open_pulls, pick_reviewers
-from keystone_graph.plans.visibility import visible_plans
 from keystone_graph.tools.catalog.declaration import Args, Job, RepoFilter, tool
 
 _PULL = re.compile(

@@ -13,13 +13,17 @@ from keystone_graph.db.schema import MEMORY_LABELS, Erasure
 from keystone_graph.db.scratch import swap_in
 from keystone_graph.ingest.builder import publish
 from keystone_graph.memory.backup import dump_memory
+from keystone_graph.memory.deliveries import deliveries
 from tests.released.interface import interface
 from tests.released.record import LAST_DAY, served_from
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/interface.txt"))
 REFITTED = {"successors", "best_placed"}  # who is named moves with the ranking's weights
-# A line of an interface, and the changelog's words for it.
-BROKEN_ON_PURPOSE = {"setting access.private_people defaults to false": "private_people = false"}
+# A part of some lines of an interface, and the changelog's words for it.
+BROKEN_ON_PURPOSE = {
+    "setting access.private_people defaults to false": "private_people = false",
+    " restore_plan": "`restore_plan`",
+}
 
 
 @pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
@@ -87,7 +91,8 @@ def test_everything_that_it_offered_is_still_there(release):
     offered = (release / "interface.txt").read_text("utf-8").splitlines()
     assert len(offered) > 1000
     changelog = (Path(__file__).parents[2] / "CHANGELOG.md").read_text("utf-8")
-    told = {line for line, words in BROKEN_ON_PURPOSE.items() if words in changelog}
+    parts = [part for part, words in BROKEN_ON_PURPOSE.items() if words in changelog]
+    told = {line for line in offered if any(part in line for part in parts)}
     assert sorted(set(offered) - set(interface()) - told) == []
 
 
@@ -118,8 +123,10 @@ def test_its_backup_restores_whole_onto_a_server(cli, old_home, release):
 def test_a_person_is_erased_from_its_records_as_the_schema_says(upgraded):
     def labels_naming(person):
         with KeystoneApp(load_settings()) as keystone:
-            nodes = dump_memory(keystone.org()).nodes
-        quoted = (f"'{person}'", f'"{person}"')
+            org = keystone.org()
+            org.memory.exists()  # opening it migrates it
+            nodes = dump_memory(org).nodes
+        quoted = (f"'{person}'", f'"{person}"', f'"{person}\\')
         return {one.labels[0] for one in nodes if any(q in repr(one.properties) for q in quoted)}
 
     for person in ("ben", "ada"):
@@ -136,3 +143,26 @@ def test_a_person_is_erased_from_its_records_as_the_schema_says(upgraded):
     assert "Ada rotates the keys of app:vault by hand" in notes
     assert upgraded("erase", "ada", "--yes", "--confirm", "Ada")[0] == 0
     assert "[erased] rotates the keys of app:vault by hand" in upgraded("ask", "recall")[1]
+
+
+@pytest.mark.parametrize("release", RELEASES[1:2], ids=lambda folder: folder.name)
+def test_its_changes_can_still_be_taken_back(upgraded, old_home):
+    undone = [upgraded("ask", "undo")[1] for _ in range(20)]
+    assert len(list(old_home.glob("backups/auto-*"))) == 1  # from before the migration
+    refused = [" ".join(said.split()) for said in undone if "Undone" not in said]
+    assert [
+        re.search("cannot be taken back: Q1 is answered", one) is not None for one in refused
+    ] == [True] * 2
+    plan, then = data_of(upgraded, "plans P1"), "2025-09-30"
+    assert (plan["due"], "app:ui" in str(plan["modules"])) == (then, False)
+    assert "not linked" in upgraded("ask", "link for U0CY")[1].replace(
+        "no longer linked", "not linked"
+    )
+
+
+def test_a_reply_finds_the_question_that_it_was_sent(upgraded, release):
+    with KeystoneApp(load_settings()) as keystone:
+        sent = deliveries(keystone.org().store).values()
+    asked = {(one.key, one.kind, one.question) for one in sent if one.question}
+    assert asked == {(key, *key.split(":")[:1], int(key.split(":")[1])) for key, _, _ in asked}
+    assert bool(asked) == (release.name != "0.1.0")

@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from keystone_graph.base.callers import Caller, Role
 from keystone_graph.base.results import Call
 from keystone_graph.ingest.sync import sync
+from keystone_graph.memory.notes import Said, keep_thread
 from keystone_graph.memory.questions import questions_of
-from keystone_graph.memory.threads import Said, keep_thread
 from tests.support.asking import ask
 from tests.support.confluence import Confluence
 from tests.support.github import FakeGitHub
@@ -142,7 +142,7 @@ def _remember(org):
     ask(org, "note_finding", caller=ANN, text=f"The embargo of app:engine hides a {NOTE}")
     named = ask(org, "note_finding", caller=PAT, text="vault:zqfolder/keys turns on Fridays").note
     ask(org, "share_note", caller=PAT, note=named.id)
-    questions = questions_of(org)
+    questions = questions_of(org.store)
     in_vault = next(one for one in questions if "zqcomment" in one.text)
     in_app = next(one for one in questions if one.module == "app:engine")
     for question, word in ((in_vault, VAULT_ANSWER), (in_app, RESTRICTED_ANSWER)):

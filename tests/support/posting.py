@@ -57,4 +57,4 @@ def adopted_plan(org, *, caller, last_day="2025-11-19", **adoption):
     """Ada leaves the world's organisation. Whom it picks is up to the ranking."""
     sheet = ask(org, "succession_review", caller=caller, people=["ada"], last_day=last_day)
     ask(org, "adopt_plan", caller=caller, plan=sheet.plan, **adoption)
-    return read_plan(org, sheet.plan)
+    return read_plan(org.store, sheet.plan)

@@ -29,7 +29,7 @@ class Room:
             Question(holder="ada", module="shop:parser", text=f"Why is rule {n} as it is?")
             for n in range(questions)
         ]
-        add_questions(self.org, made)
+        add_questions(self.org.store, made)
         return self.say(self.office.pat, "interview parser")
 
     def say(self, user, text, under=None, **more):
@@ -58,4 +58,4 @@ class Room:
         return self.office.do(self.slack.edit(before, text))
 
     def stored(self, number=1):
-        return questions_of(self.org)[number - 1]
+        return questions_of(self.org.store)[number - 1]

@@ -12,6 +12,8 @@ import shutil
 from datetime import timedelta
 
 from keystone_graph.base.callers import Caller, Role
+from keystone_graph.memory.plan_store import PLANS
+from keystone_graph.memory.review_log import LEFTOVERS
 from tests.support.asking import ask, sync_repos
 from tests.support.repos import END, Repo
 
@@ -72,4 +74,10 @@ class Team:
 def tasks_of(sheet, module=None):
     """Those that make someone a module's successor."""
     modules = [one for one in sheet.modules if module in (None, one.module[4:])]
-    return [task for one in modules for task in one.tasks if task.is_seat]
+    return [task for one in modules for task in one.tasks if task.is_takeover]
+
+
+def leftovers(org):
+    """The drafts, and the reviews that belong to no plan."""
+    kept = [review for plan in org.store.all(PLANS) for review in plan.reviews]
+    return org.memory.read(LEFTOVERS, kept=kept)

@@ -4,9 +4,11 @@ from collections.abc import Iterable, Iterator
 
 from bot.admin.doctor import audit, database, history, memory, services, slack, sources, unmatched
 from bot.admin.doctor.result import CheckResult, ok
+from bot.admin.kept_backups import keep_backup
 from bot.app import KeystoneApp
 from bot.settings import Settings, load_settings
 from keystone_graph.base.errors import KeystoneError
+from keystone_graph.memory.org import awaits_migration
 
 CheckResults = Iterator[tuple[str, CheckResult]]  # each finding with its topic
 
@@ -29,6 +31,8 @@ def _with_database(settings: Settings, most_duplicates: int | None) -> CheckResu
     repositories: list[str] = []
     try:
         with KeystoneApp(settings) as keystone:
+            if awaits_migration(keystone.database):
+                keep_backup(keystone)
             yield from _under("database", database.check_database(keystone))
             yield from _under("memory", memory.check_memory(keystone))
             yield from _under("audit", audit.check_trail(keystone))

@@ -97,7 +97,7 @@ class Details(Sentence):
         meant = {one.id for word in people for one in match_people(directory, word.values[0])}
         own = Snapshot(self.context.org, self.context.viewer.privately()).records
         plans = own.plans("proposed", "adopted")[::-1]
-        if theirs := [one for one in plans if meant & set(map(directory.id_today, one.leavers))]:
+        if theirs := [one for one in plans if meant.intersection(one.leavers)]:
             self.assumed = bool(self._take(people[:1]))
             return theirs[0].id
         if people and not self.tool.writes:

@@ -9,6 +9,7 @@ from keystone_graph.base.dates import format_date
 from keystone_graph.base.text import count
 from keystone_graph.memory.plans import Item
 from keystone_graph.plans.handover.agenda import Agenda, Agendas
+from keystone_graph.plans.task_kinds import kind_of
 
 AGENDAS_PER_PAGE = 3
 LISTED_ITEMS = 12
@@ -35,7 +36,7 @@ def _add_agenda(card: Card, agenda: Agenda, can_sign_off: bool) -> None:
     task = agenda.task
     people = dict.fromkeys(one.name for one in (task.successor, task.mentor) if one)
     when = agenda.day and f"{agenda.day:%a} {format_date(agenda.day)}"
-    by_hand = can_sign_off and task.is_open and task.kind not in ("pairing", "questions")
+    by_hand = can_sign_off and task.is_open and not kind_of(task).ends_as
     card.section(
         join([task.module and code(task.module), fmt("*{}*", " with ".join(people)), when]),
         Button("Sign off", call("finish_task", task=task.task)) if by_hand else None,
@@ -43,7 +44,7 @@ def _add_agenda(card: Card, agenda: Agenda, can_sign_off: bool) -> None:
     unlisted = len(task.items) - LISTED_ITEMS
     for title, rows in (
         (
-            "Files" if task.kind == "walkthrough" else "To cover",
+            kind_of(task).items_heading,
             [*map(_item, task.items[:LISTED_ITEMS]), unlisted > 0 and f"and {unlisted} more"],
         ),
         ("Read first", [fmt("• {}", cite_titled(pr)) for pr in task.reading]),

@@ -6,10 +6,10 @@ from bot.cards.answers.progress import (
     LATE,
     PROGRESS_WORDS,
     by_urgency,
-    pairing_lines,
     progress_count,
     progress_words,
     risk_change_line,
+    task_lines,
     task_words,
 )
 from bot.cards.card import Button, Card, call
@@ -29,7 +29,8 @@ from bot.cards.markup import (
 from bot.cards.registry import card_for
 from keystone_graph.base.dates import format_date
 from keystone_graph.base.text import count
-from keystone_graph.plans.progress import Pairing, ProgressStatus
+from keystone_graph.plans.task_kinds import kind_of
+from keystone_graph.plans.task_progress import ProgressStatus, TaskProgress
 from keystone_graph.reports.digest import Digest, Flagged, Lesson
 from keystone_graph.reports.risk_changes import RiskChange
 from keystone_graph.tools.digest import DigestStatus, Subscribed
@@ -44,14 +45,14 @@ _UNEVENTFUL: tuple[ProgressStatus, ...] = ("on track", "not started")
 
 @card_for
 def build_digest(card: Card, data: Digest) -> None:
-    pairings = [pairing for plan in data.plans for pairing in plan.tasks]
+    tasks = [task for plan in data.plans for task in plan.tasks]
     where, since = f" in {data.repo}" if data.repo else "", format_date(data.since)
     if data.is_quiet:
-        standing = f" Tasks stand as they were: {progress_count(pairings)}." if pairings else ""
+        standing = f" Tasks stand as they were: {progress_count(tasks)}." if tasks else ""
         card.section(f"Nothing new{where} since {since}.{standing}")
         return
-    card.headline(f"Knowledge digest{where}: {_news(data, pairings)}")
-    _add_pairings(card, [one for one in pairings if one.is_open or one.task in data.moved])
+    card.headline(f"Knowledge digest{where}: {_news(data, tasks)}")
+    _add_tasks(card, [one for one in tasks if one.is_open or one.task in data.moved])
     _section(card, "New risks", _risks(data.riskier, data, "new"))
     _section(card, "Resolved", _risks(data.recovered, data, "mended"))
     _section(card, "PRs to learn from", map(_lesson_line, data.lessons))
@@ -93,46 +94,48 @@ def build_digest_status(card: Card, data: DigestStatus) -> None:
     )
 
 
-def _add_pairings(card: Card, pairings: Sequence[Pairing]) -> None:
+def _add_tasks(card: Card, tasks: Sequence[TaskProgress]) -> None:
     """Pairings that call for a word get their full story; every other task, one line."""
-    ranked = by_urgency(pairings)
+    ranked = by_urgency(tasks)
     running = [one for one in ranked if _is_uneventful(one)]
     running.sort(key=lambda one: (one.status != "on track", one.due))
     brief = [
-        one for one in ranked if one.kind != "pairing" and progress_words(one) in _ONE_LINE_EACH
+        one
+        for one in ranked
+        if not kind_of(one).is_measured and progress_words(one) in _ONE_LINE_EACH
     ]
     notable = [one for one in ranked if not _is_uneventful(one) and one not in brief]
-    for pairing in notable[:LISTED_PAIRINGS]:
-        card.section(pairing_lines(pairing))
+    for task in notable[:LISTED_PAIRINGS]:
+        card.section(task_lines(task))
     for words in _ONE_LINE_EACH:
         alike = (one for one in brief[:LISTED_OTHER_TASKS] if progress_words(one) == words)
-        _section(card, words, map(_pairing_line, alike))
+        _section(card, words, map(_task_line, alike))
     for status in _UNEVENTFUL:
         alike = (one for one in running[:LISTED_PAIRINGS] if one.status == status)
-        _section(card, PROGRESS_WORDS[status], map(_pairing_line, alike))
+        _section(card, PROGRESS_WORDS[status], map(_task_line, alike))
     unlisted = notable[LISTED_PAIRINGS:] + brief[LISTED_OTHER_TASKS:] + running[LISTED_PAIRINGS:]
     if unlisted:
         card.footnote(f"{count(len(unlisted), 'more task')}: {progress_count(unlisted)}")
 
 
-def _is_uneventful(pairing: Pairing) -> bool:
-    return pairing.is_open and pairing.status in _UNEVENTFUL
+def _is_uneventful(task: TaskProgress) -> bool:
+    return task.is_open and task.status in _UNEVENTFUL
 
 
-def _pairing_line(pairing: Pairing) -> Markup:
-    if pairing.kind != "pairing":
-        what = join([pairing.module and code(pairing.module), pairing.successor.name], " ")
-        return join([what, task_words(pairing)])
-    who = fmt("{} {} {}", bar(pairing.progress), code(pairing.module), pairing.successor.name)
-    return join([who, cite(pairing.prs[:1]) or task_words(pairing)])
+def _task_line(task: TaskProgress) -> Markup:
+    if not kind_of(task).is_measured:
+        what = join([task.module and code(task.module), task.successor.name], " ")
+        return join([what, task_words(task)])
+    who = fmt("{} {} {}", bar(task.progress), code(task.module), task.successor.name)
+    return join([who, cite(task.prs[:1]) or task_words(task)])
 
 
-def _news(data: Digest, pairings: Sequence[Pairing]) -> str:
+def _news(data: Digest, tasks: Sequence[TaskProgress]) -> str:
     flags = (data.undocumented, data.absent_owner)
     new = {one.module for one in data.riskier}.union(*(flag.new for flag in flags))
     fixed = {one.module for one in data.recovered}.union(*(flag.mended for flag in flags)) - new
     parts = [
-        progress_count(pairings),
+        progress_count(tasks),
         count(len(new), "new risk") if new else "",
         f"{count(len(fixed), 'risk')} resolved" if fixed else "",
     ]

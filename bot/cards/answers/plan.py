@@ -5,8 +5,8 @@ from collections import Counter
 from bot.cards.answers.progress import (
     away_words,
     duty,
-    pairing_lines,
     progress_words,
+    task_lines,
     task_words,
 )
 from bot.cards.card import Button, Card, call
@@ -36,6 +36,7 @@ from keystone_graph.base.dates import format_date
 from keystone_graph.base.slack_ids import CHANNEL, id_in
 from keystone_graph.base.text import count
 from keystone_graph.plans.details import Assignment, ModulePlan, PlanDetails
+from keystone_graph.plans.task_kinds import kind_of
 from keystone_graph.tools.plan_decisions import SwapChoices
 from keystone_graph.tools.plans import PlanLine, PlanList, PlanSteps
 
@@ -69,7 +70,7 @@ def build_plan(card: Card, data: PlanDetails) -> None:
     if _is_handover(data):
         add_overview(card, data)
     else:
-        _add_pairings(card, data)
+        _add_tasks(card, data)
     card.footnote(join(_standing(data)))
     if data.left_out:
         card.footnote(
@@ -84,7 +85,7 @@ def _is_handover(data: PlanDetails) -> bool:
     return bool(data.weekly_hours) and any(task.mentor for task in data.tasks)
 
 
-def _add_pairings(card: Card, data: PlanDetails) -> None:
+def _add_tasks(card: Card, data: PlanDetails) -> None:
     for module in card.page(data.modules, MODULES_PER_PAGE):
         tasks = [_task_line(task, data) for task in module.tasks]
         card.section(lines(_before_and_after(module), *tasks))
@@ -195,7 +196,7 @@ def _add_decisions(card: Card, data: PlanDetails) -> None:
             None if data.tell_successors else Button("Tell successors", tell),
             Button("Close", discard, style="danger", confirm=ends),
         )
-        if any(task.kind == "questions" for task in tasks):
+        if any(task.questions for task in tasks):
             card.buttons(
                 Button("Start the interview", call("start_interview", plan=data.plan)),
                 Button("Questions", call("list_questions", plan=data.plan)),
@@ -211,7 +212,7 @@ def _add_decisions(card: Card, data: PlanDetails) -> None:
         choices = [
             (f"{one.successor.name[:30]}, {one.module[-42:]}", one.task)
             for one in tasks
-            if one.status != "done" and one.is_seat
+            if one.status != "done" and one.is_takeover
         ]
         card.picker("Swap a successor", call("swap_successor"), "task", choices)
         side_by_side(card, row)
@@ -219,7 +220,7 @@ def _add_decisions(card: Card, data: PlanDetails) -> None:
     card.buttons(
         Button("All tasks", call("show_plan", plan=data.plan, tasks=True)) if tasks else None,
         Button("Agendas and calendar", call("show_agenda", task=data.plan))
-        if live and any(one.kind == "walkthrough" and one.is_open for one in tasks)
+        if live and any(kind_of(one).is_meeting and one.is_open for one in tasks)
         else None,
         Button("Drafts", call("draft_actions", plan=data.plan)) if live else None,
         *(
@@ -281,14 +282,14 @@ def build_plan_list(card: Card, data: PlanList) -> None:
     mine = sorted(data.tasks, key=lambda task: not task.is_open)
     first = mine[:LISTED_TASKS] if card.show.page == 1 else []
     for task in first if data.plans else card.page(mine, LISTED_TASKS):
-        card.section(pairing_lines(task))
+        card.section(task_lines(task))
         card.footnote(join([task.task, duty(task)]))
         if task.is_open:
             accept, decline = (
                 Button(word.title(), call(f"{word}_task", task=task.task))
                 for word in ("accept", "decline")
             )
-            by_hand = task.kind not in ("pairing", "questions")
+            by_hand = not kind_of(task).ends_as
             card.buttons(
                 accept if task.answer == "assigned" else None,
                 Button("Agenda", call("show_agenda", task=task.task)) if task.items else None,

@@ -25,7 +25,8 @@ from bot.cards.registry import card_for
 from keystone_graph.analysis.risk import BROKEN
 from keystone_graph.base.dates import format_date
 from keystone_graph.base.text import count
-from keystone_graph.plans.progress import Pairing, ProgressStatus, SharedPlan
+from keystone_graph.plans.task_kinds import kind_of
+from keystone_graph.plans.task_progress import ProgressStatus, SharedPlan, TaskProgress
 from keystone_graph.reports.risk_changes import RiskChange
 from keystone_graph.tools.changes import Changes
 
@@ -48,20 +49,20 @@ LATE = "🟠 Late"
 
 @card_for
 def build_changes(card: Card, data: Changes) -> None:
-    pairings = [pairing for plan in data.plans for pairing in plan.tasks]
-    if pairings:
-        card.headline(f"{_plan_names(data.plans)}: {progress_count(pairings)}")
+    tasks = [task for plan in data.plans for task in plan.tasks]
+    if tasks:
+        card.headline(f"{_plan_names(data.plans)}: {progress_count(tasks)}")
     else:
         news = f"{count(len(data.riskier), 'module')} riskier, {len(data.recovered)} recovered"
         moved = data.riskier or data.recovered
         card.headline(f"Since {format_date(data.since)}: {news if moved else 'no change in risk'}")
-    since = f" since {format_date(data.since)}" if pairings else ""
+    since = f" since {format_date(data.since)}" if tasks else ""
     entries: list[tuple[SharedPlan | None, Markup]] = [
-        (plan, pairing_lines(one)) for plan in data.plans for one in by_urgency(plan.tasks)
+        (plan, task_lines(one)) for plan in data.plans for one in by_urgency(plan.tasks)
     ]
     for title, changes in (("Riskier", data.riskier), ("Recovered", data.recovered)):
         entries += [
-            (None, risk_change_lines(title + since, changes[at : at + SHIFTS_PER_BLOCK], pairings))
+            (None, risk_change_lines(title + since, changes[at : at + SHIFTS_PER_BLOCK], tasks))
             for at in range(0, len(changes), SHIFTS_PER_BLOCK)
         ]
     shown = None
@@ -78,19 +79,17 @@ def build_shared_plan(card: Card, data: SharedPlan) -> None:
     news = progress_count(data.tasks) if under_way else count(len(data.tasks), "task")
     card.headline(f"Knowledge-sharing plan {data.plan}: {news}")
     card.footnote(_dates(data))
-    for pairing in card.page(by_urgency(data.tasks), ENTRIES_PER_PAGE):
+    for task in card.page(by_urgency(data.tasks), ENTRIES_PER_PAGE):
         card.section(
-            pairing_lines(pairing)
-            if under_way
-            else lines(pairing.module and code(pairing.module), duty(pairing)),
-            Button("Agenda", call("show_agenda", task=pairing.task)) if pairing.items else None,
+            task_lines(task) if under_way else lines(task.module and code(task.module), duty(task)),
+            Button("Agenda", call("show_agenda", task=task.task)) if task.items else None,
         )
     _add_pictures(card, [data] if under_way else [])
 
 
-def progress_count(pairings: Sequence[Pairing]) -> str:
+def progress_count(tasks: Sequence[TaskProgress]) -> str:
     """ "2 done, 1 stalled"."""
-    counts = Counter(map(_tallied, pairings))
+    counts = Counter(map(_tallied, tasks))
     order = (
         "done",
         "done late",
@@ -109,79 +108,69 @@ def progress_count(pairings: Sequence[Pairing]) -> str:
     return ", ".join(words)
 
 
-def by_urgency(pairings: Sequence[Pairing]) -> list[Pairing]:
+def by_urgency(tasks: Sequence[TaskProgress]) -> list[TaskProgress]:
     order = list(PROGRESS_WORDS)
-    return sorted(pairings, key=lambda one: (bool(one.covered_by), order.index(one.status)))
+    return sorted(tasks, key=lambda one: (bool(one.covered_by), order.index(one.status)))
 
 
-def duty(pairing: Pairing) -> Markup:
+def duty(task: TaskProgress) -> Markup:
     """Who does what, with whom."""
-    mentor = fmt(" with {}", pairing.mentor.name) if pairing.mentor and pairing.is_received else ""
-    return fmt("*{}*{}: {}", pairing.successor.name, mentor, task_words(pairing))
+    mentor = fmt(" with {}", task.mentor.name) if task.mentor and task.is_received else ""
+    return fmt("*{}*{}: {}", task.successor.name, mentor, task_words(task))
 
 
-def task_words(task: Pairing) -> str:
-    if task.kind == "pairing":
-        reviews = f" and review {task.review}" if task.review else ""
-        return f"Write the next {count(task.write, 'PR').removeprefix('1 ')}{reviews}"
-    if task.questions:
-        verb = "Go through" if task.is_received else "Answer"
-        return f"{verb} {count(task.questions.asked, 'question')}"
-    if task.kind == "transfer" and task.items:
-        return f"{task.title} ({len(task.items)})"
-    return task.title or ("A walkthrough and PRs to read" if task.mentor else "PRs to read")
+def task_words(task: TaskProgress) -> str:
+    return kind_of(task).describe(task)
 
 
-def progress_words(pairing: Pairing) -> str:
-    if _is_given_back(pairing):
+def progress_words(task: TaskProgress) -> str:
+    if _is_given_back(task):
         return "🔁 To be reassigned"
-    if pairing.kind != "pairing" and pairing.status == "behind":
+    if _is_late(task):
         return LATE
-    return "↪️ Done by another" if pairing.covered_by else PROGRESS_WORDS[pairing.status]
+    return "↪️ Done by another" if task.covered_by else PROGRESS_WORDS[task.status]
 
 
-def away_words(pairing: Pairing) -> str | None:
-    if not (pairing.away and pairing.is_open):
+def away_words(task: TaskProgress) -> str | None:
+    if not (task.away and task.is_open):
         return None
-    return f"⚠️ {pairing.successor.name} is away{period_words(pairing.away.start, pairing.away.end)}"
+    return f"⚠️ {task.successor.name} is away{period_words(task.away.start, task.away.end)}"
 
 
-def pairing_lines(pairing: Pairing) -> Markup:
+def task_lines(task: TaskProgress) -> Markup:
     head = fmt(
         "*{}*  {}{}",
-        progress_words(pairing),
-        join([pairing.module and code(pairing.module), pairing.successor.name], "  "),
-        fmt(" (planned as {})", code(pairing.planned_as)) if pairing.planned_as else "",
+        progress_words(task),
+        join([task.module and code(task.module), task.successor.name], "  "),
+        fmt(" (planned as {})", code(task.planned_as)) if task.planned_as else "",
     )
-    head = lines(head, away_words(pairing))
-    if pairing.status == "removed" or _is_given_back(pairing):
+    head = lines(head, away_words(task))
+    if task.status == "removed" or _is_given_back(task):
         return head
-    if pairing.status == "unverifiable":
-        reading = pairing.reading and fmt("To read: {}", cite(pairing.reading))
-        return lines(
-            head, join([f"Sign it off afterwards: /keystone done {pairing.task}", reading])
-        )
-    if pairing.kind != "pairing":
-        return lines(head, join([task_words(pairing), _answers(pairing), _explanation(pairing)]))
-    if pairing.signed_off:
-        return lines(head, _explanation(pairing))
-    share = min(1.0, pairing.progress)
-    more = pairing.wrote + pairing.reviewed - CITED_PRS
+    if task.status == "unverifiable":
+        reading = task.reading and fmt("To read: {}", cite(task.reading))
+        return lines(head, join([f"Sign it off afterwards: /keystone done {task.task}", reading]))
+    if not kind_of(task).is_measured:
+        return lines(head, join([task_words(task), _answers(task), _explanation(task)]))
+    if task.signed_off:
+        return lines(head, _explanation(task))
+    share = min(1.0, task.progress)
+    more = task.wrote + task.reviewed - CITED_PRS
     measure = [
         fmt("{} {}", bar(share), f"{math.floor(round(share * 100, 6))}%"),
-        _work_done(pairing),
-        join([cite(pairing.prs[:CITED_PRS]), more > 0 and f"+{more}"], " "),
+        _work_done(task),
+        join([cite(task.prs[:CITED_PRS]), more > 0 and f"+{more}"], " "),
     ]
-    return lines(head, join(measure), _explanation(pairing))
+    return lines(head, join(measure), _explanation(task))
 
 
 def risk_change_lines(
-    title: str, changes: Sequence[RiskChange], tasks: Sequence[Pairing]
+    title: str, changes: Sequence[RiskChange], tasks: Sequence[TaskProgress]
 ) -> Markup:
     return lines(fmt("*{}*", title), *(risk_change_line(one, tasks) for one in changes))
 
 
-def risk_change_line(change: RiskChange, tasks: Sequence[Pairing] = ()) -> Markup:
+def risk_change_line(change: RiskChange, tasks: Sequence[TaskProgress] = ()) -> Markup:
     """What is retained is given only where it is what changed the status."""
     before, figure = change.status_before, None
     was = f"was {STATUS_WORDS[before].partition(' ')[2].lower()}" if before else "new"
@@ -209,47 +198,51 @@ def progress_picture(plan: SharedPlan) -> File:
     return as_file(draw_progress(title, plan.start, plan.due, plan.today, series))
 
 
-def _stairs(pairing: Pairing, today: date) -> list[tuple[date, float]]:
+def _stairs(task: TaskProgress, today: date) -> list[tuple[date, float]]:
     """Knowledge comes on the day of a merge, not little by little before it."""
     corners, level = [], 0.0
-    for point in pairing.points:
+    for point in task.points:
         corners += [(point.day, level), (point.day, level := point.progress)]
     return [*corners, (today, level)]
 
 
-def _is_given_back(pairing: Pairing) -> bool:
-    return pairing.answer == "declined" and not (pairing.done_on or pairing.covered_by)
+def _is_given_back(task: TaskProgress) -> bool:
+    return task.answer == "declined" and not (task.done_on or task.covered_by)
 
 
-def _tallied(pairing: Pairing) -> str:
-    if _is_given_back(pairing):
+def _is_late(task: TaskProgress) -> bool:
+    return task.status == "behind" and not kind_of(task).is_measured
+
+
+def _tallied(task: TaskProgress) -> str:
+    if _is_given_back(task):
         return "to be reassigned"
-    if pairing.done_on and pairing.done_on > pairing.due:
+    if task.done_on and task.done_on > task.due:
         return "done late"
-    if pairing.kind != "pairing" and pairing.status == "behind":
+    if _is_late(task):
         return "late"
-    return "done by others" if pairing.covered_by else pairing.status
+    return "done by others" if task.covered_by else task.status
 
 
-def _answers(pairing: Pairing) -> str | None:
-    asked = pairing.questions
+def _answers(task: TaskProgress) -> str | None:
+    asked = task.questions
     return f"{asked.answered} answered, {asked.confirmed} confirmed" if asked else None
 
 
-def _work_done(pairing: Pairing) -> str:
+def _work_done(task: TaskProgress) -> str:
     """Gives "2 of 3" only where that tells the same story as the bar."""
-    wrote, reviewed = pairing.wrote, pairing.reviewed
-    all_there = wrote >= pairing.write and reviewed >= pairing.review
-    within = wrote <= pairing.write and reviewed <= pairing.review
-    if within and all_there == (pairing.status == "done"):
-        reviews = f", reviewed {reviewed} of {pairing.review}" * bool(pairing.review)
-        return f"wrote {wrote} of {pairing.write}{reviews}"
-    partly = ", largely in other modules" * (all_there and pairing.status != "done")
+    wrote, reviewed = task.wrote, task.reviewed
+    all_there = wrote >= task.write and reviewed >= task.review
+    within = wrote <= task.write and reviewed <= task.review
+    if within and all_there == (task.status == "done"):
+        reviews = f", reviewed {reviewed} of {task.review}" * bool(task.review)
+        return f"wrote {wrote} of {task.write}{reviews}"
+    partly = ", largely in other modules" * (all_there and task.status != "done")
     return f"wrote {wrote}{f', reviewed {reviewed}' * bool(reviewed)}{partly}"
 
 
-def _measured(plan: SharedPlan) -> list[Pairing]:
-    return [one for one in plan.pairings if one.kind == "pairing" and one.status != "removed"]
+def _measured(plan: SharedPlan) -> list[TaskProgress]:
+    return [one for one in plan.pairings if kind_of(one).is_measured and one.status != "removed"]
 
 
 def _add_pictures(card: Card, plans: Sequence[SharedPlan]) -> None:
@@ -270,21 +263,21 @@ def _dates(plan: SharedPlan) -> Markup:
     return join([plan.plan, f"since {format_date(plan.start)}", state or late])
 
 
-def _explanation(pairing: Pairing) -> str | None:
-    if pairing.done_on:
-        after = ", later than planned" if pairing.done_on > pairing.due else ""
-        how = "Signed off" if pairing.signed_off else "Reached"
-        return f"{how} on {format_date(pairing.done_on)}{after}."
-    if other := pairing.covered_by:
+def _explanation(task: TaskProgress) -> str | None:
+    if task.done_on:
+        after = ", later than planned" if task.done_on > task.due else ""
+        how = "Signed off" if task.signed_off else "Reached"
+        return f"{how} on {format_date(task.done_on)}{after}."
+    if other := task.covered_by:
         work = count(other.prs, "PR")
         return fmt("{} did this work instead, in {}: {}", other.name, work, cite(other.evidence))
-    last = f" since {format_date(pairing.points[-1].day)}" if pairing.points else ""
-    since = Markup(last if pairing.status == "stalled" else "")
-    if pairing.cause == "quiet":
-        others = count(pairing.missed, "other PR") if pairing.missed else "no other PR"
+    last = f" since {format_date(task.points[-1].day)}" if task.points else ""
+    since = Markup(last if task.status == "stalled" else "")
+    if task.cause == "quiet":
+        others = count(task.missed, "other PR") if task.missed else "no other PR"
         return f"The module was quiet: {others}{since}."
-    if pairing.cause == "elsewhere":
-        who = join([f"{one.name} {one.prs}" for one in pairing.went_to], ", ")
-        work = count(pairing.missed, "PR")
+    if task.cause == "elsewhere":
+        who = join([f"{one.name} {one.prs}" for one in task.went_to], ", ")
+        work = count(task.missed, "PR")
         return fmt("The work went to others: {}{}{}.", work, since, who and fmt(" ({})", who))
     return None

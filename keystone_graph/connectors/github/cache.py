@@ -52,7 +52,6 @@ class ReadPosition(Struct):
     walk_began: int = 0  # becomes `read_until` when the walk under way ends
     cursor: str | None = None
     owed: dict[int, Listed] = field(default_factory=dict)  # came incomplete; asked for again
-    with_text: bool = False  # release 0.1.0 read no descriptions or discussions
 
 
 def load_github_data(cache: Path) -> GitHubData | None:
@@ -77,18 +76,12 @@ class Store:
         """Starts afresh if another repository has taken the name."""
         progress = self.note("progress", ReadPosition)
         if progress and progress.repository_id == repository_id:
-            if not progress.with_text:  # what is there serves until it has been read again
-                progress = ReadPosition(repository_id, with_text=True)
-                with self._db:
-                    for table in ("staged", "published"):
-                        self._db.execute(f"UPDATE {table} SET updated = 0 WHERE kind = 'merged'")
-                    self._write_note("progress", progress)
             return progress
         if progress:
             with self._db:
                 for table in ("staged", "published", "notes"):
                     self._db.execute(f"DELETE FROM {table}")
-        return ReadPosition(repository_id, with_text=True)
+        return ReadPosition(repository_id)
 
     def has(self, kind: Kind, pull: Listed) -> bool:
         row = self._db.execute(

@@ -81,7 +81,6 @@ def read_contents(git: Git, tree: Tree, ignore: Sequence[str], imports: bool, fo
         del now.files[path]
     contents = _Update(git, now, was, earlier).run(scanned if imports else None)
     save_cache(folder / "contents", CONTENTS_FORMAT, contents)
-    (folder / "imports").unlink(missing_ok=True)  # a second cache, of releases up to 0.2.0
 
 
 def scan_files(git: Git, files: Mapping[str, str]) -> Scan:

@@ -4,22 +4,16 @@ import itertools
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-
-from msgspec.structs import replace
+from dataclasses import replace
 
 from keystone_graph.ingest.repos.copies import Repository
 from keystone_graph.memory.sources import RepoName
 
 
 class Names:
-    def __init__(self, stored: Sequence[RepoName], in_graph: Mapping[str, str]) -> None:
-        """`in_graph` has the live graph's names by key: release 0.1.0 kept them nowhere else."""
+    def __init__(self, stored: Sequence[RepoName]) -> None:
         self.records = {one.name: one for one in stored}
         self.notes: list[str] = []
-        keys, taken = {key for one in stored for key in one.keys}, self._owners()
-        for key, name in in_graph.items():
-            if key not in keys and name.lower() not in taken:
-                self.records[name] = RepoName(name, (key,))
 
     def keys_of(self, name: str) -> tuple[str, ...]:
         return self.records[name].keys if name in self.records else ()
@@ -63,8 +57,6 @@ class Names:
         former = {*old.former, old.name} if old else set()
         if old:
             del self.records[old.name]
-            if not old.anchor:  # from release 0.1.0, which kept these in the cache
-                former.update(one for one in cached.former_names if one.lower() not in owners)
         self.records[name] = record = RepoName(
             name,
             tuple(sorted(copy.key for copy in repo.copies)),

@@ -95,8 +95,7 @@ class SourceList:
         ]
 
     def remember(self, added: Sequence[Source]) -> None:
-        stored.remember_configured(self._org, self._was_configured, self._configured)
-        stored.remember_sources(self._org, added)
+        stored.remember_sources(self._org, added, self._configured)
         if self._overruled:
             replace_marks(self._org, self._overruled, [])
 

@@ -15,10 +15,13 @@ from keystone_graph.connectors.codeowners import gitlab
 from keystone_graph.connectors.codeowners.patch import Addition, add_owners, unified_diff
 from keystone_graph.connectors.codeowners.rules import LOCATIONS, OWNER
 from keystone_graph.ingest.repos.cache import load_repo_cache
-from keystone_graph.memory.opened_drafts import opened_urls
+from keystone_graph.memory.person_ids import as_stored
+from keystone_graph.memory.plan_store import opened_urls
 from keystone_graph.memory.plans import Plan
 from keystone_graph.plans.drafts import wording
-from keystone_graph.plans.progress import Pairing, progress_of
+from keystone_graph.plans.progress import progress_of
+from keystone_graph.plans.task_kinds import kind_of
+from keystone_graph.plans.task_progress import TaskProgress
 
 _ADDRESS_OWNER = re.compile(r"(?<=\s)[^\s@]+@\S+")
 
@@ -78,7 +81,7 @@ class RepoDrafts(Model):
 
 def prepare(snapshot: Snapshot, plan: Plan) -> tuple[list[RepoDrafts], list[str]]:
     """Also says which tasks were left out."""
-    by_repo: dict[str, list[Pairing]] = defaultdict(list)
+    by_repo: dict[str, list[TaskProgress]] = defaultdict(list)
     left_out = []
     shared = progress_of(snapshot, plan)
     others = [task for task in shared.other_tasks if task.is_open]
@@ -99,7 +102,7 @@ def prepare(snapshot: Snapshot, plan: Plan) -> tuple[list[RepoDrafts], list[str]
     return drafts, left_out
 
 
-def mentor_of(snapshot: Snapshot, pairing: Pairing) -> str | None:
+def mentor_of(snapshot: Snapshot, pairing: TaskProgress) -> str | None:
     """The name of someone to pair with, while they are there to pair with."""
     mentor = pairing.mentor
     there = (
@@ -127,7 +130,7 @@ def why_not_writable(snapshot: Snapshot, repo: Repo) -> str | None:
     return None
 
 
-def _why_left_out(snapshot: Snapshot, pairing: Pairing) -> str | None:
+def _why_left_out(snapshot: Snapshot, pairing: TaskProgress) -> str | None:
     if pairing.answer == "declined":
         return "declined"
     if not pairing.modules:
@@ -144,7 +147,7 @@ class _Drafter:
         self._tree = cached.tree() if cached else None
         self._on_gitlab = bool(self._tree and self._tree.follows_gitlab(repo.site))
 
-    def draft(self, pairings: Sequence[Pairing], others: Sequence[Pairing]) -> RepoDrafts:
+    def draft(self, pairings: Sequence[TaskProgress], others: Sequence[TaskProgress]) -> RepoDrafts:
         owners = [(pairing, self._owner(pairing.successor)) for pairing in pairings]
         try:
             patch = self._patch([(one, owner) for one, owner in owners if owner])
@@ -178,16 +181,18 @@ class _Drafter:
             )
         return f"@{login}"
 
-    def _issue(self, pairing: Pairing, owner: str | None, others: Sequence[Pairing]) -> IssueDraft:
+    def _issue(
+        self, pairing: TaskProgress, owner: str | None, others: Sequence[TaskProgress]
+    ) -> IssueDraft:
         own = [
             task
             for task in others
             if (task.module, task.successor) == (pairing.module, pairing.successor)
-            and task.kind != "custom"  # a planner's own words were not written for a repository
+            and not kind_of(task).is_typed
         ]
         # The stored successor, since merging two aliases must not open the issue again.
-        stored = next(task.successor for task in self._plan.tasks if task.id == pairing.task)
-        key = f"{self._key}/{pairing.task}/{stored}"
+        successor = next(task.successor for task in self._plan.tasks if task.id == pairing.task)
+        key = f"{self._key}/{pairing.task}/{as_stored(successor)}"
         return IssueDraft(
             task=pairing.task,
             module=pairing.module,
@@ -200,7 +205,7 @@ class _Drafter:
             key=key,
         )
 
-    def _patch(self, owners: Sequence[tuple[Pairing, str]]) -> PatchDraft | None:
+    def _patch(self, owners: Sequence[tuple[TaskProgress, str]]) -> PatchDraft | None:
         if not owners:
             return None
         directory, tree = self._snapshot.directory, self._tree

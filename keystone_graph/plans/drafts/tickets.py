@@ -7,11 +7,13 @@ from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.page_settings import Place
 from keystone_graph.base.results import Model, Named
 from keystone_graph.base.text import code_of
-from keystone_graph.memory.opened_drafts import opened_urls
+from keystone_graph.memory.person_ids import as_stored
+from keystone_graph.memory.plan_store import opened_urls
 from keystone_graph.memory.plans import Plan
 from keystone_graph.plans.drafts import wording
 from keystone_graph.plans.drafts.prepare import can_take, mentor_of
-from keystone_graph.plans.progress import Pairing, progress_of
+from keystone_graph.plans.progress import progress_of
+from keystone_graph.plans.task_progress import TaskProgress
 
 
 class TicketDraft(Model):
@@ -47,7 +49,7 @@ def prepare_tickets(snapshot: Snapshot, plan: Plan) -> list[TrackerDrafts]:
     places = [place for place in snapshot.org.page_settings.places() if place.write]
     if not places:
         return []
-    urls, stored = opened_urls(snapshot.org, plan), {task.id: task for task in plan.all_tasks}
+    urls, stored = opened_urls(snapshot.org, plan), {task.id: task for task in plan.tasks}
     tasks = [
         task
         for task in progress_of(snapshot, plan).tasks
@@ -74,14 +76,16 @@ def prepare_tickets(snapshot: Snapshot, plan: Plan) -> list[TrackerDrafts]:
                     key=key,
                 )
                 for task in readable[place.name]
-                for key in [f"{prefix}/{task.task}/{stored[task.task].successor}/{place.name}"]
+                for key in [
+                    f"{prefix}/{task.task}/{as_stored(stored[task.task].successor)}/{place.name}"
+                ]
             ],
         )
         for place in places
     ]
 
 
-def _as_read_in(snapshot: Snapshot, place: Place, tasks: list[Pairing]) -> list[Pairing]:
+def _as_read_in(snapshot: Snapshot, place: Place, tasks: list[TaskProgress]) -> list[TaskProgress]:
     """Without what any part of a tracker's audience may not see."""
     for viewer in viewers_among(place.audience):
         seen = Snapshot(snapshot.org, viewer)

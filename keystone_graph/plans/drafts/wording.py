@@ -7,13 +7,14 @@ from keystone_graph.base.paths import split_module_id
 from keystone_graph.base.results import Evidence
 from keystone_graph.base.text import count
 from keystone_graph.connectors.github.markdown import plain
-from keystone_graph.plans.progress import Pairing
+from keystone_graph.plans.task_kinds import kind_of
+from keystone_graph.plans.task_progress import TaskProgress
 
 PULL_TITLE = "Add code owners for a knowledge-sharing plan"
 MOST_LISTED = 25
 
 
-def assignment(pairing: Pairing) -> str:
+def assignment(pairing: TaskProgress) -> str:
     """Gives a rate and no end date, since a plan's end may be somebody's last day."""
     prs = pairing.write + pairing.review
     if not prs:
@@ -30,12 +31,15 @@ def assignment(pairing: Pairing) -> str:
     return f"{work[0].upper()}{work[1:]} there{rate}."
 
 
-def issue_title(pairing: Pairing) -> str:
+def issue_title(pairing: TaskProgress) -> str:
     return f"Knowledge sharing: {pairing.successor.name} on {_place(pairing)}"
 
 
 def issue_body(
-    pairing: Pairing, owner: str | None, mentor: str | None, others: Sequence[Pairing] = ()
+    pairing: TaskProgress,
+    owner: str | None,
+    mentor: str | None,
+    others: Sequence[TaskProgress] = (),
 ) -> str:
     """`owner` is the successor's @login, which is the one mention that the issue makes."""
     who = owner or plain(pairing.successor.name)
@@ -47,34 +51,32 @@ def issue_body(
     if pairing.reading:
         paragraphs += ["### Read first", "\n".join(f"- [ ] {_link(pr)}" for pr in pairing.reading)]
     for task in (pairing, *others):
-        if task.kind != "pairing" and task.title:
+        if not kind_of(task).is_measured and task.title:
             paragraphs += [f"### {plain(task.title)}", "\n".join(_checklist(task))]
     if pairing.write or pairing.review:
         paragraphs.append("Keystone counts the merged PRs, so they need no report.")
     return "\n\n".join(paragraphs)
 
 
-def ticket_title(task: Pairing) -> str:
+def ticket_title(task: TaskProgress) -> str:
     where = f" in {_place(task)}" if task.module else ""
     return f"Knowledge sharing, {task.successor.name}: {task.title or 'Work'}{where}"
 
 
-def ticket_body(task: Pairing, mentor: str | None) -> str:
+def ticket_body(task: TaskProgress, mentor: str | None) -> str:
     """Plain text."""
     people = " with ".join(filter(None, (task.successor.name, mentor)))
     things = [(item.text, item.url) for item in task.items]
     things += [(f"Read {pr.id} {pr.title}", pr.url) for pr in task.reading]
-    if task.kind == "pairing":
+    if kind_of(task).is_measured:
         end = f"{assignment(task)} Keystone counts the merged PRs."
-    elif task.kind == "questions":
-        end = f"See them in Slack: /keystone questions {task.task.partition('.')[0]}"
     else:
-        end = f"Sign it off in Slack: /keystone done {task.task}"
+        end = "{} in Slack: {}".format(*kind_of(task).in_slack(task))
     listed = "\n".join(f"- {text} {url or ''}".rstrip() for text, url in things[:MOST_LISTED])
     return "\n\n".join(filter(None, (f"For {people}.", listed, end)))
 
 
-def pull_body(owners: Sequence[tuple[Pairing, str]]) -> str:
+def pull_body(owners: Sequence[tuple[TaskProgress, str]]) -> str:
     added = "\n".join(f"- {plain(_place(pairing))}: {owner}" for pairing, owner in owners)
     return (
         f"So that more people know these parts, this asks them for reviews there too:\n\n{added}"
@@ -82,17 +84,14 @@ def pull_body(owners: Sequence[tuple[Pairing, str]]) -> str:
     )
 
 
-def _checklist(task: Pairing) -> Iterator[str]:
+def _checklist(task: TaskProgress) -> Iterator[str]:
     """Questions stay in Keystone, where their holder sees who reads an answer."""
     for item in task.items:
         yield f"- [ ] {_linked(item.text, item.url)}"
-    if task.kind == "questions":
-        yield f"- [ ] See them in Slack: `/keystone questions {task.task.partition('.')[0]}`"
-    else:
-        yield f"- [ ] Sign it off in Slack: `/keystone done {task.task}`"
+    yield "- [ ] {} in Slack: `{}`".format(*kind_of(task).in_slack(task))
 
 
-def _place(pairing: Pairing) -> str:
+def _place(pairing: TaskProgress) -> str:
     repo, folder = split_module_id(pairing.module)
     return folder or repo
 

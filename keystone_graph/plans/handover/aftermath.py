@@ -9,7 +9,8 @@ from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.dates import day_of, end_of
 from keystone_graph.base.results import Named
 from keystone_graph.memory.plans import Plan
-from keystone_graph.plans.progress import MERGED_SINCE, modules_of, named_today
+from keystone_graph.plans.pairing_progress import MERGED_SINCE
+from keystone_graph.plans.task_progress import live_module_ids
 
 STALLED_BELOW = 1 / 3  # of its earlier pace
 FEWEST_EXPECTED = 2  # PRs; with fewer, silence is no sign
@@ -37,11 +38,11 @@ def aftermath(snapshot: Snapshot, plan: Plan) -> list[Outcome]:
     """Only the time that the last sync has seen counts."""
     since = end_of(plan.last_day or plan.due)
     weeks = max(0, (read_until(snapshot) - (plan.last_day or plan.due)).days) / 7
-    leavers, found = set(map(snapshot.directory.id_today, plan.leavers)), []
+    leavers, found = set(plan.leavers), []
     for cover in plan.covers:
-        tasks = [task for task in plan.all_tasks if task.module == cover.module]
+        tasks = [task for task in plan.tasks if task.module == cover.module]
         known = [cover.module] if cover.module in snapshot.directory.modules else []
-        modules = modules_of(snapshot, tasks[0]) if tasks else known
+        modules = live_module_ids(snapshot, tasks[0]) if tasks else known
         rows = snapshot.facts.read(MERGED_SINCE, modules=modules, since=since)
         authors = {
             row["id"]: sorted({who for who, _, wrote in row["people"] if wrote} - leavers)
@@ -55,7 +56,7 @@ def aftermath(snapshot: Snapshot, plan: Plan) -> list[Outcome]:
                     round(cover.pace * weeks),
                     sum(map(bool, authors.values())),
                     [(named(snapshot, who), prs) for who, prs in writers.most_common()],
-                    [named_today(snapshot, one.successor) for one in plan.tasks_in(cover.module)],
+                    [named(snapshot, one.successor) for one in plan.takeovers_in(cover.module)],
                 )
             )
     return found

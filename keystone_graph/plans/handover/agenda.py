@@ -9,13 +9,14 @@ from keystone_graph.analysis.context import Context
 from keystone_graph.base.results import Data, Model
 from keystone_graph.memory.plans import Item, Plan
 from keystone_graph.memory.questions import questions_of
-from keystone_graph.plans.progress import Pairing, questions_for
+from keystone_graph.plans.task_kinds import kind_of
+from keystone_graph.plans.task_progress import TaskProgress, questions_for
 
 LISTED_QUESTIONS = 4
 
 
 class Agenda(Model):
-    task: Pairing
+    task: TaskProgress
     questions: list[Item]
     """Those that have no answer yet."""
     day: date | None
@@ -35,13 +36,13 @@ class Agendas(Data):
     made: int = Field(exclude=True)
 
 
-def agendas_of(context: Context, plan: Plan, tasks: Sequence[Pairing]) -> Agendas:
-    stored = {task.id: task for task in plan.all_tasks}
-    questions = [one for one in questions_of(context.org, plan.id) if one.state == "open"]
+def agendas_of(context: Context, plan: Plan, tasks: Sequence[TaskProgress]) -> Agendas:
+    stored = {task.id: task for task in plan.tasks}
+    questions = [one for one in questions_of(context.store, plan.id) if one.state == "open"]
     agendas = []
     for one in sorted(tasks, key=lambda one: stored[one.task].day or date.max):
         task = stored[one.task]
-        asks = one.kind in ("walkthrough", "questions")
+        asks = kind_of(task).lists_questions
         own = questions_for(context.snapshot, task, questions) if asks else []
         items = context.records.items_among(task.items, task.module)
         agendas.append(
@@ -55,7 +56,7 @@ def agendas_of(context: Context, plan: Plan, tasks: Sequence[Pairing]) -> Agenda
                 minutes=task.minutes,
                 after=sum(
                     other.minutes
-                    for other in plan.all_tasks
+                    for other in plan.tasks
                     if other.day and other.day == task.day and other.number < task.number
                 ),
             )

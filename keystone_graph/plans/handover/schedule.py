@@ -9,11 +9,8 @@ from keystone_graph.memory.availability import Absence
 from keystone_graph.memory.plans import Plan, Task
 
 WORKDAYS = 5
-SESSION_MINUTES = 60  # a walkthrough, or a write-up
-QUESTION_MINUTES = 10
 REVIEW_MINUTES = 30
 REVIEWS_PART = 0.3  # of the hours at most; others review the rest
-FEWEST_QUESTIONS = 2
 
 
 @dataclass(frozen=True)
@@ -38,25 +35,24 @@ def weeks_of(plan: Plan) -> list[Week]:
 
 
 class Timetable:
-    """`absences` are by the ids that the plan has."""
-
     def __init__(self, plan: Plan, today: date, absences: Mapping[str, Absence]) -> None:
-        self._plan, self._today, self._absences = plan, today, absences
+        self.plan, self._today, self._absences = plan, today, absences
         self.weeks = weeks_of(plan)
+        self._coming = [week for week in self.weeks if week.last >= today]
 
     def minutes_in(self, week: Week, person: str) -> int:
         days = len(self._workdays(week, person))
-        return int((self._plan.hours or 0) * 60 * days / WORKDAYS)
+        return int((self.plan.hours or 0) * 60 * days / WORKDAYS)
 
     def booked(self, week: Week, person: str) -> float:
-        own = [task for task in self._plan.all_tasks if task.mentor == person]
-        reviews = sum(task.minutes for task in own if task.kind == "pairing")
+        own = [task for task in self.plan.tasks if task.mentor == person]
+        reviews = sum(task.minutes for task in own if task.write)
         spread = reviews * self.minutes_in(week, person) / (self._minutes(person) or 1)
         return spread + sum(task.minutes for task in own if task.week == week.number)
 
     def share_out_reviews(self) -> None:
         """The mentor reviews what successors write, for a part of their hours."""
-        pairings = [task for task in self._plan.tasks if task.kind == "pairing"]
+        pairings = [task for task in self.plan.takeovers if task.write]
         wanted = Counter[str | None]()
         for task in pairings:
             wanted[task.mentor] += task.write * REVIEW_MINUTES
@@ -68,31 +64,31 @@ class Timetable:
                     free = max(0, 1 - self.booked(week, person) / whole)
                     room = min(room, free * self._minutes(person))
             for task in pairings:
-                if task.mentor == person and task.write:
+                if task.mentor == person:
                     task.minutes = int(task.write * REVIEW_MINUTES * min(1, room / wanted[person]))
 
-    def place(self, task: Task, *, anyway: bool = False) -> None:
-        """In the first week with room. With none it is left out, or `anyway` goes in the freest."""
+    def place(
+        self, task: Task, *, anyway: bool = False, is_meeting: bool = False, from_week: int = 0
+    ) -> None:
+        """In the first week with room. With none it is left out, or `anyway` goes in the freest.
+
+        A meeting gets a day on which both people are there.
+        """
         task.week = task.day = None
-        task.due = self._plan.due
-        coming = [week for week in self.weeks if week.last >= self._today]
-        if task.kind == "write_up":  # best written once the walkthrough has shown what is unclear
-            walks = (one for one in self._plan.all_tasks if one.kind == "walkthrough")
-            after = max((one.week or 0 for one in walks if one.module == task.module), default=0)
-            coming = [week for week in coming if week.number >= after] or coming
-        free = {week: self._free(week, task) for week in coming}
-        if task.kind == "questions":
-            fit = int(max(free.values(), default=0) // QUESTION_MINUTES)
-            fewest = task.worth_asking if anyway else max(fit, FEWEST_QUESTIONS)
-            task.asks = max(task.asks, min(task.worth_asking, fewest))
-            task.minutes = task.asks * QUESTION_MINUTES
+        task.due = self.plan.due
+        coming = [week for week in self._coming if week.number >= from_week] or self._coming
+        free = {week: self._free(week, task, is_meeting) for week in coming}
         week = next((week for week in coming if free[week] >= task.minutes), None)
         if week is None and anyway:
             week = max(coming, key=free.__getitem__, default=self.weeks[-1])
         task.omitted = None if week else "no time"
         if week:
-            task.day = self._day(week, task) if task.kind == "walkthrough" else None
+            task.day = self._meeting_day(week, task) if is_meeting else None
             task.week, task.due = week.number, week.last
+
+    def most_free(self, task: Task) -> float:
+        """The minutes that its mentor has left in their freest week."""
+        return max((self._free(week, task, False) for week in self._coming), default=0)
 
     def _minutes(self, person: str) -> int:
         return sum(self.minutes_in(week, person) for week in self.weeks)
@@ -100,24 +96,22 @@ class Timetable:
     def _workdays(self, week: Week, person: str | None) -> list[date]:
         return week.workdays(self._absences.get(person or ""))
 
-    def _days_for(self, week: Week, task: Task) -> Sequence[date]:
-        """A walkthrough needs both of them."""
+    def _days_for(self, week: Week, task: Task, is_meeting: bool) -> Sequence[date]:
         days = [day for day in self._workdays(week, task.mentor) if day >= self._today]
-        other = self._absences.get(task.successor) if task.kind == "walkthrough" else None
+        other = self._absences.get(task.successor) if is_meeting else None
         return [day for day in days if _is_there(other, day)]
 
-    def _free(self, week: Week, task: Task) -> float:
+    def _free(self, week: Week, task: Task, is_meeting: bool) -> float:
         if not task.mentor:
             return 0
         whole = self.minutes_in(week, task.mentor)
-        left = (
-            whole * len(self._days_for(week, task)) / (len(self._workdays(week, task.mentor)) or 1)
-        )
+        workdays = len(self._workdays(week, task.mentor)) or 1
+        left = whole * len(self._days_for(week, task, is_meeting)) / workdays
         return min(left, whole - self.booked(week, task.mentor))
 
-    def _day(self, week: Week, task: Task) -> date:
-        taken = Counter(one.day for one in self._plan.all_tasks if one.mentor == task.mentor)
-        return min(self._days_for(week, task), key=taken.__getitem__, default=week.last)
+    def _meeting_day(self, week: Week, task: Task) -> date:
+        taken = Counter(one.day for one in self.plan.tasks if one.mentor == task.mentor)
+        return min(self._days_for(week, task, True), key=taken.__getitem__, default=week.last)
 
 
 def _is_there(absence: Absence | None, day: date) -> bool:

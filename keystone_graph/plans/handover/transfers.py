@@ -49,13 +49,13 @@ _UNSEEN = (
 
 
 @dataclass(frozen=True)
-class Transfer:
+class InHand:
     sort: Sort
     module: str | None
     item: Item
 
 
-def transfers_of(context: Context, person: str, within: Sequence[Module] | None) -> list[Transfer]:
+def in_hand(context: Context, person: str, within: Sequence[Module] | None) -> list[InHand]:
     """`within` narrows it, for a plan that is about some modules only."""
     snapshot = context.snapshot
     every = snapshot.directory.modules.values() if within is None else within
@@ -67,11 +67,11 @@ def transfers_of(context: Context, person: str, within: Sequence[Module] | None)
     ]
     if within is not None:
         return [one for one in found if one.module]
-    duties = (Transfer(DUTIES, None, Item(text=text, repo="")) for text in _UNSEEN)
+    duties = (InHand(DUTIES, None, Item(text=text, repo="")) for text in _UNSEEN)
     return [*found, *_tickets_and_pages(context, person), *duties]
 
 
-def _tickets_and_pages(context: Context, person: str) -> Iterator[Transfer]:
+def _tickets_and_pages(context: Context, person: str) -> Iterator[InHand]:
     """Open tickets that are assigned to them, and pages that nobody else has edited."""
     directory, fingerprint = context.directory, context.org.fingerprinter()
 
@@ -89,17 +89,17 @@ def _tickets_and_pages(context: Context, person: str) -> Iterator[Transfer]:
         is_seen = page.source in context.records.quoted_sources
         if is_seen and keepers and all(map(is_them, keepers)):
             text = f"{page.key or ''} {page.title}".strip()
-            yield Transfer(sort, None, Item(text=text, url=page.url or None, source=page.source))
+            yield InHand(sort, None, Item(text=text, url=page.url or None, source=page.source))
 
 
-def _open_work(snapshot: Snapshot, person: str, modules: Sequence[Module]) -> Iterator[Transfer]:
+def _open_work(snapshot: Snapshot, person: str, modules: Sequence[Module]) -> Iterator[InHand]:
     for row in snapshot.facts.read(OPEN_WORK, people=[person]):
         module = next((one.id for one in modules if one.id in row["modules"]), None)
         item = Item(text=f"{row['id']} {row['title']}", url=row["url"], repo=repo_of(row["id"]))
-        yield Transfer(OPEN_PRS if row["theirs"] else REVIEWS, module, item)
+        yield InHand(OPEN_PRS if row["theirs"] else REVIEWS, module, item)
 
 
-def _ownership(context: Context, person: str, modules: Sequence[Module]) -> Iterator[Transfer]:
+def _ownership(context: Context, person: str, modules: Sequence[Module]) -> Iterator[InHand]:
     directory, seen = context.directory, set()
     for module in modules:
         line = (module.repo, module.owners_line)
@@ -109,10 +109,10 @@ def _ownership(context: Context, person: str, modules: Sequence[Module]) -> Iter
             link = owners_line(context, module)
             text = f"Line {module.owners_line}, for {module.id}"
             item = Item(text=text, url=link.url if link else None, repo=module.repo)
-            yield Transfer(OWNERS, module.id, item)
+            yield InHand(OWNERS, module.id, item)
 
 
-def _jobs(snapshot: Snapshot, person: str, modules: Sequence[Module]) -> Iterator[Transfer]:
+def _jobs(snapshot: Snapshot, person: str, modules: Sequence[Module]) -> Iterator[InHand]:
     """Scripts and workflows that they wrote in, and nobody who stays has in the last year."""
     ids = [module.id for module in modules]
     files = {
@@ -132,4 +132,4 @@ def _jobs(snapshot: Snapshot, person: str, modules: Sequence[Module]) -> Iterato
         if {who for node in changes for who in writers[node]} == {person}:
             repo = snapshot.directory.repos[snapshot.directory.modules[module].repo]
             url = repo.file_url(path)
-            yield Transfer(JOBS, module, Item(text=path, url=url, repo=repo.name))
+            yield InHand(JOBS, module, Item(text=path, url=url, repo=repo.name))

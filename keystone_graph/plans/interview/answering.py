@@ -5,22 +5,14 @@ from keystone_graph.analysis.rewrites import code_today
 from keystone_graph.base.errors import KeystoneError, Refused
 from keystone_graph.base.text import code_of
 from keystone_graph.memory.questions import (
+    OUTDATED,
     Question,
     change_question,
-    drop_model_follow_up,
+    forget_what_followed,
 )
 from keystone_graph.plans.interview.asking import checked_words
 
 LONGEST_ANSWER = 12_000
-
-# What was agreed to, or made of, other words.
-_OUTDATED: dict[str, object] = {
-    "approved": False,
-    "approval_asked": None,
-    "pull": None,
-    "facts": [],
-    "facts_version": None,
-}
 
 
 def own_question(context: Context, id_: str) -> Question:
@@ -62,18 +54,18 @@ def keep_answer(context: Context, question: Question, text: str, message: str | 
             "relayed": not context.questions.is_holder(present),
         }
 
-    return change_question(context.org, question, decide)
+    return change_question(context.store, question, decide)
 
 
-def take_back(context: Context, question: Question, message: str | None) -> Question:
+def withdraw(context: Context, question: Question, message: str | None) -> Question:
     """One Slack message's part of the answer, or all of it."""
 
     def decide(present: Question) -> dict[str, object]:
         rest = {key: text for key, text in parts_of(present).items() if message not in (None, key)}
         return _holding(present, rest)
 
-    question = change_question(context.org, question, decide)
-    drop_model_follow_up(context.org, question)
+    question = change_question(context.store, question, decide)
+    forget_what_followed(context.store, question.number)
     return question
 
 
@@ -95,7 +87,7 @@ def _holding(question: Question, parts: dict[str, str]) -> dict[str, object]:
             f"That would make the answer longer than {LONGEST_ANSWER:,} characters, so it was "
             "not added. Put it in a document, and send the link."
         )
-    changes = _OUTDATED | {"answer": answer, "parts": [*parts.values()], "messages": [*parts]}
+    changes = OUTDATED | {"answer": answer, "parts": [*parts.values()], "messages": [*parts]}
     if answer is None:
         return changes | {"state": "skipped", "answered_by": None, "answered_at": None}
     is_news = question.state != "answered"

@@ -65,7 +65,7 @@ def questions_for_interview(
             one
             for one in stored
             if one.plan is None and one.origin != "asker"
-            for holder in [context.directory.id_today(one.passed_by or one.holder)]
+            for holder in [one.passed_by or one.holder]
             if any((holder, at.id) in wanted for at in modules_of(context.snapshot, one))
         ]
     drafted = [one for one in mine if one.origin == "drafted"]
@@ -80,16 +80,16 @@ def questions_for_interview(
         for one in draft_questions(context, holder, rest)
         if one.text not in put_before
     ]
-    return [*mine, *add_questions(context.org, new)]
+    return [*mine, *add_questions(context.store, new)]
 
 
 def holdings_in(context: Context, plan: Plan) -> dict[str, list[Module]]:
     """Whose knowledge of which modules a plan spreads."""
     held: dict[str, dict[str, Module]] = {}
     for cover in plan.covers:
-        apart = next((task.apart for task in plan.tasks_in(cover.module)), [])
+        apart = next((task.apart for task in plan.takeovers_in(cover.module)), [])
         modules = context.directory.follow_module(cover.module, apart)
-        for holder in map(context.directory.id_today, cover.without):
+        for holder in cover.without:
             if can_be_asked(context, holder):
                 held.setdefault(holder, {}).update({one.id: one for one in modules})
     return {holder: list(modules.values()) for holder, modules in held.items()}
@@ -112,7 +112,7 @@ def starter_of(context: Context, question: Question) -> str | None:
 def _interview_of(context: Context, question: Question) -> list[Question]:
     """Its plan's questions, or those on its module that belong to no plan."""
     stored, modules = (
-        questions_of(context.org, question.plan),
+        questions_of(context.store, question.plan),
         modules_of(context.snapshot, question),
     )
     return [
@@ -127,7 +127,7 @@ def put_question(context: Context, question: Question) -> Question:
     """A person's own question. The same words to the same holder are stored once."""
     org, caller = context.org, context.caller
     text = checked_words(question.text, "question")
-    theirs = [one for one in questions_of(org) if one.holder == question.holder]
+    theirs = [one for one in questions_of(context.store) if one.holder == question.holder]
     for one in theirs:
         is_same = (fold(one.text), one.follows) == (fold(text), question.follows)
         if is_same and one.asked_by == caller.id and one.state != "skipped":
@@ -141,4 +141,5 @@ def put_question(context: Context, question: Question) -> Question:
     if Keys(org.database).add(key, 1, DAY, limit) is None:
         raise Refused(f"You have put {limit} questions today, which is the most. Ask tomorrow.")
     own = {"text": text, "asked_by": caller.id, "asker": caller.person}
-    return add_questions(org, [question.model_copy(update=own)])[0]
+    # It may have gone out by the time that it is taken back.
+    return add_questions(context.store, [question.model_copy(update=own)], {"state": "skipped"})[0]

@@ -14,7 +14,7 @@ from keystone_graph.analysis.summaries import Sentence, summaries_of
 from keystone_graph.base.results import Model
 from keystone_graph.base.text import code_of
 from keystone_graph.connectors.github.markdown import plain
-from keystone_graph.memory.opened_drafts import open_once
+from keystone_graph.memory.plan_store import open_once
 from keystone_graph.memory.plans import Plan
 from keystone_graph.memory.questions import Question, record_pull
 from keystone_graph.plans.drafts.prepare import why_not_writable
@@ -116,7 +116,8 @@ class Export:
         post = partial(writer.open_pull_of_files, github, key, edits, PULL_TITLE, body)
         writers = sorted({one.holder for one in going})
         url = open_once(org, plan, key, self.context.caller.id, writers, post)
-        record_pull(org, going, url)
+        for question in going:
+            record_pull(org.store, question, url)
         return url
 
     def _modules(self) -> list[Module]:

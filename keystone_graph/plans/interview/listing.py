@@ -48,7 +48,7 @@ def module_today(context: Context, question: Question) -> str:
 
 
 def _shown(context: Context, question: Question, answer: Answer | None) -> ShownQuestion:
-    holder = context.directory.follow_person(question.holder)
+    holder = context.directory.people.get(question.holder)
     is_own = context.questions.speaks_for_holder(question)
     choices = Choices(
         restricted=question.restricted,

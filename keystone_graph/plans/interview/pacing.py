@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from keystone_graph.analysis.context import Context
 from keystone_graph.memory.availability import absences_on
 from keystone_graph.memory.deliveries import Delivery
-from keystone_graph.memory.questions import Origin, Question, pauses
+from keystone_graph.memory.questions import PAUSES, Origin, Question
 
 EACH_DAY = 3  # from interviews, and as many again from askers
 WORKING_DAYS = range(5)  # from Monday
@@ -35,12 +35,8 @@ def sent_at(deliveries: Mapping[str, Delivery], kind: Kind, question: Question) 
 
 
 def paused_until(context: Context, holder: str, day: date) -> date | None:
-    own = (
-        until
-        for stored, until in pauses(context.org).items()
-        if context.directory.id_today(stored) == holder and day < until
-    )
-    return next(own, None)
+    own = (pause.until for pause in context.store.all(PAUSES) if pause.person == holder)
+    return next((until for until in own if day < until), None)
 
 
 def is_at_work(context: Context, holder: str, now: datetime) -> bool:
@@ -49,12 +45,8 @@ def is_at_work(context: Context, holder: str, now: datetime) -> bool:
     is_working_time = day.weekday() in WORKING_DAYS and now.hour in WORKING_HOURS
     if not is_working_time or paused_until(context, holder, day):
         return False
-    return not any(
-        context.directory.id_today(stored) == holder
-        and absence.state != "leaving"
-        and (absence.start or day) <= day
-        for stored, absence in absences_on(context.org, day).items()
-    )
+    absence = absences_on(context.store, day).get(holder)
+    return not (absence and absence.state != "leaving" and (absence.start or day) <= day)
 
 
 def due_now(

@@ -107,7 +107,7 @@ class Forecast:
         """The part of one of its recent PRs that lay in the module. Progress counts in these."""
         return self.module.recent_work / (self.module.recent or 1)
 
-    def seats(self, successors: Sequence[str], prs: int) -> list[DraftTask]:
+    def takeovers(self, successors: Sequence[str], prs: int) -> list[DraftTask]:
         """Shares the PRs out. Of two successors, the one who knows less writes the odd one."""
         mentor = self.exposure.mentor
         if len(successors) == 1:
@@ -124,7 +124,7 @@ class Forecast:
         earned = self.module.recent_credit / (self.module.recent or 1)
         part = earned * self._boost(merge_time(self.request)) / self.module.total
         gains: dict[str | None, float] = defaultdict(float)
-        for batch in planned_prs(self.seats(successors, prs), self.reviews_count):
+        for batch in planned_prs(self.takeovers(successors, prs), self.reviews_count):
             gains[batch.author] += part * batch.prs
             for person in batch.reviewers:
                 gains[person] += part * batch.prs * self.rules.review_weight

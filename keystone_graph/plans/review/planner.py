@@ -12,13 +12,14 @@ from keystone_graph.memory.plans import Plan, PlannedModule, Reach, Task
 from keystone_graph.memory.review_log import ReviewLog, ReviewRequest, Step
 from keystone_graph.plans.assignment import assign
 from keystone_graph.plans.review.forecast import MOST_PRS, Forecast, counts_reviews, target_of
+from keystone_graph.plans.task_kinds import Pairing, Walkthrough
 from keystone_graph.plans.workload import Workload
 
 CANDIDATES_EACH = 10
 WORTH_SHARING = 4  # PRs
 
 # What the assignment weighs. Any module's first successor goes before any module's second.
-FIRST_SEAT, SECOND_SEAT = 1_000_000, 10_000
+FIRST_SUCCESSOR, SECOND_SUCCESSOR = 1_000_000, 10_000
 WORST_FIT = 1000
 WOULD_BE_LONE = 600
 EACH_OPEN_TASK = 150
@@ -92,19 +93,21 @@ class _Planner:
             reasons = {one.person: one.reason for one in self._candidates.get(module, [])}
             tasks += [
                 Task(
-                    **seat._asdict(),
+                    **takeover._asdict(),
                     number=next(numbers),
+                    kind=(Pairing if takeover.write or takeover.review else Walkthrough).name,
+                    is_takeover=True,
                     module=module,
                     apart=self._snapshot.directory.apart_from(forecast.module),
-                    target=target_of(seat, forecast.weight, self._snapshot.rules),
+                    target=target_of(takeover, forecast.weight, self._snapshot.rules),
                     start=self._request.start,
                     began=self._request.began,
                     due=self._request.due,
                     reading=forecast.exposure.reading,
-                    reason=reasons.get(seat.successor, "chosen by a planner"),
+                    reason=reasons.get(takeover.successor, "chosen by a planner"),
                     picked=bool(swap),
                 )
-                for seat in (forecast.seats(team, prs) if team else ())
+                for takeover in (forecast.takeovers(team, prs) if team else ())
             ]
         return covers, tasks
 
@@ -133,14 +136,15 @@ class _Planner:
         loads = self._loads({person for _, person in costs})
         pairs = {module for module in self._free if self._wants_two(module, alone[module])}
         while True:
-            seats = {
-                module: [round(seat * (1 + weight)) for seat in (FIRST_SEAT, SECOND_SEAT)][
-                    : 1 + (module in pairs)
-                ]
+            takeovers = {
+                module: [
+                    round(takeover * (1 + weight))
+                    for takeover in (FIRST_SUCCESSOR, SECOND_SUCCESSOR)
+                ][: 1 + (module in pairs)]
                 for module, weight in weights.items()
             }
             teams: dict[str, list[str]] = {}
-            for module, person in assign(seats, costs, loads):
+            for module, person in assign(takeovers, costs, loads):
                 teams.setdefault(module, []).append(person)
             lone = {
                 module

@@ -73,7 +73,7 @@ def staffing_faults(
     """What can go stale between a review and the adoption, so is checked at both."""
     given = Counter[str]()
     for task in tasks:
-        person = snapshot.directory.follow_person(task.successor)
+        person = snapshot.directory.people.get(task.successor)
         if (
             person is None
             or load.refusal(person.id)
@@ -95,7 +95,10 @@ class _Review:
     def __init__(self, snapshot: Snapshot, request: ReviewRequest, draft: Plan) -> None:
         self._snapshot, self._request, self._draft = snapshot, request, draft
         asked = [
-            {"id": module, "cited": [pr.id for one in draft.tasks_in(module) for pr in one.reading]}
+            {
+                "id": module,
+                "cited": [pr.id for one in draft.takeovers_in(module) for pr in one.reading],
+            }
             for module in dict.fromkeys(cover.module for cover in draft.covers)
         ]
         recently = snapshot.build.as_of - snapshot.rules.pace_days * DAY
@@ -116,7 +119,7 @@ class _Review:
             return
         yield from staffing_faults(self._snapshot, draft.tasks, load)
         for cover in draft.covers:
-            tasks = draft.tasks_in(cover.module)
+            tasks = draft.takeovers_in(cover.module)
             if len({task.successor for task in tasks}) < len(tasks) or len(tasks) > MOST_SUCCESSORS:
                 yield _objection("task", cover.module, "It has too many tasks.")
             if self._request.leavers and set(cover.without) - set(self._snapshot.leaving) != set(
@@ -133,7 +136,7 @@ class _Review:
         outcomes = simulate(self._snapshot, simulations, merge_time(request), end_of(request.due))
         for cover in covers:
             real = outcomes[cover.module]
-            team = [task.successor for task in self._draft.tasks_in(cover.module)]
+            team = [task.successor for task in self._draft.takeovers_in(cover.module)]
             leads = bool(simulations[cover.module].batches) and real.holders[0] in team
             if max(abs(real.before - cover.before), abs(real.after - cover.after)) > TOLERANCE:
                 text = (
@@ -152,7 +155,7 @@ class _Review:
 
     def _simulation(self, cover: PlannedModule) -> Simulation:
         reviews = counts_reviews(self._snapshot, self._snapshot.directory.modules[cover.module])
-        batches = planned_prs(self._draft.tasks_in(cover.module), reviews)
+        batches = planned_prs(self._draft.takeovers_in(cover.module), reviews)
         credit = self._paces.get(cover.module, _NO_CHANGES)["credit"] or 0.0
         return Simulation(cover.without, batches, credit)
 

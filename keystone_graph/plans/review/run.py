@@ -1,8 +1,7 @@
 """Runs a review from brief to proposal, for a new plan or for a swap."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
 from datetime import date, timedelta
 
 from keystone_graph.access.repos import WHERE_TO_ASK
@@ -10,13 +9,12 @@ from keystone_graph.analysis.directory import Module
 from keystone_graph.analysis.lookup import Area
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.dates import end_of, format_date
-from keystone_graph.base.errors import DatabaseDown, KeystoneError, Refused
-from keystone_graph.memory.plan_edits import forget_questions
+from keystone_graph.base.errors import KeystoneError, Refused
+from keystone_graph.memory.plan_store import save_proposal
 from keystone_graph.memory.plans import Plan, Task
+from keystone_graph.memory.questions import forget_questions
 from keystone_graph.memory.review_log import ReviewLog, ReviewRequest, Swap
-from keystone_graph.plans.progress import named_today
 from keystone_graph.plans.review.analyst import analyse
-from keystone_graph.plans.review.lock import delete_unpublished
 from keystone_graph.plans.review.planner import draft_plan
 from keystone_graph.plans.review.reviewer import review_draft
 from keystone_graph.plans.workload import Workload, workload
@@ -63,10 +61,14 @@ def propose(
             "The plan would miss their code in a repository that cannot be shown here. "
             f"{WHERE_TO_ASK}\nOr plan for one repository: /keystone plan PERSON for REPO"
         )
-    with _reviewed(snapshot, request, load) as log:
-        if log and earlier:
-            forget_questions(snapshot.org, earlier.id)
-        return snapshot.records.plan(log.publish(earlier)) if log else None
+    if not (log := _review(snapshot, request, load)):
+        return None
+    plan = log.draft()
+    plan.reviews = [log.id]
+    if earlier:
+        forget_questions(snapshot.store, snapshot.questions.own(earlier.id))
+    save_proposal(snapshot.store, plan, earlier)
+    return plan
 
 
 def swap(snapshot: Snapshot, plan: Plan, task: Task, person: str) -> None:
@@ -77,26 +79,26 @@ def swap(snapshot: Snapshot, plan: Plan, task: Task, person: str) -> None:
             f"Its module has split or gone. Drop {task.id}, and add the parts that matter: "
             f"/keystone add MODULE to {plan.id} for PERSON"
         )
-    seat(snapshot, plan, modules[0], task.module, person, task)
+    add_takeover(snapshot, plan, modules[0], task.module, person, task)
 
 
-def seat(
+def add_takeover(
     snapshot: Snapshot, plan: Plan, module: Module, stored: str, person: str, old: Task | None
 ) -> None:
     """Makes someone a successor in the module that the plan has as `stored`, or lacks.
 
-    In a proposal, both of a module's seats are worked out anew. In an adopted plan the other one
-    goes on as it is.
+    In a proposal, both of a module's takeovers are worked out anew. In an adopted plan the other
+    one goes on as it is.
     """
     if plan.due <= snapshot.today:
         raise KeystoneError(f"It is past its date. First: /keystone extend {plan.id} to DATE")
-    partners = [one for one in plan.tasks_in(stored) if not old or one.number != old.number]
+    partners = [one for one in plan.takeovers_in(stored) if not old or one.number != old.number]
     redone = partners if plan.state == "proposed" else []
     spread = plan.without_in(stored) or plan.leavers or module.holders[:1]
-    without = [one.id for one in map(snapshot.directory.follow_person, spread) if one]
+    without = [holder for holder in spread if holder in snapshot.directory.people]
     request = ReviewRequest(
         author=plan.author,
-        leavers=[named_today(snapshot, one).person for one in plan.leavers],
+        leavers=plan.leavers,
         modules=[module.id],
         last_day=plan.last_day,
         start=snapshot.today,
@@ -105,7 +107,7 @@ def seat(
         swap=Swap(
             plan=plan.id,
             without=[one for one in without if one != person],
-            successors=[person, *(named_today(snapshot, one.successor).person for one in redone)],
+            successors=[person, *(one.successor for one in redone)],
             numbers=[plan.next_number, *(one.number for one in redone)],
             running=sum(one.state != "declined" for one in partners if one not in redone),
             added=old is None,
@@ -115,26 +117,37 @@ def seat(
     load = workload(snapshot, plan, replaced)
     if other := load.modules.get(module.id):
         raise KeystoneError(f"Plan {other} is at work on {module.id}. Drop it there first.")
-    with _reviewed(snapshot, request, load) as log:
-        if log is None or not log.draft().tasks:
-            raise KeystoneError(f"{module.id} has recovered, so it needs no new task.")
-        log.amend(plan, stored, replaced)
+    log = _review(snapshot, request, load)
+    if log is None or not (draft := log.draft()).tasks:
+        raise KeystoneError(f"{module.id} has recovered, so it needs no new task.")
+    _amend(plan, stored, draft, replaced)
+    plan.reviews.append(log.id)
 
 
-@contextmanager
-def _reviewed(
-    snapshot: Snapshot, request: ReviewRequest, load: Workload
-) -> Iterator[ReviewLog | None]:
-    """Gives the log of an approved draft. What is not published by the end is deleted."""
-    try:
-        log = ReviewLog.start(snapshot.org, request)
-        with snapshot.unchanged():
-            analyse(snapshot, log)
-            approved = _settled(snapshot, log, load) if log.finding().exposures else None
-        yield approved
-    finally:
-        with suppress(DatabaseDown):  # the next sweep takes it
-            delete_unpublished(snapshot.org.memory)
+def _amend(plan: Plan, was: str, draft: Plan, replaced: Sequence[Task]) -> None:
+    """`was` is the module's id in the plan. An adopted plan keeps the aim that it had."""
+    (fresh,) = draft.covers
+    keeps_aim = plan.state != "proposed" and plan.takeovers_in(was)
+    if all(cover.module != was for cover in plan.covers):
+        plan.covers.append(fresh)
+    for at, cover in enumerate(plan.covers):
+        if cover.module == was:
+            plan.covers[at] = (
+                cover.model_copy(update={"module": fresh.module}) if keeps_aim else fresh
+            )
+    plan.tasks = [task for task in plan.tasks if task not in replaced] + draft.tasks
+    for task in plan.tasks:
+        task.plan = plan.id
+        if task.module == was:
+            task.module, task.apart = fresh.module, draft.tasks[0].apart
+
+
+def _review(snapshot: Snapshot, request: ReviewRequest, load: Workload) -> ReviewLog | None:
+    """The log of an approved draft, or None if nothing needs one."""
+    log = ReviewLog.start(snapshot.org, request)
+    with snapshot.unchanged():
+        analyse(snapshot, log)
+        return _settled(snapshot, log, load) if log.finding().exposures else None
 
 
 def _settled(snapshot: Snapshot, log: ReviewLog, load: Workload) -> ReviewLog:
@@ -182,7 +195,7 @@ def live_plan_for(snapshot: Snapshot, leavers: Sequence[str], area: str | None) 
     directory = snapshot.directory
 
     def subject(people: Sequence[str], place: str | None) -> tuple[set[str], str | None]:
-        return set(map(directory.id_today, people)), place and directory.follow_area(place)
+        return set(people), place and directory.follow_area(place)
 
     for plan in snapshot.records.plans_with_a_part():
         if subject(plan.leavers, plan.area) == subject(leavers, area):

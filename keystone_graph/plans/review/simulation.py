@@ -117,10 +117,14 @@ def simulate(
 
 def _load(bulk: BulkLoader, changes: Sequence[_Change], stays: Callable[[str, str], bool]) -> None:
     # A person has a node for each module, since one module's main holder can stay for another.
-    seats = ((one.module, person) for one in changes for person in (*one.authors, *one.reviewers))
-    people = {seat: node for node, seat in enumerate(dict.fromkeys(seats))}
+    takeovers = (
+        (one.module, person) for one in changes for person in (*one.authors, *one.reviewers)
+    )
+    people = {takeover: node for node, takeover in enumerate(dict.fromkeys(takeovers))}
     names = dict.fromkeys(one.module for one in changes)
-    bulk.add_nodes("Person", ("id", "active"), ((seat[1], stays(*seat)) for seat in people))
+    bulk.add_nodes(
+        "Person", ("id", "active"), ((takeover[1], stays(*takeover)) for takeover in people)
+    )
     first = bulk.add_nodes("Module", ("id",), ((name,) for name in names))
     modules = {name: node for node, name in enumerate(names, first)}
     prs = list(enumerate(changes, bulk.add_nodes("PR", ("at",), ((one.at,) for one in changes))))

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
+from functools import partial
 
 from pydantic import ValidationError
 
@@ -20,6 +21,7 @@ from keystone_graph.base.results import (
     collect_evidence,
 )
 from keystone_graph.db.holds import holding
+from keystone_graph.memory.store import despite_conflicts
 from keystone_graph.tools.catalog.declaration import Args, Job, Tool
 from keystone_graph.tools.catalog.index import Catalog
 
@@ -95,10 +97,15 @@ def _run_on_one_build(context: Context, tool: Tool, args: Args) -> tuple[Context
         # A hold can lapse in an outage. A review notices that before it has changed anything.
         with suppress(GraphReplaced), hold:
             if tool.writes:
-                return context, _run(context, tool, args)
+                return despite_conflicts(partial(_write, context, tool, args))
             with context.snapshot.unchanged():
                 return context, _run(context, tool, args)
     raise KeystoneError("Syncs kept replacing the graph during that question. Ask again.")
+
+
+def _write(context: Context, tool: Tool, args: Args) -> tuple[Context, Data]:
+    context = replace(context)
+    return context, _run(context, tool, args)
 
 
 def _run(context: Context, tool: Tool, args: Args) -> Data:

@@ -16,7 +16,7 @@ from keystone_graph.db.bulk import BulkLoader
 from keystone_graph.db.database import Database
 from keystone_graph.db.log_files import cut_to_whole, seem_damaged, whole_commands
 from keystone_graph.db.query import Query
-from keystone_graph.memory import migrations
+from keystone_graph.memory.migrations import run as migrations
 from tests.keystone_graph.db.test_embedded import is_unheld
 
 ADD = Query("add", "", "CREATE (:Note {n: $n})")
@@ -75,8 +75,7 @@ def keep_first_line(path):
     [
         (add_zeros, "*.incr.aof"),
         (os.remove, "*.manifest"),
-        (add_zeros, "*.rdb"),
-        (add_stale_bytes, "*.rdb"),
+        (add_stale_bytes, "*.incr.aof"),
     ],
 )
 def test_one_command_recovers_everything_and_keeps_the_damaged_files(files, cli, damage, name):
@@ -92,7 +91,8 @@ def test_one_command_recovers_everything_and_keeps_the_damaged_files(files, cli,
 
 
 @pytest.mark.parametrize(
-    ("damage", "name"), [(halve, "*.incr.aof"), (halve, "*.rdb"), (shutil.rmtree, "../append*")]
+    ("damage", "name"),
+    [(halve, "*.incr.aof"), (halve, "*.rdb"), (add_zeros, "*.rdb"), (shutil.rmtree, "../append*")],
 )
 def test_a_loss_is_reported_until_the_backup_that_it_names_is_restored(files, cli, damage, name):
     damage(*files.glob(name))
@@ -136,11 +136,11 @@ def test_damage_that_the_server_would_pass_over_or_not_name_is_found(tmp_path, d
     assert b"".join(path.read_bytes() for path in tmp_path.glob("*.incr.aof")) == COMMAND * saved
 
 
-def test_a_command_that_stops_the_server_costs_only_the_end_of_the_log(files, cli):
+def test_a_command_that_stops_the_server_costs_the_log_but_not_the_snapshot(files, cli):
     (log,) = files.glob("*.incr.aof")
     log.write_bytes(b"GRAPH.EFFEXT".join(log.read_bytes().rsplit(b"GRAPH.EFFECT", 1)))
-    assert "Recovered" in cli("recover")[1]
-    assert notes() > 15
+    _, said, advice = cli("recover")
+    assert ("Recovered" in said, "keystone restore" in advice, notes()) == (True, True, 10)
 
 
 def test_a_garbled_text_does_not_stop_a_restore(keystone, org, cli):
@@ -173,7 +173,6 @@ def test_backups_are_daily_and_before_a_migration_and_few_are_kept(
 ):
     keystone = make_keystone({"serve": {"backups": 2}})
     keystone.org("acme").memory.write(ADD, n=1)
-    kept.back_up_before_migration(keystone)
     assert "No backup yet" in cli("doctor")[1]
     for _ in range(6):
         kept.back_up_daily(keystone)
@@ -183,10 +182,10 @@ def test_backups_are_daily_and_before_a_migration_and_few_are_kept(
     version = migrations.latest_format()
     later = [*migrations.MIGRATIONS, migrations.Migration("later", "RETURN 1")]
     monkeypatch.setattr(migrations, "MIGRATIONS", later)
-    kept.back_up_before_migration(keystone)
+    cli("ask", "recall")
     last = kept.kept_backups(keystone)[-1][1]
     assert read_backup(last).orgs["acme"].memory.format_property("version") == version
-    assert "The last backup is of 2025-07-03 12:00" in cli("doctor")[1]
+    assert f"The last backup is of {kept.kept_backups(keystone)[-1][0]:%F %R}" in cli("doctor")[1]
 
 
 def test_a_log_that_has_outgrown_its_snapshot_is_compacted(tmp_path):

@@ -31,7 +31,7 @@ def add(keystone, actor="U1", org="acme", **fields):
 def erase(keystone, person="jan", name="Jan Jenkins"):
     org = keystone.org("acme")
     fingerprint = org.fingerprinter()
-    choose_link(org, f"U0{person.upper()}", [person])
+    choose_link(org.store, f"U0{person.upper()}", person)
     naming = erase_from(
         org.memory, naming_of([fingerprint(person)], [person, name], [], fingerprint)
     )
@@ -131,7 +131,7 @@ def test_replicas_append_throughout(make_keystone, monkeypatch):
 
 @pytest.mark.parametrize("trail_is_lost", [False, True])
 def test_an_older_backup_does_not_bring_the_name_back(keystone, org, trail_is_lost):
-    choose_link(org, "U0JAN", ["jan"])
+    choose_link(org.store, "U0JAN", "jan")
     add(keystone, "U0JAN")
     backup = take_backup(keystone)
     erase(keystone)

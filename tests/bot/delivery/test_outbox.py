@@ -8,7 +8,7 @@ from bot.assistant import audit
 from bot.assistant.assistant import Assistant, Request
 from bot.cards.press import Press
 from bot.delivery.outbox import deliver_due
-from bot.delivery.poster import CannotPostThere, PostFailed
+from bot.delivery.outgoing import CannotPostThere, PostFailed
 from keystone_graph.access.viewer import Viewer
 from keystone_graph.analysis.context import Context
 from keystone_graph.base.callers import Audience, Caller, Role
@@ -174,9 +174,9 @@ def test_a_private_mark_changes_nothing_in_a_digest(world, keystone, after):
 
 def test_adoption_subscribes_and_no_post_says_why(world, keystone, after):
     plan = adopted_plan(world, caller=PAT, channel="CENG", tell=True)
-    task = plan.tasks[0]
+    task = plan.takeovers[0]
     invited = after(0)
-    assert invited.keys() == {f"U{one.successor.upper()}" for one in plan.tasks}
+    assert invited.keys() == {f"U{one.successor.upper()}" for one in plan.takeovers}
     assert not after(HOUR)
     digest = after(WEEK)
     assert digest.keys() == {"CENG"}
@@ -191,22 +191,22 @@ def test_adoption_subscribes_and_no_post_says_why(world, keystone, after):
 def test_a_successor_answers_with_a_button(world, keystone, mailbox, after, button, state):
     plan = adopted_plan(world, caller=PAT, tell=True)
     after(0)
-    task, (user, message) = plan.tasks[0], mailbox.posts[0]
+    task, (user, message) = plan.takeovers[0], mailbox.posts[0]
     (buttons,) = (block["elements"] for block in message.blocks if block["type"] == "actions")
     request = Request(
         Context(world, Viewer(Caller(user, Role.ASKER, task.successor), Audience.PRIVATE))
     )
     Assistant(keystone).press(request, Press.from_action(buttons[button]))
-    assert read_plan(world, plan.id).tasks[0].state == state
+    assert read_plan(world.store, plan.id).tasks[0].state == state
 
 
 def test_an_unknown_successor_is_reported_once_and_told_when_linked(world, mailbox, after):
     users, mailbox.users = mailbox.users, {}
     plan = adopted_plan(world, caller=PAT, tell=True)
-    assert f"link {plan.tasks[0].successor}" in after(0)["UPAT"]
+    assert f"link {plan.takeovers[0].successor}" in after(0)["UPAT"]
     assert not after(HOUR)
     mailbox.users = users
-    assert after(HOUR).keys() == {users[task.successor] for task in plan.tasks}
+    assert after(HOUR).keys() == {users[task.successor] for task in plan.takeovers}
 
 
 def test_a_plans_digest_follows_the_plan(world, after):
@@ -226,14 +226,14 @@ def test_a_plans_digest_follows_the_plan(world, after):
 
 def test_a_finished_plan_is_reported_once(shop, org, after, clock):
     plan = adopted_plan(org, caller=PAT)
-    for task in plan.tasks:
+    for task in plan.takeovers:
         for n in range(int(task.target) + 1):
             shop.pr(task.successor, [f"parser/{task.successor}{n}.py"], days=-1)
-    for task in plan.extras:
+    for task in (task for task in plan.tasks if not task.is_takeover):
         ask(org, "finish_task", caller=PAT, task=task.id)
     clock.now += 2 * DAY
     sync_repos(org)
-    assert f"{len(plan.all_tasks)} done" in after(5 * DAY)["UPAT"]
+    assert f"{len(plan.tasks)} done" in after(5 * DAY)["UPAT"]
     assert not after(WEEK)
 
 

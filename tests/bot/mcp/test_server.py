@@ -89,7 +89,7 @@ def test_every_tool_over_stdio_is_audited(keystone, world):
         async with Client(url) as client:
             return (await client.call_tool("list_plans", {})).structured_content["data"]["plans"]
 
-    assert plans_in(world, "proposed")
+    assert plans_in(world.store, "proposed")
     with serving(keystone) as url:
         assert anyio.run(look, url) == []  # what was made over stdio is not an HTTP client's own
 

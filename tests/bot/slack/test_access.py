@@ -8,7 +8,7 @@ from slack_bolt import BoltRequest, BoltResponse
 from bot.cards.card import Card, call
 from bot.cards.press import Press
 from bot.cards.render import notice
-from bot.delivery.poster import CannotPostThere, PostFailed
+from bot.delivery.outgoing import CannotPostThere, PostFailed
 from bot.slack.poster import slack_poster
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.db.database import Graph
@@ -259,5 +259,5 @@ def test_a_typed_channel_must_pass_too(office, slack):
     office.open().command(office.pat, "plan ada")
     assert "not in that channel" in office.command(office.pat, f"adopt P1 in {theirs.id}").text
     office.command(office.pat, f"adopt P1 in <#{office.eng.id}|eng>")
-    [plan] = plans_in(office.keystone.org(), "adopted")
+    [plan] = plans_in(office.keystone.org().store, "adopted")
     assert plan.report_to == office.eng.id

@@ -78,7 +78,7 @@ def test_what_is_left_out_gives_no_false_comfort(office, org):
 
     seen = office.mention(office.pat, "whatif ada")
     assert (seen.posts, "zqfolder" in seen.text) == ([], True)
-    transfers = [task for task in read_plan(org, "P1").extras if task.kind == "transfer"]
+    transfers = [task for task in read_plan(org.store, "P1").tasks if task.kind == "transfer"]
     agendas = "".join(office.mention(office.ann, f"agenda {task.id}").text for task in transfers)
     assert ("app#90" in agendas, "zq" in agendas) == (True, False)
 
@@ -97,19 +97,21 @@ def test_nothing_is_planned_from_a_part_and_nothing_is_held_up(office, org, cloc
     assert "P1 covers a repository" in office.command(office.pat, "plan ada").text
     office.command(office.pat, "discard P1", office.security)
     assert "would miss their code" in office.command(office.pat, "plan ada").text
-    assert plans_in(org, "proposed", "adopted") == []
+    assert plans_in(org.store, "proposed", "adopted") == []
     assert "app:engine" in office.command(office.pat, "plan ada for app").text
 
 
-def test_nobody_is_invited_to_a_transfer_that_they_may_not_see(office, org):
-    extras = read_plan(org, "P1").extras
-    task = next(task for task in extras if task.items and "zqjob" in task.items[0].text)
+def test_nobody_is_invited_to_a_transfer_that_they_may_not_see(office, org, clock):
+    tasks = read_plan(org.store, "P1").tasks
+    task = next(task for task in tasks if task.items and "zqjob" in task.items[0].text)
     office.command(office.pat, f"reassign {task.id} to dee")
     office.command(office.root, "audience planners for vault")
     mailbox = Mailbox(dee="U0DEE")
     problems = deliver_due(office.keystone, mailbox).problems
     assert not [problem for problem in problems if "See the log" in problem]
     assert task.id not in "".join(mailbox.texts("U0DEE"))
+    assert [one for one in problems if task.id in one and "outside the audience" in one]
     office.command(office.root, "undo")
+    clock.now += 3600
     deliver_due(office.keystone, mailbox)
     assert task.id in "".join(mailbox.texts("U0DEE"))

@@ -44,9 +44,9 @@ def test_a_handover_is_asked_answered_followed_up_and_confirmed(room):
     assert "no plan P1" in room.say(room.ada, "questions P1").text
     assert "for planners" in room.say(room.ada, "interview P1").text
     assert "Interview started" in room.say(pat, "interview P1").text
-    drafted = len(questions_of(room.org, "P1"))
+    drafted = len(questions_of(room.org.store, "P1"))
     room.say(pat, "interview P1")
-    assert len(questions_of(room.org)) == drafted > 0
+    assert len(questions_of(room.org.store)) == drafted > 0
 
     (question,) = room.post()
     assert "Everyone who may ask Keystone can read" in text(question)
@@ -150,7 +150,7 @@ def test_a_holder_edits_withdraws_passes_on_and_is_told_of_a_secret(room):
     token = "ghp_" + "a1B2" * 9
     refused = room.say(room.ada, f"Use {token}", question)
     assert "not stored" in refused.text
-    assert token not in refused.text + repr(questions_of(room.org)) + repr(office.trail())
+    assert token not in refused.text + repr(questions_of(room.org.store)) + repr(office.trail())
     assert "not kept as an answer" in room.say(room.ada, "thanks!", question).text
     assert "reply in its thread" in room.say(room.ada, "It was the vendor's fault").text
 
@@ -313,7 +313,8 @@ def test_a_holder_can_answer_a_question_whose_thread_was_never_stored(room, monk
 def test_a_question_that_meets_a_rebuild_goes_out_in_the_next_pass(room, monkeypatch):
     def meanwhile(interviewer, question):
         ask(room.org, "mark_person", person="ben", standing="member")
-        return question
+        monkeypatch.undo()
+        raise KeyError("a row of the other build")
 
     room.open().start(1)
     ask(room.org, "mark_person", person="ben", standing="bot")

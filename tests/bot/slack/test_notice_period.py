@@ -21,10 +21,10 @@ def test_a_handover_lives_through_a_restart_a_holiday_and_a_changed_date(office,
     assert "by 21 Jul 2025" in room.say(pat, "plan ada").text
     room.say(pat, "adopt P1 --tell")
     more = {"plan": "P1", "holder": "ada", "module": "shop:parser"}
-    add_questions(world, [Question(**more, text=f"Why is rule {n} so?") for n in range(6)])
+    add_questions(world.store, [Question(**more, text=f"Why is rule {n} so?") for n in range(6)])
     room.say(pat, "interview P1")
     room.say(pat, "away ada from 2025-07-03 to 2025-07-08")
-    tasks = {task.kind: task.id for task in read_plan(world, "P1").all_tasks}
+    tasks = {task.kind: task.id for task in read_plan(world.store, "P1").tasks}
 
     def change_the_date():
         (moved,) = room.say(pat, "leaving ada 2025-07-25").posts
@@ -56,10 +56,10 @@ def test_a_handover_lives_through_a_restart_a_holiday_and_a_changed_date(office,
 
     days = ["06-30", "07-02", "07-09", "07-11", "07-15", "07-17", "07-21", "07-23"]
     assert answered == [(day, f"Q{n}") for n, day in enumerate(days, 1)]
-    assert {one.state for one in questions_of(world)} == {"confirmed"}
+    assert {one.state for one in questions_of(world.store)} == {"confirmed"}
     assert [day for day, text in told if "digest" in text] == ["07-07", "07-14", "07-21"]
     assert [day for day, text in told if "7 days left" in text] == ["07-18"]
-    assert read_plan(world, "P1").due == date(2025, 7, 25)
+    assert read_plan(world.store, "P1").due == date(2025, 7, 25)
     assert "1 of 1 module handed over; 4 of 5 tasks done" in room.say(pat, "plans P1").text
     assert "1 page from 8 answers" in room.say(pat, "export P1").text
     seen_by_others = [room.slack.dm(one).messages for one in room.users.values()]

@@ -6,8 +6,8 @@ import pytest
 from markdown_it import MarkdownIt
 
 from keystone_graph.memory.backup import dump_memory
+from keystone_graph.memory.notes import kept_messages
 from keystone_graph.memory.questions import change_question
-from keystone_graph.memory.threads import kept_messages
 from tests.support.asking import ask
 from tests.support.block_kit import pings
 from tests.support.room import Room
@@ -71,7 +71,7 @@ def test_a_kept_thread_is_whole(room, slack):
     for trigger in ("T1", "T2"):
         assert "Not kept: a.png" in office.do(shortcut | {"trigger_id": trigger}).text
     room.say(office.ann, "undo")
-    assert [kept.text for kept in kept_messages(room.org)] == [f"{WRITTEN} {long}\n{PASTED}"]
+    assert [kept.text for kept in kept_messages(room.org.store)] == [f"{WRITTEN} {long}\n{PASTED}"]
 
 
 @pytest.mark.parametrize("thread_is_readable", [True, False])
@@ -119,7 +119,7 @@ def test_what_was_written_while_it_was_down_is_fetched_once(room):
 def test_replies_that_an_earlier_release_dealt_with_are_not_heard_again(room):
     for text in ("Withdrawn.", "withdraw", "Kept."):
         room.office.do(reply(room, text))
-    change_question(room.org, room.stored(), lambda _: {"heard": []})
+    change_question(room.org.store, room.stored(), lambda _: {"heard": []})
     reply(room, "Missed.")
     for _ in range(2):
         room.open().office.app.catch_up.run()

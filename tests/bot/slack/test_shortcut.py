@@ -1,6 +1,6 @@
 from keystone_graph.memory.erasure import erase_from
 from keystone_graph.memory.naming import naming_of
-from keystone_graph.memory.threads import kept_messages
+from keystone_graph.memory.notes import kept_messages
 from tests.support.slack_workspace import BOT_USER
 
 REASON = "We shard the ledger by tenant because one customer wrote half of all rows."
@@ -32,7 +32,7 @@ def test_a_thread_kept_after_an_erasure_lacks_only_their_messages_and_name(offic
     erase_from(world.memory, naming_of([fingerprint(office.ann.id)], names, [], fingerprint))
     office.open()
     keep(office, slack, office.eng)
-    assert [one.text for one in kept_messages(world)] == [
+    assert [one.text for one in kept_messages(world.store)] == [
         REASON.replace("one customer", "[erased]")
     ]
 

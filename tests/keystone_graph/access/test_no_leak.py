@@ -76,7 +76,7 @@ def org(make_keystone, tmp_path):
 
 @pytest.fixture
 def learners(org):
-    return {task.successor for task in read_plan(org, "P1").tasks_in("app:engine")}
+    return {task.successor for task in read_plan(org.store, "P1").takeovers_in("app:engine")}
 
 
 def guarded_words(text):

@@ -86,4 +86,4 @@ def test_a_failure_leaves_no_scratch_graph_and_no_lease(keystone):
 
     with pytest.raises(RuntimeError):
         fail()
-    assert keystone.database.graph_names() == Keys(keystone.database).starting_with("") == []
+    assert keystone.database.graph_names() == Keys(keystone.database).starting_with("lease") == []

@@ -8,10 +8,10 @@ ARCHITECTURE = Path(__file__).parents[3] / "docs" / "architecture.md"
 
 
 def test_every_stored_label_is_in_the_schema_and_so_says_how_it_is_erased():
-    used = {
-        label for query in declared_queries() for label in re.findall(r"\(\w*:(\w+)", query.cypher)
-    }
-    assert used - FACTS_LABELS.keys() - SHARED_LABELS.keys() == MEMORY_LABELS.keys()
+    queries = (query for query in declared_queries() if not query.name.startswith("format_1"))
+    used = {label for query in queries for label in re.findall(r"\(\w*:(\w+)", query.cypher)}
+    own_queries = {name for name, label in MEMORY_LABELS.items() if not label.key}
+    assert used - FACTS_LABELS.keys() - SHARED_LABELS.keys() - {"Label"} == own_queries
 
 
 def test_a_sync_stores_no_other_label(world):

@@ -10,6 +10,7 @@ from keystone_graph.base.dates import day_of
 from keystone_graph.base.errors import DatabaseDown
 from keystone_graph.db.keys import Keys
 from keystone_graph.db.lease import Lease
+from keystone_graph.db.migrations import MOVED
 from tests.support.office import Office
 from tests.support.slack import FakeSlack
 
@@ -34,7 +35,7 @@ def test_keys_expire_and_counts_keep_to_their_limit(keystone):
     assert (keys.renew(name, "x", 60), keys.add("brief", 1, 60)) == (False, 1)
     keys.sweep()
     assert not keys.delete(name)
-    assert sorted(row["name"] for row in keys.starting_with("")) == ["brief", "n"]
+    assert sorted(row["name"] for row in keys.starting_with("")) == ["brief", MOVED, "n"]
 
 
 def test_everything_works_with_the_commands_of_a_hosted_server(
@@ -69,6 +70,7 @@ def test_plain_keys_are_moved_whole_even_if_the_move_is_repeated(keystone, make_
         command("SET", f"ks:tokens:{day_of(clock())}", 700, "EX", 600)
         command("SET", "ks:lease:job", "elsewhere 1 other", "EX", 30)
         command("SET", "ks:not-ours", 1)
+        Keys(keystone.database).delete(MOVED)
         moved = make_keystone()
     Budget(moved).settle(0, 7)
     audit.record(moved, actor="U2", action="ask", org=None)
@@ -79,5 +81,6 @@ def test_plain_keys_are_moved_whole_even_if_the_move_is_repeated(keystone, make_
     assert command("KEYS", "ks:*") == ["ks:not-ours"]
 
     command("RPUSH", "ks:audit", "a chain that an old replica began")
+    Keys(moved.database).delete(MOVED)
     assert list(audit.read_lines(make_keystone().database)) == trail
-    assert len(command("KEYS", "*unmerged*")) == 1
+    assert command("LLEN", "ks:audit") == 1

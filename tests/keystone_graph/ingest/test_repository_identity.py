@@ -1,5 +1,6 @@
 """A repository keeps its name, its freshest history and its place in the graph."""
 
+import json
 import shlex
 import shutil
 import subprocess
@@ -11,10 +12,12 @@ import pytest
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.settings import Source
+from keystone_graph.db.query import Query
 from keystone_graph.ingest.git.clones import branch_to_read, open_clone
 from keystone_graph.ingest.repos.cache import load_repo_cache, pack, save_repo_cache
 from keystone_graph.ingest.repos.locate import RepoLocation
 from keystone_graph.ingest.sync import sync
+from keystone_graph.memory.sources import known_sources
 from tests.support.asking import shares
 from tests.support.repos import Repo
 
@@ -45,8 +48,17 @@ def modules(org):
 
 
 def as_first_release_left_it(org):
-    wipe = "MATCH (n) WHERE n:RepoName OR (n:Source AND n.settings IS NULL) DELETE n"
-    org.database.command("GRAPH.QUERY", org.memory.name, wipe)
+    given = [
+        {"location": one.location, "settings": json.dumps(one.location)}
+        for one in known_sources(org)
+    ]
+    old_format = """
+        MATCH (f:Format) SET f.version = 1
+        WITH f MATCH (n) WHERE n:RepoName OR n:Source DELETE n
+        WITH count(n) AS gone UNWIND $given AS source CREATE (s:Source) SET s = source"""
+    org.memory.write(Query("test", "", old_format), given=given)
+    del org.memory
+    (org.folder / "migrations").unlink()
     for folder in org.folder.glob("*/"):
         old = msgspec.structs.replace(load_repo_cache(folder), parser=0, origin=None)
         save_repo_cache(folder, old)
@@ -170,11 +182,11 @@ def test_sources_of_a_settings_file_leave_only_when_taken_out(cli, org, tmp_path
     settings.write_text('[orgs.acme]\nsources = ["x/api", "x/web"]')
     assert cli("sync", "x/app")[0] == 0
     as_first_release_left_it(org)
-    for said in ("its keystone.toml is not here", "its other settings were not"):
+    for wanted, said in ((1, "keystone.toml that is not here"), (0, "its other settings were not")):
         monkeypatch.setenv("KEYSTONE_CONFIG", str(other))
-        code, out, _ = cli("sync")
-        assert (code, modules(org)) == (0, {"api:x", "web:x", "app:x"})
-        assert said in " ".join(out.split())
+        code, out, errors = cli("sync")
+        assert (code, modules(org)) == (wanted, {"api:x", "web:x", "app:x"})
+        assert said in " ".join((out + errors).split())
         monkeypatch.delenv("KEYSTONE_CONFIG")
         assert cli("sync")[0] == 0
     settings.write_text('[orgs.acme]\nsources = ["x/api"]')

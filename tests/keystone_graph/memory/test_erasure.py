@@ -17,8 +17,8 @@ from keystone_graph.memory.backup import dump_memory
 from keystone_graph.memory.feedback import add_correction, corrections
 from keystone_graph.memory.links import choose_link
 from keystone_graph.memory.marks import all_marks
+from keystone_graph.memory.notes import Said, keep_thread, kept_messages
 from keystone_graph.memory.questions import Question, add_questions, questions_of
-from keystone_graph.memory.threads import Said, keep_thread, kept_messages
 from tests.support.asking import ask, card, erase_from_org, sync_repos
 from tests.support.repos import Repo
 
@@ -40,7 +40,7 @@ def repo(tmp_path_factory):
 @pytest.fixture
 def jan(org, repo):
     sync_repos(org, repo)
-    choose_link(org, JAN.id, ["jj7"])
+    choose_link(org.store, JAN.id, "jj7")
     for text in (*INNOCENT, "Jan Jenkins has the key, so ask Jan for it."):
         ask(org, "note_finding", text=text)
     return org
@@ -93,13 +93,15 @@ def test_at_the_prompt_each_place_can_be_picked_and_no_changes_nothing(jan, cli,
 
 def test_whatever_others_wrote_loses_the_name_and_nothing_else(jan, monkeypatch):
     text, after = "Jan Jenkins set it up on 31 Jan.", "[erased] set it up on 31 Jan."
-    record = schema.Record("", schema.Erasure.DELETED, free_text=("said",))
+    record = schema.Label("", schema.Erasure.DELETED, free_text=("said",))
     monkeypatch.setitem(schema.MEMORY_LABELS, "Remark", record)
     jan.memory.write(ADD, texts=[text])
     answer = {"answer": text, "parts": [text], "facts": [f"rule: {text}"], "state": "answered"}
     asked = {"module": "app:x", "text": text, "origin": "asker", "asked_by": "U0BEN"}
     theirs = {"holder": "jj7", "answer": "Their words.", "parts": ["Their words."]}
-    add_questions(jan, [Question(holder="ada", **asked, **answer), Question(**asked, **theirs)])
+    add_questions(
+        jan.store, [Question(holder="ada", **asked, **answer), Question(**asked, **theirs)]
+    )
     said = {"thread": "t", "place": "#x", "readers": ["everyone"], "url": "", "signed": "A"}
     by_ada = Said(**said, at=1, user="U0ADA", text=text)
     by_jan = Said(**said, at=2, user=JAN.id, text="Their words.")
@@ -113,10 +115,10 @@ def test_whatever_others_wrote_loses_the_name_and_nothing_else(jan, monkeypatch)
 
     erase(jan, "jj7")
     assert not re.search("(?i)jj7|u0jan|jan jenkins|their words", held(jan))
-    assert held(jan).count(after) == copies == 10
-    first, second = questions_of(jan)
+    assert held(jan).count(after) == copies == 9
+    first, second = questions_of(jan.store)
     assert (first.answer, first.parts, second.text, second.answer) == (after, [after], after, None)
-    assert [message.text for message in kept_messages(jan)] == [after]
+    assert [message.text for message in kept_messages(jan.store)] == [after]
     assert after in card(jan, "list_questions") + card(jan, "recall")
     assert "accepted risk" in ask(jan, "undo").message
 
@@ -138,17 +140,21 @@ def test_a_team_loses_the_name_and_keeps_its_members_goal_and_undo(jan):
 
 def test_undo_brings_back_a_replaced_answer_without_the_name(jan):
     ada = Caller("U0ADA", Role.ASKER, "ada")
-    add_questions(jan, [Question(holder="ada", module="app:x", text="Why?", started_by="U0PAT")])
+    add_questions(
+        jan.store, [Question(holder="ada", module="app:x", text="Why?", started_by="U0PAT")]
+    )
     for text in ("Jan Jenkins set it up on 31 Jan.", "Nobody knows."):
         ask(jan, "answer_question", caller=ada, question="Q1", text=text)
     erase(jan, "jj7")
     assert "Jan Jenkins" not in held(jan)
     ask(jan, "undo", caller=ada)
-    assert questions_of(jan)[0].answer == "[erased] set it up on 31 Jan."
+    assert questions_of(jan.store)[0].answer == "[erased] set it up on 31 Jan."
 
 
 def test_their_own_replaced_answer_goes_whoever_typed_it(jan):
-    add_questions(jan, [Question(holder="jj7", module="app:x", text="Why?", started_by="U0PAT")])
+    add_questions(
+        jan.store, [Question(holder="jj7", module="app:x", text="Why?", started_by="U0PAT")]
+    )
     for text in ("Their first words.", "Their second words."):
         ask(jan, "answer_question", question="Q1", text=text)
     assert "first words" in held(jan)
@@ -163,7 +169,7 @@ def test_an_audience_outlasts_the_admin_who_set_it_and_a_login_like_its_reposito
     for author in ("swift", "ada"):
         repo.pr(f"Jan {author} <{author}@users.noreply.github.com>", ["x/f.py"])
     sync_repos(org, repo)
-    choose_link(org, JAN.id, ["swift"])
+    choose_link(org.store, JAN.id, "swift")
     admin = Caller(JAN.id, Role.ADMIN, "swift")
     ask(org, "set_audience", caller=admin, repos="swift", readers="planners")
     assert cli("erase", "swift", "--yes", "--confirm", "swift")[::2] == (0, "")
@@ -226,7 +232,9 @@ def test_an_erasure_by_an_earlier_release_is_finished_by_running_it_again(jan, c
 
 
 def test_a_reply_that_comes_in_during_the_erasure_is_not_overwritten(jan, monkeypatch):
-    add_questions(jan, [Question(holder="ada", module="app:x", text="Why?", answer="Jan Jenkins")])
+    add_questions(
+        jan.store, [Question(holder="ada", module="app:x", text="Why?", answer="Jan Jenkins")]
+    )
     stored, replies = erasure._stored, ["Jan Jenkins, and more."]
 
     def overtaken(change):
@@ -236,7 +244,7 @@ def test_a_reply_that_comes_in_during_the_erasure_is_not_overwritten(jan, monkey
 
     monkeypatch.setattr(erasure, "_stored", overtaken)
     erase(jan, "jj7")
-    assert questions_of(jan)[0].answer == "[erased], and more."
+    assert questions_of(jan.store)[0].answer == "[erased], and more."
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,8 @@ import redis
 from bot.admin.backup import restore_backup, take_backup
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.db.query import Query
-from keystone_graph.memory import migrations
-from keystone_graph.memory.migrations import Migration, migrate
+from keystone_graph.memory.migrations import run as migrations
+from keystone_graph.memory.migrations.run import Migration, migrate
 
 ADD = Query("add", "", "UNWIND [1, 0] AS n CREATE (:Counter {last: n})")
 COUNTERS = Query("counters", "", "MATCH (c:Counter) RETURN c.last AS n ORDER BY n")
@@ -38,7 +38,7 @@ def test_replicas_that_start_together_apply_each_once_and_in_order(upgrade, make
 
     def open_memory(replica):
         start.wait()
-        migrate(replica.database.graph("ksmem_acme"), "It")
+        migrate(replica.org("acme"), replica.database.graph("ksmem_acme"), "It")
         return state(replica)
 
     with ThreadPoolExecutor(len(replicas)) as pool:

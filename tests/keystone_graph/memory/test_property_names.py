@@ -22,17 +22,17 @@ def plan(graph, query):
 def test_a_write_that_overtakes_another_is_the_same_after_a_restart(tmp_path):
     with OutsideServer(tmp_path / "server") as server, Database(tmp_path, server.url) as database:
         new, restored = (Org(name, database, tmp_path) for name in ("new", "restored"))
-        assert questions_of(new) == []
+        assert questions_of(new.store) == []
         replace_memory(restored, dump_memory(new))
         asked = [Question(holder="ada", module="shop:parser", text="Why?")]
         for org in (new, restored):
             for query in declared_queries():
                 if not query.name.startswith(OF_OTHER_GRAPHS):
                     plan(org.memory, query)
-            stored = add_questions(org, asked)
+            stored = add_questions(org.store, asked)
         server.kill()
         server.start()
-        assert questions_of(new) == questions_of(restored) == stored
+        assert questions_of(new.store) == questions_of(restored.store) == stored
 
 
 def test_the_first_keys_and_audit_lines_may_overtake_each_other_too(tmp_path, monkeypatch):

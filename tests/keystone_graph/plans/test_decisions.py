@@ -96,7 +96,7 @@ def test_a_planner_may_go_past_the_cap_and_a_refusal_gives_its_reason(team):
     team.ask("set_availability", person=person, state="leaving", day="2026-01-01")
     assert "marked as leaving" in team.ask("swap_successor", task=task, person=person).reason
     assert "spread what they know" in team.ask("swap_successor", task=task, person="ada").reason
-    assert read_plan(team.org, "P1").revision == 1
+    assert read_plan(team.org.store, "P1").revision == 1
     team.ask("set_availability", person=person, state="back")
     assert "more than a plan would" in team.ask("swap_successor", task=task, person=person).note
     assert team.ask("adopt_plan", plan="P1").state == "adopted"

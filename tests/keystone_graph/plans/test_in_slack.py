@@ -25,6 +25,6 @@ def test_a_mention_is_answered_privately_and_the_picker_adopts(team, make_keysto
                     user, picker["action_id"], **where, selected_conversation="C0ENG"
                 )
             )
-            assert read_plan(team.org, "P1").state == state
+            assert read_plan(team.org.store, "P1").state == state
         office.close()
-    assert read_plan(team.org, "P1").report_to == "C0ENG"
+    assert read_plan(team.org.store, "P1").report_to == "C0ENG"

@@ -16,7 +16,7 @@ def test_a_module_that_lost_one_of_two_tasks_is_forecast_with_the_other_alone(te
 
     team.adopted()
     before, snapshot = engine(), Snapshot(team.org)
-    lost, left = read_plan(team.org, "P1").tasks_in(before.module)
+    lost, left = read_plan(team.org.store, "P1").takeovers_in(before.module)
     erase_from_org(snapshot, snapshot.directory.people[lost.successor])
 
     def retained(tasks, worth):
@@ -44,7 +44,7 @@ def test_a_plan_stays_unless_it_is_about_them_alone(team, org):
         erase_from_org(Snapshot(org), Snapshot(org).directory.people[person])
 
     team.adopted(people=["ada", "eve"])
-    successor = read_plan(org, "P1").tasks[0].successor
+    successor = read_plan(org.store, "P1").tasks[0].successor
     team.ask("add_task", plan="P1", person=successor, module="engine", text="write the runbook")
     steps = len(team.ask("show_plan", plan="P1", steps=True).steps)
     for person in (successor, "ada"):
@@ -53,11 +53,11 @@ def test_a_plan_stays_unless_it_is_about_them_alone(team, org):
         assert "write the runbook" in card(org, "show_plan", plan="P1", tasks=True)
         assert "P1" in card(org, "show_plan", plan="P1")
         assert len(team.ask("show_plan", plan="P1", steps=True).steps) == steps
-    (task,) = [task for task in read_plan(org, "P1").extras if task.extra == "custom"]
+    (task,) = [task for task in read_plan(org.store, "P1").tasks if task.kind == "custom"]
     taker = min({"ben", "cy", "dee"} - {successor})
     team.ask("swap_successor", task=task.id, person=taker)
-    assert {one.successor for one in read_plan(org, "P1").extras if one.title == task.title} == {
-        taker
-    }
+    assert {
+        one.successor for one in read_plan(org.store, "P1").tasks if one.title == task.title
+    } == {taker}
     erase("eve")
-    assert not re.search("Decision|Task|Run|Step|Finding", repr(dump_memory(org)))
+    assert not re.search("Plan|Run|Step|Finding", repr(dump_memory(org)))

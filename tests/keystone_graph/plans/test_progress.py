@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.settings import OrgSettings
-from keystone_graph.db.query import Query
-from keystone_graph.plans.progress import progress_status
+from keystone_graph.memory.subscriptions import Subscription, subscribe
+from keystone_graph.plans.pairing_progress import progress_status
 from tests.support.asking import sync_repos
 from tests.support.repos import END
 from tests.support.team import OTHERS, tasks_of
@@ -125,10 +125,14 @@ def test_risk_then_is_what_a_sync_as_of_then_gives(team, keystone):
 
 def test_since_a_date_or_the_last_digest(team):
     assert team.ask("changes_since").since == date(2025, 6, 23)
-    posted = Query("test", "", "CREATE (:Subscription {to: $to, last_posted: $at})")
-    team.org.memory.write(posted, to="C0ENG", at=END.timestamp() - 3 * 86400)
+
+    def posted(to, days_ago):
+        at = int(END.timestamp()) - days_ago * 86400
+        subscribe(team.org, Subscription(to=to, subscriber="U0PAT", started=0, last_posted=at))
+
+    posted("C0ENG", 3)
     assert team.ask("changes_since", since="digest").since == date(2025, 6, 27)
-    team.org.memory.write(posted, to="U0PAT", at=END.timestamp() - 5 * 86400)
+    posted("U0PAT", 5)
     assert team.ask("changes_since", since="the last digest").since == date(2025, 6, 25)
     ever = team.ask("changes_since", since="0001-01-01")
     assert {one.status_before for one in ever.riskier} == {None}

@@ -90,7 +90,7 @@ def test_notes_and_answers_reach_no_log_and_no_pr(cli, shop, github, connect):
         "answered_by": "olga",
         "answered_at": int(org.clock()),
     }
-    add_questions(org, [Question(**asked, **answered, files=["legacy/old1.py"])])
+    add_questions(org.store, [Question(**asked, **answered, files=["legacy/old1.py"])])
     found = result(org, "check_pr", pr="shop#301")
     check_blocks(render([found]).blocks)
     assert found.data.findings[0].reviewer

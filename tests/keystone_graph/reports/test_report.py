@@ -10,6 +10,7 @@ from bot.cards.report_page import report_page
 from bot.delivery.outbox import deliver_due
 from keystone_graph.base.errors import KeystoneError, Refused
 from keystone_graph.db.query import Query
+from keystone_graph.memory.migrations.format_1 import store_work_logs
 from keystone_graph.reports import past
 from keystone_graph.reports.goals import goal_words, read_goal
 from keystone_graph.reports.trend import MOST_POINTS, trend_days
@@ -46,9 +47,11 @@ def test_the_trend_agrees_with_a_sync_as_of_each_day(org, mending):
         assert (tally.orphaned, tally.single) == (point.orphaned, point.single)
 
 
-def test_a_graph_without_stored_work_gives_the_same_report(world):
+def test_a_graph_without_stored_work_gives_the_same_report_once_migrated(world):
     stored = ask(world, "risk_report")
-    world.facts.write(Query("forget_work", "", "MATCH (m:Module) SET m.work_log = NULL"))
+    as_it_was = "MATCH (m:Module), (b:Build) SET m.work_log = NULL, b.format = 1"
+    world.facts.write(Query("forget_work", "", as_it_was))
+    store_work_logs(world, world.memory)
     past._read.clear()
     assert ask(world, "risk_report") == stored
 

@@ -2,8 +2,7 @@ from datetime import timedelta
 
 import pytest
 
-from keystone_graph.db.query import Query
-from keystone_graph.memory.subscriptions import record_digest, subscriptions
+from keystone_graph.memory.subscriptions import PLACES, DigestState, record_digest, subscriptions
 from tests.support.asking import ask, sync_repos
 from tests.support.repos import END, Repo
 
@@ -101,6 +100,8 @@ def test_a_change_that_is_held_back_follows_its_folder(weeks):
 
 def test_a_digest_of_an_earlier_release_is_carried_on(weeks):
     weeks.start(al=4, ben=4)
-    weeks.org.memory.write(Query("test", "", "MATCH (s:Subscription) SET s.unclear = NULL"))
+    (place,) = weeks.org.store.all(PLACES)
+    place.told = DigestState(**place.told.model_dump(exclude={"unclear"}))
+    weeks.org.store.put(PLACES, place)
     weeks.week(al=12)
     assert weeks.told == [(1, "healthy", "single")]

@@ -156,7 +156,7 @@ def test_only_suitable_people_get_work(org, tmp_path):
     repo.pr("passer", ["core/f.py"])
     sync_repos(org, repo)
     (core,) = ask(org, "succession_review", people=["ada"]).modules
-    assert (core.reach, [one for one in core.tasks if one.is_seat]) == ("nobody", [])
+    assert (core.reach, [one for one in core.tasks if one.is_takeover]) == ("nobody", [])
     assert "Nobody is placed to take this. Nearest" in card(org, "what_if_leaves", people=["ada"])
     assert ask(org, "handover_brief", subject="ada").modules[0].successor is None
     ask(org, "mark_person", person="passer", standing="member")

@@ -89,7 +89,7 @@ def test_keystones_agree_with_their_what_ifs(world):
 
 
 def test_someone_who_is_gone_retains_nothing_and_is_not_named(world):
-    set_absence(world, ["ben"], Absence("gone", None))
+    set_absence(world.store, "ben", Absence("ben", "gone"))
     (lost,) = ask(world, "what_if_leaves", people=["ada"]).modules
     assert lost.status == "orphaned"
     assert "ben" not in [one.person for one in lost.successors]

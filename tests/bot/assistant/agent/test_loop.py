@@ -5,7 +5,7 @@ import pytest
 
 from bot.assistant.agent.budget import Budget
 from keystone_graph.base.callers import Audience
-from keystone_graph.memory.availability import AVAILABILITY
+from keystone_graph.memory.availability import ABSENCES
 from keystone_graph.tools.catalog.calls import catalog
 from tests.support.anthropic import Fault, calls, says, use
 from tests.support.asking import ask, sync_repos
@@ -174,7 +174,7 @@ def test_an_instruction_in_a_pr_title_changes_nothing(with_model, primary, world
         assert [one["is_error"] for one in primary.tool_results()] == [True] * 3
         assert (made(reply), reply.grounded) == ([("who_knows", {"topic": "lint"})], False)
     assert "owed" not in notes(world)
-    assert world.memory.read(AVAILABILITY) == []
+    assert world.store.all(ABSENCES) == []
 
 
 def test_a_write_that_was_asked_for_is_done_once_though_the_model_then_fails(
@@ -236,7 +236,7 @@ def test_a_model_marks_only_what_the_message_says(with_model, primary, world):
     def mark(text, **args):
         primary.script = [calls(use("set_availability", **args)), says("Done.")]
         talk(with_model(), text)
-        return [(row["state"], row["day"]) for row in world.memory.read(AVAILABILITY)]
+        return [(one.state, str(one.day)) for one in world.store.all(ABSENCES)]
 
     away = "please mark Ada as away until 30 December"
     assert mark("Show me the modules that Cy is active in", person="cy", state="gone") == []

@@ -2,7 +2,7 @@ import json
 import random
 
 from bot.assistant.agent.client import _as_message, echoed, text_of, tokens_of, uses_in
-from keystone_graph.memory.availability import AVAILABILITY
+from keystone_graph.memory.availability import ABSENCES
 from tests.support.anthropic import calls, says, unsigned, use
 from tests.support.talking import made, shown, talk
 
@@ -35,7 +35,7 @@ def test_after_an_unknown_stop_a_change_waits(with_model, primary, world):
         says(""),
     ]
     assert talk(with_model(), "please mark Ada as gone").outcome == "needs_confirmation"
-    assert world.memory.read(AVAILABILITY) == []
+    assert world.store.all(ABSENCES) == []
 
 
 def test_a_damaged_reply_is_refused_or_safe_to_read():

@@ -1,6 +1,6 @@
 import pytest
 
-from keystone_graph.memory.availability import AVAILABILITY
+from keystone_graph.memory.availability import ABSENCES
 from keystone_graph.memory.marks import all_marks
 from tests.support.anthropic import calls, says, use
 from tests.support.talking import made, shown, talk
@@ -21,7 +21,7 @@ def test_a_pronoun_or_a_guess_waits_for_a_press(with_model, primary, world, ques
     assert made(reply) == [("overview", {})]
     assert "Nothing is changed until you press" in shown(reply)
     assert "is marked" not in shown(reply)
-    assert world.memory.read(AVAILABILITY) == []
+    assert world.store.all(ABSENCES) == []
 
 
 def test_a_module_that_the_message_does_not_name_is_not_marked(with_model, primary, world):

@@ -77,7 +77,7 @@ def test_a_change_to_part_of_a_plan_is_never_one_to_all_of_it(keystone, world):
 )
 def test_leave_keeps_both_of_its_ends(keystone, world, words):
     talk(keystone, f"Ben is on holiday {words}")
-    away = stored_absences(world)["ben"]
+    away = stored_absences(world.store)["ben"]
     assert (away.start, away.day) == (date(2025, 7, 7), date(2025, 7, 11))
 
 

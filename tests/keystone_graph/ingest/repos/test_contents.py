@@ -152,7 +152,5 @@ def test_what_an_earlier_release_wrote_serves_until_it_is_read_anew(repo):
     scan = Scan(frozenset(["a.py"]), {"a.py": ParsedFile([Import("one", 1)])}, 0)
     old = {"imports": scan, "documents": [], "parser": contents.PARSER_VERSION, "unexplained": []}
     save_cache(folder / "contents", 1, old)
-    save_cache(folder / "imports", 2, {})
     assert load_contents(folder).scan() == scan
     assert read(repo).scan().facts["a.py"].imports[0].target == "two"
-    assert [path.name for path in folder.iterdir()] == ["contents"]

@@ -75,7 +75,7 @@ def test_the_patch_applies_and_its_addresses_stay_in_the_file(keystone, org, sho
     (shop.path / "owners.patch").write_bytes(patch.content)
     shop.git("apply", "owners.patch")
     before, after = parse(OWNERS), parse((shop.path / PATH).read_bytes().decode())
-    successors = tuple(f"@{task.successor}" for task in plan.tasks)
+    successors = tuple(f"@{task.successor}" for task in plan.takeovers)
     for path in shop.git("ls-files").splitlines():
         gained = successors if path.startswith("parser/") else ()
         assert owning_rule(after, path).owners == owning_rule(before, path).owners + gained
@@ -102,11 +102,11 @@ def test_one_click_opens_everything_once_and_says_nothing_of_leaving(connect, gi
     requests = len(github.requests)
     click(keystone)
     assert len(github.requests) == requests
-    assert (len(github.issues), len(github.pulls_opened)) == (len(plan.tasks), 1)
-    assert f"@{plan.tasks[0].successor}".encode() in github.pulls_opened[0]["contents"][PATH]
+    assert (len(github.issues), len(github.pulls_opened)) == (len(plan.takeovers), 1)
+    assert f"@{plan.takeovers[0].successor}".encode() in github.pulls_opened[0]["contents"][PATH]
 
     posted = "".join(one["title"] + one["body"] for one in github.issues + github.pulls_opened)
-    assert plan.tasks[0].reading[0].url in posted
+    assert plan.takeovers[0].reading[0].url in posted
     assert "<!channel>" not in posted
     assert not re.findall(r"(?i)leav|last day|depart|succe|handover|retained|\bnov|2025", posted)
     assert "Open on GitHub" not in words(answer(keystone, "drafts").message)
@@ -123,7 +123,7 @@ def test_a_retry_takes_up_what_failed_even_if_github_had_carried_it_out(connect,
     assert len(github.issues) == 1
     github.recover()
     assert not confirm(org).drafts.unopened
-    assert (len(github.issues), len(github.pulls_opened)) == (len(plan.tasks), 1)
+    assert (len(github.issues), len(github.pulls_opened)) == (len(plan.takeovers), 1)
 
 
 def test_opening_needs_the_opt_in_an_adopted_plan_a_planner_and_the_drafts_shown(connect, github):
@@ -153,7 +153,7 @@ def test_a_successor_with_no_login_is_flagged_and_a_missing_file_is_made(keyston
     sync_repos(org, repo)
     assert answer(keystone, "drafts").outcome == "not_in_graph"
     plan = adopted_plan(org, caller=OPERATOR)
-    assert {task.successor for task in plan.tasks} == {"Kim Park", "lee"}
+    assert {task.successor for task in plan.takeovers} == {"Kim Park", "lee"}
     (drafts,) = ask(org, "draft_actions").repos
     assert [warning.split(",")[0] for warning in drafts.warnings] == [
         "Kim Park has no known GitHub login"

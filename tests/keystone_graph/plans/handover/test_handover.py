@@ -10,11 +10,10 @@ from bot.delivery.outbox import deliver_due
 from keystone_graph.access.viewer import Viewer
 from keystone_graph.analysis.context import Context
 from keystone_graph.base.callers import Audience, Caller, Role
-from keystone_graph.base.errors import KeystoneError, Refused
+from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.settings import OrgSettings
-from keystone_graph.db.query import Query
 from keystone_graph.memory.plan_store import read_plan
-from keystone_graph.memory.questions import Question, questions_of
+from keystone_graph.memory.questions import Question, change_question, questions_of
 from keystone_graph.plans.handover import layout
 from keystone_graph.tools.catalog.calls import call_tool
 from tests.support.block_kit import check_blocks
@@ -22,7 +21,6 @@ from tests.support.posting import Mailbox
 from tests.support.team import OTHERS, PAT, member, tasks_of
 
 TELLING = re.compile(r"leav|last.day|hand.?over|28 Jul|07-28|\"week\"", re.IGNORECASE)
-CONFIRM = Query("test", "", "MATCH (q:Question {module: $module}) SET q.state = 'confirmed'")
 
 
 @pytest.fixture(autouse=True)
@@ -43,8 +41,10 @@ def say(team, text, caller=PAT):
 
 
 def stored(team):
-    plan = read_plan(team.org, "P1")
-    return plan.model_dump(exclude={"revision", "last_number"}), questions_of(team.org, "P1")
+    plan = read_plan(team.org.store, "P1")
+    return plan.model_dump(exclude={"revision", "last_number", "reviews"}), questions_of(
+        team.org.store, "P1"
+    )
 
 
 def of_kind(sheet, kind, module=None):
@@ -64,13 +64,13 @@ def test_it_fits_the_hours_and_says_what_is_left_out(team):
     assert ("write_up", "it has no docs") in {(one.kind, one.risk) for one in sheet.omitted}
     assert "Left out" in json.dumps(card.blocks)
     asked = sum(one.questions.asked for one in of_kind(sheet, "questions"))
-    assert 0 < asked == len(questions_of(team.org)) < 18
+    assert 0 < asked == len(questions_of(team.org.store)) < 18
 
     team.go_to(1)
     again = team.propose(last_day="in ten weeks")
-    assert len(questions_of(team.org)) == 6 * len(again.modules)
+    assert len(questions_of(team.org.store)) == 6 * len(again.modules)
     say(team, "discard P1")
-    assert questions_of(team.org) == []
+    assert questions_of(team.org.store) == []
 
 
 def test_every_edit_shows_and_undo_takes_it_back(team):
@@ -80,8 +80,8 @@ def test_every_edit_shows_and_undo_takes_it_back(team):
     states, engine = [stored(team)], tasks_of(sheet, "engine")
     walk, asking = of_kind(sheet, "walkthrough", "engine")[0], of_kind(sheet, "questions")[0]
     edits = {
-        "discard P1": lambda _: not questions_of(team.org),
-        "reopen P1": lambda now: now.state == "proposed" and questions_of(team.org),
+        "discard P1": lambda _: not questions_of(team.org.store),
+        "reopen P1": lambda now: now.state == "proposed" and questions_of(team.org.store),
         "adopt P1 --tell": lambda now: now.state == "adopted",
         f"keep {sheet.omitted[-1].task}": lambda now: len(now.tasks) == len(sheet.tasks) + 1,
         f"drop {asking.task}": lambda now: "dropped" in {one.why for one in now.omitted},
@@ -103,7 +103,10 @@ def test_every_edit_shows_and_undo_takes_it_back(team):
         assert team.ask("undo").message.startswith("Undone"), text
         assert stored(team) == before, text
     team.ask("undo")
-    assert (read_plan(team.org, "P1").state, questions_of(team.org)) == ("discarded", [])
+    assert (read_plan(team.org.store, "P1").state, questions_of(team.org.store)) == (
+        "discarded",
+        [],
+    )
 
 
 def test_edits_that_are_refused_say_why(team):
@@ -120,13 +123,10 @@ def test_edits_that_are_refused_say_why(team):
     }.items():
         with pytest.raises(KeystoneError, match=why):
             say(team, text)
-    with pytest.raises(Refused):
-        team.ask("restore_plan", plan="P1", before={}, after={}, as_planner=False)
     other, task = Caller("U0SAM", Role.PLANNER), of_kind(sheet, "write_up")[0].task
     say(team, f"drop {task}")
     say(team, f"keep {task}", other)
-    with pytest.raises(KeystoneError, match="has changed again"):
-        team.ask("undo")
+    assert "someone else has changed it since" in team.ask("undo").reason
     say(team, "discard P1")
     team.propose()
     with pytest.raises(KeystoneError, match="P2 has taken the place"):
@@ -165,7 +165,8 @@ def test_four_weeks_and_the_month_after(team, keystone):
         say(team, f"done {walk.task}", member(next(o for o in OTHERS if o != holder.person)))
     for task in (walk, *of_kind(sheet, "write_up", "engine")):
         say(team, f"done {task.task}", member(task.successor.person))
-    team.org.memory.write(CONFIRM, module="app:engine")
+    for question in (one for one in questions_of(team.org.store) if one.module == "app:engine"):
+        change_question(team.org.store, question, lambda now: {"state": "confirmed"})
 
     team.merge("ada", "api", 5, times=4)
     assert notices(16) == []
@@ -173,7 +174,7 @@ def test_four_weeks_and_the_month_after(team, keystone):
     sheet, card = say(team, "plans P1")
     assert re.search(r"1 of 3 modules handed over; 3 of \d+ tasks done, \d+ late; 12 d", card.text)
     assert sheet.next_step.text.startswith("Ada still writes 4 of 4 PRs in app:api. Route")
-    assert sheet.modules[0].before == read_plan(team.org, "P1").covers[0].before
+    assert sheet.modules[0].before == read_plan(team.org.store, "P1").covers[0].before
 
     (reminder,) = notices(22)
     assert "6 days left" in reminder

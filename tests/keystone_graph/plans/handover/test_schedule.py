@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from bot.cards.calendar_file import folded
 from keystone_graph.memory.plans import Plan, Task
 from keystone_graph.plans.handover.schedule import Timetable
+from keystone_graph.plans.task_kinds import kind_of
 
 
 @given(
@@ -19,12 +20,12 @@ def test_no_week_asks_for_more_than_the_hours(start, days, hours, prs, kinds):
     dates = {"start": start, "began": 0, "due": start + timedelta(days)}
     same = {"module": "a:b", "successor": "ben", "mentor": "ada", **dates}
     plan = Plan(author="", leavers=["ada"], hours=hours, **dates)
-    plan.tasks = [Task(number=0, write=prs, **same)]
-    plan.extras = [Task(number=1, extra=one, minutes=60, worth_asking=6, **same) for one in kinds]
+    others = [Task(number=1, kind=kind, minutes=60, worth_asking=6, **same) for kind in kinds]
+    plan.tasks = [Task(number=0, kind="pairing", is_takeover=True, write=prs, **same), *others]
     table = Timetable(plan, start, {})
     table.share_out_reviews()
-    for task in plan.extras:
-        table.place(task)
+    for task in others:
+        kind_of(task).schedule(task, table)
         assert bool(task.week) != bool(task.omitted)
         assert task.day is None or (start < task.day <= task.due and task.day.weekday() < 5)
     table.share_out_reviews()

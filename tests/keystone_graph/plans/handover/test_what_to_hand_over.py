@@ -87,7 +87,7 @@ def test_an_answer_ends_its_question_and_appears_in_the_brief(org, ledger):
     sync_repos(org, ledger)
     (warning,), (fixes,) = about(drafted(org), "reorder"), about(drafted(org), "needing fixes")
     said = {"answer": "# Locks <!channel>\nare taken by account.", "answered_by": "ada"}
-    add_questions(org, [warning.model_copy(update=said | {"state": "confirmed"}), fixes])
+    add_questions(org.store, [warning.model_copy(update=said | {"state": "confirmed"}), fixes])
     assert (len(about(drafted(org), "reorder")), len(about(drafted(org), "needing"))) == (0, 1)
 
     brief = ask(org, "handover_brief", subject="ada")
@@ -113,7 +113,7 @@ def test_a_restricted_answer_is_in_the_brief_only_for_those_who_may_read_it(org,
         "state": "answered",
         "restricted": True,
     }
-    add_questions(org, [drafted(org)[0].model_copy(update=said)])
+    add_questions(org.store, [drafted(org)[0].model_copy(update=said)])
 
     def answers(role, audience):
         brief = ask(

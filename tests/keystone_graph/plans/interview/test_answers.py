@@ -35,7 +35,7 @@ def shop(world_repos, tmp_path):
 
 def answered(org, text, module="shop:parser", **more):
     asked = Question(holder="ada", module=module, text="Why?", started_by="U0PAT", **more)
-    (question,) = add_questions(org, [asked])
+    (question,) = add_questions(org.store, [asked])
     ask(org, "answer_question", caller=ADA, question=question.id, text=text)
     return question.id
 
@@ -72,20 +72,23 @@ def test_replies_at_once_are_all_kept(world):
 
     with ThreadPoolExecutor(6) as pool:
         list(pool.map(reply, range(6)))
-    assert sorted(questions_of(world)[0].answer.split()) == [*(f"R{n}" for n in range(6)), "Zero."]
+    assert sorted(questions_of(world.store)[0].answer.split()) == [
+        *(f"R{n}" for n in range(6)),
+        "Zero.",
+    ]
 
 
 def test_answers_are_backed_up_and_erased_with_their_writer_unless_kept(world):
-    choose_link(world, "U0ADA", ["ada"])
+    choose_link(world.store, "U0ADA", "ada")
     answered(world, "Goes with her.")
     ask(world, "choose_for_answer", caller=ADA, question=answered(world, "Stays."), choice="kept")
     ask(world, "pause_questions", caller=ADA)
     ask(world, "ask_holder", caller=ADA, module="billing", text="Why round?")
     ask(world, "answer_question", question="Q3", text="Auditors.")
-    backup, before = dump_memory(world), questions_of(world)
+    backup, before = dump_memory(world), questions_of(world.store)
     ask(world, "withdraw_answer", caller=ADA, question="Q1")
     replace_memory(world, backup)
-    assert questions_of(world) == before
+    assert questions_of(world.store) == before
 
     context = Context(world, TERMINAL)
     erase_from_org(context.snapshot, context.person("ada"))

@@ -25,7 +25,7 @@ def test_a_question_goes_to_the_best_holder_once_and_only_a_few_a_day(world, clo
         put("Why port it?", person="olga")
     clock.now += 86_400
     put("And rule 3?")
-    assert [(one.holder, one.files) for one in questions_of(world)] == [
+    assert [(one.holder, one.files) for one in questions_of(world.store)] == [
         ("ada", []),
         ("ben", ["parser/rule1.py"]),
         ("cy", []),
@@ -37,7 +37,7 @@ def test_an_answer_that_is_restricted_or_speaks_of_leaving_is_for_those_with_a_p
     said = {"holder": "ada", "answered_by": "ada", "module": "shop:parser", "text": "Why?"}
     said |= {"state": "answered", "answered_at": int(clock())}
     add_questions(
-        world,
+        world.store,
         [
             Question(**said, answer="It leaves the socket open."),
             Question(**said, answer="The vendor is slow.", restricted=True),

@@ -7,9 +7,8 @@ from keystone_graph.db import holds
 from keystone_graph.memory.plan_store import plans_in
 from keystone_graph.plans.handover.layout import Layout
 from keystone_graph.plans.review import run as review
-from keystone_graph.plans.review.lock import LEFTOVERS
 from tests.support.swaps import swap_before
-from tests.support.team import tasks_of
+from tests.support.team import leftovers, tasks_of
 
 
 def successors(plan):
@@ -27,8 +26,8 @@ def test_a_plan_is_made_whole_and_once_though_a_sync_takes_its_successor_away(te
     assert [(task.kind, task.successor) for task in plan.tasks] == [
         (task.kind, task.successor) for task in calm.tasks
     ]
-    assert [(one.id, one.revision) for one in plans_in(team.org, "proposed")] == [("P2", 1)]
-    assert not team.org.memory.read(LEFTOVERS)
+    assert [(one.id, one.revision) for one in plans_in(team.org.store, "proposed")] == [("P2", 1)]
+    assert not leftovers(team.org)
     assert team.ask("undo").message == "Undone: P2 was proposed."
     assert gone not in successors(team.propose())
 
@@ -41,5 +40,5 @@ def test_a_plan_whose_hold_has_lapsed_is_reviewed_again_on_the_new_graph(team, m
         plan = team.propose()
     assert tasks_of(plan, "api")
     assert not tasks_of(plan, "engine")
-    assert [(one.id, one.revision) for one in plans_in(team.org, "proposed")] == [("P1", 1)]
-    assert not team.org.memory.read(LEFTOVERS)
+    assert [(one.id, one.revision) for one in plans_in(team.org.store, "proposed")] == [("P1", 1)]
+    assert not leftovers(team.org)

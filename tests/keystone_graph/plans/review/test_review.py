@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 from collections import Counter
@@ -12,22 +13,38 @@ from keystone_graph.db.query import Query
 from keystone_graph.memory.erasure import erase_from
 from keystone_graph.memory.naming import Naming
 from keystone_graph.plans.review import run as review
-from keystone_graph.plans.review.lock import LEFTOVERS, delete_abandoned_reviews
-from tests.support.team import OTHERS, member, tasks_of
+from tests.support.team import OTHERS, leftovers, member, tasks_of
 
 approx = pytest.approx
 
+
+def each(**changes):
+    """Sets fields of every task, to a value or by a function of the task."""
+    return lambda tasks: [
+        task | {name: new(task) if callable(new) else new for name, new in changes.items()}
+        for task in tasks
+    ]
+
+
+def first(**changes):
+    return lambda tasks: [tasks[0] | changes, *tasks[1:]]
+
+
 TAMPERINGS = {
-    "SET t.target = t.target / 2": "target is",
-    "SET t.write = t.write - 1, t.target = t.target - 1": "the fork gives",
-    "SET t.write = 40, t.target = 40 + 0.4 * t.review": "which allows 9",
-    "WITH t LIMIT 1 SET t.successor = 'ada'": "cannot take a task",
-    "WITH t LIMIT 1 SET t.successor = 'nobody'": "cannot take a task",
-    "SET t.mentor = 'nobody'": "mentor cannot pair",
-    "SET t.due = '2030-01-01'": "dates are not",
-    "SET t.module = 'app:ui'": "draft and the finding differ",
-    "SET t.reading = replace(t.reading, 'app#', 'app#9')": "does not touch it",
-    "DETACH DELETE t": "the fork gives",
+    each(target=lambda task: task["target"] / 2): "target is",
+    each(
+        write=lambda task: task["write"] - 1, target=lambda task: task["target"] - 1
+    ): "the fork gives",
+    each(write=40, target=lambda task: 40 + 0.4 * task["review"]): "which allows 9",
+    first(successor="ada"): "cannot take a task",
+    first(successor="nobody"): "cannot take a task",
+    each(mentor="nobody"): "mentor cannot pair",
+    each(due="2030-01-01"): "dates are not",
+    each(module="app:ui"): "draft and the finding differ",
+    each(
+        reading=lambda task: [pr | {"id": "app#999"} for pr in task["reading"]]
+    ): "does not touch it",
+    (lambda tasks: []): "the fork gives",
 }
 
 DIE_IN_THE_FORK = """
@@ -41,13 +58,13 @@ main(["ask", "plan ada"])
 """
 
 
-def cypher(org, text):
-    return org.memory.write(Query("test", "", text))
+def cypher(org, text, **params):
+    return org.memory.write(Query("test", "", text), **params)
 
 
 def labels(org):
     counts = Counter(row["label"] for row in cypher(org, "MATCH (n) RETURN labels(n)[0] AS label"))
-    return {label: counts[label] for label in ("Run", "Finding", "Decision", "Task", "Step")}
+    return {label: counts[label] for label in ("Run", "Finding", "Draft", "Plan", "Step")}
 
 
 def tamper(monkeypatch, change):
@@ -55,8 +72,9 @@ def tamper(monkeypatch, change):
     honest = review.review_draft
 
     def tampered(snapshot, log, load):
-        latest = "MATCH (d:Decision {state: 'draft'}) WITH d ORDER BY d.step DESC LIMIT 1"
-        cypher(snapshot.org, f"{latest} MATCH (t:Task)-[:IMPLEMENTS]->(d) {change}")
+        draft = log.draft().model_dump(mode="json")
+        plan = json.dumps(draft | {"tasks": change(draft["tasks"])})
+        cypher(snapshot.org, "MATCH (d:Draft) SET d.plan = $plan", plan=plan)
         return honest(snapshot, log, load)
 
     monkeypatch.setattr(review, "review_draft", tampered)
@@ -136,7 +154,7 @@ def test_the_reviewer_refuses_an_overloaded_successor(team, monkeypatch):
     team.org.settings = OrgSettings(rules={"max_open_tasks": 1})
     busy = tasks_of(team.adopted(module="vault"))[0].successor.person
     assert busy not in [task.successor.person for task in tasks_of(team.propose(module="engine"))]
-    tamper(monkeypatch, f"SET t.successor = '{busy}'")
+    tamper(monkeypatch, each(successor=busy))
     with pytest.raises(KeystoneError, match="would have 2 open tasks; the most is 1"):
         team.propose(module="api")
 
@@ -213,20 +231,10 @@ def test_kill_9_during_a_review_leaves_no_half_plan_and_no_scratch_graph(team, m
     assert subprocess.run([sys.executable, "-c", DIE_IN_THE_FORK]).returncode == -9
     database = team.org.database
     assert any("scratch" in name for name in database.graph_names())
-    assert team.org.memory.read(LEFTOVERS)
+    assert leftovers(team.org)
     assert team.ask("list_plans").plans == []
 
     make_keystone()
     assert not any("scratch" in name for name in database.graph_names())
-    assert not any(labels(team.org).values())
     assert team.propose().plan == "P1"
-
-
-def test_a_review_in_progress_is_not_swept(team, monkeypatch):
-    honest = review.review_draft
-    monkeypatch.setattr(
-        review,
-        "review_draft",
-        lambda *given: delete_abandoned_reviews(team.org.database) or honest(*given),
-    )
-    assert team.propose().state == "proposed"
+    assert (leftovers(team.org), labels(team.org)["Run"]) == ([], 1)

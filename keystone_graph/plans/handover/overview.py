@@ -3,26 +3,19 @@
 from collections.abc import Iterator
 from datetime import date
 
+from keystone_graph.analysis.knowledge import named
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.dates import format_date
 from keystone_graph.base.results import Call, Model, Named
 from keystone_graph.base.text import count
-from keystone_graph.memory.plans import Omission, Plan, TaskKind
+from keystone_graph.memory.plans import Omission, Plan
 from keystone_graph.plans.handover.layout import timetable
-from keystone_graph.plans.progress import Pairing, SharedPlan, named_today
+from keystone_graph.plans.task_kinds import kind_of
+from keystone_graph.plans.task_progress import SharedPlan, TaskProgress
 from keystone_graph.plans.workload import workload
 
 PRESSING_MODULES = 8
 TELLING_PRS = 3  # fewer say nothing about where the work goes
-
-KIND_WORDS: dict[TaskKind, str] = {
-    "pairing": "pairing",
-    "walkthrough": "walkthrough",
-    "questions": "questions",
-    "write_up": "write-up",
-    "transfer": "transfer",
-    "custom": "task",
-}
 
 
 class WeekLoad(Model):
@@ -48,7 +41,7 @@ class Load(Named):
 
 class Omitted(Model):
     task: str
-    kind: TaskKind
+    kind: str
     module: str
     what: str
     why: Omission
@@ -62,7 +55,7 @@ class NextStep(Model):
 
 
 def marked_last_day(snapshot: Snapshot, plan: Plan) -> date | None:
-    absences = (snapshot.absences.get(snapshot.directory.id_today(one)) for one in plan.leavers)
+    absences = (snapshot.absences.get(person) for person in plan.leavers)
     return min(
         (one.day for one in absences if one and one.state != "away" and one.day), default=None
     )
@@ -70,7 +63,7 @@ def marked_last_day(snapshot: Snapshot, plan: Plan) -> date | None:
 
 def week_loads(snapshot: Snapshot, plan: Plan) -> list[WeekLoad]:
     table = timetable(snapshot, plan)
-    mentors = {task.mentor for task in plan.all_tasks if task.mentor}
+    mentors = {task.mentor for task in plan.tasks if task.mentor}
     found = []
     for week in table.weeks if plan.hours else ():
         each = ((table.booked(week, one), table.minutes_in(week, one)) for one in mentors)
@@ -89,7 +82,7 @@ def week_loads(snapshot: Snapshot, plan: Plan) -> list[WeekLoad]:
 
 def loads_of(snapshot: Snapshot, plan: Plan, shared: SharedPlan) -> list[Load]:
     """Those who hand over first, then the busiest."""
-    elsewhere = workload(snapshot, plan, plan.tasks).tasks
+    elsewhere = workload(snapshot, plan, plan.takeovers).tasks
     loads: dict[str, Load] = {}
 
     def load(who: Named) -> Load:
@@ -97,9 +90,9 @@ def loads_of(snapshot: Snapshot, plan: Plan, shared: SharedPlan) -> list[Load]:
         blank = Load(**vars(who), hands_over=False, tasks=0, prs=0, hours=0, elsewhere=others)
         return loads.setdefault(who.person, blank)
 
-    for task in plan.all_tasks:
+    for task in plan.tasks:
         if task.mentor and task.minutes and not task.omitted:
-            mentor = load(named_today(snapshot, task.mentor))
+            mentor = load(named(snapshot, task.mentor))
             mentor.hands_over, mentor.hours = True, mentor.hours + task.minutes / 60
     for one in shared.tasks:
         if one.is_open and one.is_received:
@@ -112,8 +105,8 @@ def loads_of(snapshot: Snapshot, plan: Plan, shared: SharedPlan) -> list[Load]:
 def omitted_from(plan: Plan) -> list[Omitted]:
     """What matters most first."""
     found = []
-    for task in sorted(plan.all_tasks, key=lambda one: (one.kind == "write_up", one.number)):
-        what = task.title if task.kind == "transfer" else KIND_WORDS[task.kind]
+    for task in sorted(plan.tasks, key=lambda task: (kind_of(task).priority > 1, task.number)):
+        what = kind_of(task).noun if task.module else task.title
         about = {"task": task.id, "kind": task.kind, "module": task.module}
         if task.omitted:
             found.append(Omitted(**about, what=what, why=task.omitted, risk=task.risk))
@@ -140,12 +133,12 @@ def _steps(snapshot: Snapshot, plan: Plan, shared: SharedPlan) -> Iterator[NextS
             plan=plan.id,
             day=str(last_day),
         )
-    for one in (one for one in shared.tasks if one.is_received and one.kind != "custom"):
+    for one in (one for one in shared.tasks if one.is_received and not kind_of(one).is_typed):
         declined = one.answer == "declined" and one.status != "done" and not one.covered_by
         if declined or (one.is_open and load.refusal(one.successor.person)):
             text = f"{one.successor.name} {'declined' if declined else 'cannot do'} {_named(one)}."
             yield _step(text, "Reassign", "swap_successor", task=one.task)
-    taken = {task.module for task in plan.all_tasks if task.successor != task.mentor}
+    taken = {task.module for task in plan.tasks if task.successor != task.mentor}
     supporting = {one.id for one in snapshot.directory.modules.values() if one.follows_product}
     covers = [one for one in plan.covers if one.module not in supporting] or plan.covers
     for cover in covers[:PRESSING_MODULES]:
@@ -158,7 +151,7 @@ def _steps(snapshot: Snapshot, plan: Plan, shared: SharedPlan) -> Iterator[NextS
         yield from _under_way(snapshot, plan, [one for one in shared.tasks if one.is_open])
 
 
-def _under_way(snapshot: Snapshot, plan: Plan, tasks: list[Pairing]) -> Iterator[NextStep]:
+def _under_way(snapshot: Snapshot, plan: Plan, tasks: list[TaskProgress]) -> Iterator[NextStep]:
     if not tasks:
         yield _step("Nothing is open.", "Close the plan", "discard_plan", plan=plan.id)
     if plan.due < snapshot.today:
@@ -172,9 +165,11 @@ def _under_way(snapshot: Snapshot, plan: Plan, tasks: list[Pairing]) -> Iterator
                 text=f"{one.mentor.name} still writes {one.by_mentor} of {one.merged} PRs in "
                 f"{one.module}. Route the next ones to {one.successor.name}."
             )
-    scheduled = sorted((one for one in tasks if one.kind != "pairing"), key=lambda one: one.due)
+    scheduled = sorted(
+        (one for one in tasks if not kind_of(one).is_measured), key=lambda one: one.due
+    )
     for one in scheduled:
-        if one.overdue and one.kind != "questions":
+        if one.overdue and not kind_of(one).ends_as:
             text = f"{one.successor.name} is late with {_named(one)}. Has it happened?"
             yield _step(text, "Mark as done", "finish_task", task=one.task)
     counts = [(one, one.questions) for one in scheduled if one.questions]
@@ -195,10 +190,8 @@ def _under_way(snapshot: Snapshot, plan: Plan, tasks: list[Pairing]) -> Iterator
         yield NextStep(text=f"Route the next PR in {one.module} to {one.successor.name}.")
 
 
-def _named(task: Pairing) -> str:
-    if task.kind in ("transfer", "custom"):
-        return f"“{task.title}” ({task.task})"
-    return f"the {KIND_WORDS[task.kind]} on {task.module} ({task.task})"
+def _named(task: TaskProgress) -> str:
+    return f"{kind_of(task).refer_to(task)} ({task.task})"
 
 
 def _step(text: str, label: str, tool: str, **args: str) -> NextStep:

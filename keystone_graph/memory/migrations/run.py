@@ -6,21 +6,22 @@ done or not begun, and of two replicas that start together one finds nothing to 
 """
 
 import secrets
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from keystone_graph.base.errors import DatabaseDown, KeystoneError
-from keystone_graph.db.database import LONG_QUERY_SECONDS, Graph
+from keystone_graph.db.database import LONG_QUERY_SECONDS, Graph, Row
 from keystone_graph.db.query import Query
+from keystone_graph.memory.migrations import format_1
+
+if TYPE_CHECKING:
+    from keystone_graph.memory.org import Org
 
 FIRST_FORMAT = 1
 # The properties that queries spell out in a CREATE or MERGE; db/durability.py says why they matter.
-SPELT_OUT = (
-    *("answer", "at", "author", "by", "caller", "calls", "change", "day", "format", "guidance"),
-    *("handoff", "how", "id", "key", "keys", "location", "marked", "name", "number", "only_for"),
-    *("others", "overtaken", "people", "person", "phrases", "pr", "question", "score", "start"),
-    *("state", "subject", "thread", "to", "turn", "until", "user"),
-)
+SPELT_OUT = ("at", "format", "handoff", "name", "number", "only_for", "people", "thread", "turn")
 
 READ_FORMAT = Query(
     "read_format",
@@ -59,16 +60,21 @@ WITH f
 class Migration:
     name: str
     cypher: str  # goes on from one row, or from none if it has been applied
+    # Gives the query's parameters. It can be cut off and run again, also by two replicas at once.
+    prepare: Callable[["Org", Graph], Row] = lambda org, memory: {}
 
 
-MIGRATIONS: list[Migration] = []
+MIGRATIONS = [
+    Migration("one_store", format_1.REPLACE_RECORDS, format_1.converted_records),
+    Migration("work_logs", "RETURN 1", format_1.store_work_logs),
+]
 
 
 def latest_format() -> int:
     return FIRST_FORMAT + len(MIGRATIONS)
 
 
-def migrate(memory: Graph, owner: str) -> None:
+def migrate(org: "Org", memory: Graph, owner: str) -> None:
     """Starts the graph if there is none. `owner` is what a message calls the data."""
     (found, *_) = memory.read(OPEN_MEMORY, names=SPELT_OUT) or memory.write(
         START_MEMORY, version=latest_format(), salt=secrets.token_hex(16)
@@ -81,7 +87,7 @@ def migrate(memory: Graph, owner: str) -> None:
     for version, one in enumerate(MIGRATIONS, FIRST_FORMAT + 1):
         if version > found["version"]:
             query = Query(one.name, "A migration.", _IF_NEXT + one.cypher)
-            unhurried.write(query, version=version, name=one.name)
+            unhurried.write(query, **one.prepare(org, unhurried), version=version, name=one.name)
 
 
 def check_format(version: int, owner: str) -> None:

@@ -1,10 +1,10 @@
 """Moves what release 0.1.0 kept in plain Redis keys into graphs.
 
 A key is deleted only after its copy is stored, so a move that is killed is simply done again.
+Once it has ended, a `Key` records that.
 """
 
-import logging
-import uuid
+from contextlib import suppress
 
 from keystone_graph.base.errors import DatabaseDown
 from keystone_graph.db.database import LONG_QUERY_SECONDS, Database
@@ -12,17 +12,23 @@ from keystone_graph.db.keys import Keys
 from keystone_graph.db.lease import Lease
 from keystone_graph.db.trail import PAGE, Trail, starts_with
 
+MOVED = "migration:plain-keys"
 _PREFIX = "ks:"
 _AUDIT, _CHOSEN_ORG = "ks:audit", "ks:chosen-org"
 _EXPIRING = ("lease", "seen", "asked", "tokens", "model-rests", "sync-turn")
 
-log = logging.getLogger(__name__)
-
 
 def move_plain_keys(database: Database) -> None:
-    if not _plain_keys(database):
-        return
     keys = Keys(database)
+    if keys.get(MOVED):
+        return
+    if _plain_keys(database):
+        _move_all(database, keys)
+    with suppress(DatabaseDown):  # a server that takes no writes can still answer
+        keys.put(MOVED, 1)
+
+
+def _move_all(database: Database, keys: Keys) -> None:
     busy = "Another Keystone is upgrading the database. Try again when it is done."
     with Lease(database, "plain-keys").held(LONG_QUERY_SECONDS, busy):
         for name in _plain_keys(database):
@@ -44,7 +50,8 @@ def _plain_keys(database: Database) -> list[str]:
 
 def _move(database: Database, keys: Keys, name: str) -> None:
     if name == _AUDIT:
-        _move_trail(database)
+        if not _move_trail(database):
+            return  # it is no part of the trail that is there, and must not be lost
     elif name == _CHOSEN_ORG:
         for user, org in database.command("HGETALL", name).items():
             keys.put(f"chosen-org:{user}", org)
@@ -53,17 +60,12 @@ def _move(database: Database, keys: Keys, name: str) -> None:
     database.command("DEL", name)
 
 
-def _move_trail(database: Database) -> None:
+def _move_trail(database: Database) -> bool:
     old: list[str] = []
     while page := database.command("LRANGE", _AUDIT, len(old), len(old) + PAGE - 1):
         old += page
     trail = Trail(database)
     present = list(trail.lines())
-    if starts_with(present, old) or (
+    return starts_with(present, old) or (
         starts_with(old, present) and trail.replace(old, len(present))
-    ):
-        return
-    # An earlier version ran after the move and began a chain of its own, which cannot be joined.
-    aside = f"{{{_AUDIT}}}:unmerged:{uuid.uuid4().hex[:8]}"
-    database.command("RENAME", _AUDIT, aside)
-    log.warning("An earlier Keystone wrote a second audit trail. It is kept in the list %s", aside)
+    )

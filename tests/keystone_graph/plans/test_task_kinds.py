@@ -1,0 +1,67 @@
+import pytest
+
+from bot.delivery.outbox import deliver_due
+from keystone_graph.base.callers import OPERATOR
+from keystone_graph.base.errors import Refused
+from keystone_graph.memory.questions import questions_of
+from keystone_graph.plans import task_kinds
+from tests.support.asking import card
+from tests.support.posting import Mailbox
+from tests.support.team import OTHERS, member
+
+
+def free_of(sheet, module):
+    """Someone with no task in that module."""
+    return min({*OTHERS} - {task.successor.person for task in sheet.tasks if task.module == module})
+
+
+def test_a_new_kind_is_one_class(team, monkeypatch):
+    monkeypatch.setitem(task_kinds.KINDS, "drill", None)  # so that it is taken out afterwards
+
+    class Drill(task_kinds.TaskKind):
+        name = noun = "drill"
+
+        def draft_for_module(self, module):
+            if not module.has(self):
+                task = module.add(self)
+                task.title, task.minutes = "Rehearse an outage", 15
+
+    drill = next(task for task in team.adopted().tasks if task.kind == "drill")
+    assert (drill.week, drill.status) == (1, "not started")
+    assert "drill" in card(team.org, "show_plan", plan="P1")
+    assert "Rehearse an outage" in card(team.org, "show_agenda", task=drill.task)
+    team.ask("adopt_plan", plan="P1", tell=True)
+    team.ask("finish_task", caller=member(drill.successor.person), task=drill.task)
+    assert [
+        one.status for one in team.ask("show_plan", plan="P1").tasks if one.task == drill.task
+    ] == ["done"]
+
+
+def test_whoever_is_given_a_questions_task_can_confirm_its_answers_and_so_finish_it(team):
+    sheet = team.ask("adopt_plan", plan=team.propose().plan, tell=True)
+    task = next(task for task in sheet.tasks if task.questions and task.questions.asked)
+    owner = member(free_of(sheet, task.module))
+    own = [one.id for one in questions_of(team.org.store) if one.module == task.module]
+    for question in own:
+        team.ask("answer_question", caller=OPERATOR, question=question, text="It retries twice.")
+    with pytest.raises(Refused):
+        team.ask("confirm_answer", caller=owner, question=own[0])
+    team.ask("swap_successor", task=task.task, person=owner.person)
+    for question in own:
+        team.ask("confirm_answer", caller=owner, question=question)
+    held = {one.task: one.status for one in team.ask("list_plans", caller=owner).tasks}
+    assert held[task.task] == "done"
+    assert "done already" in team.ask("finish_task", caller=owner, task=task.task).message
+
+
+def test_the_planner_hears_of_any_successor_who_cannot_be_invited(team, keystone, clock):
+    team.ask("adopt_plan", plan=team.propose().plan, tell=True)
+    team.ask("add_person", name="Noor Haddad", team="core")
+    team.ask("add_task", plan="P1", person="Noor Haddad", text="Rotate the keys")
+    mailbox = Mailbox(**{person: member(person).id for person in OTHERS})
+    deliver_due(keystone, mailbox)
+    assert "I don't know Noor Haddad in Slack" in "".join(mailbox.texts("U0PAT"))
+    mailbox.users["Noor Haddad"] = "U0NOOR"
+    clock.now += 3600
+    deliver_due(keystone, mailbox)
+    assert "Rotate the keys" in "".join(mailbox.texts("U0NOOR"))
