@@ -1,35 +1,22 @@
 """Walkthroughs as an iCalendar file (RFC 5545). Its words can be forwarded to a successor."""
 
-from collections.abc import Iterator
 from datetime import UTC, datetime, time, timedelta
+
+from icalendar import Calendar, Event
 
 from keystone_graph.base.text import printable
 from keystone_graph.plans.handover.agenda import Agenda, Agendas
 
 FIRST_HOUR = 10  # with no time zone, so it is that hour wherever the file is opened
-LINE_BYTES = 75
-_ESCAPES = str.maketrans({"\\": "\\\\", ";": "\\;", ",": "\\,", "\n": "\\n", "\r": ""})
 
 
 def calendar_of(data: Agendas) -> bytes | None:
-    dated = [one for one in data.agendas if one.day]
-    lines = ["BEGIN:VCALENDAR", "VERSION:2.0", "PRODID:-//Keystone//Walkthroughs//EN"]
-    for one in dated:
-        lines += _event(data, one)
-    return b"".join(map(folded, [*lines, "END:VCALENDAR"])) if dated else None
+    calendar = Calendar(version="2.0", prodid="-//Keystone//Walkthroughs//EN")
+    calendar.subcomponents = [_event(data, agenda) for agenda in data.agendas if agenda.day]
+    return calendar.to_ical() if calendar.subcomponents else None
 
 
-def folded(line: str) -> bytes:
-    """No line is over 75 bytes, and no character is cut in two."""
-    parts = [b""]
-    for char in map(str.encode, line):
-        if len(parts[-1] + char) > LINE_BYTES:
-            parts.append(b" ")
-        parts[-1] += char
-    return b"\r\n".join([*parts, b""])
-
-
-def _event(data: Agendas, agenda: Agenda) -> Iterator[str]:
+def _event(data: Agendas, agenda: Agenda) -> Event:
     assert agenda.day
     task = agenda.task
     start = datetime.combine(agenda.day, time(FIRST_HOUR)) + timedelta(minutes=agenda.after)
@@ -45,16 +32,12 @@ def _event(data: Agendas, agenda: Agenda) -> Iterator[str]:
         if rows
     ]
     body.append(f"Afterwards, {task.successor.name} signs it off: /keystone done {task.task}")
-    yield "BEGIN:VEVENT"
-    yield _text("UID", f"{task.task}.{data.uid}")
-    yield f"SEQUENCE:{data.revision}"
-    yield f"DTSTAMP:{datetime.fromtimestamp(data.made, UTC):%Y%m%dT%H%M%SZ}"
-    yield f"DTSTART:{start:%Y%m%dT%H%M%S}"
-    yield f"DTEND:{start + timedelta(minutes=agenda.minutes):%Y%m%dT%H%M%S}"
-    yield _text("SUMMARY", f"Walkthrough of {task.module}: {people}")
-    yield _text("DESCRIPTION", "\n\n".join(body))
-    yield "END:VEVENT"
-
-
-def _text(name: str, value: str) -> str:
-    return f"{name}:{printable(value).translate(_ESCAPES)}"
+    event = Event()
+    event.add("uid", f"{task.task}.{data.uid}")
+    event.add("sequence", data.revision)
+    event.add("dtstamp", datetime.fromtimestamp(data.made, UTC))
+    event.add("dtstart", start)
+    event.add("dtend", start + timedelta(minutes=agenda.minutes))
+    event.add("summary", printable(f"Walkthrough of {task.module}: {people}"))
+    event.add("description", printable("\n\n".join(body)))
+    return event

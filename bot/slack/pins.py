@@ -1,6 +1,6 @@
 """Pinned messages, as a place where knowledge is written down."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,11 +10,8 @@ from bot.slack.cache import ttl_cached
 from bot.slack.client import calling_slack
 from bot.slack.workspace import CACHE_SECONDS, Workspace
 from keystone_graph.access.viewer import Viewer
-from keystone_graph.analysis.directory import Directory, Module
-from keystone_graph.analysis.mentions import mentions_in
-from keystone_graph.analysis.written_sources import Writing, WrittenSource
+from keystone_graph.analysis.writings import Writing, WrittenSource
 from keystone_graph.base.text import sanitize
-from keystone_graph.ingest.documents.statements import extract
 
 
 class Pins:
@@ -46,10 +43,8 @@ class _ChannelPins:
     def name(self) -> str:
         return f"pinned messages of {self.channel}"
 
-    def read(
-        self, directory: Directory, modules: Sequence[Module], viewer: Viewer
-    ) -> Iterator[Writing]:
-        channel, asked = self.workspace.channel(self.channel), {one.id for one in modules}
+    def read(self, viewer: Viewer) -> Iterator[Writing]:
+        channel = self.workspace.channel(self.channel)
         user = viewer.caller.id
         is_member = self.workspace.user(user).account_type == "member"
         if not viewer.reads_pins(
@@ -59,7 +54,5 @@ class _ChannelPins:
         for message in self.pinned(self.channel):
             labelled = with_labels(message.get("text", ""), self.workspace.name_of)
             text = sanitize(as_markdown(labelled))
-            named = mentions_in(directory, text).modules
-            if about := [module.id for module in named if module.id in asked]:
-                title = f"Pinned in #{channel.name}"
-                yield Writing(title, message.get("permalink"), about, extract(text, "markdown"))
+            source = f"Pinned in #{channel.name}"
+            yield Writing("pin", message["ts"], source, text, message.get("permalink"))

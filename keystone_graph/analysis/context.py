@@ -11,7 +11,7 @@ from keystone_graph.analysis.lookup import Area, find_area, find_either, find_pe
 from keystone_graph.analysis.scope import EVERYWHERE, Scope, find_scope
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.analysis.workplace import Workplace
-from keystone_graph.analysis.written_sources import WrittenSource
+from keystone_graph.analysis.writings import WrittenSource
 from keystone_graph.base.callers import Caller
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.memory.org import Org

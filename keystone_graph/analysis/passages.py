@@ -9,15 +9,17 @@ from datetime import date
 from keystone_graph.access.repos import repo_of
 from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.files import files_meant
+from keystone_graph.analysis.kept_writings import kept_writings, why_outdated
 from keystone_graph.analysis.lookup import Area
-from keystone_graph.analysis.quoting import gives_reason, quote_from
-from keystone_graph.analysis.remembered import Remembered, remembered
+from keystone_graph.analysis.quoting import quote_from
 from keystone_graph.analysis.scope import Scope
 from keystone_graph.analysis.search import TEXT_COLUMNS, TEXT_ORDER, Match, Search
+from keystone_graph.analysis.writings import Writing
 from keystone_graph.base.dates import day_of
 from keystone_graph.base.paths import split_module_id
 from keystone_graph.base.results import Evidence, Model
 from keystone_graph.base.web_urls import line_address
+from keystone_graph.base.words import gives_reason
 from keystone_graph.db.database import Row
 from keystone_graph.db.query import Query
 
@@ -129,7 +131,7 @@ class Found:
 
 @dataclass(frozen=True)
 class _Candidate:
-    origin: Row | Remembered
+    origin: Row | Writing
     kind: str
     id: str
     title: str
@@ -139,7 +141,7 @@ class _Candidate:
 
 def answering(context: Context, question: str, scope: Scope, area: Area | None) -> Found:
     """`area` is code that the question names."""
-    kept = remembered(context)
+    kept = kept_writings(context)
     search = Search(context.snapshot, question, [f"{one.title} {one.text}" for one in kept])
     rows = search.texts(scope, CANDIDATES)
     shaping = _rows_about(context, area)[0] if area and area.part else []
@@ -168,7 +170,7 @@ def answering(context: Context, question: str, scope: Scope, area: Area | None) 
     return Found([], [], _likely_modules(context, [one for one, _ in ranked]))
 
 
-def explaining(context: Context, area: Area, kept: Iterable[Remembered] = ()) -> Found:
+def explaining(context: Context, area: Area, kept: Iterable[Writing] = ()) -> Found:
     """What was written with the changes that shaped some code, those with a reason first."""
     rows, touched = _rows_about(context, area)
     ids, first = {module.id for module in area.modules}, next(reversed(touched), None)
@@ -181,7 +183,9 @@ def explaining(context: Context, area: Area, kept: Iterable[Remembered] = ()) ->
         candidates.append(_candidate(row, focus * began * depth))
     name = (area.part or "").rpartition("/")[2].lower()
     for one in kept:
-        if name in f"{one.title} {one.text}".lower() and ids.intersection(one.about(context)):
+        if name in f"{one.title} {one.text}".lower() and ids.intersection(
+            one.about(context.directory)
+        ):
             candidates.append(_candidate(one, 10))
     return _quoted(context, sorted(candidates, key=lambda one: -one.score), {})
 
@@ -217,8 +221,8 @@ def _rows_about(context: Context, area: Area) -> tuple[list[Row], dict[int, int]
     return [*facts.read(TEXTS_OF_CHANGES, nodes=[*shaping]), *rows], shaping
 
 
-def _candidate(origin: Row | Remembered, score: float) -> _Candidate:
-    if isinstance(origin, Remembered):
+def _candidate(origin: Row | Writing, score: float) -> _Candidate:
+    if isinstance(origin, Writing):
         found = _Candidate(origin, origin.kind, origin.id, origin.title, origin.text)
     else:
         found = _Candidate(
@@ -245,11 +249,11 @@ def _quoted(context: Context, ranked: Iterable[_Candidate], weights: Mapping[str
     origins = _origins(context, [one for one, _ in chosen.values()])
     found = Found([], [], [])
     for one, quote in chosen.values():
-        if isinstance(kept := one.origin, Remembered):
+        if isinstance(kept := one.origin, Writing):
             found.people.extend(filter(None, [kept.person]))
-            found.modules.extend(kept.about(context))
+            found.modules.extend(kept.about(context.directory))
             source, url, writer = kept.source, kept.url, kept.writer
-            replaced, edits = kept.replaced(context), 0
+            replaced, edits = why_outdated(context, kept), 0
             day: date | None = kept.day
         else:
             row = origins[kept["node"]]
@@ -289,7 +293,7 @@ def _source_of(row: Row) -> str:
 
 
 def _origins(context: Context, candidates: Collection[_Candidate]) -> dict[int, Row]:
-    nodes = [one.origin["node"] for one in candidates if not isinstance(one.origin, Remembered)]
+    nodes = [one.origin["node"] for one in candidates if not isinstance(one.origin, Writing)]
     return {row["node"]: row for row in context.snapshot.facts.read(ORIGINS, nodes=nodes)}
 
 

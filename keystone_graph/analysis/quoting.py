@@ -5,19 +5,11 @@ from collections.abc import Mapping
 
 from keystone_graph.base.text import shorten
 from keystone_graph.base.unspaced import unwrapped
-from keystone_graph.base.words import stems_in
+from keystone_graph.base.words import gives_reason, stems_in
 
 MOST_CHARACTERS = 420
 REASON_BONUS = 0.25
 
-_REASON = re.compile(
-    r"\b(?:because|since|so that|in order to|to (?:avoid|prevent|allow|ensure|keep|stop)|otherwise"
-    r"|due to|reason|caus(?:e[sd]?|ing)|motivat\w+|instead of|rather than|so (?:we|it|the)"
-    r"|which (?:means|makes|lets)|we (?:chose|decided))\b"
-    "|因[为為此]|由[于於]|[为為]了|所以|以[免便]|避免|防止|否[则則]|[导導]致|原因|而不是"
-    "|ため|ので|なぜなら|理由|ないように|[だすたる]から|代わりに",
-    re.IGNORECASE,
-)
 _NOT_PROSE = re.compile(
     r"(```|~~~).*?(?:\1|\Z)|^Test Plan:.*|^ *(?:#{1,6} |\||>)[^\n]*|!\[[^\]\n]{0,200}\]\([^)\n]*\)"
     r"|</?(?:details|summary|img|br|p|div|a|sub|b)\b[^<>\n]*>|~~[^~\n]+~~|\*\*|^Summary:",
@@ -35,10 +27,6 @@ _BREAK = re.compile(
     r"|(?<=[。！？])(?![。！？」』”）])"
 )
 _NEEDLESS_SPACE = re.compile("(?<=[。！？，、]) ")
-
-
-def gives_reason(text: str) -> bool:
-    return bool(_REASON.search(text))
 
 
 def quote_from(text: str, weights: Mapping[str, float]) -> str:

@@ -25,7 +25,7 @@ from keystone_graph.memory.org import Org
 if TYPE_CHECKING:
     from sqlite3 import Connection
 
-VERSION = 1  # raise it after a change to the tables, or to how a text is cut into words
+VERSION = 2  # raise it after a change to the tables, or to how a text is cut into words
 NODES_AT_ONCE, TEXTS_AT_ONCE = 20_000, 1000
 WAIT_SECONDS = 60  # for a catch-up in another thread or process
 ATTEMPTS = 3

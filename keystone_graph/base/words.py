@@ -1,4 +1,4 @@
-"""The words by which a text is searched, with identifiers taken apart."""
+"""The words by which a text is searched, and those by which it says why."""
 
 import re
 import unicodedata
@@ -28,6 +28,23 @@ whether which while who whom whose why will with without won would you your
 """
 COMMON = frozenset(_COMMON_WORDS.split())
 
+_REASON = re.compile(
+    r"\b(?:because|due to|so that|in order to|since (?:we|it|they|this|there))\b"
+    r"|(?<=[\w,] )to (?:avoid|prevent|ensure|fix)\b|\b(?:that|this|which) is why\b"
+    r"|\bthe (?:\w+ )?(?:reason|rationale|motivation)\b|^(?:reason|rationale|motivation|why):"
+    r"|\bwe (?:chose|decided|opted|picked|rejected|settled on)\b"
+    r"|\b(?:was|were) (?:chosen|rejected|caused by)\b|\b(?:deliberately|intentionally|by design)\b"
+    "|因[为為此]|由[于於]|[为為]了|所以|以[免便]|避免|防止|否[则則]|[导導]致|原因|而不是"
+    "|ため|ので|なぜなら|理由|ないように|[だすたる]から|代わりに",
+    re.IGNORECASE | re.MULTILINE,
+)
+_CODE_SPAN = re.compile(r"`[^`\n]*`")
+
+
+def gives_reason(text: str) -> bool:
+    """Whether it says why. A question does not, nor do words within code."""
+    return not text.endswith("?") and bool(_REASON.search(_CODE_SPAN.sub("code", text)))
+
 
 def parts_of(word: str) -> tuple[str, ...]:
     """`getHTTPClient` is itself, and also get, http and client."""
@@ -46,8 +63,11 @@ def runs_in(text: str) -> list[str]:
     return _WORD.findall(as_searched(text))
 
 
+@lru_cache(maxsize=20_000)
 def stem(word: str) -> str:
     """Rough, but the same for a question and for a text."""
+    if word in ("note", "notes", "noted"):  # no form of "not"
+        return "note"
     root = _ENDING.sub("", word[:40], count=1)
     return root[:-1] if len(root) > 3 and root[-1] == root[-2] else root
 

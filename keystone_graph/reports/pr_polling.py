@@ -17,7 +17,7 @@ from keystone_graph.base.text import fold
 from keystone_graph.connectors.github.comments import LivePull, Pulls
 from keystone_graph.connectors.github.session import open_session
 from keystone_graph.connectors.github.tokens import Tokens
-from keystone_graph.connectors.github.transport import Forbidden, NotFound
+from keystone_graph.connectors.http import Forbidden, NotFound
 from keystone_graph.db.keys import Keys
 from keystone_graph.db.lease import Busy, Lease
 from keystone_graph.ingest.builder.bots import is_bot

@@ -156,8 +156,8 @@ def _newest(context: Context) -> Plan | None:
 
 def _open(context: Context, plan: Plan, drafts: RepoDrafts) -> list[str]:
     """Gives each draft its address. One that fails does not hold up the others."""
-    from keystone_graph.connectors.github.transport import RateLimited, Unavailable
     from keystone_graph.connectors.github.writer import GitHubWriter
+    from keystone_graph.connectors.http import RateLimited, Unavailable
 
     assert drafts.github
     writer, failures = GitHubWriter(context.org.github), []

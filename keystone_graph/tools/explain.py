@@ -7,11 +7,11 @@ from pydantic import Field
 
 from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.files import files_meant
+from keystone_graph.analysis.kept_writings import kept_writings
 from keystone_graph.analysis.knowledge import named
 from keystone_graph.analysis.lookup import MOST_CHOICES, Area, Unknown, match_areas
 from keystone_graph.analysis.pages import SourceState, stale_sources
 from keystone_graph.analysis.passages import Found, Passage, answering, explaining
-from keystone_graph.analysis.remembered import remembered
 from keystone_graph.analysis.search import place_in
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.paths import module_id
@@ -66,7 +66,7 @@ def explain(context: Context, args: ExplainArgs) -> Explained | NothingWritten:
     question, scope = place_in(context.snapshot, text)
     area, is_all = _area_in(context, question, scope.repo)
     if area and is_all:
-        found = explaining(context, area, remembered(context))
+        found = explaining(context, area, kept_writings(context))
     else:
         found = answering(context, question, scope, area)
     searched = area.modules if area and is_all else context.modules_in(scope)

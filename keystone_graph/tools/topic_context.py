@@ -5,21 +5,21 @@ from typing import Annotated
 
 from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.directory import Module
+from keystone_graph.analysis.kept_writings import answer_writings, kept_writings
 from keystone_graph.analysis.lookup import Unknown, match_areas, near_modules, nearest
 from keystone_graph.analysis.pages import SourceState, stale_sources
 from keystone_graph.analysis.passages import ORIGINS, Passage, explaining
-from keystone_graph.analysis.remembered import remembered
 from keystone_graph.analysis.scope import EVERYWHERE
 from keystone_graph.analysis.search import Search
-from keystone_graph.analysis.written_sources import Writing
+from keystone_graph.analysis.writings import Writing
 from keystone_graph.base.paths import ancestors, module_id
 from keystone_graph.base.results import Data, Nothing
 from keystone_graph.base.words import stems_in
 from keystone_graph.plans.handover.written import (
     Written,
-    answer_writings,
     merged,
     statements_in,
+    writings_about,
     writings_of,
 )
 from keystone_graph.tools.catalog.declaration import Args, Job, Limit, Slot, tool
@@ -66,7 +66,10 @@ def get_context(context: Context, args: ContextArgs) -> TopicContext | Nothing:
         phrases += [] if named else [entry]
     modules = list({one.id: one for one in modules}.values())
     writings, failed = writings_of(context, modules)
-    writings += [*answer_writings(context, modules), *_inherited(context, modules)]
+    writings += [
+        *writings_about(context, modules, answer_writings(context)),
+        *_inherited(context, modules),
+    ]
     writings += [one for phrase in phrases for one in _naming(context, phrase)]
     said = merged(writings)
     if area:
@@ -123,12 +126,12 @@ def _naming(context: Context, phrase: str) -> Iterator[Writing]:
         (row["title"] if row["source"] else row["id"], urls[row["node"]], row["title"], row["text"])
         for row in rows
     ]
-    texts += [(one.source, one.url, one.title, one.text) for one in remembered(context)]
+    texts += [(one.source, one.url, one.title, one.text) for one in kept_writings(context)]
     for source, url, heading, text in texts if wanted else ():
         if search.match(f"{source} {heading}", text).words == len(wanted):
             found = statements_in(f"# {' '.join(heading.split())}\n\n{text}")
             kept = [one for one in found if wanted <= {*stems_in(f"{source} {heading} {one.text}")}]
-            yield Writing(source, url, (), kept)
+            yield Writing("passage", source, source, url=url, statements=kept)
 
 
 def _as_reason(passage: Passage) -> Written:

@@ -16,12 +16,12 @@ from bot.assistant.reading.vocabulary import (
     TASK,
     TEAM,
     UNKNOWN,
-    stem,
     vocabulary,
 )
 from keystone_graph.analysis.context import Context
 from keystone_graph.base.dates import is_date_phrase, split_range
 from keystone_graph.base.text import fold
+from keystone_graph.base.words import stem
 
 MOST_WORDS = 120
 LONGEST_NAME = 5

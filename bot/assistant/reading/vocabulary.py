@@ -6,9 +6,10 @@ import textwrap
 import tomllib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache, lru_cache
+from functools import cache
 from pathlib import Path
 
+from keystone_graph.base.words import stem
 from keystone_graph.tools.catalog.index import outlines
 
 PERSON, MODULE, REPO, TEAM, DAY, UNKNOWN = "{p}", "{m}", "{r}", "{g}", "{d}", "{t}"
@@ -17,16 +18,6 @@ WORDS_FILE = Path(__file__).with_name("words.toml")
 LONGEST_PHRASE = 4
 
 _CHOICE = re.compile(r"\(([^()]*)\)")
-_ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|(?<!s)s|e)$")
-
-
-@lru_cache(maxsize=20_000)
-def stem(word: str) -> str:
-    if word in ("note", "notes", "noted"):  # no form of "not"
-        return "note"
-    word = _ENDING.sub("", f"{word[:-3]}y" if word.endswith(("ies", "ied")) else word)
-    is_doubled = len(word) > 3 and word[-1] == word[-2] and word[-1] not in "sl0123456789"
-    return word[:-1] if is_doubled else word
 
 
 def templates_in(text: str) -> list[list[list[str]]]:
@@ -40,6 +31,17 @@ def spellings(text: str) -> list[list[str]]:
     return [
         " ".join(parts).split() for one in templates_in(text) for parts in itertools.product(*one)
     ]
+
+
+def _forms_of(words: Iterable[str]) -> frozenset[str]:
+    """With the usual endings, whether or not English has each."""
+    forms = set()
+    for word in words:
+        bare = re.sub(r"(?<=\w{3})(?:ing|ed|(?<!s)s)$", "", word)
+        roots = (bare, bare.removesuffix("e"), bare + bare[-1], bare.removesuffix("y") + "i")
+        forms |= {word, bare, f"{bare}s", f"{bare}e"}
+        forms |= {root + ending for root in roots for ending in ("ing", "ed", "es")}
+    return frozenset(forms)
 
 
 class Vocabulary:
@@ -63,16 +65,9 @@ class Vocabulary:
         self._by_stem: dict[str, set[str]] = defaultdict(set)
         for phrase, concepts in self._concepts.items():
             self._by_stem[stem(phrase)] |= concepts
-        self._asking = frozenset(map(stem, on_subject)) | self.containers
-        self._known = self._asking | frozenset(map(stem, elsewhere))
-        # "Sam" and "Mads" have the stems of "same" and "made", but are no forms of them.
-        listed = on_subject | elsewhere
-        self._bare_stems = {
-            word[:-1] + ending
-            for word in listed
-            if word.endswith("e") and word[:-1] not in listed
-            for ending in ("", "s", f"{word[-2:-1]}s")
-        } - listed
+        # By their forms, since "Sam" and "Andy" have the stems of "same" and "and".
+        self._asking = _forms_of({*on_subject, *words["containers"].split()})
+        self._known = self._asking | _forms_of(elsewhere)
         self._spelled = sorted(word for word in on_subject if len(word) > 2 and word.isalpha())
 
     def find(self, words: Sequence[str], phrases: str) -> list[range]:
@@ -89,13 +84,13 @@ class Vocabulary:
 
     def is_asking_word(self, word: str) -> bool:
         """Whether questions are put with this word, so that it is unlikely to be their subject."""
-        return stem(word) in self._asking and word not in self._bare_stems
+        return word in self._asking
 
     def is_known(self, word: str) -> bool:
-        return stem(word) in self._known and word not in self._bare_stems
+        return word in self._known
 
     def concepts_at(self, words: Sequence[str], at: int) -> Iterable[str]:
-        root = "" if words[at] in self._bare_stems else stem(words[at])
+        root = stem(words[at]) if words[at] in self._known else ""
         found = set(self._concepts.get(words[at]) or self._by_stem.get(root) or [])
         for end in range(at + 2, min(at + LONGEST_PHRASE, len(words)) + 1):
             found |= self._concepts.get("_".join(words[at:end]), set())

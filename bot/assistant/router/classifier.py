@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import inspect
 import itertools
 import random
 import threading
@@ -13,9 +14,10 @@ from pathlib import Path
 import numpy as np
 
 from bot.assistant.reading import vocabulary as masks
-from bot.assistant.reading.vocabulary import MODULE, PERSON, REPO, TEAM, UNKNOWN, stem, vocabulary
+from bot.assistant.reading.vocabulary import MODULE, PERSON, REPO, TEAM, UNKNOWN, vocabulary
 from bot.assistant.router.encoder import MODEL, Encoder, Matrix
 from keystone_graph.base.files import load_cache, save_cache
+from keystone_graph.base.words import stem
 from keystone_graph.tools.catalog.calls import catalog
 from keystone_graph.tools.catalog.declaration import Slot, Tool
 
@@ -127,7 +129,15 @@ _classifier_with = cache(Classifier)
 
 def fingerprint() -> str:
     """Changes with anything that the weights depend on."""
-    sources = [Path(one).read_bytes() for one in (masks.WORDS_FILE, masks.__file__, __file__)]
+    sources = [
+        Path(one).read_bytes()
+        for one in (
+            masks.WORDS_FILE,
+            masks.__file__,
+            inspect.getfile(inspect.unwrap(stem)),
+            __file__,
+        )
+    ]
     return hashlib.sha256(repr((examples_by_intent(), sources)).encode()).hexdigest()[:12]
 
 

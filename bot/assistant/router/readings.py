@@ -11,12 +11,13 @@ from pydantic import ValidationError
 from bot.assistant.conversations import Turn
 from bot.assistant.reading.consent import asks_to_write
 from bot.assistant.reading.mentions import Word, masks_of
-from bot.assistant.reading.vocabulary import DAY, MODULE, PERSON, REPO, stem, vocabulary
+from bot.assistant.reading.vocabulary import DAY, MODULE, PERSON, REPO, vocabulary
 from bot.assistant.router.arguments import Filler
 from bot.assistant.router.classifier import ID_MASKS, examples_by_intent
 from bot.assistant.router.clauses import without_scene
 from keystone_graph.analysis.context import Context
 from keystone_graph.base.results import Call
+from keystone_graph.base.words import stem
 from keystone_graph.tools.catalog.calls import catalog
 from keystone_graph.tools.catalog.declaration import Slot, Tool
 from keystone_graph.tools.catalog.wording import words_in

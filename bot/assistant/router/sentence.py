@@ -5,14 +5,10 @@ from dataclasses import dataclass, field
 
 from bot.assistant.conversations import Turn, values_in
 from bot.assistant.reading.mentions import PUNCTUATION, Word
-from bot.assistant.reading.vocabulary import (
-    MODULE,
-    UNKNOWN,
-    stem,
-    vocabulary,
-)
+from bot.assistant.reading.vocabulary import MODULE, UNKNOWN, vocabulary
 from keystone_graph.analysis.context import SELF, Context
 from keystone_graph.analysis.lookup import match_people
+from keystone_graph.base.words import stem
 from keystone_graph.tools.catalog.declaration import Slot, Tool
 
 _NEVER_A_TOPIC = {"knows", "risk", "people", "modules", "safe", "leave", "succeed", "reason"}

@@ -1,7 +1,6 @@
 """A task's agenda, with the calendar file for whoever may see its day."""
 
 from bot.cards.answers.progress import task_words
-from bot.cards.calendar_file import calendar_of
 from bot.cards.card import Button, Card, File, call
 from bot.cards.markup import Markup, cite_titled, code, fmt, join, lines, link
 from bot.cards.registry import card_for
@@ -17,6 +16,8 @@ LISTED_ITEMS = 12
 
 @card_for
 def build_agendas(card: Card, data: Agendas) -> None:
+    from bot.cards.calendar_file import calendar_of
+
     card.shareable = None
     first = data.agendas[0].task
     card.headline(

@@ -10,7 +10,8 @@ from urllib.parse import parse_qsl, urlsplit
 
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.page_settings import PageCredentials
-from keystone_graph.connectors.github.transport import Forbidden, Json, NotFound, Unauthorized
+from keystone_graph.connectors.http import Forbidden, Json, NotFound, Unauthorized
+from keystone_graph.connectors.pages.api import Api, atlassian_api, paged
 from keystone_graph.connectors.pages.plain_text import MAX_HTML, from_html
 from keystone_graph.connectors.pages.records import (
     MAX_COMMENTS,
@@ -23,7 +24,6 @@ from keystone_graph.connectors.pages.records import (
     moment,
     writer_of,
 )
-from keystone_graph.connectors.pages.transport import Api, atlassian_api, paged
 
 _V1, _V2 = "/wiki/rest/api/content", "/wiki/api/v2"
 _MENTIONED = re.compile(r'ri:account-id="([\w:-]{1,128})"')

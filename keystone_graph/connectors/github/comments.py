@@ -7,7 +7,7 @@ from datetime import datetime
 from time import sleep
 
 from keystone_graph.connectors.github.session import Session
-from keystone_graph.connectors.github.transport import Inapplicable, Json, NotFound
+from keystone_graph.connectors.http import Inapplicable, Json, NotFound
 
 MARKER = "<!-- keystone:check -->"
 SECONDS_BETWEEN_WRITES = 1  # as GitHub asks

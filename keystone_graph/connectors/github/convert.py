@@ -16,7 +16,7 @@ from keystone_graph.connectors.github.records import (
     Review,
 )
 from keystone_graph.connectors.github.session import nodes
-from keystone_graph.connectors.github.transport import Json
+from keystone_graph.connectors.http import Json
 
 _BOT = "[bot]"
 _MAX_TEXT = 20_000

@@ -4,8 +4,9 @@ from collections.abc import Callable, Collection
 from functools import partial
 
 from keystone_graph.base.errors import KeystoneError
+from keystone_graph.connectors.github.api import TurnedOff
 from keystone_graph.connectors.github.session import Session, not_found
-from keystone_graph.connectors.github.transport import Forbidden, Inapplicable, NotFound, TurnedOff
+from keystone_graph.connectors.http import Forbidden, Inapplicable, NotFound
 
 OPTIONAL = "Issues: read"  # without it a sync only misses which issues a PR closed
 # What each permission lets one list, and what it lets one create.

@@ -22,7 +22,7 @@ from keystone_graph.connectors.github.session import (
     next_cursor,
     nodes,
 )
-from keystone_graph.connectors.github.transport import Json, Unavailable
+from keystone_graph.connectors.http import Json, Unavailable
 
 log = logging.getLogger(__name__)
 

@@ -15,14 +15,13 @@ from keystone_graph.connectors.github.records import Credentials, GitHubData, Re
 from keystone_graph.connectors.github.session import (
     PageSize,
     Session,
-    Sleep,
     next_cursor,
     nodes,
     not_found,
     open_session,
 )
 from keystone_graph.connectors.github.tokens import Tokens
-from keystone_graph.connectors.github.transport import Forbidden, Json, NotFound
+from keystone_graph.connectors.http import Forbidden, Json, NotFound, Sleep
 
 _MAY_WRITE = ("WRITE", "MAINTAIN", "ADMIN")
 

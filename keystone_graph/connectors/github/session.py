@@ -3,30 +3,26 @@
 import base64
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-import httpx
-
 from keystone_graph.base.errors import KeystoneError
+from keystone_graph.connectors.github.api import PERMISSIONS, GitHubApi, graphql_url
 from keystone_graph.connectors.github.tokens import Tokens
-from keystone_graph.connectors.github.transport import (
-    PERMISSIONS,
+from keystone_graph.connectors.http import (
     Forbidden,
     Json,
     NotFound,
     RateLimited,
+    Sleep,
     Unauthorized,
     Unavailable,
-    connect,
-    graphql_url,
     quote,
-    send,
+    with_retries,
 )
 
 T = TypeVar("T")
-Sleep = Callable[[float], None]
 
 PAGE = 100
 # Errors that asking again will not fix.
@@ -75,7 +71,7 @@ class PageSize:
 
 @dataclass(frozen=True)
 class Session:
-    github: httpx.Client
+    github: GitHubApi
     tokens: Tokens
     scope: str
     sleep: Sleep | None  # None: someone is waiting, so fail at once
@@ -134,18 +130,15 @@ class Session:
     def shrinking(self, pages: PageSize, attempt: Callable[[int], T]) -> T:
         """Tries smaller and smaller pages, then the smallest a few more times. For reads only."""
         waits = iter(_RETRY_WAITS)
-        while True:
-            try:
-                result = attempt(pages.size)
-            except Unavailable:
-                wait = 1 if pages.size > 1 else next(waits, None)
-                if wait is None or self.sleep is None:
-                    raise
-                pages.shrink()
-                self.sleep(wait)
-            else:
-                pages.note_success()
-                return result
+
+        def wait(error: Unavailable, failures: int) -> float | None:
+            seconds = 1 if pages.size > 1 else next(waits, None)
+            pages.shrink()
+            return seconds
+
+        result = with_retries(lambda: attempt(pages.size), Unavailable, wait, self.sleep)
+        pages.note_success()
+        return result
 
     def failure(self, errors: list[Json]) -> KeystoneError:
         error = errors[0] if errors else {}
@@ -166,24 +159,26 @@ class Session:
         return Unavailable(f"GitHub could not answer ({message}). Try again later.")
 
     def _send(self, method: str, url: str, body: Json | None = None) -> Any:
-        return self._within_limits(lambda token: send(self.github, method, url, token, body))
+        return self._within_limits(lambda token: self.github.send(method, url, token, body))
 
     def _within_limits(self, request: Callable[[str], T]) -> T:
         """Repeats only what GitHub turned away at the door, and so did not carry out."""
-        waits, renewed = 0, False
-        while True:
+
+        def signed() -> T:
             try:
                 return request(self.tokens.get(self.scope))
             except Unauthorized:
-                if renewed or not self.tokens.forget(self.scope):
+                if not self.tokens.forget(self.scope):
                     raise
-                renewed = True
-            except RateLimited as limit:
-                hopeless = waits == _MOST_RATE_WAITS or limit.seconds > _LONGEST_RATE_WAIT
-                if self.sleep is None or hopeless:
-                    raise
-                self.sleep(max(limit.seconds, 60 * 2 ** (waits - 1) if waits else 1))
-                waits += 1
+            return request(self.tokens.get(self.scope))
+
+        return with_retries(signed, RateLimited, _rate_wait, self.sleep)
+
+
+def _rate_wait(limit: RateLimited, times: int) -> float | None:
+    if times > _MOST_RATE_WAITS or limit.seconds > _LONGEST_RATE_WAIT:
+        return None
+    return max(limit.seconds, 60 * 2.0 ** (times - 2) if times > 1 else 1)
 
 
 @contextmanager
@@ -193,7 +188,7 @@ def open_session(
     if not re.fullmatch(_OWNER if owner else _FULL_NAME, scope, re.ASCII):
         form = "an organisation or a user" if owner else "owner/repo"
         raise KeystoneError(f"{quote(scope)!r} is not a name on GitHub. Give it as {form}.")
-    with connect(tokens.credentials.api_url, tokens.timeout) as github:
+    with closing(GitHubApi(tokens.credentials.api_url, tokens.timeout)) as github:
         yield Session(github, tokens, scope, sleep)
 
 

@@ -6,7 +6,7 @@ from keystone_graph.base.errors import KeystoneError
 from keystone_graph.connectors.github.records import Credentials
 from keystone_graph.connectors.github.session import open_session
 from keystone_graph.connectors.github.tokens import Tokens
-from keystone_graph.connectors.github.transport import NotFound
+from keystone_graph.connectors.http import NotFound
 
 TIMEOUT_SECONDS = 15
 

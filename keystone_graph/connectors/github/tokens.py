@@ -1,12 +1,14 @@
 """The token for a repository or its owner: the one given, or a GitHub App installation's."""
 
 import time
+from contextlib import closing
 from datetime import datetime
 from pathlib import Path
 
 from keystone_graph.base.errors import KeystoneError
+from keystone_graph.connectors.github.api import GitHubApi
 from keystone_graph.connectors.github.records import Credentials
-from keystone_graph.connectors.github.transport import NotFound, connect, send
+from keystone_graph.connectors.http import NotFound
 
 # A token that is handed to git must outlast the start of a clone.
 _MARGIN_SECONDS = 600
@@ -44,14 +46,14 @@ class Tokens:
 
     def _issue(self, scope: str) -> tuple[str, float]:
         signed = self._app_token()
-        with connect(self.credentials.api_url, self.timeout) as app:
+        with closing(GitHubApi(self.credentials.api_url, self.timeout)) as app:
             for kind in ("repos",) if "/" in scope else ("orgs", "users"):
                 try:
-                    installation = send(app, "GET", f"/{kind}/{scope}/installation", signed)
+                    installation = app.send("GET", f"/{kind}/{scope}/installation", signed)
                 except NotFound:
                     continue
                 path = f"/app/installations/{installation['id']}/access_tokens"
-                issued = send(app, "POST", path, signed)
+                issued = app.send("POST", path, signed)
                 return issued["token"], datetime.fromisoformat(issued["expires_at"]).timestamp()
         raise KeystoneError(
             f"The GitHub App is not installed on {scope}. Check the name, or install it there."

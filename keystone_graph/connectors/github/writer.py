@@ -18,7 +18,7 @@ from keystone_graph.connectors.github import queries
 from keystone_graph.connectors.github.records import Credentials
 from keystone_graph.connectors.github.session import Session, next_cursor, nodes, open_session
 from keystone_graph.connectors.github.tokens import Tokens
-from keystone_graph.connectors.github.transport import Json, RateLimited, Unavailable
+from keystone_graph.connectors.http import Json, RateLimited, Unavailable
 
 _MAX_TITLE = 256
 _MAX_BODY = 65_000
@@ -98,7 +98,7 @@ class GitHubWriter:
 
     def _wait_out_limit(self, seconds: float) -> None:
         if self._waited + seconds > _PATIENCE_SECONDS:
-            raise RateLimited(seconds)
+            raise RateLimited("GitHub", seconds)
         self._waited += seconds
         sleep(seconds)
 

@@ -4,7 +4,7 @@ import html
 from contextlib import suppress
 
 from keystone_graph.base.dates import day_of
-from keystone_graph.connectors.github.transport import Json
+from keystone_graph.connectors.http import Json
 from keystone_graph.connectors.pages.plain_text import from_html
 
 _DEEPEST = 50

@@ -5,8 +5,9 @@ from contextlib import suppress
 from itertools import islice
 
 from keystone_graph.base.page_settings import PageCredentials
-from keystone_graph.connectors.github.transport import Json, NotFound
+from keystone_graph.connectors.http import Json, NotFound
 from keystone_graph.connectors.jira.adf import from_adf
+from keystone_graph.connectors.pages.api import Api, atlassian_api, paged
 from keystone_graph.connectors.pages.records import (
     MAX_COMMENTS,
     Page,
@@ -18,7 +19,6 @@ from keystone_graph.connectors.pages.records import (
     moment,
     writer_of,
 )
-from keystone_graph.connectors.pages.transport import Api, atlassian_api, paged
 
 V3 = "/rest/api/3"
 LABEL = "keystone-task"  # of tickets that Keystone opened

@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from keystone_graph.connectors.github.transport import Json
+from keystone_graph.connectors.http import Json
 from keystone_graph.connectors.linear import api as linear
+from keystone_graph.connectors.pages.api import Api, paged
 from keystone_graph.connectors.pages.plain_text import MAX_MARKDOWN, from_markdown
 from keystone_graph.connectors.pages.records import (
     MAX_COMMENTS,
@@ -17,7 +18,6 @@ from keystone_graph.connectors.pages.records import (
     moment,
     writer_of,
 )
-from keystone_graph.connectors.pages.transport import Api, paged
 
 _BATCH = 25  # keeps a query under Linear's limit on complexity
 _CLOSED = ("completed", "canceled", "duplicate")

@@ -9,8 +9,9 @@ from uuid import UUID
 
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.page_settings import PageCredentials
-from keystone_graph.connectors.github.transport import Forbidden, Json, NotFound
+from keystone_graph.connectors.http import Forbidden, Json, NotFound, checked_url
 from keystone_graph.connectors.notion.markdown import from_notion
+from keystone_graph.connectors.pages.api import Api, checked_token, paged
 from keystone_graph.connectors.pages.plain_text import MAX_MARKDOWN
 from keystone_graph.connectors.pages.records import (
     MAX_COMMENTS,
@@ -22,7 +23,6 @@ from keystone_graph.connectors.pages.records import (
     moment,
     writer_of,
 )
-from keystone_graph.connectors.pages.transport import Api, checked_token, checked_url, paged
 
 _VERSION = "2026-03-11"
 _ID = re.compile(r"([0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12})(?:[?#]|$)")

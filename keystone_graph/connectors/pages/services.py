@@ -9,20 +9,15 @@ from keystone_graph.base.errors import KeystoneError, Refused
 from keystone_graph.base.page_settings import PageCredentials, Place, Service
 from keystone_graph.base.text import printable, shorten, without_secrets
 from keystone_graph.connectors.confluence.reader import ConfluenceReader, confluence_api
-from keystone_graph.connectors.github.transport import (
-    Forbidden,
-    Inapplicable,
-    NotFound,
-    Unauthorized,
-)
+from keystone_graph.connectors.http import Forbidden, Inapplicable, NotFound, Unauthorized
 from keystone_graph.connectors.jira.reader import JiraReader, jira_api
 from keystone_graph.connectors.jira.writer import JiraWriter
 from keystone_graph.connectors.linear.api import linear_api
 from keystone_graph.connectors.linear.reader import LinearReader
 from keystone_graph.connectors.linear.writer import LinearWriter
 from keystone_graph.connectors.notion.reader import NotionReader, notion_api
+from keystone_graph.connectors.pages.api import Api, atlassian_site
 from keystone_graph.connectors.pages.records import PageReader, TicketWriter, Trial
-from keystone_graph.connectors.pages.transport import Api, atlassian_site
 
 _MAX_TITLE, _MAX_BODY = 255, 10_000
 _APIS: dict[Service, Callable[[PageCredentials], Api]] = {

@@ -13,7 +13,7 @@ from keystone_graph.ingest.builder.credit import Credit
 from keystone_graph.ingest.builder.facts import RepoFacts
 from keystone_graph.ingest.builder.history import NONE, History
 from keystone_graph.ingest.builder.people import Signer
-from keystone_graph.ingest.clues.messages import DECISION, gives_a_reason
+from keystone_graph.ingest.clues.messages import DECISION, is_explained
 
 LATEST_CHANGES = 3000
 
@@ -50,7 +50,7 @@ def _is_explained(history: History, change: int) -> bool:
     remarks = np.searchsorted(history.remarks.change, [change, change + 1])
     paragraphs = np.arange(*np.searchsorted(history.paragraphs.remark, remarks))
     title = history.changes.title[change]
-    return gives_a_reason(title, "\n".join([title, *history.paragraphs.text.values(paragraphs)]))
+    return is_explained(title, "\n".join([title, *history.paragraphs.text.values(paragraphs)]))
 
 
 def _standing_reverts(facts: RepoFacts, credit: Credit) -> Iterator[tuple[int, int]]:

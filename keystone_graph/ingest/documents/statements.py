@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from keystone_graph.base.statements import Statement
 from keystone_graph.base.text import count, printable, sanitize
+from keystone_graph.base.words import gives_reason
 from keystone_graph.ingest.documents import wording
 from keystone_graph.ingest.documents.markup import Format
 from keystone_graph.ingest.documents.outline import (
@@ -107,7 +108,7 @@ def _from_paragraph(paragraph: Paragraph, explains: bool = False) -> Iterator[St
         line, text, before = paragraph.line + offset, sentence, unused
         unused = line, sentence
         force = wording.force_of(sentence)
-        if not (force or explains or wording.gives_reason(sentence)):
+        if not (force or explains or gives_reason(sentence)):
             continue
         explains = False
         if wording.leans_back(sentence) and before:

@@ -61,11 +61,6 @@ _EXPECTATION = _pattern(
     r"|^should\b|\b(?:whether|how|what|why|where|which|that|who)\b(?: \S+){0,3} should\b"
 )
 _NOBODY = _pattern(r"^(?:no|nobody|nothing|none|under no)\b(?! matter)")
-_REASON = _pattern(
-    r"\bbecause\b|^the (?:\w+ )?(?:reason|rationale|motivation)\b|^(?:reason|rationale|why):"
-    r"|\bwe (?:chose|decided|opted|picked|rejected|settled on)\b|\b(?:that|this|which) is why\b"
-    r"|\b(?:was|were) (?:chosen|rejected)\b|\b(?:deliberately|intentionally|by design)\b"
-)
 _LEANS_BACK = _pattern(
     r"(?:this|that|these|those|it|they|such|otherwise|instead|however|therefore|thus|so|but"
     r"|in (?:this|that|these|such) cases?|the reason|because [^,]*$)(?!\w)"
@@ -115,10 +110,6 @@ def force_of(sentence: str) -> Force | None:
             negated = denied or bool(found.groupdict().get("no"))
             return Force("must" if denied and strength == "may" else strength, negated)
     return None
-
-
-def gives_reason(sentence: str) -> bool:
-    return not sentence.endswith("?") and bool(_REASON.search(_bare(sentence)))
 
 
 def leans_back(sentence: str) -> bool:

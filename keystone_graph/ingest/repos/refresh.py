@@ -60,7 +60,7 @@ _PARSING = threading.Semaphore(min(os.cpu_count() or 1, 4))
 
 def public_despite(error: Exception) -> bool | None:
     """An outage says nothing of a repository, but one that is refused may have turned private."""
-    from keystone_graph.connectors.github.transport import is_passing
+    from keystone_graph.connectors.http import is_passing
 
     return None if is_passing(error) else False
 

@@ -1,22 +1,19 @@
 """Collects what is written about some modules, from every source that the caller may read."""
 
 import logging
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal
 
 import msgspec
 from pydantic import Field
 
-from keystone_graph.analysis.answers import answered_questions
 from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.directory import Module
-from keystone_graph.analysis.notes import visible_notes
+from keystone_graph.analysis.kept_writings import note_writings, thread_writings
 from keystone_graph.analysis.pages import stale_sources
-from keystone_graph.analysis.remembered import threads
-from keystone_graph.analysis.rewrites import modules_of
-from keystone_graph.analysis.written_sources import Writing
+from keystone_graph.analysis.writings import Writing
 from keystone_graph.base.dates import format_date
 from keystone_graph.base.results import Model
 from keystone_graph.base.statements import Statement
@@ -83,18 +80,8 @@ def _documents(context: Context, modules: Sequence[Module]) -> Iterator[Writing]
                 one for one in statements if any(0 <= one.line - at <= NEAR_LINES for at in lines)
             ]
         repo = context.directory.repos[context.directory.modules[row["module"]].repo]
-        yield Writing(
-            row["path"], repo.file_url(row["path"]), [row["module"]], statements, has_lines=True
-        )
-
-
-def _notes(context: Context, modules: Sequence[Module]) -> Iterator[Writing]:
-    wanted = {module.id for module in modules}
-    for note in visible_notes(context):
-        if about := [module for module in note.modules if module in wanted]:
-            # Someone took the trouble to keep it, so it counts even if it states no rule.
-            statements = statements_in(note.text, "plain") or [Statement("reason", note.text, 1)]
-            yield Writing(f"{note.kind} of {format_date(note.day)}", None, about, statements)
+        path, about = row["path"], [row["module"]]
+        yield Writing("document", path, path, "", repo.file_url(path), about, statements=statements)
 
 
 @lru_cache(maxsize=8192)
@@ -107,36 +94,40 @@ def statements_in(text: str, format: Literal["markdown", "plain"] = "markdown") 
 def _pages(context: Context, modules: Sequence[Module]) -> Iterator[Writing]:
     ids = [module.id for module in modules]
     for row in context.snapshot.facts.read(PAGES, modules=ids, each=PAGES_EACH):
-        yield Writing(row["title"], row["url"], row["modules"], statements_in(row["text"]))
+        yield Writing("page", row["title"], row["title"], row["text"], row["url"], row["modules"])
 
 
-def _threads(context: Context, modules: Sequence[Module]) -> Iterator[Writing]:
-    wanted, found = {module.id for module in modules}, dict[str, Writing]()
-    for one in threads(context):
-        if about := wanted.intersection(one.about(context)):
-            kept = found.get(one.id, Writing(one.source, one.url, (), ()))
-            said = [*kept.statements, *statements_in(one.text)]
-            found[one.id] = Writing(kept.title, kept.url, sorted({*kept.modules, *about}), said)
-    yield from found.values()
+def statements_of(writing: Writing) -> Sequence[Statement]:
+    if writing.statements is not None:
+        return writing.statements
+    found = statements_in(writing.text, "plain" if writing.kind == "note" else "markdown")
+    if not found and writing.kind in ("note", "answer"):
+        # Someone took the trouble to keep it, so it counts even if it states no rule.
+        return [Statement("reason", f"{writing.title} {writing.text}".strip(), 1)]
+    return found
 
 
-def answer_writings(context: Context, modules: Sequence[Module]) -> Iterator[Writing]:
-    for one in answered_questions(context, [module.id for module in modules]):
-        whole = Statement("reason", f"{context.questions.wording(one)} {one.answer}", 1)
-        about = [module.id for module in modules_of(context.snapshot, one)]
-        yield Writing(f"answer {one.id}", one.url, about, statements_in(one.answer) or [whole])
+def writings_about(
+    context: Context, modules: Sequence[Module], writings: Iterable[Writing]
+) -> Iterator[Writing]:
+    wanted = {module.id for module in modules}
+    for writing in writings:
+        if about := [module for module in writing.about(context.directory) if module in wanted]:
+            yield replace(writing, modules=about)
 
 
 def writings_of(
     context: Context, modules: Sequence[Module], only_documents: bool = False
 ) -> tuple[list[Writing], list[str]]:
     """Also gives the sources that could not be read."""
-    readers = (_documents,) if only_documents else (_notes, _threads, _documents, _pages)
-    writings = [one for read in readers for one in read(context, modules)]
-    failed = []
-    for source in () if only_documents else context.written_sources:
+    documents = [*_documents(context, modules)]
+    if only_documents:
+        return documents, []
+    kept = writings_about(context, modules, [*note_writings(context), *thread_writings(context)])
+    writings, failed = [*kept, *documents, *_pages(context, modules)], []
+    for source in context.written_sources:
         try:
-            writings += source.read(context.directory, modules, context.viewer)
+            writings += writings_about(context, modules, source.read(context.viewer))
         except Exception:  # whatever went wrong in one source, the others still have their say
             log.exception("Could not read %s", source.name)
             failed.append(source.name)
@@ -150,15 +141,13 @@ def gather(context: Context, modules: Sequence[Module], only_documents: bool = F
         f"{one.source} ({'its last copy is used' if one.quoted else 'left out'})"
         for one in stale_sources(context)
     ]
-    about = {one.id: [w for w in writings if one.id in w.modules] for one in modules}
-    return Gathered(
-        {
-            id_: [DocumentLink(title=one.title, url=one.url) for one in own]
-            for id_, own in about.items()
-        },
-        {id_: merged(own) for id_, own in about.items()},
-        failed,
-    )
+    gathered = Gathered({}, {}, failed)
+    for module in modules:
+        own = [writing for writing in writings if module.id in (writing.modules or ())]
+        firsts = {(writing.kind, writing.id): writing for writing in reversed(own)}  # of a thread
+        gathered.places[module.id] = [_link(writing) for writing in reversed(firsts.values())]
+        gathered.statements[module.id] = merged(own)
+    return gathered
 
 
 def owners_line(context: Context, module: Module) -> DocumentLink | None:
@@ -176,12 +165,12 @@ def merged(writings: Sequence[Writing]) -> list[Written]:
     """Of repeats the strictest stays, and cites every source that is as strict."""
     from keystone_graph.ingest.documents.statements import with_ties
 
-    pairs = [(writing, statement) for writing in writings for statement in writing.statements]
+    pairs = [(writing, statement) for writing in writings for statement in statements_of(writing)]
     found = []
     for ties in with_ties(pairs, lambda pair: pair[1]):
-        links = {writing.title: _link(writing, one) for writing, one in reversed(ties)}
+        links = {link.title: link for link in (_link(*pair) for pair in reversed(ties))}
         writing, one = ties[0]
-        own = links.pop(writing.title)
+        own = links.pop(_link(writing).title)
         found.append(
             Written(
                 title=own.title,
@@ -195,6 +184,10 @@ def merged(writings: Sequence[Writing]) -> list[Written]:
     return sorted(found, key=lambda one: _ORDER.index(one.strength or one.kind))
 
 
-def _link(writing: Writing, one: Statement) -> DocumentLink:
-    url = line_address(writing.url, one.line) if writing.has_lines else writing.url
-    return DocumentLink(title=writing.title, url=url)
+def _link(writing: Writing, statement: Statement | None = None) -> DocumentLink:
+    url, title = writing.url, writing.source
+    if statement and writing.kind == "document":
+        url = line_address(url, statement.line)
+    if writing.kind == "note" and writing.day:  # its id tells a reader nothing
+        title = title.replace(writing.id, f"of {format_date(writing.day)}")
+    return DocumentLink(title=title, url=url)

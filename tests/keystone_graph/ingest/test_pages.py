@@ -3,7 +3,7 @@ from functools import partial
 import pytest
 
 from keystone_graph.base.settings import DAY
-from keystone_graph.connectors.pages import transport
+from keystone_graph.connectors.pages import api as transport
 from keystone_graph.connectors.pages.records import MAX_CHARACTERS, Writer
 from keystone_graph.ingest import pages as cache
 from keystone_graph.ingest.pages import cached_pages, pages_revision, refresh_pages, source_health

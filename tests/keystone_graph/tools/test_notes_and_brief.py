@@ -71,7 +71,7 @@ def test_a_source_that_fails_is_named_and_spoils_nothing(world):
     class Wiki:
         name = "the wiki"
 
-        def read(self, directory, modules, caller, audience):
+        def read(self, viewer):
             raise TimeoutError
 
     call = Call(tool="handover_brief", args={"subject": "parser"})

@@ -3,8 +3,8 @@ from itertools import pairwise
 
 import pytest
 
-from keystone_graph.connectors.github.transport import RateLimited
 from keystone_graph.connectors.github.writer import GitHubWriter
+from keystone_graph.connectors.http import RateLimited
 
 
 def open_issues(github, how_many):

@@ -146,7 +146,7 @@ def test_an_unknown_owner_is_explained(github):
 
 def test_an_address_that_is_not_the_api_is_explained(github):
     for url in (github.api_url.removeprefix("http://"), github.api_url.replace("//", "//a:b@")):
-        with pytest.raises(KeystoneError, match="must be an https address"):
+        with pytest.raises(KeystoneError, match="to an https address"):
             names(Credentials(url, github.token))
     assert not github.requests
     github.fail("html", times=math.inf)

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from keystone_graph.ingest.clues import comments
 from keystone_graph.ingest.clues.comments import MAX_TEXT, comments_in
-from keystone_graph.ingest.clues.messages import gives_a_reason
+from keystone_graph.ingest.clues.messages import is_explained
 
 
 @pytest.mark.parametrize(
@@ -75,4 +75,4 @@ def test_the_sieve_finds_every_hint(text):
     ],
 )
 def test_trailers_are_no_reason(body, expected):
-    assert gives_a_reason("Disable keep-alive", f"Disable keep-alive (#3)\n\n{body}") is expected
+    assert is_explained("Disable keep-alive", f"Disable keep-alive (#3)\n\n{body}") is expected

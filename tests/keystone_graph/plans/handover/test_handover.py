@@ -3,6 +3,7 @@ import re
 from datetime import date, timedelta
 
 import pytest
+from icalendar import Calendar
 
 from bot.assistant import slash
 from bot.cards.render import render
@@ -157,6 +158,8 @@ def test_four_weeks_and_the_month_after(team, keystone):
     (calendar,) = say(team, f"agenda {walk.task}")[1].files
     assert f"DTSTART:{walk.day:%Y%m%d}T100000".encode() in calendar.content
     assert not TELLING.search(calendar.content.decode())
+    (event,) = Calendar.from_ical(calendar.content).events
+    assert f"/keystone done {walk.task}" in event["description"]
     for text in (f"agenda {walk.task}", "plans P1 tasks", "plans", "changes P1"):
         data, card = say(team, text, holder)
         assert not card.files

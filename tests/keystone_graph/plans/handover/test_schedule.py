@@ -3,7 +3,6 @@ from datetime import date, timedelta
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.cards.calendar_file import folded
 from keystone_graph.memory.plans import Plan, Task
 from keystone_graph.plans.handover.schedule import Timetable
 from keystone_graph.plans.task_kinds import kind_of
@@ -31,9 +30,3 @@ def test_no_week_asks_for_more_than_the_hours(start, days, hours, prs, kinds):
     table.share_out_reviews()
     for week in table.weeks:
         assert table.booked(week, "ada") <= hours * 60 * len(week.workdays()) / 5 + 1e-6
-
-
-@given(st.text(st.characters(codec="utf-8", exclude_characters="\r\n"), max_size=200))
-def test_a_calendar_line_is_folded_without_loss(line):
-    assert all(len(part.decode().encode()) <= 75 for part in folded(line).split(b"\r\n"))
-    assert folded(line).replace(b"\r\n ", b"").decode() == f"{line}\r\n"
