@@ -9,9 +9,8 @@ from msgspec.structs import replace
 from bot.app import KeystoneApp
 from bot.assistant import audit
 from bot.assistant.audit import Entry
-from keystone_graph.base.callers import OPERATOR
+from keystone_graph.base.callers import OPERATOR, USER, id_in
 from keystone_graph.base.errors import KeystoneError
-from keystone_graph.base.slack_ids import USER, id_in
 from keystone_graph.db.trail import PAGE, Trail
 from keystone_graph.memory.naming import NAMELESS, NameFinder
 from keystone_graph.memory.unnaming import PERSON_ARGUMENTS

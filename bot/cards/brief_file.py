@@ -9,7 +9,7 @@ from keystone_graph.base.dates import format_date
 from keystone_graph.base.results import Evidence
 from keystone_graph.base.text import count, printable
 from keystone_graph.plans.handover.brief import Answered, Ask, Handover
-from keystone_graph.plans.handover.first_files import FirstFile
+from keystone_graph.plans.handover.need import FirstFile
 from keystone_graph.plans.handover.written import Written
 from keystone_graph.plans.interview.pages import as_page_text
 from keystone_graph.tools.brief import Brief

@@ -2,7 +2,7 @@
 
 from bot.cards.card import Button, Card, Message, call
 from bot.cards.markup import Markup, code, fmt, join, lines, link
-from keystone_graph.base.slack_ids import CHANNEL, id_in
+from keystone_graph.base.callers import CHANNEL, id_in
 from keystone_graph.memory.plans import Task
 from keystone_graph.plans.drafts.wording import assignment
 from keystone_graph.plans.task_kinds import kind_of

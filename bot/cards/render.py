@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from bot.cards.card import Block, Button, Card, Message
 from bot.cards.markup import fmt, join, listing
-from bot.cards.press import DisplayOptions
+from bot.cards.press import DisplayOptions, Press
 from bot.cards.proof import build_proof
 from bot.cards.registry import fill_card
 from bot.cards.spreadsheets import spreadsheets
@@ -114,3 +114,18 @@ def caveats(basis: Basis) -> list[str]:
     elif basis.unreviewed:
         parts.append(f"Few or no reviews recorded in {listing(basis.unreviewed)}")
     return parts
+
+
+def without_share_button(message: Message) -> Message:
+    """For a card that is in the channel already, or that its reader may not put there."""
+    blocks = [
+        block | {"elements": [one for one in block["elements"] if not _shares(one)]}
+        if block["type"] == "actions"
+        else block
+        for block in message.blocks
+    ]
+    return replace(message, blocks=[block for block in blocks if block.get("elements") != []])
+
+
+def _shares(element: Block) -> bool:
+    return "value" in element and Press.from_action(element).share

@@ -41,7 +41,7 @@ def mcp(
 
     from bot import telemetry
     from bot.mcp import server as mcp_server
-    from bot.server.listening import address_of, listen_on
+    from bot.server.http import address_of, listen_on
 
     with open_keystone() as keystone:
         telemetry.configure(keystone.settings)

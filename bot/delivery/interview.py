@@ -22,9 +22,8 @@ from keystone_graph.analysis.answers import as_answers
 from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.knowledge import named
 from keystone_graph.analysis.rewrites import modules_of
-from keystone_graph.base.callers import OPERATOR, Caller, Role
+from keystone_graph.base.callers import OPERATOR, USER, Caller, Role, id_in
 from keystone_graph.base.settings import DAY
-from keystone_graph.base.slack_ids import USER, id_in
 from keystone_graph.memory.deliveries import deliveries
 from keystone_graph.memory.org import Org
 from keystone_graph.memory.person_ids import as_stored

@@ -16,9 +16,8 @@ from keystone_graph.memory.marks import Mark
 from keystone_graph.memory.nudges import Nudge, nudges
 from keystone_graph.memory.person_ids import as_stored
 from keystone_graph.plans.leave import hand_back
-from keystone_graph.reports.pr_check import PROBLEMS, Finding
+from keystone_graph.reports.pr_check import PROBLEMS, WEEK, Finding
 from keystone_graph.reports.pr_polling import FINDINGS
-from keystone_graph.reports.weekly_cap import WEEK
 
 HAND_BACK_DAYS = 14  # after that it is no news
 

@@ -23,8 +23,8 @@ from bot.delivery.outgoing import (
 from bot.delivery.plan_notices import plan_notices
 from keystone_graph.access.viewer import UNRESTRICTED
 from keystone_graph.analysis.snapshot import Snapshot
+from keystone_graph.base.callers import USER, id_in
 from keystone_graph.base.errors import DatabaseDown, KeystoneError
-from keystone_graph.base.slack_ids import USER, id_in
 from keystone_graph.memory import deliveries as queue
 from keystone_graph.memory.deliveries import Delivery
 from keystone_graph.memory.org import Org, synced_orgs

@@ -7,10 +7,9 @@ from typing import Protocol
 from bot.cards.card import Message
 from keystone_graph.access.viewer import ANYONE, Viewer
 from keystone_graph.analysis.snapshot import Snapshot
-from keystone_graph.base.callers import Audience, Caller, Role
+from keystone_graph.base.callers import USER, Audience, Caller, Role, id_in
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.results import Named
-from keystone_graph.base.slack_ids import USER, id_in
 from keystone_graph.memory.links import link_of
 from keystone_graph.memory.org import Org
 

@@ -1,6 +1,7 @@
 """The HTTP server: health and readiness, and Slack's signed requests where those are used."""
 
 import asyncio
+import os
 import socket
 import threading
 from collections.abc import Callable, Iterator, Mapping
@@ -23,6 +24,22 @@ CHECK_SECONDS = 2
 CLOSE_SECONDS = 5
 
 Checks = Mapping[str, Callable[[], bool]]
+
+
+def listen_on(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family, backlog=1024)
+    except OSError as error:
+        reason = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such host"
+        raise KeystoneError(
+            f"Cannot listen on {host}:{port} ({reason}). Choose another --host or --port."
+        ) from None
+
+
+def address_of(listener: socket.socket, host: str) -> str:
+    shown = f"[{host}]" if ":" in host else host
+    return f"http://{shown}:{listener.getsockname()[1]}"
 
 
 @contextmanager

@@ -8,8 +8,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from bot.app import KeystoneApp
 from bot.assistant.assistant import Assistant, Request
 from bot.cards.registry import builders
-from bot.server.http import EVENTS_PATH, serving_http
-from bot.server.listening import address_of, listen_on
+from bot.server.http import EVENTS_PATH, address_of, listen_on, serving_http
 from bot.server.scheduler import Scheduler
 from bot.server.socket_mode import SocketConnection
 from bot.settings import Environment, secret_value

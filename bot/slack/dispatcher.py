@@ -24,8 +24,7 @@ from bot.slack.pins import Pins
 from bot.slack.replies import Replies
 from bot.slack.request import RETRY_SECONDS, SlackRequest
 from bot.slack.sending import publish_home
-from bot.slack.workplace import SlackWorkplace
-from bot.slack.workspace import Workspace
+from bot.slack.workspace import SlackWorkplace, Workspace
 from keystone_graph.access.viewer import Viewer
 from keystone_graph.analysis.context import Context
 from keystone_graph.base.callers import Audience, Caller

@@ -5,8 +5,7 @@ from contextlib import suppress
 
 from bot.app import KeystoneApp
 from bot.slack.client import SlackFailed
-from bot.slack.workplace import SlackWorkplace
-from bot.slack.workspace import Workspace
+from bot.slack.workspace import SlackWorkplace, Workspace
 from keystone_graph.analysis.directory import Directory
 from keystone_graph.analysis.lookup import match_people
 from keystone_graph.analysis.snapshot import NotSynced, Snapshot

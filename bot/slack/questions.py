@@ -16,8 +16,7 @@ from bot.assistant.privacy import Run
 from bot.assistant.typed_text import asks_to_keep
 from bot.cards.answers.setup import with_setup_offer
 from bot.cards.press import DisplayOptions
-from bot.cards.render import notice
-from bot.cards.sharing import without_share_button
+from bot.cards.render import notice, without_share_button
 from bot.slack.client import web_client
 from bot.slack.content import Content, content_of, not_kept
 from bot.slack.dispatcher import AuthorizedRequest, Dispatcher
@@ -29,9 +28,9 @@ from bot.slack.status import status_line
 from bot.slack.threads import hear_thread
 from bot.slack.workspace import Workspace
 from keystone_graph.analysis.context import Context
+from keystone_graph.base.callers import CHANNEL, id_in
 from keystone_graph.base.errors import DatabaseDown, Refused
 from keystone_graph.base.results import Call, Result
-from keystone_graph.base.slack_ids import CHANNEL, id_in
 from keystone_graph.db.keys import FOREVER, Keys
 from keystone_graph.memory.deliveries import Delivery
 from keystone_graph.tools.catalog.calls import call_tool, catalog

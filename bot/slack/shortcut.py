@@ -15,8 +15,8 @@ from bot.slack.workspace import Workspace
 from keystone_graph.base.errors import KeystoneError, Refused
 from keystone_graph.base.readers import EVERYONE
 from keystone_graph.base.text import as_kept, code_of, count, sanitize, speaks_of_leaving
-from keystone_graph.memory.erased import Erased
 from keystone_graph.memory.erasure import erasures
+from keystone_graph.memory.naming import Erased
 from keystone_graph.memory.notes import Said, keep_thread
 from keystone_graph.tools.undo import undoable
 

@@ -1,6 +1,6 @@
 """What Slack says about its people and channels. Each answer is trusted for a minute."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,6 +9,7 @@ from typing import Any, Literal
 from bot.app import KeystoneApp
 from bot.slack.cache import ttl_cached
 from bot.slack.client import SlackFailed, calling_slack, web_client
+from keystone_graph.analysis.workplace import Colleague
 
 CACHE_SECONDS = 60
 PAGE = 500
@@ -132,3 +133,26 @@ class Workspace:
             address=info.get("profile", {}).get("email"),
             deactivated=bool(info.get("deleted")) and not info.get("is_bot"),
         )
+
+
+class SlackWorkplace:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+
+    def colleagues(self) -> Sequence[Colleague]:
+        return [
+            Colleague(user.id, user.name, user.address, not user.deactivated)
+            for user in self._workspace.everyone()
+            if user.account_type == "member" or user.deactivated
+        ]
+
+    def group_members(self, group: str) -> Sequence[str]:
+        return sorted(self._workspace.group_members(group))
+
+    def group_id(self, handle: str) -> str | None:
+        fitting = (
+            one["id"]
+            for one in self._workspace.groups()
+            if handle.lower() in (one["id"].lower(), one["handle"], one.get("name", "").lower())
+        )
+        return next(fitting, None)

@@ -3,10 +3,9 @@
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 
-from keystone_graph.base.callers import OPERATOR, Audience, Caller, Role
+from keystone_graph.base.callers import CHANNEL, OPERATOR, Audience, Caller, Role, id_in
 from keystone_graph.base.errors import Refused
 from keystone_graph.base.readers import EVERYONE, PLANNERS
-from keystone_graph.base.slack_ids import CHANNEL, id_in
 from keystone_graph.memory.plans import Plan
 
 

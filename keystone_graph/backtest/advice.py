@@ -12,8 +12,7 @@ from keystone_graph.base.settings import DAY
 from keystone_graph.db.columns import stacked, where
 from keystone_graph.ingest.builder.history import Reviews
 from keystone_graph.memory.org import Org
-from keystone_graph.reports.pr_check import Checker, Finding, Proposal
-from keystone_graph.reports.weekly_cap import WeeklyCap
+from keystone_graph.reports.pr_check import Checker, Finding, Proposal, WeeklyCap
 
 PERIOD, PERIODS = 60 * DAY, 12
 LEAD_IN = 180 * DAY

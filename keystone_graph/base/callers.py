@@ -1,7 +1,12 @@
-"""Who asks, in what role, and who will see the answer."""
+"""Who asks, in what role, who will see the answer, and their ids in Slack."""
 
+import re
 from dataclasses import dataclass
 from enum import Enum, IntEnum
+
+USER, CHANNEL = "UW", "CG"  # the letters that their ids begin with
+
+_ID = re.compile(r"(?:<[#@])?([A-Z][A-Z0-9_]{1,30})(?:(?:\|[^<>]*)?>)?")
 
 
 class Role(IntEnum):
@@ -25,3 +30,9 @@ class Caller:
 
 
 OPERATOR = Caller("operator", Role.ADMIN)
+
+
+def id_in(text: str, kinds: str) -> str | None:
+    """An id as it is, or as Slack sends a #channel or an @person."""
+    found = _ID.fullmatch(text.strip())
+    return found[1] if found and found[1][0] in kinds else None

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from keystone_graph.base.slack_ids import CHANNEL, id_in
+from keystone_graph.base.callers import CHANNEL, id_in
 
 EVERYONE, PLANNERS = "everyone", "planners"
 CONTRIBUTORS = "contributors"  # of a repository: those who have written or reviewed in it

@@ -29,8 +29,8 @@ whether which while who whom whose why will with without won would you your
 COMMON = frozenset(_COMMON_WORDS.split())
 
 _REASON = re.compile(
-    r"\b(?:because|due to|so that|in order to|since (?:we|it|they|this|there))\b"
-    r"|(?<=[\w,] )to (?:avoid|prevent|ensure|fix)\b|\b(?:that|this|which) is why\b"
+    r"\b(?:because|due to|so that|so we|since (?:we|it|they|this|there))\b"
+    r"|(?<=[\w,] )(?<!need |want )to (?:avoid|prevent|ensure|fix)\b|\b(?:that|this|which) is why\b"
     r"|\bthe (?:\w+ )?(?:reason|rationale|motivation)\b|^(?:reason|rationale|motivation|why):"
     r"|\bwe (?:chose|decided|opted|picked|rejected|settled on)\b"
     r"|\b(?:was|were) (?:chosen|rejected|caused by)\b|\b(?:deliberately|intentionally|by design)\b"

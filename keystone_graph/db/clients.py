@@ -1,17 +1,50 @@
 """A Redis client for whatever answers at an address: one server, a cluster or a Sentinel."""
 
+import re
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
+from urllib.parse import quote
 
 import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 from keystone_graph.base.errors import DatabaseDown
-from keystone_graph.db.address import Address, not_an_address
+
+_SERVER = r"(?P<place>(?:[\w.-]+|\[[\da-f:.]+\])(?::\d{1,5})?)(?P<rest>(?:/\d*)?(?:\?\w+=.*)?)"
+_TCP = re.compile(rf"(?P<scheme>falkors?|rediss?)://(?:(?P<login>.*)@)??{_SERVER}", re.I)
+_UNIX = re.compile(r"unix://(?:[^/]*@)?(?P<place>/[^?]+)(?:\?.*)?")
+
 
 Command = Callable[..., Any]
+
+
+@dataclass(frozen=True)
+class Address:
+    place: str  # safe to show
+    url: str = field(repr=False)
+
+
+def parse_address(url: str) -> Address:
+    """Reads FALKORDB_URL so that no part of its password can end up in a message."""
+    """A password may hold @ / # or ? as they are, which a URL parser would take for the host."""
+    url = url.strip().strip("\"'")
+    if found := _UNIX.fullmatch(url):
+        return Address(found["place"], url)
+    if found := _TCP.fullmatch(url):
+        login = f"{quote(found['login'], safe=':%', errors='replace')}@" if found["login"] else ""
+        scheme = found["scheme"].lower()
+        return Address(found["place"], f"{scheme}://{login}{found['place']}{found['rest']}")
+    raise not_an_address()
+
+
+def not_an_address() -> DatabaseDown:
+    return DatabaseDown(
+        "FALKORDB_URL is not a database address. Write falkor://:PASSWORD@host:6379, "
+        "or falkors://… for TLS."
+    )
 
 
 def connect(address: Address, options: dict[str, Any]) -> Any:

@@ -13,8 +13,7 @@ import redis
 from redis.exceptions import RedisClusterException
 
 from keystone_graph.base.errors import DatabaseDown
-from keystone_graph.db.address import parse_address
-from keystone_graph.db.clients import connect, primaries
+from keystone_graph.db.clients import connect, parse_address, primaries
 from keystone_graph.db.durability import always_logged, compact_log, rewrite_log
 from keystone_graph.db.errors import explain, was_turned_away
 from keystone_graph.db.joining import join_embedded

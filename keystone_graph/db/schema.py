@@ -7,6 +7,9 @@ erased. Memory holds what people said, and changes shape only through `memory/mi
 from dataclasses import dataclass
 from enum import Enum
 
+from keystone_graph.db.database import Graph
+from keystone_graph.db.query import Query
+
 FACTS_PREFIX, MEMORY_PREFIX = "ks_", "ksmem_"
 
 # The queries read every format up to this one. Raise it if an earlier release would misread one.
@@ -26,6 +29,14 @@ FACTS_LABELS = {
     "Text": "a comment, an issue, or a section of a document, to be searched",
     "Reserved": "a blank node, which a sync is about to fill",
 }
+
+
+INDEXES = (
+    Query("index_people", "Finds a person by id.", "CREATE INDEX FOR (p:Person) ON (p.id)"),
+    Query("index_modules", "Finds a module by id.", "CREATE INDEX FOR (m:Module) ON (m.id)"),
+    Query("index_times", "Finds the changes of a period.", "CREATE INDEX FOR (pr:PR) ON (pr.at)"),
+    Query("index_numbers", "Finds a PR by number.", "CREATE INDEX FOR (pr:PR) ON (pr.number)"),
+)
 
 
 class Erasure(Enum):
@@ -120,3 +131,9 @@ SHARED_LABELS = {
     "Trail": "the audit trail's length and last line",
     "Entry": "a line of the audit trail",
 }
+
+
+def create_indexes(graph: Graph) -> None:
+    """The server fills them in the background. No query has to wait for that."""
+    for index in INDEXES:
+        graph.write(index)

@@ -15,8 +15,8 @@ from keystone_graph.base.collector import gc_paused
 from keystone_graph.base.errors import KeystoneError, NoRepositories, NoUsableHistory
 from keystone_graph.base.settings import Source
 from keystone_graph.db.build_info import READ_BUILD, BuildInfo, SourceInfo, read_build, write_build
-from keystone_graph.db.indexes import create_indexes
 from keystone_graph.db.lease import Busy, Lease
+from keystone_graph.db.schema import create_indexes
 from keystone_graph.db.scratch import delete_abandoned_graphs, scratch_graph, swap_in
 from keystone_graph.ingest.builder.publish import TAKEN_OVER, Publisher
 from keystone_graph.ingest.builder.repo_input import EarlyHistories

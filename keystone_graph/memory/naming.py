@@ -5,7 +5,7 @@ So the same test serves when someone is erased, and later on a backup from befor
 
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
@@ -302,3 +302,25 @@ def _spellings(names: Collection[str]) -> set[str]:
 
 def _handles(names: Collection[str]) -> set[str]:
     return {handle for name in names for handle in handles_for(plain(name))}
+
+
+class Erased:
+    """`names` are those that the history still has for them."""
+
+    def __init__(
+        self,
+        namings: Sequence[Naming],
+        fingerprint: Callable[[str], str],
+        names: Iterable[str] = (),
+    ) -> None:
+        firsts = [fingerprint(word) for name in names for word in words_of(name)[:1]]
+        self._finders = [NameFinder(naming, fingerprint, firsts) for naming in namings]
+
+    def include(self, name: str, *ids: str) -> bool:
+        """Whether a writer is one of them, by name or by a login, Slack id or address."""
+        return any(finder.is_writer(name, *ids) for finder in self._finders)
+
+    def taken_from(self, text: str) -> str:
+        for finder in self._finders:
+            text = finder.without_name(text)
+        return text

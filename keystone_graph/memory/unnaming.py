@@ -11,8 +11,7 @@ from functools import cached_property, partial
 from itertools import count
 from typing import Any
 
-from keystone_graph.base.callers import OPERATOR
-from keystone_graph.base.slack_ids import USER, id_in
+from keystone_graph.base.callers import OPERATOR, USER, id_in
 from keystone_graph.base.text import fold
 from keystone_graph.db.database import Row
 from keystone_graph.db.schema import MEMORY_LABELS, Erasure

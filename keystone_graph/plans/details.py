@@ -23,8 +23,8 @@ from keystone_graph.plans.handover.overview import (
     omitted_from,
     week_loads,
 )
-from keystone_graph.plans.lost_tasks import covers_today
 from keystone_graph.plans.progress import progress_of
+from keystone_graph.plans.review.forecast import covers_today
 from keystone_graph.plans.task_progress import Leave, TaskProgress
 from keystone_graph.plans.workload import Workload, workload
 

@@ -15,9 +15,9 @@ from keystone_graph.memory.questions import forget_questions
 from keystone_graph.plans.decisions import why_not
 from keystone_graph.plans.handover.layout import Layout
 from keystone_graph.plans.handover.overview import marked_last_day
-from keystone_graph.plans.lost_tasks import without_task
 from keystone_graph.plans.progress import is_done
 from keystone_graph.plans.review import run as review
+from keystone_graph.plans.review.forecast import without_task
 from keystone_graph.plans.review.reviewer import MOST_SUCCESSORS
 from keystone_graph.plans.task_kinds import Custom, kind_of
 from keystone_graph.plans.task_progress import live_module_ids

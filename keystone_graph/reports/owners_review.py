@@ -17,8 +17,9 @@ from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.paths import folder_of, module_id
 from keystone_graph.base.results import Model
 from keystone_graph.base.text import sanitize
-from keystone_graph.connectors.codeowners.patch import Addition, add_owners
-from keystone_graph.connectors.codeowners.revise import (
+from keystone_graph.connectors.codeowners.patch import (
+    Addition,
+    add_owners,
     check_nothing_orphaned,
     is_owned,
     revise,

@@ -4,7 +4,7 @@ The tool, the command, the job on GitHub and the replay all judge a change here.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -17,6 +17,7 @@ from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.file_roles import is_code, role_of
 from keystone_graph.base.paths import folder_of, module_id
 from keystone_graph.base.results import Model, Named
+from keystone_graph.base.settings import DAY
 from keystone_graph.base.text import printable
 from keystone_graph.plans.handover.written import Written
 from keystone_graph.plans.second_reviewers import Learner, learners_for, nearest_members
@@ -33,6 +34,9 @@ PROBLEMS: dict[Kind, str] = {
     "silo": "rests mostly on this change's author, and would gain from a reviewer who can learn it",
     "holders_gone": "was mostly written by people who no longer work on it",
 }
+
+
+WEEK = 7 * DAY
 
 
 @dataclass(frozen=True)
@@ -146,3 +150,25 @@ def _is_own_code(module: Module, path: str) -> bool:
     """Settings count only where they are all that a module has, as in CI or a Helm chart."""
     has_programs = module.kind == "code" and (module.imports_read or module.not_read)
     return is_code(path) or (not has_programs and role_of(path) == "config")
+
+
+class WeeklyCap:
+    def __init__(self, most: int) -> None:
+        self._most = most
+        self._told: dict[str, list[float]] = defaultdict(list)
+        self._named: dict[str, list[float]] = defaultdict(list)
+
+    def note(self, at: float, author: str | None, named: Iterable[str]) -> None:
+        if author:
+            self._told[author].append(at)
+        for person in named:
+            self._named[person].append(at)
+
+    def may_tell(self, author: str, now: float) -> bool:
+        return self._has_room(self._told[author], now)
+
+    def may_name(self, now: float) -> Callable[[str], bool]:
+        return lambda person: self._has_room(self._named[person], now)
+
+    def _has_room(self, moments: list[float], now: float) -> bool:
+        return sum(at > now - WEEK for at in moments) < self._most

@@ -1,7 +1,7 @@
 """Checks the open PRs of the repositories that opt in, and says what it finds, once."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
 
@@ -9,12 +9,14 @@ from pydantic import TypeAdapter
 
 from keystone_graph.access.viewer import ANYONE, UNRESTRICTED
 from keystone_graph.analysis.context import Context
-from keystone_graph.analysis.directory import Repo
+from keystone_graph.analysis.directory import Directory, Repo
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.errors import DatabaseDown, KeystoneError
 from keystone_graph.base.settings import DAY
-from keystone_graph.base.text import fold
+from keystone_graph.base.text import fold, shorten
+from keystone_graph.connectors.codeowners.rules import OWNER
 from keystone_graph.connectors.github.comments import LivePull, Pulls
+from keystone_graph.connectors.github.markdown import plain
 from keystone_graph.connectors.github.session import open_session
 from keystone_graph.connectors.github.tokens import Tokens
 from keystone_graph.connectors.http import Forbidden, NotFound
@@ -27,10 +29,8 @@ from keystone_graph.ingest.repos.cache import load_repo_cache
 from keystone_graph.memory.nudges import NUDGES, Nudge, forget_nudges, nudges
 from keystone_graph.memory.org import Org
 from keystone_graph.reports.branch_check import person_of
-from keystone_graph.reports.pr_check import Checker, Finding, Proposal
-from keystone_graph.reports.pr_comment import comment_text
+from keystone_graph.reports.pr_check import PROBLEMS, WEEK, Checker, Finding, Proposal, WeeklyCap
 from keystone_graph.reports.pr_reading import add_reading
-from keystone_graph.reports.weekly_cap import WEEK, WeeklyCap
 
 GRACE_SECONDS = 600  # for the author to ask for reviewers first
 KEPT = 180 * DAY
@@ -38,6 +38,10 @@ TIMEOUT_SECONDS = 30
 FINDINGS = TypeAdapter(list[Finding])
 
 log = logging.getLogger(__name__)
+
+
+SETTLED = "Keystone has nothing more to suggest here."
+QUOTED = 400
 
 
 def poll(org: Org, can_dm: Callable[[str], bool]) -> None:
@@ -160,3 +164,22 @@ class _Round:
         cached = load_repo_cache(self._org.folder / key)
         tree = cached.tree() if cached else None
         return ExcludedPaths(tree.attributes if tree else {}, self._org.settings.ignore)
+
+
+def comment_text(directory: Directory, findings: Sequence[Finding]) -> str:
+    """Anyone may read it on GitHub, so no share, plan or availability is in it."""
+    if not findings:
+        return SETTLED
+    parts = []
+    for one in findings:
+        module = directory.modules[one.module]
+        advice = one.reason
+        if one.reviewer:
+            mention = f"@{directory.people[one.reviewer.person].login or ''}"
+            who = mention if OWNER.fullmatch(mention) else plain(one.reviewer.name)
+            advice = f"Suggested reviewer: {who}, who {one.reason}"
+        parts.append(f"**{plain(module.folder or module.repo)}** {PROBLEMS[one.kind]}. {advice}.")
+        parts += [
+            f"> {plain(shorten(rule.text, QUOTED))} ({plain(rule.title)})" for rule in one.rules
+        ]
+    return "\n\n".join([*parts, "<sub>A suggestion from Keystone. It blocks nothing.</sub>"])

@@ -33,7 +33,7 @@ from keystone_graph.plans.handover.brief import (
     Handover,
     reading_lists,
 )
-from keystone_graph.plans.handover.first_files import FirstFile, first_files
+from keystone_graph.plans.handover.need import FirstFile, first_files
 from keystone_graph.plans.handover.questions import questions_beyond
 from keystone_graph.plans.handover.written import gather, owners_line
 from keystone_graph.tools.catalog.declaration import Args, Job, Slot, Use, tool

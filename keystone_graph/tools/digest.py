@@ -8,10 +8,9 @@ from pydantic import Field
 from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.scope import find_scope
 from keystone_graph.analysis.snapshot import Snapshot
-from keystone_graph.base.callers import Role
+from keystone_graph.base.callers import CHANNEL, USER, Role, id_in
 from keystone_graph.base.errors import KeystoneError, Refused
 from keystone_graph.base.results import Data, Done, Model
-from keystone_graph.base.slack_ids import CHANNEL, USER, id_in
 from keystone_graph.memory.deliveries import deliveries
 from keystone_graph.memory.digest_schedule import Schedule, zone_named
 from keystone_graph.memory.plan_store import plans_in

@@ -3,10 +3,9 @@
 from typing import Annotated
 
 from keystone_graph.analysis.context import Context
-from keystone_graph.base.callers import Role
+from keystone_graph.base.callers import USER, Role, id_in
 from keystone_graph.base.errors import KeystoneError, Refused
 from keystone_graph.base.results import Done
-from keystone_graph.base.slack_ids import USER, id_in
 from keystone_graph.memory.links import choose_link, link_of, link_to, links_lock
 from keystone_graph.memory.marks import Mark, replace_marks
 from keystone_graph.tools.catalog.declaration import Args, Form, Job, Slot, Use, tool

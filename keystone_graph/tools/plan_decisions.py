@@ -5,10 +5,9 @@ from typing import Annotated
 from keystone_graph.analysis.context import SELF, Context
 from keystone_graph.analysis.knowledge import named
 from keystone_graph.analysis.ranking.candidates import Candidate
-from keystone_graph.base.callers import Role
+from keystone_graph.base.callers import CHANNEL, USER, Role, id_in
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.results import Data, Done, Named
-from keystone_graph.base.slack_ids import CHANNEL, USER, id_in
 from keystone_graph.memory.plan_store import save_plan, task_of
 from keystone_graph.memory.plans import LIVE, Plan, TaskState
 from keystone_graph.memory.subscriptions import subscribe_plans

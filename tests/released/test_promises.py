@@ -150,9 +150,8 @@ def test_its_changes_can_still_be_taken_back(upgraded, old_home):
     undone = [upgraded("ask", "undo")[1] for _ in range(20)]
     assert len(list(old_home.glob("backups/auto-*"))) == 1  # from before the migration
     refused = [" ".join(said.split()) for said in undone if "Undone" not in said]
-    assert [
-        re.search("cannot be taken back: Q1 is answered", one) is not None for one in refused
-    ] == [True] * 2
+    (second_answer,) = refused  # nor could that release take it back
+    assert "cannot be taken back: Q1 is answered" in second_answer
     plan, then = data_of(upgraded, "plans P1"), "2025-09-30"
     assert (plan["due"], "app:ui" in str(plan["modules"])) == (then, False)
     assert "not linked" in upgraded("ask", "link for U0CY")[1].replace(

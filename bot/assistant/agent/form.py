@@ -11,10 +11,9 @@ from pydantic import BaseModel, ValidationError
 
 from bot.app import KeystoneApp
 from bot.assistant import audit
-from bot.assistant.agent.budget import Budget
 from bot.assistant.agent.client import ModelFailed, send, tokens_of
 from bot.assistant.agent.loop import BYTES_PER_TOKEN, REPLY_TOKENS
-from bot.assistant.agent.models import configured_models
+from bot.assistant.agent.models import Budget, configured_models
 from bot.assistant.agent.prompt import Prompt, read_prompt
 from bot.assistant.assistant import Usage
 from keystone_graph.db.keys import Keys

@@ -10,10 +10,9 @@ from typing import Any
 from anthropic.types import Message, ToolUseBlock
 
 from bot.app import KeystoneApp
-from bot.assistant.agent.budget import Budget
 from bot.assistant.agent.client import ModelFailed, echoed, send, text_of, tokens_of, uses_in
 from bot.assistant.agent.grounding import ungrounded
-from bot.assistant.agent.models import Endpoint, configured_models
+from bot.assistant.agent.models import Budget, Endpoint, configured_models
 from bot.assistant.agent.prompt import (
     DECLINE,
     OFF_SUBJECT,

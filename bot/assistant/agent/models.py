@@ -1,8 +1,12 @@
-"""Which models may be asked, in order."""
+"""Which models may be asked, in order, and the daily budget of tokens that all replicas share."""
 
 from dataclasses import dataclass, field
 
+from bot.app import KeystoneApp
 from bot.settings import Settings, secret_value
+from keystone_graph.base.dates import day_of
+from keystone_graph.base.settings import DAY
+from keystone_graph.db.keys import Keys
 
 HOSTED = "https://api.anthropic.com"
 
@@ -27,3 +31,21 @@ def configured_models(settings: Settings) -> list[Endpoint]:
         model, workspace = agent.backup_model, env.keystone_backup_workspace_id
         models.append(Endpoint("backup", model, url or HOSTED, key or "none", workspace))
     return models
+
+
+class Budget:
+    """A call's worst case is set aside before it is made, so calls at once cannot overspend."""
+
+    def __init__(self, keystone: KeystoneApp) -> None:
+        self._keys = Keys(keystone.database)
+        self._limit = keystone.config.limits.daily_tokens
+        self._key = f"tokens:{day_of(keystone.clock())}"
+
+    def reserve(self, tokens: int) -> bool:
+        return self._keys.add(self._key, tokens, 2 * DAY, self._limit) is not None
+
+    def settle(self, reserved: int, used: int) -> None:
+        self._keys.add(self._key, used - reserved, 2 * DAY)
+
+    def spent(self) -> int:
+        return int(self._keys.get(self._key) or 0)

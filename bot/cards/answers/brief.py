@@ -21,7 +21,7 @@ from bot.cards.markup import (
 from bot.cards.registry import card_for
 from keystone_graph.base.text import count, fold
 from keystone_graph.plans.handover.brief import Answered, Ask, Handover
-from keystone_graph.plans.handover.first_files import FirstFile
+from keystone_graph.plans.handover.need import FirstFile
 from keystone_graph.tools.brief import Brief
 
 MODULES_PER_PAGE = 3

@@ -1,4 +1,4 @@
-"""The set-up's questions."""
+"""The set-up's questions, and who may see each repository."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,13 +6,20 @@ from dataclasses import replace
 from bot.cards.card import Button, Card, Message, call
 from bot.cards.markup import cite, fmt, join, lines
 from bot.cards.registry import card_for
+from keystone_graph.access.repos import UNTIL_SET
 from keystone_graph.analysis.setup import SetupItem
+from keystone_graph.base.readers import EVERYONE, readers_in_words
 from keystone_graph.base.results import Call
 from keystone_graph.base.text import count
+from keystone_graph.tools.audiences import Audiences, RepoReaders
 from keystone_graph.tools.catalog.index import outlines
 from keystone_graph.tools.setup import Setup
 
 ITEMS_PER_PAGE = 5
+
+
+REPOS_PER_PAGE = 12
+FEW = " ".join(UNTIL_SET)
 
 
 @card_for
@@ -60,3 +67,33 @@ def with_setup_offer(org: str, message: Message) -> Message:
     card = Card(org)
     add_setup_offer(card)
     return replace(message, blocks=[*message.blocks, *card.blocks])
+
+
+@card_for
+def build_audiences(card: Card, data: Audiences) -> None:
+    card.shareable = None
+    unsettled = [row.repo for row in data.repos if row.unsettled]
+    waiting = count(len(unsettled), "repository", "repositories")
+    card.headline(f"{waiting} to settle" if unsettled else "Who may see each repository")
+    for row in card.page(data.repos, REPOS_PER_PAGE):
+        card.section(fmt("*{}*  {}", row.repo, _standing(row)), _switch(row))
+    rest = call("set_audience", readers=EVERYONE, seen=data.seen)
+    label = f"Open the {waiting} to everyone" if len(unsettled) > 1 else "Open it to everyone"
+    card.buttons(Button(label, rest, also=[call("list_audiences")]) if unsettled else None)
+    card.footnote("For a channel's own repository: /keystone audience #CHANNEL planners for REPO")
+
+
+def _standing(row: RepoReaders) -> str:
+    if row.unsettled:
+        return "not settled"
+    how = ", by keystone.toml" if row.in_settings else "" if row.is_set else ", as it is public"
+    return f"{readers_in_words(row.readers)}{how}"
+
+
+def _switch(row: RepoReaders) -> Button | None:
+    if row.in_settings:
+        return None
+    is_open = row.unsettled or EVERYONE in row.readers
+    label, readers = ("Keep it private", FEW) if is_open else ("Open it to everyone", EVERYONE)
+    change = call("set_audience", readers=readers, repos=row.repo)
+    return Button(label, change, also=[call("list_audiences")])

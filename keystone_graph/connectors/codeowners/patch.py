@@ -1,4 +1,4 @@
-"""Adds owners to a CODEOWNERS file without changing who owns anything else.
+"""Adds and removes owners in a CODEOWNERS file without changing who owns anything else.
 
 The last matching line wins. So each line that owns a planned file is followed at once by a copy
 narrowed to the folder, with the new owner, and by copies narrowed to the folders set apart,
@@ -8,7 +8,7 @@ On GitLab this happens within one section, so that the approvals of the others s
 
 import difflib
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from keystone_graph.base.errors import KeystoneError
@@ -157,3 +157,31 @@ def _end_of_heading(lines: list[str], sections: Sequence[Section]) -> int:
     if not starts:
         return len(lines)
     return max((at + 1 for at in range(min(starts)) if not lines[at].strip()), default=0)
+
+
+def sections_of(text: str, on_gitlab: bool) -> list[Section]:
+    return parse_sections(text) if on_gitlab else [Section(0, parse(text))]
+
+
+def revise(text: str, owners: Mapping[int, Sequence[str]], removed: Collection[int]) -> str:
+    """`owners` gives some lines, by number, all their new owners. Comments and line ends stay."""
+    lines = []
+    for number, line in enumerate(split_lines(text), start=1):
+        if number in owners and (entry := ENTRY.match(line)):
+            gap = entry["owners"].removesuffix(entry["owners"].lstrip()) or " "
+            named = gap + " ".join(owners[number])
+            lines.append(line[: entry.end("pattern")] + named + line[entry.end() :])
+        elif number not in removed:
+            lines.append(line)
+    return BOM * text.startswith(BOM) + "".join(lines)
+
+
+def is_owned(sections: Sequence[Section], path: str) -> bool:
+    return any((rule := one.owning_rule(path)) and rule.owners for one in sections)
+
+
+def check_nothing_orphaned(old: str, new: str, paths: Iterable[str], on_gitlab: bool) -> None:
+    before, after = sections_of(old, on_gitlab), sections_of(new, on_gitlab)
+    for path in paths if old != new else ():
+        if not is_owned(after, path) and is_owned(before, path):
+            raise KeystoneError("A patch would leave a path without an owner. Edit it by hand.")

@@ -10,9 +10,8 @@ from uuid import UUID
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.page_settings import PageCredentials
 from keystone_graph.connectors.http import Forbidden, Json, NotFound, checked_url
-from keystone_graph.connectors.notion.markdown import from_notion
 from keystone_graph.connectors.pages.api import Api, checked_token, paged
-from keystone_graph.connectors.pages.plain_text import MAX_MARKDOWN
+from keystone_graph.connectors.pages.plain_text import MAX_MARKDOWN, NameOf, from_markdown
 from keystone_graph.connectors.pages.records import (
     MAX_COMMENTS,
     Page,
@@ -27,6 +26,17 @@ from keystone_graph.connectors.pages.records import (
 _VERSION = "2026-03-11"
 _ID = re.compile(r"([0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12})(?:[?#]|$)")
 _OLDEST_FIRST = [{"timestamp": "created_time", "direction": "ascending"}]
+
+
+_ATTRIBUTES = re.compile(r'\{(?:[\w-]+="[^"{}]*" ?)+\}$')
+_FENCE = re.compile(r"`{3,}(?=[^`]*$)")
+_IN_ROW = ("<td", "</tr")
+# Another page's text, which has that page's readers. It goes even from what looks like code.
+_SYNCED_FROM_ELSEWHERE = re.compile(
+    r"^[\t ]*<synced_block_reference\b(?:[^>\n]*/>|.*?(?:</synced_block_reference> *$|\Z))",
+    re.DOTALL | re.MULTILINE,
+)
+_BARE_TAG = re.compile(r"^</?[a-z]+_[a-z_]+\b[^>]*>")  # with an underscore, it is no HTML
 
 
 def notion_api(credentials: PageCredentials) -> Api:
@@ -164,3 +174,18 @@ def _words(runs: list[Json]) -> str:
         + (f" ({run['href']})" if run.get("href") not in (None, run["plain_text"]) else "")
         for run in runs
     )
+
+
+def from_notion(markdown: str, name_of: NameOf = lambda _: None) -> str:
+    lines, fence, depth = [], "", 0
+    for line in _SYNCED_FROM_ELSEWHERE.sub("", markdown[:MAX_MARKDOWN]).split("\n"):
+        bare = line.strip()
+        if fence:
+            lines.append("\n" + line[:depth].lstrip("\t") + line[depth:])
+            fence = "" if bare == fence else fence
+            continue
+        if opened := _FENCE.match(bare):
+            fence, depth = opened[0], len(line) - len(line.lstrip("\t"))
+        words = _ATTRIBUTES.sub("", _BARE_TAG.sub("", bare))
+        lines.append(("" if bare.startswith(_IN_ROW) else "\n\n") + words)
+    return from_markdown("".join(lines), tags=True, name_of=name_of)

@@ -1,12 +1,15 @@
 """Places a repository's files in modules, and says what each module is."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 from msgspec import Struct
 
 from keystone_graph.base.file_roles import is_code, is_program, is_supporting, role_of
 from keystone_graph.base.paths import folder_of
+from keystone_graph.connectors.codeowners.gitlab import Section, parse_sections
+from keystone_graph.connectors.codeowners.rules import parse
 from keystone_graph.db.columns import (
     Flags,
     Floats,
@@ -24,7 +27,6 @@ from keystone_graph.db.columns import (
 )
 from keystone_graph.ingest.builder.history import NONE
 from keystone_graph.ingest.builder.modules import Division, kind_of_module
-from keystone_graph.ingest.builder.owners import owners_of
 from keystone_graph.ingest.builder.places import Places
 
 LESSER_FILE = 0.2  # what a test, a style sheet or a CI file adds to the size of a module
@@ -160,3 +162,19 @@ def _languages(own_code: Iterable[str]) -> tuple[list[str], bool]:
         filter(is_program, {f"x.{path.rpartition('.')[2].lower()}" for path in own_code})
     )
     return [name[1:] for name in names if not kind_of(name)], any(map(kind_of, names))
+
+
+def owners_of(
+    modules: Iterable[Sequence[str]], codeowners: str, follows_gitlab: bool
+) -> Iterator[tuple[list[str], int | None]]:
+    """For the files of each: the owners and the line that cover most of them, in each section."""
+    sections = parse_sections(codeowners) if follows_gitlab else [Section(0, parse(codeowners))]
+    for files in modules:
+        owners, line = list[str](), None
+        for section in sections:
+            if section.rules and (
+                rule := Counter(map(section.owning_rule, files)).most_common(1)[0][0]
+            ):
+                owners += (one for one in rule.owners if one.startswith("@"))
+                line = rule.line if rule.owners or not line else line
+        yield list(dict.fromkeys(owners)), line

@@ -17,9 +17,8 @@ from keystone_graph.ingest.builder.history import NONE
 from keystone_graph.ingest.builder.naming import Identity
 from keystone_graph.ingest.builder.usage import Usage
 from keystone_graph.ingest.git.message import Signature
-from keystone_graph.memory.erased import Erased
 from keystone_graph.memory.marks import Mark
-from keystone_graph.memory.naming import Naming
+from keystone_graph.memory.naming import Erased, Naming
 
 
 @dataclass(frozen=True)

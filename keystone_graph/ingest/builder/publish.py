@@ -11,7 +11,7 @@ from keystone_graph.db.build_info import SET_BUILD, BuildInfo, build_properties,
 from keystone_graph.db.columns import digest_of
 from keystone_graph.db.database import LONG_QUERY_SECONDS, Graph
 from keystone_graph.db.holds import unheld
-from keystone_graph.db.indexes import create_indexes
+from keystone_graph.db.schema import create_indexes
 from keystone_graph.db.scratch import scratch_graph, swap_in
 from keystone_graph.db.writers import GraphWriter, NeedsWholeLoad, loading
 from keystone_graph.ingest.builder.graph import GraphBuild

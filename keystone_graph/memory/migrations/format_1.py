@@ -281,7 +281,7 @@ def _effect_of(
             )
         case ["choose_for_answer"]:
             return "Question", is_question, {args["choice"]: args["yes"]}
-        case ["withdraw_answer", "skip_question"]:  # of a first answer
+        case ["withdraw_answer"] | ["withdraw_answer", "skip_question"] if not args.get("message"):
             blank: Row = {
                 "answer": None,
                 "parts": [],
@@ -289,7 +289,7 @@ def _effect_of(
                 "answered_by": None,
                 "state": "open",
             }
-            return "Question", lambda row: is_question(row) and len(row["parts"]) == 1, blank
+            return "Question", is_question, blank
     return None
 
 

@@ -9,7 +9,7 @@ from keystone_graph.analysis.risk import Status
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.results import Evidence, Holding, Model
 from keystone_graph.db.query import Query
-from keystone_graph.plans.handover.first_files import FirstFile
+from keystone_graph.plans.handover.need import FirstFile
 from keystone_graph.plans.handover.titles import is_routine
 from keystone_graph.plans.handover.written import DocumentLink, Written
 

@@ -12,7 +12,7 @@ from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.memory.plan_store import save_plan
 from keystone_graph.memory.plans import Item, Plan, Task
 from keystone_graph.memory.questions import Question
-from keystone_graph.plans.handover.first_files import first_files
+from keystone_graph.plans.handover.need import first_files
 from keystone_graph.plans.handover.questions import draft_questions
 from keystone_graph.plans.handover.schedule import Timetable
 from keystone_graph.plans.handover.transfers import DUTIES, Sort, in_hand

@@ -12,8 +12,8 @@ from keystone_graph.base.file_roles import is_code
 from keystone_graph.memory.questions import Question
 from keystone_graph.plans.handover.asks import WORTH
 from keystone_graph.plans.handover.brief import OPEN_WORK
-from keystone_graph.plans.handover.first_files import held_files
 from keystone_graph.plans.handover.leads import Lead, Leads, ask_about, name_of, quoted, words_in
+from keystone_graph.plans.handover.need import held_files
 from keystone_graph.plans.handover.titles import is_routine
 from keystone_graph.plans.handover.written import Gathered, gather
 

@@ -12,7 +12,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from bot.assistant import audit
 from bot.mcp.server import build_http_app
-from bot.server.listening import listen_on
+from bot.server.http import listen_on
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.memory.plan_store import plans_in
 from keystone_graph.tools.catalog.calls import catalog

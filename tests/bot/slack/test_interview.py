@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from bot.assistant.agent import form
-from bot.assistant.agent.budget import Budget
+from bot.assistant.agent.models import Budget
 from bot.assistant.interviewer import Interviewer
 from bot.delivery.outbox import deliver_due
 from bot.slack.people import UserMatcher

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from bench.servers import OutsideServer, free_port
 from keystone_graph.base.errors import DatabaseDown, KeystoneError
-from keystone_graph.db.address import parse_address
+from keystone_graph.db.clients import parse_address
 from keystone_graph.db.database import Database
 from keystone_graph.db.query import Query
 from tests.support.slack import FakeSlack

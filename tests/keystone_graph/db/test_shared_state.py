@@ -4,7 +4,7 @@ import pytest
 
 from bench.servers import HOSTED_COMMANDS, eventually
 from bot.assistant import audit
-from bot.assistant.agent.budget import Budget
+from bot.assistant.agent.models import Budget
 from bot.slack.scopes import BOT_SCOPES
 from keystone_graph.base.dates import day_of
 from keystone_graph.base.errors import DatabaseDown

@@ -11,10 +11,9 @@ from keystone_graph.backtest.routing import gini, replay_routing
 from keystone_graph.backtest.routing_table import format_routing
 from keystone_graph.base.callers import Audience
 from keystone_graph.base.errors import KeystoneError
-from keystone_graph.connectors.codeowners.revise import check_nothing_orphaned, revise
+from keystone_graph.connectors.codeowners.patch import check_nothing_orphaned, revise
 from keystone_graph.memory.questions import Question, add_questions
-from keystone_graph.reports.pr_comment import SETTLED
-from keystone_graph.reports.pr_polling import poll
+from keystone_graph.reports.pr_polling import SETTLED, poll
 from tests.support.asking import ask, result, sync_repos
 from tests.support.block_kit import check_blocks
 from tests.support.github import FakeGitHub

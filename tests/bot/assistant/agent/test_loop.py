@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from bot.assistant.agent.budget import Budget
+from bot.assistant.agent.models import Budget
 from keystone_graph.base.callers import Audience
 from keystone_graph.memory.availability import ABSENCES
 from keystone_graph.tools.catalog.calls import catalog

@@ -3,7 +3,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from keystone_graph.connectors.jira.adf import from_adf, to_adf
-from keystone_graph.connectors.notion.markdown import from_notion
+from keystone_graph.connectors.notion.reader import from_notion
 from keystone_graph.connectors.pages.plain_text import from_html, from_markdown
 
 PLAIN = """\

@@ -11,8 +11,7 @@ from keystone_graph.base.callers import Audience, Caller, Role
 from keystone_graph.base.dates import day_of
 from keystone_graph.base.settings import OrgSettings
 from keystone_graph.memory.questions import add_questions
-from keystone_graph.plans.handover.first_files import first_files
-from keystone_graph.plans.handover.need import by_need
+from keystone_graph.plans.handover.need import by_need, first_files
 from keystone_graph.plans.handover.questions import draft_questions
 from tests.support.asking import ask, card, sync_repos
 from tests.support.repos import END, Repo
