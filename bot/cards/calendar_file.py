@@ -24,7 +24,7 @@ def _event(data: Agendas, agenda: Agenda) -> Event:
     sections = {
         "Files": [(one.text, one.url) for one in task.items],
         "PRs to read first": [(f"{pr.id} {pr.title}", pr.url) for pr in task.reading],
-        "Questions": [(one.text, one.url) for one in agenda.questions],
+        "Questions": [(question.text, question.url) for question in agenda.questions],
     }
     body = [
         "\n".join([f"{title}:", *(f"- {text} {url or ''}".rstrip() for text, url in rows)])

@@ -45,7 +45,7 @@ def add_overview(card: Card, data: PlanDetails) -> None:
     card.footnote(join(_why_others(modules)))
     if card.show.page > 1:
         return
-    weeks = [(week, [one for one in data.tasks if one.week == week.week]) for week in data.weeks]
+    weeks = [(week, [task for task in data.tasks if task.week == week.week]) for week in data.weeks]
     busy = [pair for pair in weeks if pair[1] and any(one.is_open for one in pair[1])]
     rows = [fmt("{}: {}", _week_words(week), _kinds(tasks)) for week, tasks in busy[:LISTED_WEEKS]]
     later = len(busy) - LISTED_WEEKS
@@ -129,7 +129,7 @@ def _is_handed_over(module: ModulePlan) -> bool:
 
 
 def _module_line(module: ModulePlan, data: PlanDetails) -> Markup:
-    takers = [*dict.fromkeys(one.successor.name for one in module.tasks if one.is_received)]
+    takers = [*dict.fromkeys(task.successor.name for task in module.tasks if task.is_received)]
     handing, mark = _handing(module), STATUS_WORDS[module.status_before].split()[0]
     state = None
     if takers and not _has_time(module):  # its sessions may have been dropped or erased instead

@@ -73,7 +73,7 @@ def _card(result: Result, show: DisplayOptions) -> Card:
         fill_card(card, result.data)
     if show.csv and result.outcome != "unknown_entity":
         card.files = spreadsheets(result) + card.files
-        if not any(one.name.endswith(".csv") for one in card.files):
+        if not any(file.name.endswith(".csv") for file in card.files):
             card.footnote("This answer has no list to save as CSV.")
     return card
 

@@ -61,7 +61,7 @@ class InterviewMail:
             one for one in self._questions.values() if self._is_asked(one) or _to_approve(one)
         )
         holders = dict.fromkeys(one.holder for one in waiting)
-        return [one for one in holders if can_be_asked(self._context, one)]
+        return [holder for holder in holders if can_be_asked(self._context, holder)]
 
     def questions_for(self, holder: str) -> Iterator[Outgoing]:
         user, directory = self._user_of(holder), self._context.directory
@@ -78,7 +78,7 @@ class InterviewMail:
                 raise outside_audience(named(self._context.snapshot, holder))
             return user
 
-        theirs = [one for one in self._questions.values() if one.holder == holder]
+        theirs = [question for question in self._questions.values() if question.holder == holder]
         waiting = list(filter(self._is_asked, theirs))
         # What they may not read is paced apart, so that it holds up nothing and its sender is told.
         queues = filter(may_read, waiting), filterfalse(may_read, waiting)
@@ -151,7 +151,7 @@ class InterviewMail:
         if question.plan and (plan is None or plan.state == "closed"):
             return False
         modules = modules_of(self._context.snapshot, question)
-        return question.origin == "asker" or any(one.mark != "retired" for one in modules)
+        return question.origin == "asker" or any(module.mark != "retired" for module in modules)
 
     def _is_settled(self, key: str) -> bool:
         return key in self.waiting and self.waiting[key].is_out and not self.waiting[key].sending
@@ -216,7 +216,7 @@ class InterviewMail:
             "A reminder: this one is still open"
             if due.kind == "reminder"
             else self._source(question),
-            [named(context.snapshot, one) for one in others if one != holder][:MOST_CHOICES],
+            [named(context.snapshot, other) for other in others if other != holder][:MOST_CHOICES],
             first=self._questions.get(question.follows or 0),
             model_reads=self._interviewer.has_model,
         )

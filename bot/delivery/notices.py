@@ -101,8 +101,8 @@ def _review_request(
         return None
     card = Card(snapshot.org.name)
     card.headline(f"Could you review {nudge.pr}?")
-    for one in findings:
-        card.section(fmt("{} {}.", code(one.module), PROBLEMS[one.kind]))
+    for finding in findings:
+        card.section(fmt("{} {}.", code(finding.module), PROBLEMS[finding.kind]))
     card.section(fmt("You are well placed to learn it: {}", link(nudge.url, nudge.pr)))
     card.buttons(Button("Who knows it", call("who_knows", topic=findings[0].module)))
     return card.message()

@@ -120,7 +120,7 @@ def _month_after(plan: Plan, snapshot: Snapshot) -> Message | None:
     if not snapshot.records.shows_all_of(plan):
         return None
     card, outcomes = Card(snapshot.org.name), aftermath(snapshot, plan)
-    stalled = sum(one.has_stalled for one in outcomes)
+    stalled = sum(outcome.has_stalled for outcome in outcomes)
     is_read = read_until(snapshot) > (plan.last_day or plan.due)
     news = f"{stalled} of {count(len(outcomes), 'module')} stalled"
     card.headline(
@@ -167,4 +167,4 @@ def _add_open(card: Card, title: str, tasks: Sequence[TaskProgress]) -> None:
 
 
 def _who(snapshot: Snapshot, plan: Plan) -> str:
-    return listing([named(snapshot, one).name for one in plan.leavers], 2)
+    return listing([named(snapshot, leaver).name for leaver in plan.leavers], 2)

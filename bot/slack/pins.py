@@ -23,7 +23,7 @@ class Pins:
     def sources_for(self, org: str) -> tuple[WrittenSource, ...]:
         """One for each channel, so that a channel that fails does not spoil the rest."""
         channels = dict.fromkeys(one.upper() for one in self._channels.get(org, ()))
-        return tuple(_ChannelPins(one, self._workspace, self._pinned) for one in channels)
+        return tuple(_ChannelPins(channel, self._workspace, self._pinned) for channel in channels)
 
     def _read_pins(self, channel: str) -> list[Mapping[str, Any]]:
         with calling_slack():

@@ -172,7 +172,7 @@ class QuestionHandler:
         incoming, context = authorized.incoming, authorized.request.context
         audit.record_reply(self._keystone, authorized.request, incoming.kind, reply)
         in_the_open = context.viewer.is_in_the_open
-        is_a_read = reply.results and not any(one.private for one in reply.results)
+        is_a_read = reply.results and not any(result.private for result in reply.results)
         if context.viewer.is_private_planner and is_a_read and self._is_first_answer(context):
             reply = replace(reply, message=with_setup_offer(context.org.name, reply.message))
         try:

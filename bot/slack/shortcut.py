@@ -97,7 +97,7 @@ class ThreadKeeper:
             if failure.code != "not_in_channel":
                 raise
             raise KeystoneError("I cannot read this channel. First: /invite @Keystone") from None
-        once = list({one["ts"]: one for one in messages}.values())
+        once = list({message["ts"]: message for message in messages}.values())
         return once[:MOST_MESSAGES], len(messages) > MOST_MESSAGES
 
     def _fit_to_keep(

@@ -179,7 +179,9 @@ def explaining(context: Context, area: Area, kept: Iterable[Writing] = ()) -> Fo
         change, text = row.get("change"), row["text"] or ""
         focus = math.sqrt(touched[change] / row["files"]) if change is not None else 0.4
         began = 2 if area.part and change == first else 1
-        depth = math.log1p(min(len(text), 800) / 100) * (2 if gives_reason(text) else 1)
+        depth = math.log1p(min(len(text), 800) / 100) * (
+            2 if gives_reason(text, or_hints=True) else 1
+        )
         candidates.append(_candidate(row, focus * began * depth))
     name = (area.part or "").rpartition("/")[2].lower()
     for one in kept:
@@ -239,7 +241,7 @@ def _quoted(context: Context, ranked: Iterable[_Candidate], weights: Mapping[str
         if one.id in chosen or (one.kind == "thread" and one.text.rstrip().endswith("?")):
             continue
         quote = quote_from(one.text, weights)
-        if not quote and one.kind == "change" and gives_reason(one.title):
+        if not quote and one.kind == "change" and gives_reason(one.title, or_hints=True):
             quote = one.title
         if quote and (_place(one.id), quote) not in said:
             chosen[one.id] = one, quote

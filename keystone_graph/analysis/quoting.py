@@ -44,6 +44,6 @@ def quote_from(text: str, weights: Mapping[str, float]) -> str:
             end += 1
         run = " ".join(sentences[start:end])
         worth = sum(weights[one] for one in set().union(*found[start:end])) / whole
-        if (worth := round(worth + REASON_BONUS * gives_reason(run), 6)) > most:
+        if (worth := round(worth + REASON_BONUS * gives_reason(run, or_hints=True), 6)) > most:
             best, most = run, worth
     return shorten(_NEEDLESS_SPACE.sub("", best), MOST_CHARACTERS)

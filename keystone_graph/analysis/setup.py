@@ -57,14 +57,14 @@ def setup_items(snapshot: Snapshot, workplace: Workplace | None) -> list[SetupIt
     """Identities early, since a merge changes every later question."""
     colleagues = _in_slack(snapshot, workplace.colleagues()) if workplace else None
     duplicates = list(islice(_same_person(snapshot), MOST_PEOPLE))
-    unsettled = {one for item in duplicates for one in item.people}
+    unsettled = {person for item in duplicates for person in item.people}
     people = [one for one in _people_who_matter(snapshot, colleagues) if one.id not in unsettled]
     items = [
         *_audience(snapshot),
         *(_branch(one) for one in snapshot.repos_behind() if one.may_switch),
         *_claims(snapshot, workplace),
         *duplicates,
-        *(_works_here(snapshot, one, colleagues) for one in people),
+        *(_works_here(snapshot, person, colleagues) for person in people),
         *_retired(snapshot),
         *_critical(snapshot),
     ]
@@ -254,7 +254,7 @@ def _retired(snapshot: Snapshot) -> Iterator[SetupItem]:
     directory = snapshot.directory
     for repo, folders in sorted(directory.folders.items()):
         modules = folders.get("", [])
-        if any(one.dormant and one.id not in directory.module_marks for one in modules):
+        if any(module.dormant and module.id not in directory.module_marks for module in modules):
             yield SetupItem(
                 kind="retired",
                 subject=repo,

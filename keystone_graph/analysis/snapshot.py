@@ -134,12 +134,12 @@ class Snapshot:
 
     def outsiders(self) -> list[str]:
         people = self.directory.people.values()
-        return [one.id for one in people if one.active and one.standing in NOT_OURS]
+        return [person.id for person in people if person.active and person.standing in NOT_OURS]
 
     def stale_repos(self) -> dict[str, date]:
         """The repositories that failed or are overdue, and the day each was last read."""
         overdue = 0 if self.build.pinned else self.org.clock() - self.rules.stale_hours * 3600
-        stale = (one for one in self.build.repos if one.failing or one.read_at < overdue)
+        stale = (repo for repo in self.build.repos if repo.failing or repo.read_at < overdue)
         return {one.name: day_of(one.read_at) for one in stale}
 
     def repos_behind(self) -> list[Behind]:

@@ -38,12 +38,21 @@ _REASON = re.compile(
     "|ため|ので|なぜなら|理由|ないように|[だすたる]から|代わりに",
     re.IGNORECASE | re.MULTILINE,
 )
+_HINT = re.compile(
+    r"\b(?:since|in order to|to (?:allow|keep|stop)|otherwise|reason|caus(?:e[sd]?|ing)|motivat\w+"
+    r"|instead of|rather than|so (?:it|the)|which (?:means|makes|lets))\b",
+    re.IGNORECASE,
+)
 _CODE_SPAN = re.compile(r"`[^`\n]*`")
 
 
-def gives_reason(text: str) -> bool:
-    """Whether it says why. A question does not, nor do words within code."""
-    return not text.endswith("?") and bool(_REASON.search(_CODE_SPAN.sub("code", text)))
+def gives_reason(text: str, *, or_hints: bool = False) -> bool:
+    """Whether it says why. A question does not, nor do words within code.
+
+    A hint such as "instead of" is enough to prefer a text, but not to list it as a reason.
+    """
+    prose = "" if text.endswith("?") else _CODE_SPAN.sub("code", text)
+    return bool(_REASON.search(prose) or (or_hints and _HINT.search(prose)))
 
 
 def parts_of(word: str) -> tuple[str, ...]:

@@ -59,7 +59,7 @@ def cut_to_whole(folder: Path) -> None:
     if listed["incr"] and listed["base"] and listed["base"][-1] in snapshots:
         # Earlier logs are left from before a rewrite, and one after a gap cannot be replayed.
         snapshots, first = listed["base"], listed["incr"][0][0]
-        later = [one for one in logs if one[0] >= first]
+        later = [log for log in logs if log[0] >= first]
         logs = [one for at, one in enumerate(later) if one[0] == first + at]
     lines = [f"file {path.name} seq {number} type b\n" for number, path in snapshots[-1:]]
     for number, path in logs if snapshots else ():  # a log means nothing without its snapshot

@@ -7,7 +7,6 @@ erased. Memory holds what people said, and changes shape only through `memory/mi
 from dataclasses import dataclass
 from enum import Enum
 
-from keystone_graph.db.database import Graph
 from keystone_graph.db.query import Query
 
 FACTS_PREFIX, MEMORY_PREFIX = "ks_", "ksmem_"
@@ -131,9 +130,3 @@ SHARED_LABELS = {
     "Trail": "the audit trail's length and last line",
     "Entry": "a line of the audit trail",
 }
-
-
-def create_indexes(graph: Graph) -> None:
-    """The server fills them in the background. No query has to wait for that."""
-    for index in INDEXES:
-        graph.write(index)

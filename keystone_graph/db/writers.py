@@ -12,6 +12,7 @@ from keystone_graph.db.bulk import BulkLoader
 from keystone_graph.db.columns import Column, Ints, ints, values_of
 from keystone_graph.db.database import Graph
 from keystone_graph.db.query import Query
+from keystone_graph.db.schema import INDEXES
 
 # The server answers nobody during a write, and takes about a second for this many rows.
 MOST_UPDATED_ROWS = 20_000
@@ -135,3 +136,9 @@ def _packed_column(column: Column, rows: Ints) -> list[bytes]:
     cells["type"], cells["value"] = _BULK_TYPES[column.dtype.kind], column[rows]
     packed: list[bytes] = cells.view(f"V{cells.itemsize}").tolist()
     return packed
+
+
+def create_indexes(graph: Graph) -> None:
+    """The server fills them in the background. No query has to wait for that."""
+    for index in INDEXES:
+        graph.write(index)

@@ -16,8 +16,8 @@ from keystone_graph.base.errors import KeystoneError, NoRepositories, NoUsableHi
 from keystone_graph.base.settings import Source
 from keystone_graph.db.build_info import READ_BUILD, BuildInfo, SourceInfo, read_build, write_build
 from keystone_graph.db.lease import Busy, Lease
-from keystone_graph.db.schema import create_indexes
 from keystone_graph.db.scratch import delete_abandoned_graphs, scratch_graph, swap_in
+from keystone_graph.db.writers import create_indexes
 from keystone_graph.ingest.builder.publish import TAKEN_OVER, Publisher
 from keystone_graph.ingest.builder.repo_input import EarlyHistories
 from keystone_graph.ingest.migrations import migrate_caches
@@ -155,7 +155,7 @@ class _Sync:
             caches[repo.key] = replace(
                 cached, name=repo.name, former_names=(*repo.former,), site=site
             )
-        built = {one.source for one in self._previous.sources if one.pages}
+        built = {source.source for source in self._previous.sources if source.pages}
         if built - {one.source for one in source_health(self.org) if one.pages}:
             return False
         return bool(caches) and not self._publish(caches, lambda: None).failures
@@ -199,7 +199,7 @@ class _Sync:
                     reading.public,
                     sources,
                 )
-        wanted = {one.at.key for one in readings} & self._held.keys()
+        wanted = {reading.at.key for reading in readings} & self._held.keys()
         lost = [
             key
             for key in wanted
@@ -231,8 +231,8 @@ class _Sync:
             return SyncReport(build, False, [])
 
         def finish(build: BuildInfo) -> None:
-            faulty = {one.key for one in publisher.repos if one.failure}
-            left_out = (caches[key] for key in faulty - {one.key for one in build.repos})
+            faulty = {repo.key for repo in publisher.repos if repo.failure}
+            left_out = (caches[key] for key in faulty - {repo.key for repo in build.repos})
             lost = {name for one in left_out for name in (one.name, *one.former_names)}
             if self._previous and not lost.isdisjoint(self._held.values()):
                 raise _unchanged(publisher.failures)

@@ -78,13 +78,13 @@ def remember_matches(store: Store, matches: Sequence[UserLink]) -> None:
     """The settings overrule what people chose, and that overrules a matching address."""
     stored = all_links(store)
     stronger = [one for one in stored if one.how == "chosen"]
-    stronger += [one for one in matches if one.how == "settings"]
+    stronger += [match for match in matches if match.how == "settings"]
     users = {one.user for one in stronger}
     people = {one.person for one in stronger if one.person}
     kept = {
-        one
-        for one in matches
-        if one.how == "settings" or not (one.user in users or one.person in people)
+        match
+        for match in matches
+        if match.how == "settings" or not (match.user in users or match.person in people)
     }
     matched = {link for link in stored if link.how != "chosen"}
     with store.transaction():

@@ -258,7 +258,7 @@ class Unnaming:
                 left = re.sub(r"[-_/@\s]+", " ", left).strip()  # so that its key is just its fold
                 names = (left if number == 1 else f"{left} {number}" for number in count(1))
                 renamed[key] = renamed[fold(name)] = next(
-                    one for one in names if fold(one) not in taken
+                    name for name in names if fold(name) not in taken
                 )
                 taken.add(fold(renamed[key]))
         return renamed

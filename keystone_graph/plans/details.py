@@ -96,7 +96,7 @@ def details_of(
     snapshot: Snapshot, plan: Plan, note: str | None = None, *, undoable: bool = False
 ) -> PlanDetails:
     shared = progress_of(snapshot, plan)
-    progress = {one.task: one for one in shared.tasks}
+    progress = {task.task: task for task in shared.tasks}
     stored = {task.id: task for task in plan.tasks}
     given = [stored[id_] for id_ in progress]
 
@@ -106,7 +106,7 @@ def details_of(
         return Assignment(**vars(progress[task.id]), **when, hours=hours)
 
     proposed = [cover.module for cover in plan.covers if plan.state in ("proposed", "adopted")]
-    involved = [one for cover in plan.covers for one in cover.without]
+    involved = [person for cover in plan.covers for person in cover.without]
     best = candidates_for(snapshot, proposed, involved, 1) if plan.leavers else {}
     modules, load = [], workload(snapshot, plan)
     for cover in covers_today(plan, snapshot.rules):

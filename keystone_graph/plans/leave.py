@@ -58,7 +58,7 @@ def hand_back(snapshot: Snapshot, person: str, since: date) -> list[HandBack]:
         if all(who != person for who, _, _ in row["people"]):
             by_module[row["module"]].append(row)
     found = []
-    for module in [one for one in modules if one in by_module][:LISTED]:
+    for module in [module for module in modules if module in by_module][:LISTED]:
         rows = sorted(by_module[module], key=lambda row: (-row["share"], row["id"]))
         authors = Counter(who for row in rows for who, _, wrote in row["people"] if wrote)
         found.append(

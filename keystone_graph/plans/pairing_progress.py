@@ -78,7 +78,7 @@ def measure_pairing(
             for person, _ in authors.most_common(LISTED_OTHERS)
         ]
     if status == "done":
-        progress.done_on = next(one.day for one in points if round(one.progress, DIGITS) >= 1)
+        progress.done_on = next(point.day for point in points if round(point.progress, DIGITS) >= 1)
         progress.away = None
     else:
         progress.covered_by = _covered_by(snapshot, plan, task, changes)

@@ -142,7 +142,7 @@ def _is_served(pull: Row, learners: dict[str, list[Learner]], planned: Collectio
 def _planned(snapshot: Snapshot, plans: Sequence[SharedPlan]) -> dict[str, list[Learner]]:
     """The further behind, the sooner."""
     learners = defaultdict(list)
-    for pairing in (one for plan in plans for one in plan.pairings if one.is_open):
+    for pairing in (pairing for plan in plans for pairing in plan.pairings if pairing.is_open):
         person = pairing.successor.person
         if (
             person in snapshot.directory.people
@@ -160,7 +160,7 @@ def _unplanned(
     snapshot: Snapshot, modules: Collection[str], anywhere: bool
 ) -> dict[str, list[Learner]]:
     retentions, main_holders = Retentions(snapshot), {}
-    for module in (snapshot.directory.modules[one] for one in sorted(modules)):
+    for module in (snapshot.directory.modules[module] for module in sorted(modules)):
         retention = retentions.today(module)
         if anywhere or (is_watched(module, snapshot.rules) and retention.status != "healthy"):
             # Where most of what was known has gone, the largest holder has much to learn too.

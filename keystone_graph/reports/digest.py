@@ -78,7 +78,7 @@ class Digest(Data):
     def is_quiet(self) -> bool:
         flags = (self.undocumented, self.absent_owner)
         news = (self.moved, self.riskier, self.recovered, self.lessons)
-        return not any(news) and not any(one.new or one.mended for one in flags)
+        return not any(news) and not any(flag.new or flag.mended for flag in flags)
 
 
 class _Unmarked(Snapshot):
@@ -190,8 +190,8 @@ def _flagged(
     ids = [module.id for module in scope]
     return Flagged(
         total=len(present.intersection(ids)),
-        new=[one for one in ids if one in present and one not in earlier],
-        mended=[one for one in ids if one in earlier and one not in present and one not in worse],
+        new=[id_ for id_ in ids if id_ in present and id_ not in earlier],
+        mended=[id_ for id_ in ids if id_ in earlier and id_ not in present and id_ not in worse],
     )
 
 

@@ -57,9 +57,9 @@ def fill_vacancies(
         chosen[vacancy] = [one for one in placed[vacancy] if held.get(one, 0) >= MOST_OF_IT]
 
     at_work = {
-        one
+        holder
         for module in snapshot.directory.folders[repo.name].get("", ())
-        for one in module.holders
+        for holder in module.holders
     }
     able = sum(_may_own(snapshot, repo, person) for person in at_work)
     all_lines = len(lines) + sum(not one.taken_off for one in vacancies)

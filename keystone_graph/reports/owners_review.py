@@ -130,14 +130,14 @@ class OwnersReview:
         snapshot = self._snapshot
         if not person.active or person.id in snapshot.gone:
             return "gone"
-        known = known_pairs(snapshot, [(person.id, one.id) for one in modules])
-        if not any(one.total for one in modules) or any(
+        known = known_pairs(snapshot, [(person.id, module.id) for module in modules])
+        if not any(module.total for module in modules) or any(
             row["share"] >= ALMOST_NOTHING for row in known
         ):
             return None
         if known and len(paths) <= FEW_FILES:
             files = files_in(snapshot, [row["module"] for row in known])
-            rows = knowers_of_files(snapshot, "", [one for one in files if one["path"] in paths])
+            rows = knowers_of_files(snapshot, "", [file for file in files if file["path"] in paths])
             if any(row["person"] == person.id and row["share"] >= ALMOST_NOTHING for row in rows):
                 return None
         return "holds_nothing"
@@ -161,14 +161,14 @@ class OwnersReview:
 
     def _mend(self, removed: Collection[int]) -> tuple[dict[int, list[str]], list[Addition]]:
         """The new owners of each line that changes, and the lines to add."""
-        lines = {one.line: one.owners for section in self._sections for one in section.rules}
-        lines |= {one.rule.line: tuple(one.kept) for one in self._mends if one.rule}
+        lines = {rule.line: rule.owners for section in self._sections for rule in section.rules}
+        lines |= {mend.rule.line: tuple(mend.kept) for mend in self._mends if mend.rule}
         staying = [
             [person.id for one in own if (person := self._known(one))]
             for line, own in lines.items()
             if line not in removed
         ]
-        vacancies = [one.vacancy for one in self._mends if one.vacancy]
+        vacancies = [mend.vacancy for mend in self._mends if mend.vacancy]
         filled = fill_vacancies(self._snapshot, self._repo, vacancies, staying)
         owners, additions = {}, list[Addition]()
         for findings, vacancy, rule, kept in self._mends:

@@ -83,7 +83,7 @@ class Checker:
         touched = self._touched(change)
         every = (self._snapshot.directory.modules[id_] for id_ in touched)
         modules = sorted(self._retentions.unaccepted(every), key=lambda one: one.order)
-        kinds = [(one, kind) for one in modules if (kind := self._kind(one, change))]
+        kinds = [(module, kind) for module in modules if (kind := self._kind(module, change))]
         if unknown := {one.id for one, _ in kinds} - self._learners.keys():
             self._learners |= learners_for(self._snapshot, unknown, self._plans, anywhere=True)
         on_it, chosen, found = {*change.authors, *change.reviewers}, set(preferred), []
@@ -91,9 +91,9 @@ class Checker:
             learners = self._learners[module.id]
             if kind == "silo":
                 (holder, _), *others = self._retentions.today(module).holders
-                learners = [one for one in learners if one.person != holder]
-                learning = {one.person for one in learners}
-                if not any(one.task for one in learners):
+                learners = [learner for learner in learners if learner.person != holder]
+                learning = {learner.person for learner in learners}
+                if not any(learner.task for learner in learners):
                     learning |= {person for person, share in others if share >= LEARNING_SHARE}
                 if learning & on_it:
                     continue

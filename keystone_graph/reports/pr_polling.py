@@ -119,7 +119,7 @@ class _Round:
             checker = Checker(context.snapshot)
             findings = checker.findings(change, self._asking(repo, nudge), nudge.named)
             add_reading(context, findings, public=True)
-        findings = [one for one in findings if one.reviewer or one.rules]
+        findings = [finding for finding in findings if finding.reviewer or finding.rules]
         if id_ not in self._said:
             if not findings:
                 return

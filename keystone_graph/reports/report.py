@@ -83,14 +83,14 @@ class Report(Data):
 
 def compose_report(snapshot: Snapshot, scope: Scope, since: date | None = None) -> Report:
     """`snapshot` must not be a planner's."""
-    modules = [one for one in snapshot.directory.modules.values() if one.id in scope]
+    modules = [module for module in snapshot.directory.modules.values() if module.id in scope]
     days = trend_days(snapshot.as_of, since)
     trend = Trend(snapshot, modules, days)
     points = trend.points()
     first = 0 if since else len(points) + A_YEAR_BACK
     baseline = next((at for at in range(first, len(points) - 1) if points[at].judged), None)
-    repos = sorted({one.repo for one in modules}, key=str.casefold)
-    unreviewed = {one.name for one in snapshot.build.repos if not one.reviewed}
+    repos = sorted({module.repo for module in modules}, key=str.casefold)
+    unreviewed = {repo.name for repo in snapshot.build.repos if not repo.reviewed}
     return Report(
         org=snapshot.org.name,
         scope=scope.name,
@@ -101,10 +101,10 @@ def compose_report(snapshot: Snapshot, scope: Scope, since: date | None = None) 
         fix_first=fix_first(snapshot, modules),
         goals=current_goals(snapshot, scope),
         achieved=_achieved(snapshot, scope, since or days[0]),
-        accepted=sum(one.mark == "accepted" for one in modules),
+        accepted=sum(module.mark == "accepted" for module in modules),
         accepted_due=_accepted_due(snapshot, scope),
-        unjudged=sum(is_unjudged(one, snapshot.rules) for one in modules),
-        unreviewed=[one for one in repos if one in unreviewed],
+        unjudged=sum(is_unjudged(module, snapshot.rules) for module in modules),
+        unreviewed=[repo for repo in repos if repo in unreviewed],
         stale=[one for one in snapshot.stale_repos() if one in repos],
         behind=[one.warning for one in snapshot.repos_behind() if one.repo in repos],
         hidden_repos=0 if scope.repo else len(snapshot.repos.hidden),
@@ -120,7 +120,7 @@ def _parts(
     groups: dict[tuple[Literal["team", "repository"], str], list[Module]] = defaultdict(list)
     for team in () if scope.team else snapshot.directory.teams.values():
         theirs = scope_of(snapshot, team)
-        groups["team", team.name] = [one for one in modules if one.id in theirs]
+        groups["team", team.name] = [module for module in modules if module.id in theirs]
     for module in () if scope.repo else modules:
         groups["repository", module.repo].append(module)
     parts = [
@@ -161,7 +161,7 @@ def _achieved(snapshot: Snapshot, scope: Scope, since: date) -> Achieved:
     recovered = set()
     for start, ids in worked.items():
         days = sorted([start, snapshot.as_of])
-        statuses = Trend(snapshot, [directory.modules[one] for one in ids], days).statuses
+        statuses = Trend(snapshot, [directory.modules[id_] for id_ in ids], days).statuses
         healed = {
             module
             for module, (then, now) in statuses.items()

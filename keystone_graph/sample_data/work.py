@@ -80,7 +80,7 @@ class WorkGenerator:
                 yield self._bump(area.repo, at)
                 continue
             touched = [area]
-            near = [self._company.areas[one] for one in area.uses]
+            near = [self._company.areas[use] for use in area.uses]
             near = [one for one in near if one.repo == area.repo and one.dormant < self._age(at)]
             if near and random.random() < SPILL_OVER:
                 touched.append(random.choice(near))
@@ -92,7 +92,7 @@ class WorkGenerator:
                 continue
             reviewers: list[SamplePerson] = []
             for chance in (area.reviewed, area.reviewed * SECOND_REVIEW):
-                taken = [*barred, author.login, *(one.login for one in reviewers)]
+                taken = [*barred, author.login, *(reviewer.login for reviewer in reviewers)]
                 if random.random() < chance and (one := self._pick(area.crew, at, taken)):
                     reviewers.append(one)
             yield self.change(touched, at, author, reviewers)
@@ -142,7 +142,7 @@ class WorkGenerator:
         """Whoever stays, and was passed over by chance, takes the place of a spare PR."""
         parts = Counter(one.login for pr in prs for one in (pr.author, *pr.reviewers))
         people = self._company.people.values()
-        unseen = [one for one in people if one.login not in parts and one.left < 0]
+        unseen = [person for person in people if person.login not in parts and person.left < 0]
         for at, pr in enumerate(prs):
             logins = [one.login for one in (pr.author, *pr.reviewers)]
             if unseen and all(parts[login] > 1 for login in logins):

@@ -98,7 +98,7 @@ def handover_brief(context: Context, args: BriefArgs) -> Brief | Nothing:
         ],
         pending_reviews=[evidence_of(row) for row in open_work if not row["theirs"]],
         knows_open_prs=not snapshot.build.pinned
-        and any(one.github for one in snapshot.directory.repos.values()),
+        and any(repo.github for repo in snapshot.directory.repos.values()),
         failed_sources=failed,
         own_pages=own_pages(context, person.person) if person else [],
     )
@@ -165,9 +165,9 @@ def _handovers(
         after = retentions.after(module, others.get(id_, {}) | {holder: held[id_].share})
         best = next(iter(candidates_for(snapshot, [id_], [holder], 1)[id_]), None)
         asks = [
-            Ask(text=one.text, url=one.url, files=one.files)
-            for one in questions
-            if one.module == id_
+            Ask(text=question.text, url=question.url, files=question.files)
+            for question in questions
+            if question.module == id_
         ]
         handover = Handover(
             module=id_,
@@ -177,7 +177,7 @@ def _handovers(
             successor=best if best and best.placed else None,
             nearest=best if best and not best.placed else None,
             dependents=list(dependents_of(snapshot, [id_], hops=1)),
-            first_files=[one for one in files if one.module == id_][:FIRST_IN_A_MODULE],
+            first_files=[file for file in files if file.module == id_][:FIRST_IN_A_MODULE],
             sole_files=sole[id_]["examples"] if id_ in sole else [],
             sole_file_count=sole[id_]["files"] if id_ in sole else 0,
             read_first=reading.get(id_, []),
@@ -186,9 +186,9 @@ def _handovers(
             documents=written.places[id_],
             written=written.statements[id_][:MOST_STATEMENTS],
             written_count=len(written.statements[id_]),
-            questions=[one.text for one in asks],
+            questions=[ask.text for ask in asks],
             asks=asks,
-            answers=[_answered(one) for one in reversed(answers) if id_ in one.modules],
+            answers=[_answered(answer) for answer in reversed(answers) if id_ in answer.modules],
         )
         handovers.append(handover)
     return handovers, written.failed

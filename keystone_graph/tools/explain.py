@@ -89,12 +89,12 @@ def _area_in(context: Context, question: str, repo: str | None) -> tuple[Area | 
     whole = re.sub(r"(?i)^(?:why )?(?:the )?", "", question).strip("?`\"' ")
     for name in [whole, *_PATH.findall(question)[:5]]:
         areas = match_areas(context.directory, name)
-        areas = [one for one in areas if repo in (None, one.modules[0].repo)]
+        areas = [area for area in areas if repo in (None, area.modules[0].repo)]
         is_all = set(stems_in(whole.replace(name, ""))) <= set(stems_in("exist look written file"))
         choices = [
-            module_id(one.modules[0].repo, path) if path else one.name
-            for one in areas[:MOST_CHOICES]
-            for path in (one.part and files_meant(context.snapshot, one)) or [""]
+            module_id(area.modules[0].repo, path) if path else area.name
+            for area in areas[:MOST_CHOICES]
+            for path in (area.part and files_meant(context.snapshot, area)) or [""]
         ]
         if len(choices) == 1:
             return areas[0], is_all

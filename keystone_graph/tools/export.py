@@ -43,7 +43,7 @@ class Exported(Data):
 def export_plan(context: Context, args: SubjectArgs) -> Exported | Nothing:
     """An interview's answers as a Markdown page for each module. Nothing is sent."""
     export, subject = _export(context, args)
-    if not any(one.answer for one in export.questions):
+    if not any(question.answer for question in export.questions):
         return Nothing(reason=_why_nothing(context, subject, is_plan=bool(export.plan)))
     writers = dict.fromkeys(one.holder for one in export.unapproved if not one.approval_asked)
     return Exported(

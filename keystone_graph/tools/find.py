@@ -45,7 +45,7 @@ def find_modules(context: Context, args: FindArgs) -> Found:
     """Finds modules by a part of their name, or by a file in them."""
     snapshot, words = context.snapshot, words_of(args.text)
     holding = {
-        one.id for area in match_areas(snapshot.directory, args.text) for one in area.modules
+        module.id for area in match_areas(snapshot.directory, args.text) for module in area.modules
     }
     within = context.modules_in(context.scope(args.repo))
     found = [

@@ -102,7 +102,7 @@ def who_knows(context: Context, args: WhoArgs) -> WhoKnows:
     asked = args.topic.removeprefix("the ")
     asked = f"{repo}:{asked}" if repo and ":" not in asked else asked
     areas = match_areas(snapshot.directory, asked)
-    if inside := [area for area in areas if any(one.id in scope for one in area.modules)]:
+    if inside := [area for area in areas if any(module.id in scope for module in area.modules)]:
         area = inside[0] if len(inside) == 1 else context.area(asked)
         return _who_knows_area(snapshot, area, args.limit)
     is_path = any(mark in args.topic for mark in "/:") and " " not in args.topic
@@ -227,7 +227,7 @@ def _summed(snapshot: Snapshot, area: Area) -> list[Row]:
 
 def _area_holdings(snapshot: Snapshot, area: Area, rows: list[Row]) -> list[Holding]:
     if len(area.modules) > 1:
-        people, modules = [row["person"] for row in rows], [one.id for one in area.modules]
+        people, modules = [row["person"] for row in rows], [module.id for module in area.modules]
         counted = snapshot.facts.read(AREA_COUNTS, people=people, modules=modules)
         counts = {row["person"]: row for row in counted}
         rows = [row | counts[row["person"]] for row in rows]

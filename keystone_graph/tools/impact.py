@@ -89,7 +89,7 @@ def blast_radius(context: Context, args: ImpactArgs) -> BlastRadius | Nothing:
         direct=sum(len(chain) == 1 for chain in chains.values()),
         repos=sorted({modules[id_].repo for id_ in chains}),
         not_read=sorted({kind for one in beside if one.kind == "code" for kind in one.not_read}),
-        own_language_read=any(one.imports_read for one in area.modules),
+        own_language_read=any(module.imports_read for module in area.modules),
         links=Path(
             nodes=[Node(id=id_, kind="Module", label=id_) for id_ in ends],
             edges=[

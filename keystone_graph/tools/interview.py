@@ -68,7 +68,7 @@ def start_interview(context: Context, args: StartArgs) -> Started | Nothing:
     if plan:
         holdings = asking.holdings_in(context, plan)
     else:
-        modules = [one for one in context.area(subject).modules if one.mark != "retired"]
+        modules = [module for module in context.area(subject).modules if module.mark != "retired"]
         chosen = [context.person(args.person).id] if args.person else []
         holdings = {}
         for module in sorted(modules, key=lambda one: one.order):
@@ -93,7 +93,7 @@ def start_interview(context: Context, args: StartArgs) -> Started | Nothing:
     holders = [*dict.fromkeys(one.holder for one in waiting)]
     return Started(
         subject=subject,
-        holders=[named(context.snapshot, one) for one in holders],
+        holders=[named(context.snapshot, holder) for holder in holders],
         unlinked=[
             named(context.snapshot, one) for one in holders if not link_to(context.store, one)
         ],
@@ -178,7 +178,7 @@ def questions_on(context: Context, plan: Plan | None, area: str) -> list[Questio
 
 
 def questions_about(context: Context, questions: list[Question], area: str) -> list[Question]:
-    wanted = {one.id for one in context.area(area).modules}
+    wanted = {module.id for module in context.area(area).modules}
     return [
         one for one in questions if any(at.id in wanted for at in modules_of(context.snapshot, one))
     ]

@@ -67,12 +67,12 @@ def recall(context: Context, args: RecallArgs) -> Recalled | Nothing:
         fits = _about(context, topic)
         found = [one for one in found if fits(one.people, one.modules, one.text)]
         answers = [
-            one
-            for one in answers
+            answer
+            for answer in answers
             if fits(
-                [*filter(None, [writer_of(context, one)])],
-                [module.id for module in modules_of(context.snapshot, one)],
-                " ".join([context.questions.wording(one), one.answer or "", *one.files]),
+                [*filter(None, [writer_of(context, answer)])],
+                [module.id for module in modules_of(context.snapshot, answer)],
+                " ".join([context.questions.wording(answer), answer.answer or "", *answer.files]),
             )
         ]
     if not (found or answers):

@@ -104,14 +104,14 @@ def keystones(context: Context, args: KeystonesArgs) -> Keystones:
 
 def _held_modules(snapshot: Snapshot, people: Sequence[Keystone]) -> dict[str, list[HeldModule]]:
     pairs = [
-        (one.person, it.module.id)
-        for one in people
-        for it in one.held[:MODULES_EACH]
-        if it.breaks_as or it.work >= MATTERS * one.held[0].work
+        (person.person, it.module.id)
+        for person in people
+        for it in person.held[:MODULES_EACH]
+        if it.breaks_as or it.work >= MATTERS * person.held[0].work
     ]
     known = {(it.person, it.module): it for it in holdings(snapshot, known_pairs(snapshot, pairs))}
     files = snapshot.module_files.of([module for _, module in pairs])
-    held: dict[str, list[HeldModule]] = {one.person: [] for one in people}
+    held: dict[str, list[HeldModule]] = {person.person: [] for person in people}
     for person, module in pairs:
         theirs = stake_of(files[module], [person]).files[:NAMED_FILES]
         held[person].append(HeldModule(**vars(known[person, module]), files=theirs))
@@ -141,9 +141,9 @@ def overview(context: Context, args: Args) -> Overview:
     snapshot, build = context.snapshot, context.snapshot.build
     scan = risk_scan(context, RiskScanArgs(limit=MOST_PRESSING))
     people = keystones(context, KeystonesArgs(limit=3)).people
-    risks = [one for one in scan.modules if one.status != "healthy" or one.alone]
-    risks = [one for one in risks if one.mark == "critical" or not one.supporting] or risks
-    least = MATTERS * max((one.urgency for one in risks), default=0)
+    risks = [module for module in scan.modules if module.status != "healthy" or module.alone]
+    risks = [risk for risk in risks if risk.mark == "critical" or not risk.supporting] or risks
+    least = MATTERS * max((risk.urgency for risk in risks), default=0)
     return Overview(
         org=context.org.name,
         repos=[repo.name for repo in build.repos],
@@ -152,8 +152,8 @@ def overview(context: Context, args: Args) -> Overview:
         active_people=sum(map(snapshot.is_active, snapshot.directory.people)),
         modules=build.modules,
         tally=scan.tally,
-        risks=[one for one in risks if one.mark == "critical" or one.urgency >= least],
-        keystones=[one for one in people if one.score >= MATTERS / 2 * people[0].score],
+        risks=[risk for risk in risks if risk.mark == "critical" or risk.urgency >= least],
+        keystones=[person for person in people if person.score >= MATTERS / 2 * people[0].score],
         unjudged=scan.unjudged,
         dormant=sorted({one.repo for one in snapshot.directory.modules.values() if one.dormant}),
     )

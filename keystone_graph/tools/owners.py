@@ -82,7 +82,7 @@ def open_owners_patch(context: Context, args: OpenOwnersArgs) -> Done:
     org, repo = context.org, context.repo(args.repo)
     found = Owners(findings=[], patches=[], warnings=[])
     _review(context, context.directory.repos[repo], EVERYWHERE, found)
-    patch = next((one for one in found.patches if one.code == args.code.lower()), None)
+    patch = next((patch for patch in found.patches if patch.code == args.code.lower()), None)
     if patch is None:
         raise KeystoneError(
             "That is not the present patch, so nothing was opened. "
@@ -140,7 +140,7 @@ def _review(context: Context, repo: Repo, scope: Scope, found: Owners) -> None:
             f"Not judged in {repo.name}, since they may be active under another name: {pairs}. "
             "A planner settles that in /keystone setup, or with `same` or `apart`."
         )
-    if not review.has_reviews and any(one.owner for one in review.findings):
+    if not review.has_reviews and any(finding.owner for finding in review.findings):
         found.warnings.append(
             f"{repo.name} records no reviews: an owner who only reviews looks idle."
         )

@@ -78,7 +78,7 @@ def list_people(context: Context, args: PeopleArgs) -> PeopleList:
         one for one in people.values() if one.active or one.is_marked or one.teams or one.id in out
     ]
     if scope.team:
-        found = [people[one] for one in scope.team.members]
+        found = [people[member] for member in scope.team.members]
     elif scope.name:
         there = {
             row["person"]

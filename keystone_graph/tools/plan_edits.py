@@ -178,7 +178,7 @@ def _task(plan: Plan, args: TaskArgs) -> Task:
 
 def _module(context: Context, text: str) -> Module:
     area = context.area(text)
-    exact = [one for one in area.modules if one.id == area.name] or list(area.modules)
+    exact = [module for module in area.modules if module.id == area.name] or list(area.modules)
     if len(exact) != 1:
         raise KeystoneError(
             f"{area.name} has {count(len(exact), 'module')}. Name one, such as {exact[0].id}."

@@ -54,7 +54,7 @@ def succession_review(context: Context, args: ReviewArgs) -> PlanDetails | Nothi
         raise KeystoneError("Say whom or what the plan is for: /keystone plan PERSON by DATE")
     people, area = context.people(args.people), context.area(args.module) if args.module else None
     last_day = parse_date(args.last_day, snapshot.today) if args.last_day else None
-    ids = [one.id for one in people]
+    ids = [person.id for person in people]
     with changing_plan(context) as change:
         earlier = live_plan_for(snapshot, ids, area.name if area else None)
         if plan := propose(context, ids, args.module, last_day):
@@ -66,7 +66,7 @@ def succession_review(context: Context, args: ReviewArgs) -> PlanDetails | Nothi
         elif plan.edited:
             note = f"{plan.id} has been edited, so it stays as it is. Discard it to plan anew."
         return details_of(snapshot, plan, note)
-    names = " and ".join(one.name for one in people)
+    names = " and ".join(person.name for person in people)
     what = f"Without {names}, nothing" if people else "Nothing"
     return Nothing(
         reason=f"{what}{f' in {area.name}' if area else ''} needs a plan: no code or CI module "
@@ -125,8 +125,8 @@ def show_agenda(context: Context, args: AgendaArgs) -> Agendas | Nothing:
     if not plan or not shared:
         raise no_such("task" if "." in id_ else "plan", args.task)
     if id_ == plan.id:
-        tasks = [one for one in shared.tasks if kind_of(one).is_meeting and one.is_open]
-    elif not (tasks := [one for one in shared.tasks if one.task == id_]):
+        tasks = [task for task in shared.tasks if kind_of(task).is_meeting and task.is_open]
+    elif not (tasks := [task for task in shared.tasks if task.task == id_]):
         raise no_such("task", args.task)
     if not tasks:
         return Nothing(reason=f"{plan.id} has no walkthrough to come.")
@@ -172,8 +172,8 @@ def list_plans(context: Context, args: Args) -> PlanList:
                 area=plan.area,
                 due=plan.due,
                 tasks=len(tasks),
-                open=sum(one.is_open for one in tasks),
-                declined=sum(one.answer == "declined" for one in tasks),
+                open=sum(task.is_open for task in tasks),
+                declined=sum(task.answer == "declined" for task in tasks),
             )
         )
     return listed

@@ -40,7 +40,7 @@ def suggest_reviewers(context: Context, args: ReviewersArgs) -> Reviewers | Noth
     pulls = [
         pull for pull in pulls if not scope.name or any(one in scope for one, _ in pull["touches"])
     ]
-    pulls = matching(pulls, args.pr) if args.pr else [one for one in pulls if not one["draft"]]
+    pulls = matching(pulls, args.pr) if args.pr else [pull for pull in pulls if not pull["draft"]]
     if args.pr and not pulls:
         return Nothing(reason=f"{args.pr[:100]} was not an open PR at the last sync.")
     picks = pick_reviewers(snapshot, pulls, visible_plans(context), anywhere=bool(args.pr))

@@ -36,7 +36,7 @@ class BranchArgs(Args):
 def set_branch(context: Context, args: BranchArgs) -> Done:
     """Says which branch of a repository the syncs read."""
     name, branch, snapshot = context.repo(args.repo), args.branch, context.snapshot
-    repo = next(one for one in snapshot.build.repos if one.name == name)
+    repo = next(repo for repo in snapshot.build.repos if repo.name == name)
     if any(one.branch and one.location in repo.locations for one in context.org.settings.sources):
         raise KeystoneError(f"keystone.toml gives {name} its branch. Change it there.")
     if _NO_BRANCH.search(branch):

@@ -67,14 +67,14 @@ def list_teams(context: Context, args: TeamsArgs) -> Teams | TeamCode:
     modules = _code_of(context, scope)
     return TeamCode(
         **vars(_summary(snapshot, team)),
-        modules=[one.id for one in modules],
+        modules=[module.id for module in modules],
         tally=scan_risks(snapshot, modules, team.name, 0).tally,
         held_not_owned=[
-            one.id
-            for one in modules
-            if one.id not in scope.owned and any("/" in owner for owner in one.owners)
+            module.id
+            for module in modules
+            if module.id not in scope.owned and any("/" in owner for owner in module.owners)
         ],
-        owned_not_held=[one.id for one in modules if one.id not in scope.held],
+        owned_not_held=[module.id for module in modules if module.id not in scope.held],
     )
 
 
@@ -175,13 +175,13 @@ def what_if_moves(context: Context, args: MoveArgs) -> Moves | Nothing:
     """If people moved to another team: what their old team keeps, and what goes with them."""
     snapshot, target = context.snapshot, find_team(context.snapshot, args.team)
     movers = {person.id: person for person in context.people(args.people)}
-    old = sorted({name for one in movers.values() for name in one.teams} - {target.name})
+    old = sorted({name for mover in movers.values() for name in mover.teams} - {target.name})
     if not old:
         return Nothing(reason="They are in no other team. Add them: /keystone team TEAM add PERSON")
-    people = [named(snapshot, one) for one in movers]
+    people = [named(snapshot, mover) for mover in movers]
     moves = Moves(people=people, team=target.name, from_teams=old, goes=[], keeps=[])
     for team in (find_team(snapshot, name) for name in old):
-        present = [one for one in team.members if snapshot.is_active(one)]
+        present = [member for member in team.members if snapshot.is_active(member)]
         by_module = defaultdict(list)
         for row in sorted(known_by(snapshot, present), key=lambda row: -row["share"]):
             by_module[row["module"]].append(row)
@@ -203,7 +203,7 @@ def what_if_moves(context: Context, args: MoveArgs) -> Moves | Nothing:
 
 
 def _summary(snapshot: Snapshot, team: Team) -> TeamSummary:
-    members = [named(snapshot, one) for one in team.members]
+    members = [named(snapshot, member) for member in team.members]
     return TeamSummary(team=team.name, follows=team.follows, members=members)
 
 

@@ -57,14 +57,14 @@ def get_context(context: Context, args: ContextArgs) -> TopicContext | Nothing:
     Read it before changing code. It is merged from docs, pages, tickets, notes and answers.
     """
     topics, directory = context.org.settings.topics, context.directory
-    name = next((one for one in topics if one.lower() == args.topic.lower()), None)
+    name = next((topic for topic in topics if topic.lower() == args.topic.lower()), None)
     area = context.area(args.topic) if not name and match_areas(directory, args.topic) else None
     modules, phrases = list(area.modules if area else ()), [] if area else [args.topic]
     for entry in topics[name] if name else ():
         named = [module for one in match_areas(directory, entry) for module in one.modules]
         modules += named
         phrases += [] if named else [entry]
-    modules = list({one.id: one for one in modules}.values())
+    modules = list({module.id: module for module in modules}.values())
     writings, failed = writings_of(context, modules)
     writings += [
         *writings_about(context, modules, answer_writings(context)),
@@ -78,7 +78,7 @@ def get_context(context: Context, args: ContextArgs) -> TopicContext | Nothing:
     searched = directory.modules.values() if phrases else modules
     unread = context.snapshot.repos.unread(module.repo for module in searched)
     if not (said or modules or name or unread):
-        near = nearest(args.topic, {one.lower(): one for one in topics})
+        near = nearest(args.topic, {topic.lower(): topic for topic in topics})
         raise Unknown("module", args.topic, near + near_modules(directory, args.topic))
     subject, stale = (
         name or (area and (area.part or area.name)) or args.topic,
@@ -110,7 +110,7 @@ def get_context(context: Context, args: ContextArgs) -> TopicContext | Nothing:
 def _inherited(context: Context, modules: Sequence[Module]) -> list[Writing]:
     """What binds a folder, such as a repository's guide, binds all that lies in it."""
     above = {module_id(one.repo, up) for one in modules for up in ("", *ancestors(one.folder))}
-    known, own = context.directory.modules, {one.id for one in modules}
+    known, own = context.directory.modules, {module.id for module in modules}
     parents = [known[id] for id in sorted(above - own) if id in known]
     return writings_of(context, parents, only_documents=True)[0]
 

@@ -131,7 +131,7 @@ def what_if_leaves(context: Context, args: WhatIfArgs) -> WhatIf:
     anyone_active = any(person.active for person in people)
     return WhatIf(
         people=[named(snapshot, person) for person in leavers],
-        inactive_since=None if anyone_active else day_of(max(one.last for one in people)),
+        inactive_since=None if anyone_active else day_of(max(person.last for person in people)),
         losses=rows,
         modules=[row for row, loss in zip(rows, listed, strict=True) if loss.breaks],
         one_holder_left=[
@@ -171,7 +171,7 @@ def successors(context: Context, args: SuccessorsArgs) -> Successors | Nothing:
     """Who could take over from someone, module by module, with the reasons."""
     snapshot = context.snapshot
     people = [named(snapshot, person.id) for person in context.people(args.people)]
-    leavers = [one.person for one in people]
+    leavers = [person.person for person in people]
     if args.module:
         inside = sorted(context.area(args.module).modules, key=lambda module: module.order)
         modules = [module.id for module in inside[:MODULES_OF_AN_AREA]]

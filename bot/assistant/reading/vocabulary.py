@@ -77,7 +77,7 @@ class Vocabulary:
         concepts = {one[1:] for one in wanted if one[0] == "@"}
         found = []
         for at in range(len(words)):
-            lengths = [len(one) for one in parts if stems[at : at + len(one)] == one]
+            lengths = [len(part) for part in parts if stems[at : at + len(part)] == part]
             if lengths or (concepts and concepts.intersection(self.concepts_at(words, at))):
                 found.append(range(at, at + max(lengths, default=1)))
         return found

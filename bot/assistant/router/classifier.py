@@ -85,11 +85,11 @@ class Classifier:
         found = [features(words) for words in sentences]
         rows = np.zeros((len(found), max(map(len, found))), np.int64)
         for row, names in zip(rows, found, strict=True):
-            row[: len(names)] = [self._rows.setdefault(one, len(self._rows) + 1) for one in names]
+            row[: len(names)] = [self._rows.setdefault(name, len(self._rows) + 1) for name in names]
         dropout = np.array(
-            [1, *(GIST_DROPOUT if one[0] == "=" else WORD_DROPOUT for one in self._rows)]
+            [1, *(GIST_DROPOUT if row[0] == "=" else WORD_DROPOUT for row in self._rows)]
         )
-        right = np.eye(len(self._intents))[[self._intents.index(one) for one in intents]]
+        right = np.eye(len(self._intents))[[self._intents.index(intent) for intent in intents]]
         meanings, chance = self._meanings(sentences), np.random.default_rng(0)
         weights = np.zeros((len(dropout) + meanings.shape[1], len(self._intents)), np.float32)
         mean = np.zeros_like(weights)  # of the later epochs, which is steadier than the last
@@ -112,7 +112,7 @@ class Classifier:
     def _meanings(self, sentences: Sequence[Sequence[str]]) -> Matrix:
         if self._encoder is None:
             return np.zeros((len(sentences), 0), np.float32)
-        spoken = [" ".join(_SPOKEN.get(word, word) for word in one) for one in sentences]
+        spoken = [" ".join(_SPOKEN.get(word, word) for word in sentence) for sentence in sentences]
         return self._encoder.encode(spoken) * np.float32(MEANING_WEIGHT)
 
 
@@ -221,6 +221,6 @@ def features(sentence: Sequence[str]) -> list[str]:
         *(f"={idea}/{shape}" for idea in ideas),
         f"=shape {shape}",
     ]
-    if all(one[0] == "{" or one in _QUESTION_WORDS for one in ideas):
+    if all(idea[0] == "{" or idea in _QUESTION_WORDS for idea in ideas):
         found.append(f"=no concept {bool(shape)} {len(stems) > 4}")
     return list(dict.fromkeys(found))

@@ -21,7 +21,7 @@ _TODAY = "is_today was_today of_today out_today off_today away_today left_today 
 class Details(Sentence):
     def _day(self, name: str) -> str | None:
         """Of "from 1 May until 9 May", `start` takes the first, and any other argument the last."""
-        words = [one for one in self.words if one.mask == DAY]
+        words = [word for word in self.words if word.mask == DAY]
         days = [day for word in words for day in word.values]
         self.assumed |= any(is_vague(day.lower()) for day in days)
         starts = [one for one in words if self._before(one) in vocabulary().lists["before_a_start"]]
@@ -30,7 +30,7 @@ class Details(Sentence):
         if "start" not in self.tool.args.model_fields or not self._says(
             self.tool.words.after.get("start", "")
         ):
-            self._take(last := [one for one in words if one not in starts][-1:] or words[-1:])
+            self._take(last := [word for word in words if word not in starts][-1:] or words[-1:])
             return None if name == "start" else last[0].values[-1]
         self._take(words[:2])
         is_end = self._before(words[0]) in ("until", "till", "through", "to", "for")
@@ -54,7 +54,7 @@ class Details(Sentence):
         ]
         # "I have a meeting Thursday" gives no day to look back to.
         days = [
-            one for one in days if self._before(one) in vocabulary().function or " " in one.text
+            day for day in days if self._before(day) in vocabulary().function or " " in day.text
         ]
         if self._take(days[:1]):
             return days[0].values[0]
@@ -97,7 +97,7 @@ class Details(Sentence):
         meant = {one.id for word in people for one in match_people(directory, word.values[0])}
         own = Snapshot(self.context.org, self.context.viewer.privately()).records
         plans = own.plans("proposed", "adopted")[::-1]
-        if theirs := [one for one in plans if meant.intersection(one.leavers)]:
+        if theirs := [plan for plan in plans if meant.intersection(plan.leavers)]:
             self.assumed = bool(self._take(people[:1]))
             return theirs[0].id
         if people and not self.tool.writes:

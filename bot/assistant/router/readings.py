@@ -60,7 +60,7 @@ def read_as(
     if len(calls) < len(parts) or not all(_is_valid(tool, call) for call in calls):
         return None
     known, masks, hints, first = vocabulary(), masks_of(words), tool.words, fillers[0]
-    used = {word for one in fillers for word in one.used}
+    used = {word for filler in fillers for word in filler.used}
     values = {word.values for word in used} | {("me",)}
     names = [word for word in words if word.values and word.values not in values]
     if tool.writes and "today" not in repr(calls):
@@ -97,7 +97,7 @@ def read_as(
     ]
     fair = len(names) + len(titled) + 2 * len(elsewhere - _wording(tool.name))
     fair += 0 if repeating else min(sum(run[0] in asking for run in runs), 3)
-    leaned_on = [turn for one in fillers for turn in one.leaned_on]
+    leaned_on = [turn for filler in fillers for turn in filler.leaned_on]
     leaned_on += earlier[-1:] if repeating else []
     parsed = ParsedQuestion(
         "run",
@@ -132,7 +132,7 @@ def _one_for_each(tool: Tool, words: Sequence[Word]) -> list[Sequence[Word]]:
     for masks in (masks for masks, takes_one in kinds if takes_one):
         listed: dict[Word, None] = {}
         for a, b in itertools.pairwise(one for one in words if one.mask in masks and one.values):
-            between = {one.mask for one in words[words.index(a) + 1 : words.index(b)]} - {"the"}
+            between = {word.mask for word in words[words.index(a) + 1 : words.index(b)]} - {"the"}
             if between and between <= {"and", "or", ",", "vs", "versus"}:
                 listed |= {a: None, b: None}
         if listed:

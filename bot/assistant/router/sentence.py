@@ -72,7 +72,7 @@ class Sentence:
     def _before(self, word: Word, skip_articles: bool = True) -> str:
         masks = [one.mask for one in self.words[: self.words.index(word)]]
         articles = ("the", "our", "a", "my") if skip_articles else ()
-        return next((one for one in reversed(masks) if one not in articles), "")
+        return next((mask for mask in reversed(masks) if mask not in articles), "")
 
     def _introduced(self, name: str, words: list[Word]) -> list[Word]:
         return [

@@ -49,7 +49,7 @@ def _add_agenda(card: Card, agenda: Agenda, can_sign_off: bool) -> None:
             [*map(_item, task.items[:LISTED_ITEMS]), unlisted > 0 and f"and {unlisted} more"],
         ),
         ("Read first", [fmt("• {}", cite_titled(pr)) for pr in task.reading]),
-        ("Ask", [fmt("• {}", one.text) for one in agenda.questions]),
+        ("Ask", [fmt("• {}", question.text) for question in agenda.questions]),
     ):
         if any(rows):
             card.section(lines(fmt("*{}*", title), *rows))

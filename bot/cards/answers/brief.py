@@ -31,9 +31,9 @@ ANSWER_SHOWN = 160
 
 @card_for
 def build_brief(card: Card, data: Brief) -> None:
-    questions = sum(len(one.questions) for one in data.modules)
+    questions = sum(len(module.questions) for module in data.modules)
     size = f"{count(data.total, 'module')}, {count(questions, 'question')} to ask"
-    answered = len({one.id for module in data.modules for one in module.answers})
+    answered = len({answer.id for module in data.modules for answer in module.answers})
     card.headline(
         f"Handover of {data.subject}: {size}" + f", {answered:,} answered" * bool(answered)
     )
@@ -42,7 +42,7 @@ def build_brief(card: Card, data: Brief) -> None:
     for handover in card.page(data.modules, MODULES_PER_PAGE):
         _add_handover(card, handover)
     for kind, label in (("ticket", "Open tickets"), ("page", "Pages that only they keep up")):
-        if own := [link(one.url, one.title) for one in data.own_pages if one.kind == kind]:
+        if own := [link(page.url, page.title) for page in data.own_pages if page.kind == kind]:
             card.footnote(fmt("{} ({}): {}", label, len(own), join(own[:5], ", ")))
     card.footnote(
         join(
@@ -92,11 +92,11 @@ def _add_handover(card: Card, one: Handover) -> None:
 
 def _files(files: Sequence[FirstFile]) -> Markup:
     """By name, with as much of the path as tells two of one name apart."""
-    names = [one.path.rpartition("/")[2] for one in files]
+    names = [file.path.rpartition("/")[2] for file in files]
     labels = (
         one.path if names.count(name) > 1 else name for one, name in zip(files, names, strict=True)
     )
-    return join(map(link, (one.url for one in files), labels), ", ")
+    return join(map(link, (file.url for file in files), labels), ", ")
 
 
 def _ask(ask: Ask) -> Markup:

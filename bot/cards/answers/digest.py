@@ -52,7 +52,7 @@ def build_digest(card: Card, data: Digest) -> None:
         card.section(f"Nothing new{where} since {since}.{standing}")
         return
     card.headline(f"Knowledge digest{where}: {_news(data, tasks)}")
-    _add_tasks(card, [one for one in tasks if one.is_open or one.task in data.moved])
+    _add_tasks(card, [task for task in tasks if task.is_open or task.task in data.moved])
     _section(card, "New risks", _risks(data.riskier, data, "new"))
     _section(card, "Resolved", _risks(data.recovered, data, "mended"))
     _section(card, "PRs to learn from", map(_lesson_line, data.lessons))
@@ -149,7 +149,7 @@ def _section(card: Card, title: str, rows: Iterator[Markup]) -> None:
 
 def _risks(changes: Sequence[RiskChange], data: Digest, side: str) -> Iterator[Markup]:
     for change in changes[:LISTED_SHIFTS]:
-        yield risk_change_line(change, [one for plan in data.plans for one in plan.tasks])
+        yield risk_change_line(change, [task for plan in data.plans for task in plan.tasks])
     if len(changes) > LISTED_SHIFTS:
         yield fmt("and {}", count(len(changes) - LISTED_SHIFTS, "more module"))
     labels: list[tuple[Flagged, str]] = [

@@ -57,7 +57,7 @@ def build_plan(card: Card, data: PlanDetails) -> None:
     lists_tasks = bool(card.asked and card.asked.args.get("tasks"))
     card.shareable = call("show_plan", plan=data.plan)
     card.asked = card.asked if lists_tasks else card.shareable
-    who = listing([one.name for one in data.people], 2) or data.area
+    who = listing([person.name for person in data.people], 2) or data.area
     card.headline(
         f"Plan for {who}: {handover_outcome(data) if _is_handover(data) else _outcome(data)}"
     )
@@ -220,7 +220,7 @@ def _add_decisions(card: Card, data: PlanDetails) -> None:
     card.buttons(
         Button("All tasks", call("show_plan", plan=data.plan, tasks=True)) if tasks else None,
         Button("Agendas and calendar", call("show_agenda", task=data.plan))
-        if live and any(kind_of(one).is_meeting and one.is_open for one in tasks)
+        if live and any(kind_of(task).is_meeting and task.is_open for task in tasks)
         else None,
         Button("Drafts", call("draft_actions", plan=data.plan)) if live else None,
         *(
@@ -258,10 +258,10 @@ def build_swap(card: Card, data: SwapChoices) -> None:
     card.headline(f"Who takes {data.module} in place of {data.successor.name}?")
     if data.refused:
         card.section(fmt("*{}* cannot take this task: {}.", data.refused.name, data.reason))
-    for one in data.candidates[:5]:
+    for candidate in data.candidates[:5]:
         card.section(
-            fmt("*{}*, {} {}", one.name, one.reason, cite(one.evidence[:2])),
-            Button("Choose", call("swap_successor", task=data.task, person=one.person)),
+            fmt("*{}*, {} {}", candidate.name, candidate.reason, cite(candidate.evidence[:2])),
+            Button("Choose", call("swap_successor", task=data.task, person=candidate.person)),
         )
     if not data.candidates:
         card.section("Nobody else who is placed to learn it can take a task.")

@@ -167,7 +167,7 @@ def task_lines(task: TaskProgress) -> Markup:
 def risk_change_lines(
     title: str, changes: Sequence[RiskChange], tasks: Sequence[TaskProgress]
 ) -> Markup:
-    return lines(fmt("*{}*", title), *(risk_change_line(one, tasks) for one in changes))
+    return lines(fmt("*{}*", title), *(risk_change_line(change, tasks) for change in changes))
 
 
 def risk_change_line(change: RiskChange, tasks: Sequence[TaskProgress] = ()) -> Markup:
@@ -177,7 +177,7 @@ def risk_change_line(change: RiskChange, tasks: Sequence[TaskProgress] = ()) -> 
     if change.status in BROKEN or before in BROKEN:
         ends = (one for one in (change.retained_before, change.retained) if one is not None)
         figure = f"{' → '.join(map(percent, ends))} retained"
-    ended = (one for one in tasks if one.status == "done" or one.covered_by)
+    ended = (task for task in tasks if task.status == "done" or task.covered_by)
     is_short = change.status in BROKEN and any(change.module in one.modules for one in ended)
     facts = join([was, figure, is_short and "the work done there is not enough yet"])
     return fmt("{}  {}  {}", STATUS_WORDS[change.status], code(change.module), facts)
@@ -249,7 +249,7 @@ def _add_pictures(card: Card, plans: Sequence[SharedPlan]) -> None:
     drawn = [plan for plan in plans if _measured(plan)][:3]
     for plan in drawn:
         card.picture(partial(progress_picture, plan))
-    cited = any(one.prs for plan in plans for one in plan.pairings)
+    cited = any(pairing.prs for plan in plans for pairing in plan.pairings)
     card.buttons(card.picture_button() if drawn else None, card.proof_button() if cited else None)
 
 
@@ -259,7 +259,7 @@ def _plan_names(plans: Sequence[SharedPlan]) -> str:
 
 def _dates(plan: SharedPlan) -> Markup:
     state = plan.state != "adopted" and plan.state
-    late = plan.today > plan.due and any(one.is_open for one in plan.tasks) and "past its date"
+    late = plan.today > plan.due and any(task.is_open for task in plan.tasks) and "past its date"
     return join([plan.plan, f"since {format_date(plan.start)}", state or late])
 
 

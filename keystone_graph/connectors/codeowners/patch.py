@@ -177,7 +177,7 @@ def revise(text: str, owners: Mapping[int, Sequence[str]], removed: Collection[i
 
 
 def is_owned(sections: Sequence[Section], path: str) -> bool:
-    return any((rule := one.owning_rule(path)) and rule.owners for one in sections)
+    return any((rule := section.owning_rule(path)) and rule.owners for section in sections)
 
 
 def check_nothing_orphaned(old: str, new: str, paths: Iterable[str], on_gitlab: bool) -> None:

@@ -44,7 +44,7 @@ class Pulls:
 
     def reviewers(self, pull: LivePull) -> set[str]:
         reviews = self._session.get_all(_path(pull, "pulls", "reviews"))
-        done = (one["user"] for one in reviews if one["state"] != "PENDING")
+        done = (review["user"] for review in reviews if review["state"] != "PENDING")
         return {*pull.requested, *(user["login"] for user in done if user)}
 
     def comment(self, pull: LivePull, known: int | None, text: str) -> int:
@@ -53,7 +53,7 @@ class Pulls:
         path, body = _path(pull, "issues", "comments"), {"body": f"{MARKER}\n{text}"}
         if known is None:
             ours = (one for one in self._session.get_all(path) if one["body"].startswith(MARKER))
-            known = next((int(one["id"]) for one in ours), None)
+            known = next((int(comment["id"]) for comment in ours), None)
         sleep(SECONDS_BETWEEN_WRITES)
         if known is None:
             return int(self._session.post(path, body)["id"])

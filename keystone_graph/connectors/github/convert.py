@@ -101,7 +101,7 @@ def _commit_authors(pull: Json) -> Iterator[Account]:
 def _authors(pull: Json) -> tuple[Account, ...]:
     """Once for each address, since each is evidence of who made some commits."""
     opener, writers = _actor(pull["author"]), list(dict.fromkeys(_commit_authors(pull)))
-    own = [one for one in writers if opener and one.login == opener.login]
+    own = [writer for writer in writers if opener and writer.login == opener.login]
     first = own or filter(None, [opener])
     return tuple(dict.fromkeys([*first, *writers]))
 

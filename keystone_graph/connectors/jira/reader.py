@@ -116,7 +116,7 @@ class JiraReader(PageReader):
             at=moment(fields["updated"]),
             body=Part(text, _person(fields.get("creator")), moment(fields["created"])),
             comments=tuple(comments),
-            editors=tuple(one.writer for one in comments if one.writer),
+            editors=tuple(comment.writer for comment in comments if comment.writer),
             open=fields["status"]["statusCategory"]["key"] != "done",
             assignee=_person(fields.get("assignee")),
         )

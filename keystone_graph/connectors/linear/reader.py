@@ -68,7 +68,7 @@ class LinearReader(PageReader):
             at=moment(issue["updatedAt"]),
             body=Part(text, _person(issue["creator"]), moment(issue["createdAt"])),
             comments=tuple(comments),
-            editors=tuple(one.writer for one in comments if one.writer),
+            editors=tuple(comment.writer for comment in comments if comment.writer),
             cut=len(description) > MAX_MARKDOWN,
             open=issue["state"]["type"] not in _CLOSED and not issue["archivedAt"],
             assignee=_person(issue["assignee"]),

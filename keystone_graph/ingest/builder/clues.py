@@ -37,7 +37,7 @@ def find_clues(facts: RepoFacts, credit: Credit, signers: Sequence[Signer]) -> l
         if DECISION.match(title) and not _is_explained(history, row)
     ]
     # Nothing may lead back to someone who was erased.
-    is_person = flags(one.person != NONE for one in signers)[authors.signature]
+    is_person = flags(signer.person != NONE for signer in signers)[authors.signature]
     by_a_person = any_of(authors.change[is_person], history.size)
     for revert, change in _standing_reverts(facts, credit):
         if by_a_person[revert]:

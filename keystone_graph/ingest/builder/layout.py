@@ -175,6 +175,6 @@ def owners_of(
             if section.rules and (
                 rule := Counter(map(section.owning_rule, files)).most_common(1)[0][0]
             ):
-                owners += (one for one in rule.owners if one.startswith("@"))
+                owners += (owner for owner in rule.owners if owner.startswith("@"))
                 line = rule.line if rule.owners or not line else line
         yield list(dict.fromkeys(owners)), line

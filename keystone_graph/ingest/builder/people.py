@@ -54,7 +54,7 @@ class People:
         self._by_login = {one.login.lower(): at for one, at in self._positions.items() if one.login}
         self.bots = sorted({one.name for one in self._identities.values() if one.bot} - {""})
         self._bot_names = {*map(fold, settings.bots + self.bots)}
-        erased = [one for one in humans.values() if one not in self._positions]
+        erased = [human for human in humans.values() if human not in self._positions]
         names = sorted({name for one in erased for name in (one.name, *one.names)})
         self.has_erased = bool(erased)
         self._erased = Erased(said.erasures, said.fingerprint, names)

@@ -11,9 +11,8 @@ from keystone_graph.db.build_info import SET_BUILD, BuildInfo, build_properties,
 from keystone_graph.db.columns import digest_of
 from keystone_graph.db.database import LONG_QUERY_SECONDS, Graph
 from keystone_graph.db.holds import unheld
-from keystone_graph.db.schema import create_indexes
 from keystone_graph.db.scratch import scratch_graph, swap_in
-from keystone_graph.db.writers import GraphWriter, NeedsWholeLoad, loading
+from keystone_graph.db.writers import GraphWriter, NeedsWholeLoad, create_indexes, loading
 from keystone_graph.ingest.builder.graph import GraphBuild
 from keystone_graph.ingest.builder.people import WhoIsWho
 from keystone_graph.ingest.builder.repo_input import EarlyHistories, RepoFault, RepoInput
@@ -42,7 +41,7 @@ class Publisher:
 
     @property
     def failures(self) -> list[str]:
-        return [one.failure for one in self.repos if one.failure]
+        return [repo.failure for repo in self.repos if repo.failure]
 
     @cached_property
     def inputs(self) -> str:
@@ -54,7 +53,7 @@ class Publisher:
             self._said.marks,
             pages_revision(self.org),
             self._said.fingerprint(""),  # changes when a restore brings another salt
-            [(one.named, one.digest) for one in self.repos],
+            [(repo.named, repo.digest) for repo in self.repos],
         )
 
     @cached_property

@@ -102,5 +102,5 @@ def load_repo_cache(folder: Path) -> RepoCache | None:
 
 def save_repo_cache(folder: Path, cached: RepoCache) -> None:
     save_cache(folder / "reading", REPO_CACHE_FORMAT, replace(cached, folder=""))
-    for unused in {*folder.glob("commits-*")} - {folder / one for one in cached.batches}:
+    for unused in {*folder.glob("commits-*")} - {folder / batch for batch in cached.batches}:
         unused.unlink()

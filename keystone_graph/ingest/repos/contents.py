@@ -136,7 +136,7 @@ class _Update:
         found = parse_blobs(self._git, wanted, self._sizes)
 
         kept = {one.path: one for one in earlier.documents if one.path not in self._gone}
-        kept.update((one.path, one) for one in found.documents)
+        kept.update((document.path, document) for document in found.documents)
         texts = {path: text for path, text in earlier.prose.items() if path not in self._gone}
         texts.update(found.prose)
         comments.update(found.comments)

@@ -69,7 +69,7 @@ class Names:
 
     def _recognise(self, repositories: Sequence[Repository]) -> dict[Repository, RepoName]:
         records = list(self.records.values())
-        by_place = {(one.keys, one.site): one for one in records if one.anchor}
+        by_place = {(record.keys, record.site): record for record in records if record.anchor}
         places = {repo: (tuple(sorted(_keys(repo))), _site(repo)) for repo in repositories}
         if all(place in by_place for place in places.values()):
             return {repo: by_place[place] for repo, place in places.items()}
@@ -119,7 +119,7 @@ def _matches(
             else:
                 # It moved. A commit in common is too little: what grew from a template has one.
                 heirs = [at_key[key] for key in record.keys if key in at_key]
-                displaced = bool(heirs) and not any(one.holds(record.anchor) for one in heirs)
+                displaced = bool(heirs) and not any(heir.holds(record.anchor) for heir in heirs)
                 namesake = record.name == wanted or record.name.startswith(f"{wanted}-")
                 fits = same_site or (bool(record.anchor) and holds and (displaced or namesake))
             if fits:

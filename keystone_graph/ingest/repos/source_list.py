@@ -18,7 +18,7 @@ class SourceList:
         self._org = org
         self._known = {one.location: one for one in stored.known_sources(org)}
         self._was_configured = stored.configured_sources(org)
-        self._listed_here = {one.location: one for one in org.settings.sources}
+        self._listed_here = {source.location: source for source in org.settings.sources}
         here = str(config_file.resolve()) if config_file else None
         self._configured = {
             location: (source, file)

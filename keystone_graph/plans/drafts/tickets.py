@@ -36,12 +36,12 @@ class TrackerDrafts(Model):
 
     @property
     def unopened(self) -> list[TicketDraft]:
-        return [one for one in self.tickets if not one.url]
+        return [ticket for ticket in self.tickets if not ticket.url]
 
     @property
     def code(self) -> str:
         """Stands for all that would be posted, so that a click confirms just what was shown."""
-        said = (self.tracker, [(one.title, one.body) for one in self.tickets])
+        said = (self.tracker, [(ticket.title, ticket.body) for ticket in self.tickets])
         return code_of(repr(said))
 
 

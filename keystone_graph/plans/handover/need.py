@@ -97,9 +97,9 @@ def held_files(snapshot: Snapshot, holder: str, modules: Sequence[Module]) -> li
     """Those that are mostly theirs, then those they wrote a real part of; product code first."""
     as_of = snapshot.build.as_of
     ranked = by_need(file_histories(snapshot, [module.id for module in modules]), holder, as_of)
-    own = snapshot.module_files.of([one.id for one in modules])
+    own = snapshot.module_files.of([module.id for module in modules])
     known = {(module, file.path): file for module, files in own.items() for file in files}
-    supporting = {one.id for one in modules if one.follows_product}
+    supporting = {module.id for module in modules if module.follows_product}
     held = []
     for file in ranked:
         found = known.get((file.module, file.path))  # not in a graph of a release up to 0.2.0

@@ -66,7 +66,7 @@ def week_loads(snapshot: Snapshot, plan: Plan) -> list[WeekLoad]:
     mentors = {task.mentor for task in plan.tasks if task.mentor}
     found = []
     for week in table.weeks if plan.hours else ():
-        each = ((table.booked(week, one), table.minutes_in(week, one)) for one in mentors)
+        each = ((table.booked(week, mentor), table.minutes_in(week, mentor)) for mentor in mentors)
         booked, available = max(each, default=(0, 0))
         found.append(
             WeekLoad(
@@ -133,14 +133,14 @@ def _steps(snapshot: Snapshot, plan: Plan, shared: SharedPlan) -> Iterator[NextS
             plan=plan.id,
             day=str(last_day),
         )
-    for one in (one for one in shared.tasks if one.is_received and not kind_of(one).is_typed):
+    for one in (task for task in shared.tasks if task.is_received and not kind_of(task).is_typed):
         declined = one.answer == "declined" and one.status != "done" and not one.covered_by
         if declined or (one.is_open and load.refusal(one.successor.person)):
             text = f"{one.successor.name} {'declined' if declined else 'cannot do'} {_named(one)}."
             yield _step(text, "Reassign", "swap_successor", task=one.task)
     taken = {task.module for task in plan.tasks if task.successor != task.mentor}
     supporting = {one.id for one in snapshot.directory.modules.values() if one.follows_product}
-    covers = [one for one in plan.covers if one.module not in supporting] or plan.covers
+    covers = [cover for cover in plan.covers if cover.module not in supporting] or plan.covers
     for cover in covers[:PRESSING_MODULES]:
         if cover.module not in taken and cover.reach != "elsewhere":
             yield NextStep(
@@ -148,7 +148,7 @@ def _steps(snapshot: Snapshot, plan: Plan, shared: SharedPlan) -> Iterator[NextS
                 f"/keystone add {cover.module} to {plan.id} for PERSON"
             )
     if plan.state == "adopted":
-        yield from _under_way(snapshot, plan, [one for one in shared.tasks if one.is_open])
+        yield from _under_way(snapshot, plan, [task for task in shared.tasks if task.is_open])
 
 
 def _under_way(snapshot: Snapshot, plan: Plan, tasks: list[TaskProgress]) -> Iterator[NextStep]:
@@ -166,7 +166,7 @@ def _under_way(snapshot: Snapshot, plan: Plan, tasks: list[TaskProgress]) -> Ite
                 f"{one.module}. Route the next ones to {one.successor.name}."
             )
     scheduled = sorted(
-        (one for one in tasks if not kind_of(one).is_measured), key=lambda one: one.due
+        (task for task in tasks if not kind_of(task).is_measured), key=lambda one: one.due
     )
     for one in scheduled:
         if one.overdue and not kind_of(one).ends_as:

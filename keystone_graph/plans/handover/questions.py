@@ -50,7 +50,7 @@ def questions_beyond(
     ]
     said: dict[str, list[frozenset[str]]] = defaultdict(list)
     for module, statements in written.statements.items():
-        said[module] += (words_in(one.text) for one in statements)
+        said[module] += (words_in(statement.text) for statement in statements)
     for question in snapshot.questions.answered():
         for about in modules_of(snapshot, question):
             said[about.id].append(words_in(f"{question.text} {question.answer}"))
@@ -109,7 +109,7 @@ def _are_alike(one: Lead, other: Lead) -> bool:
 
 def _open_work(snapshot: Snapshot, holder: str, modules: Sequence[Module]) -> Iterator[Lead]:
     for row in snapshot.facts.read(OPEN_WORK, people=[holder]):
-        module = next((one.id for one in modules if one.id in row["modules"]), None)
+        module = next((module.id for module in modules if module.id in row["modules"]), None)
         if module and row["theirs"] and not is_routine(row["title"]):
             text = f"{row['id']} ({quoted(row['title'])}) is still open. "
             gist = words_in(f"{quoted(row['title'])} open")
@@ -122,8 +122,8 @@ def _missing_steps(
 ) -> Iterator[Lead]:
     """Asked once, about their most needed code, where no document has a command or a procedure."""
     statements = (one for found in written.statements.values() for one in found)
-    file = next((one for one in files if is_code(one.path)), None)
-    if file and not any(one.kind in ("procedure", "command") for one in statements):
+    file = next((file for file in files if is_code(file.path)), None)
+    if file and not any(statement.kind in ("procedure", "command") for statement in statements):
         about = f"No steps for working on {name_of(file.path)} are written down beside it."
         text = f"{about} What do you run to check a change to it, and what do the tests miss?"
         url = file_url(snapshot, file)

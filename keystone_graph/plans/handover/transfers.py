@@ -94,7 +94,7 @@ def _tickets_and_pages(context: Context, person: str) -> Iterator[InHand]:
 
 def _open_work(snapshot: Snapshot, person: str, modules: Sequence[Module]) -> Iterator[InHand]:
     for row in snapshot.facts.read(OPEN_WORK, people=[person]):
-        module = next((one.id for one in modules if one.id in row["modules"]), None)
+        module = next((module.id for module in modules if module.id in row["modules"]), None)
         item = Item(text=f"{row['id']} {row['title']}", url=row["url"], repo=repo_of(row["id"]))
         yield InHand(OPEN_PRS if row["theirs"] else REVIEWS, module, item)
 
@@ -104,7 +104,7 @@ def _ownership(context: Context, person: str, modules: Sequence[Module]) -> Iter
     for module in modules:
         line = (module.repo, module.owners_line)
         owners = (directory.follow_person(owner.removeprefix("@")) for owner in module.owners)
-        if line not in seen and any(one and one.id == person for one in owners):
+        if line not in seen and any(owner and owner.id == person for owner in owners):
             seen.add(line)
             link = owners_line(context, module)
             text = f"Line {module.owners_line}, for {module.id}"

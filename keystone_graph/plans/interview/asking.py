@@ -91,7 +91,7 @@ def holdings_in(context: Context, plan: Plan) -> dict[str, list[Module]]:
         modules = context.directory.follow_module(cover.module, apart)
         for holder in cover.without:
             if can_be_asked(context, holder):
-                held.setdefault(holder, {}).update({one.id: one for one in modules})
+                held.setdefault(holder, {}).update({module.id: module for module in modules})
     return {holder: list(modules.values()) for holder, modules in held.items()}
 
 

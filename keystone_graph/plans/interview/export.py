@@ -49,7 +49,7 @@ class Export:
     questions: Sequence[Question]
 
     def __post_init__(self) -> None:
-        answered = [one for one in self.questions if one.answer]
+        answered = [question for question in self.questions if question.answer]
         self.held_back = [one for one in answered if not is_shared(one)]
         self._open = {one.id: one for one in answered if is_shared(one)}
         self._by_module: dict[str, list[Answer]] = {}
@@ -72,7 +72,7 @@ class Export:
             page = Page(
                 module=module.id,
                 path=path_of(module),
-                answers=[one.id for one in answers],
+                answers=[answer.id for answer in answers],
                 summary=summary.sentences if summary else [],
                 markdown=page_of(module, answers, summary),
             )
@@ -88,7 +88,7 @@ class Export:
         here = (one for at in self._modules() if at.repo == repo for one in self._by_module[at.id])
         return DocsPull(
             repo=repo,
-            ready=[one.id for _, answers in ready for one in answers],
+            ready=[answer.id for _, answers in ready for answer in answers],
             opened=sorted({url for one in here if (url := self._open[one.id].pull)}),
             blocked=self._blocked(self.context.directory.repos[repo]),
             code=code_of(repr(texts)),
@@ -102,7 +102,7 @@ class Export:
         github = self.context.directory.repos[repo].github
         assert plan
         assert github
-        going = [self._open[one.id] for _, answers in ready for one in answers]
+        going = [self._open[answer.id] for _, answers in ready for answer in answers]
         editions = ",".join(sorted(f"{one.id}@{one.answered_at}" for one in going))
         key = f"{org.name}/{plan.id}/{plan.began}/{repo}/docs/{editions}"
         edits = {

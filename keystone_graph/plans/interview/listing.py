@@ -40,7 +40,7 @@ class ShownQuestion(Model):
 def shown(context: Context, questions: Sequence[Question]) -> list[ShownQuestion]:
     readable = as_answers(context, [one for one in questions if context.questions.may_read(one)])
     answers = {one.id: one for one in readable}
-    return [_shown(context, one, answers.get(one.id)) for one in questions]
+    return [_shown(context, question, answers.get(question.id)) for question in questions]
 
 
 def module_today(context: Context, question: Question) -> str:

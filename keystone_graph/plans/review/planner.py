@@ -37,16 +37,16 @@ def draft_plan(snapshot: Snapshot, log: ReviewLog, load: Workload) -> None:
         if objection.allowed is not None
     }
     forecasts = {
-        one.module: Forecast(
+        exposure.module: Forecast(
             module,
-            one,
+            exposure,
             request,
             snapshot.rules,
             snapshot.build.as_of,
             counts_reviews(snapshot, module),
         )
-        for one in finding.exposures
-        for module in [snapshot.directory.modules[one.module]]
+        for exposure in finding.exposures
+        for module in [snapshot.directory.modules[exposure.module]]
     }
     planner = _Planner(snapshot, request, load, forecasts, limits)
     covers, tasks = planner.draft()

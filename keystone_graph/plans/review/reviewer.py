@@ -45,11 +45,11 @@ _NO_CHANGES: Row = {"prs": 0, "weight": None, "credit": None, "cited": []}
 def review_draft(snapshot: Snapshot, log: ReviewLog, load: Workload) -> bool:
     """Whether it approves. The fork is tried only on a draft that could be carried out."""
     request, draft = log.request(), log.draft()
-    found = [one.module for one in log.finding().exposures]
+    found = [exposure.module for exposure in log.finding().exposures]
     review = _Review(snapshot, request, draft)
     objections = list(review.faults(found, load)) or list(review.false_forecasts())
     if objections:
-        modules = count(len({one.module for one in objections}), "module")
+        modules = count(len({objection.module for objection in objections}), "module")
         summary = f"Sent it back, with objections on {modules}."
     else:
         cited = {pr.id for task in draft.tasks for pr in task.reading}
@@ -107,7 +107,7 @@ class _Review:
 
     def planned(self) -> int:
         return sum(
-            one.prs for cover in self._draft.covers for one in self._simulation(cover).batches
+            batch.prs for cover in self._draft.covers for batch in self._simulation(cover).batches
         )
 
     def faults(self, found: Sequence[str], load: Workload) -> Iterator[Objection]:

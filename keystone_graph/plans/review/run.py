@@ -37,8 +37,8 @@ def propose(
     """
     marked = [
         absence.day
-        for one in leavers
-        if (absence := snapshot.absences.get(one)) and absence.state == "leaving"
+        for leaver in leavers
+        if (absence := snapshot.absences.get(leaver)) and absence.state == "leaving"
     ]
     last_day = last_day or min(filter(None, marked), default=None)
     load = workload(snapshot)

@@ -121,7 +121,7 @@ def _load(bulk: BulkLoader, changes: Sequence[_Change], stays: Callable[[str, st
         (one.module, person) for one in changes for person in (*one.authors, *one.reviewers)
     )
     people = {takeover: node for node, takeover in enumerate(dict.fromkeys(takeovers))}
-    names = dict.fromkeys(one.module for one in changes)
+    names = dict.fromkeys(change.module for change in changes)
     bulk.add_nodes(
         "Person", ("id", "active"), ((takeover[1], stays(*takeover)) for takeover in people)
     )
@@ -134,8 +134,8 @@ def _load(bulk: BulkLoader, changes: Sequence[_Change], stays: Callable[[str, st
         ((pr, modules[one.module], one.share) for pr, one in prs),
     )
     for kind, weights in (
-        ("AUTHORED", [one.authors for one in changes]),
-        ("REVIEWED", [one.reviewers for one in changes]),
+        ("AUTHORED", [change.authors for change in changes]),
+        ("REVIEWED", [change.reviewers for change in changes]),
     ):
         edges = (
             (people[one.module, person], pr, float(weight))
