@@ -32,7 +32,8 @@ def build_invitation(org: str, task: Task, progress: TaskProgress, mentor: str |
         if task.is_takeover
         else Button("Details", call("show_agenda", task=task.id)),
     )
-    card.footnote(kind_of(task).how_it_ends(task))
+    kind = kind_of(task)
+    card.footnote(kind.how_it_ends(task) + " It rates nobody." * kind.is_measured)
     return card.message()
 
 

@@ -65,7 +65,7 @@ def _install(org: str | None, uninstall: bool) -> None:
     if not clients and entry:
         raise KeystoneError(
             "Found none of Claude Code, Claude Desktop and Cursor. "
-            "Start one once, or see docs/mcp.md for other clients."
+            "Start one once, or see docs/models.md for other clients."
         )
     if not clients:
         print("Found no client to take Keystone out of.")

@@ -28,7 +28,7 @@ def check_sources(org: Org) -> Iterator[CheckResult]:
         for trial in access.refused:
             yield (warning if trial.optional else fault)(
                 f"The token for {place.name} lacks “{trial.needs}”.",
-                "Grant it; docs/sources.md lists what each token needs.",
+                "Grant it; docs/services.md lists what each token needs.",
             )
         for says, cure in replace(health, private=access.private).warnings():
             yield warning(says, cure)

@@ -65,7 +65,7 @@ def read_cases(path: Path) -> list[Placed]:
     lines = [(f"{path}:{at}", line.strip()) for at, line in enumerate(text.split("\n"), 1)]
     cases = [(place, _case(place, line)) for place, line in lines if line and line[0] != "#"]
     if not cases:
-        raise KeystoneError(f"{path} holds no question. See docs/questions.md for the format.")
+        raise KeystoneError(f"{path} holds no question. See docs/models.md for the format.")
     return cases
 
 
@@ -76,7 +76,7 @@ def _case(place: str, line: str) -> EvaluationCase:
         fault = error.errors()[0]
         where = ".".join(map(str, fault["loc"])) or "the line"
         raise KeystoneError(
-            f"{place}: {where}: {fault['msg']}. See docs/questions.md for the format."
+            f"{place}: {where}: {fault['msg']}. See docs/models.md for the format."
         ) from None
     except (ValueError, RecursionError) as error:
         raise KeystoneError(

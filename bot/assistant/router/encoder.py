@@ -27,7 +27,7 @@ class Encoder:
         except Exception as error:  # both libraries raise plain Exceptions
             raise KeystoneError(
                 f"The sentence encoder in {folder} cannot be loaded ({str(error)[:120]}). "
-                "Set it up as docs/plain-words.md says, or delete that folder."
+                "Set it up as docs/models.md says, or delete that folder."
             ) from None
 
     def encode(self, sentences: Sequence[str]) -> Matrix:

@@ -23,7 +23,7 @@ _Work = dict[int, float]  # by person
 
 
 class Features(NamedTuple):
-    """The first five are zero for someone with no such tie. See docs/ranking.md."""
+    """The first five are zero for someone with no such tie. See docs/figures.md."""
 
     knowledge: float
     months: float

@@ -24,7 +24,7 @@ from keystone_graph.connectors.http import (
 _DEFAULT_WAIT = 60.0
 # The limit on creating things comes dressed as a validation error, and names no time.
 _TOO_QUICKLY, _TOO_QUICKLY_WAIT = "submitted too quickly", 10.0
-PERMISSIONS = "See docs/github.md for the permissions that Keystone needs."
+PERMISSIONS = "See docs/services.md for the permissions that Keystone needs."
 
 
 class TurnedOff(Forbidden):

@@ -88,7 +88,7 @@ class Api(Transport):
     def refusal(self, words: object, kind: type[Forbidden] = Forbidden) -> Forbidden:
         said = quote(str(words).replace(self._credential, "[secret]"))
         return kind(
-            f"{self.service} refused ({said}). See docs/sources.md for what Keystone needs."
+            f"{self.service} refused ({said}). See docs/services.md for what Keystone needs."
         )
 
     def refusal_in(self, response: httpx.Response) -> KeystoneError:

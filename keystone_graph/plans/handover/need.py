@@ -42,7 +42,7 @@ def by_need(files: Sequence[FileHistory], holder: str, as_of: int) -> list[FileH
     in_module = {key: fmean(work) for key, work in modules.items()}
 
     def need(file: FileHistory) -> float:
-        """The log of the odds, as a softmax regression fitted them; see docs/brief.md."""
+        """The log of the odds, as a softmax regression fitted them; see docs/figures.md."""
         ages = [max(0, as_of - edit.at) / DAY for edit in file.edits]
         return (
             0.24 * log(0.02 + _work(file, as_of, 720))

@@ -1,4 +1,9 @@
-"""How people ask for each tool in a sentence, read from `tools/wording/`."""
+"""How people ask for each tool in a sentence: `tools/wording/FAMILY.toml` has a table for each.
+
+Examples are in lower case, without punctuation. In them, {p} is a person, {m} a module, {r} a
+repository, {g} a team, {d} a date, {t} unknown words, {l} a plan, {k} a task, {q} a question, and
+{n} a pull request or a note. "@leave" is a group of synonyms in bot/assistant/reading/words.toml.
+"""
 
 import re
 from collections.abc import Mapping
@@ -13,10 +18,14 @@ _NOT_TEXT = {"true": True, "false": False, "none": None}  # a key in TOML is alw
 
 
 class PlainWords(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """How people ask for a tool in a sentence. docs/router.md explains the notation."""
+    """One tool's table."""
 
     reads: str = ""
-    """How a card says what was understood: "who knows {topic}"."""
+    """How a card says what was understood: "who knows {topic}".
+
+    Of wordings between " | ", the first whose arguments are all given is used. One that begins
+    with "away: " is only for a call with that value.
+    """
     examples: str = ""
     """One sentence a line, with "(a|b)" for either word. A line that is indented more goes on."""
     cues: str = ""

@@ -6,6 +6,7 @@ from bot.cli.reference import SETTINGS_RULES, indexes, pages
 from bot.settings import Config
 
 ROOT = Path(__file__).parents[3]
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("docs/guides/*.md")]
 
 
 def test_the_reference_pages_are_fresh():
@@ -28,8 +29,8 @@ def test_the_example_settings_are_valid():
 def test_every_link_in_the_docs_leads_somewhere():
     links = [
         page.parent / target
-        for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
-        for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
+        for page in PAGES
+        for target in re.findall(r'(?:\]\(|src=")(?!https?:)([^)#"]+)', page.read_text("utf-8"))
     ]
     assert len(links) > 10
     assert [link for link in links if not link.exists()] == []
@@ -42,7 +43,7 @@ def test_every_link_to_a_heading_finds_it():
 
     links = [
         (page.parent / target if target else page, anchor)
-        for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+        for page in PAGES
         for target, anchor in re.findall(r"\]\(([^):#]*)#([^)]+)\)", page.read_text("utf-8"))
     ]
     assert len(links) > 10
@@ -50,8 +51,7 @@ def test_every_link_to_a_heading_finds_it():
 
 
 def test_every_source_file_that_the_docs_name_exists():
-    pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
-    text = "\n".join(page.read_text("utf-8") for page in pages)
+    text = "\n".join(page.read_text("utf-8") for page in PAGES)
     named = set(re.findall(r"`((?:bot|keystone_graph|prompts|bench)/[\w./]*)`", text))
     assert len(named) > 10
     assert [path for path in named if not (ROOT / path).exists()] == []
