@@ -25,13 +25,13 @@ from keystone_graph.memory.backup import Memory, check_readable, dump_memory, re
 from keystone_graph.memory.erasure import erasures
 from keystone_graph.memory.naming import NameFinder
 from keystone_graph.memory.org import orgs_with_memory
-from keystone_graph.memory.store import Stored
+from keystone_graph.memory.store import Damaged, Stored
 
 FORMAT = 1
 MAX_BYTES = 2_000_000_000
 DAMAGE_CURE = (
     "Restore the last backup from before that: keystone restore BACKUP --overwrite. "
-    "A note or an answer can also be deleted, and written anew."
+    "A note or an answer that is named here can also be deleted, and written anew."
 )
 
 
@@ -76,7 +76,7 @@ def damage_in(memories: Iterable[Memory]) -> str | None:
 
 
 def _named(record: Stored) -> str:
-    with suppress(ValueError, KeyError):  # the damage may have left no JSON
+    with suppress(Damaged, KeyError):  # the damage may have left no key
         key = (str(record.fields[name]) for name in MEMORY_LABELS[record.label].key)
         return one_line(" ".join([record.label, *key]), 60)
     return record.label

@@ -7,6 +7,7 @@ from bot.cards.card import Button, Card, call
 from bot.cards.markup import STATUS_WORDS, Markup, code, fmt, join, lines, listing, some_modules
 from keystone_graph.base.dates import format_date
 from keystone_graph.base.text import count
+from keystone_graph.memory.plans import LIVE
 from keystone_graph.plans.details import Assignment, ModulePlan, PlanDetails
 from keystone_graph.plans.handover.overview import Load, Omitted, WeekLoad
 from keystone_graph.plans.task_kinds import KINDS
@@ -79,7 +80,7 @@ def add_all_tasks(card: Card, data: PlanDetails) -> None:
     for title, group in groups.items():
         for at in range(0, len(group), TASKS_PER_BLOCK):
             card.section(lines(not at and title, *group[at : at + TASKS_PER_BLOCK]))
-    if data.state not in ("proposed", "adopted"):
+    if data.state not in LIVE:
         return
     open_ = [
         (f"{one.task} {task_words(one)}, {one.module[-30:]}".rstrip(", "), one.task)

@@ -28,6 +28,7 @@ from keystone_graph.memory.deliveries import deliveries
 from keystone_graph.memory.org import Org
 from keystone_graph.memory.person_ids import as_stored
 from keystone_graph.memory.plan_store import plans_in
+from keystone_graph.memory.plans import LIVE
 from keystone_graph.memory.questions import Origin, Question, questions_of
 from keystone_graph.plans.interview.asking import best_holders, can_be_asked
 from keystone_graph.plans.interview.listing import module_today, shown
@@ -48,7 +49,7 @@ class InterviewMail:
         self._questions = {question.number: question for question in questions_of(store)}
         # After the questions: whatever another replica has sent of them since is then seen.
         self.waiting = deliveries(store) if self._questions else {}
-        self._plans = {plan.id: plan for plan in plans_in(store, "proposed", "adopted", "closed")}
+        self._plans = {plan.id: plan for plan in plans_in(store, *LIVE, "closed")}
         self._user_of = cache(partial(poster.user_of, org))
 
     @cached_property

@@ -12,6 +12,7 @@ from bot.slack.dispatcher import AuthorizedRequest
 from bot.slack.replies import Replies
 from bot.slack.request import Payload, SlackRequest, is_spoken
 from bot.slack.workspace import Workspace
+from keystone_graph.base.callers import Role
 from keystone_graph.base.errors import KeystoneError, Refused
 from keystone_graph.base.readers import EVERYONE
 from keystone_graph.base.text import as_kept, code_of, count, sanitize, speaks_of_leaving
@@ -56,7 +57,7 @@ class ThreadKeeper:
             raise KeystoneError("That thread has no text that I can keep. Bots' is left out.")
         thread, org = said[0].thread, context.org.name
         forget = call("forget_thread", thread=thread)
-        with undoable(context, f"Thread {thread} is kept.") as change:
+        with undoable(context, f"Thread {thread} is kept.", role=Role.ASKER) as change:
             if not keep_thread(context.org, context.caller.id, said):
                 change.edits = None  # the first copy is gone
         audit.record(

@@ -8,7 +8,7 @@ from keystone_graph.access.viewer import Viewer
 from keystone_graph.base.callers import OPERATOR
 from keystone_graph.base.text import speaks_of_leaving
 from keystone_graph.memory.plan_store import plans_in
-from keystone_graph.memory.plans import Plan, Task
+from keystone_graph.memory.plans import LIVE, Plan, Task
 from keystone_graph.memory.questions import (
     QUESTION_ID,
     Question,
@@ -97,17 +97,17 @@ class Questions:
         return self._viewer.caller.person in self.successors_for(plan, question)
 
     def successors_for(self, plan: Plan, question: Question) -> list[str]:
-        """Those who take its module over, or whose task it is to go through its answer."""
+        """Those who take its module over, and whoever a planner gave its open questions task."""
         modules = self._modules_today(question)
         taking = (
             task.successor
             for task in plan.tasks
-            if (task.is_takeover or task.worth_asking) and task.is_received
-            if task.state != "declined"
+            if task.is_takeover or (task.worth_asking and task.picked and not task.done_on)
+            if task.is_received and task.state != "declined"
             if task.module == question.module or modules & self._modules_today(task)
         )
         return list(dict.fromkeys(taking))
 
     @cached_property
     def _plans(self) -> dict[str, Plan]:
-        return {plan.id: plan for plan in plans_in(self._store, "proposed", "adopted", "closed")}
+        return {plan.id: plan for plan in plans_in(self._store, *LIVE, "closed")}

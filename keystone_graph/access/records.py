@@ -16,7 +16,7 @@ from keystone_graph.memory.goals import Goal, goals_of
 from keystone_graph.memory.notes import Said, StoredNote, kept_messages, stored_notes
 from keystone_graph.memory.org import Org
 from keystone_graph.memory.plan_store import no_such, plans_in, read_plan, task_of
-from keystone_graph.memory.plans import Item, Plan, PlanState, Task
+from keystone_graph.memory.plans import LIVE, Item, Plan, PlanState, Task
 from keystone_graph.memory.store import Store
 
 
@@ -119,7 +119,7 @@ class Records:
 
     def plans_with_a_part(self) -> list[Plan]:
         """Those under way that the viewer runs, or whose successors were told. Not to be shown."""
-        plans = plans_in(self._store, "proposed", "adopted")
+        plans = plans_in(self._store, *LIVE)
         return list(filter(self._viewer.knows_own_tasks, plans))
 
     def followed_plan(self, plan_id: str) -> Plan | None:

@@ -71,7 +71,8 @@ class Place:
 
 class PageSettings(Section):
     confluence: Annotated[dict[str, Shared], _SPACES] = Field(default_factory=dict)
-    """The Confluence spaces to read, by key, each with its [audience](services.md#confluence-notion-jira-and-linear)."""
+    """The Confluence spaces to read, by key, each with its
+    [audience](services.md#confluence-notion-jira-and-linear)."""
     notion: Annotated[dict[str, Shared], _DATABASES] = Field(default_factory=dict)
     """The Notion databases to read, by id or link, each with its audience."""
     jira: Annotated[dict[str, Tracker], _PROJECTS] = Field(default_factory=dict)

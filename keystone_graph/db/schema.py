@@ -56,7 +56,8 @@ class Label:
     key: tuple[str, ...] = ()  # the fields that tell its records apart
     group: str = ""  # the field by which some of them are listed
     is_quoted: bool = False  # cards quote it as someone's words, so lists leave out a damaged one
-    never_undone: tuple[str, ...] = ()
+    never_undone: tuple[str, ...] = ()  # fields that Keystone fills in by itself
+    stays_once_set: tuple[str, ...] = ()  # only these keep a new record from being undone
 
 
 _DELETED, _UNNAMED, _KEPT = Erasure
@@ -80,7 +81,8 @@ MEMORY_LABELS = {
         key=("number",),
         group="plan",
         is_quoted=True,
-        never_undone=("edition",),
+        never_undone=("edition", "facts", "facts_version", "approval_asked", "pull"),
+        stays_once_set=("answered_at",),
     ),
     "Pause": Label("that someone wants no questions for now", _DELETED, key=("person",)),
     "Said": Label(
@@ -107,7 +109,12 @@ MEMORY_LABELS = {
     ),
     "Action": Label("an issue or PR opened for a plan", _DELETED, key=("key",), group="plan"),
     "Nudge": Label("whom the check named on an open PR", _DELETED, ("said",), key=("pr",)),
-    "Subscription": Label("where and when a digest goes", _UNNAMED, key=("to",)),
+    "Subscription": Label(
+        "where and when a digest goes",
+        _UNNAMED,
+        key=("to",),
+        never_undone=("told", "last_posted", "last_report"),
+    ),
     "Goal": Label("how few modules should be at risk, and by when", _UNNAMED, key=("id",)),
     "Delivery": Label(
         "a message that is due or was sent", _DELETED, ("problem",), key=("key",), group="thread"

@@ -13,7 +13,7 @@ from keystone_graph.base.results import Model
 from keystone_graph.base.text import speaks_of_leaving
 from keystone_graph.db.database import Row
 from keystone_graph.memory.person_ids import PersonId
-from keystone_graph.memory.store import Store, Table
+from keystone_graph.memory.store import Store, Table, uid_of
 
 QuestionState = Literal["open", "answered", "confirmed", "skipped"]
 Origin = Literal["drafted", "successor", "follow_up", "model", "asker"]
@@ -27,6 +27,7 @@ OUTDATED: dict[str, object] = {
     "facts_version": None,
 }
 
+DAMAGED = "(Left out, since the stored text is damaged.)"
 QUESTION_ID = re.compile(r"q\d{1,9}", re.IGNORECASE)
 
 
@@ -105,13 +106,14 @@ class Question(Model):
         """Not stored yet. It may repeat the answer, so it has no more readers than that."""
         same = {"plan", "holder", "module", "apart", "files", "url", "started_by", "stopped"}
         is_private = self.restricted or speaks_of_leaving(f"{self.text}\n{self.answer}")
-        return Question(
+        new = Question(
             **self.model_dump(include=same),
             text=text,
             origin=origin,
             follows=self.number,
             restricted=is_private,
         )
+        return new.model_copy(update={"holder": self.holder})  # which knows its stored id
 
 
 @dataclass(frozen=True)
@@ -142,7 +144,13 @@ def questions_of(store: Store, plan: str | None = None) -> list[Question]:
 
 
 def read_question(store: Store, number: int) -> Question | None:
-    return store.get(QUESTIONS, number)
+    """A damaged one comes without its words, so that it can still be withdrawn or answered anew."""
+    stored = store.stored(QUESTIONS.label, uid_of(QUESTIONS.label, number))
+    question = stored and QUESTIONS.load(stored, store.id_today)
+    if stored and question and stored.is_damaged:
+        question.parts, question.messages, question.facts = [], [], []
+        question.text, question.answer = DAMAGED, question.answer and DAMAGED
+    return question or None
 
 
 def change_question(

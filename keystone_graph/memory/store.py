@@ -63,6 +63,11 @@ class Conflict(KeystoneError):
         super().__init__("Someone else changed that at the same moment. Try again.")
 
 
+class Damaged(KeystoneError):
+    def __init__(self) -> None:
+        super().__init__("A stored record is damaged. Run: keystone doctor")
+
+
 class Stored(NamedTuple):
     """A record as its node holds it."""
 
@@ -73,7 +78,10 @@ class Stored(NamedTuple):
 
     @property
     def fields(self) -> Row:
-        return dict(json.loads(self.json))
+        try:
+            return dict(json.loads(self.json))
+        except ValueError:
+            raise Damaged from None
 
     @property
     def is_damaged(self) -> bool:
@@ -95,7 +103,7 @@ def seal(label: str, fields: Row, before: Stored | None = None) -> Stored:
     """Damage in `before` goes on showing until its words are replaced."""
     text = str(sendable(json.dumps(fields, ensure_ascii=False, separators=(",", ":"))))
     checksum, about = _checksum(text), MEMORY_LABELS[label]
-    if before and before.is_damaged and about.is_quoted:
+    if before and before.is_damaged and about.free_text:
         words = before.fields
         checksum ^= all(fields.get(name) == words.get(name) for name in about.free_text)
     return Stored(label, uid_of(label, *(fields[name] for name in about.key)), checksum, text)
@@ -130,7 +138,7 @@ class Table(Generic[T]):
         except ValidationError:
             if not stored.is_damaged:
                 raise
-            raise KeystoneError("A stored record is damaged. Run: keystone doctor") from None
+            raise Damaged from None
 
 
 @dataclass

@@ -12,6 +12,8 @@ from keystone_graph.memory.org import Org
 from keystone_graph.memory.plans import Plan
 from keystone_graph.memory.store import Table, Transaction
 
+_POSTED = ("told", "last_posted", "last_report")
+
 
 class DigestState(Model):
     """Where a digest left off."""
@@ -49,9 +51,17 @@ class DigestPlace(Model):
 
     to: str
     running: Subscription | None = None
+    """As it was set up. What posting changes is kept beside it, out of the way of `undo`."""
     told: DigestState | None = None
+    last_posted: int | None = None
+    last_report: int | None = None
     dropped: list[str] = Field(default_factory=list)
     """Once it has ended: the plans that it carried, which must not start it again."""
+
+    @property
+    def subscription(self) -> Subscription | None:
+        posted = {name: getattr(self, name) for name in _POSTED}
+        return self.running and self.running.model_copy(update=posted)
 
 
 PLACES = Table("Subscription", DigestPlace)
@@ -59,28 +69,37 @@ PLACES = Table("Subscription", DigestPlace)
 
 def subscriptions(org: Org) -> dict[str, Subscription]:
     """Those that are running, by where they go."""
-    return {
-        place.to: place.running.model_copy(update={"told": place.told})
-        for place in org.store.all(PLACES)
-        if place.running
-    }
+    return {place.to: one for place in org.store.all(PLACES) if (one := place.subscription)}
 
 
 def subscribe(org: Org, subscription: Subscription, plan: Plan | None = None) -> None:
-    """A digest that is overdue or has failed is due at once; any other, at the next slot."""
-    now, store, to, key = int(org.clock()), org.store, subscription.to, subscription.key
+    store, to = org.store, subscription.to
 
     def start(_: Transaction) -> None:
         place = store.get(PLACES, to) or DigestPlace(to=to)
         if plan and (place.running or plan.id in place.dropped):
             return
-        delivery = store.get(DELIVERIES, key) or Delivery(key, "digest")
-        is_owed = delivery.failures or (delivery.due is not None and delivery.due <= now)
-        due = subscription.schedule.next_after(subscription.started if plan else now)
-        store.put(PLACES, DigestPlace(to=to, running=subscription, told=place.told))
-        store.put(DELIVERIES, replace(delivery, due=now if is_owed else due, warned=False))
+        place.running, place.dropped = subscription.model_copy(update=dict.fromkeys(_POSTED)), []
+        store.put(PLACES, place)
+        queue_digest(org, to, subscription.started if plan else None)
 
     store.atomically(start)
+
+
+def queue_digest(org: Org, to: str, after: int | None = None) -> None:
+    """A digest that is overdue or has failed is due at once; any other, at the next slot."""
+    now, place, new = (
+        int(org.clock()),
+        org.store.get(PLACES, to),
+        Delivery(f"digest:{to}", "digest"),
+    )
+    if not (place and place.running):
+        org.store.delete(DELIVERIES, new)
+        return
+    delivery = org.store.get(DELIVERIES, new.key) or new
+    is_owed = delivery.failures or (delivery.due is not None and delivery.due <= now)
+    due = now if is_owed else place.running.schedule.next_after(after or now)
+    org.store.put(DELIVERIES, replace(delivery, due=due, warned=False))
 
 
 def subscribe_plans(org: Org, plans: Iterable[Plan]) -> None:
@@ -108,7 +127,7 @@ def end_subscription(org: Org, subscription: Subscription, plans: Sequence[Plan]
         if not (place and place.running):
             return False
         store.put(PLACES, DigestPlace(to=to, dropped=[p.id for p in plans if p.report_to == to]))
-        store.delete(DELIVERIES, Delivery(subscription.key, "digest"))
+        queue_digest(org, to)
         return True
 
     return store.atomically(end)
@@ -116,7 +135,7 @@ def end_subscription(org: Org, subscription: Subscription, plans: Sequence[Plan]
 
 def is_unchanged(org: Org, subscription: Subscription) -> bool:
     place = org.store.get(PLACES, subscription.to)
-    return bool(place and place.running == subscription.model_copy(update={"told": None}))
+    return bool(place and place.subscription == subscription)
 
 
 def record_digest(org: Org, subscription: Subscription, told: DigestState) -> None:
@@ -126,9 +145,9 @@ def record_digest(org: Org, subscription: Subscription, told: DigestState) -> No
     def posted(place: DigestPlace) -> DigestPlace | None:
         if not place.running:
             return None
-        place.told, place.running.last_posted = told, now
+        place.told, place.last_posted = told, now
         if subscription.schedule.carries_report(subscription.last_report, now):
-            place.running.last_report = now
+            place.last_report = now
         return place
 
     org.store.update(PLACES, subscription.to, posted)

@@ -32,6 +32,11 @@ class RecordEdit(Model):
         parts = self.before or self.after or {}
         return uid_of(self.label, *(parts[name] for name in MEMORY_LABELS[self.label].key))
 
+    @property
+    def has_words(self) -> bool:
+        sides = filter(None, (self.before, self.after))
+        return any(side.get(name) for side in sides for name in MEMORY_LABELS[self.label].free_text)
+
 
 class Undo(Model):
     id: str = Field(default_factory=lambda: uuid.uuid4().hex)
@@ -54,8 +59,8 @@ def keep_change(store: Store, pending: Transaction, change: Undo) -> None:
     change.people = sorted({*change.people, *(person for edit in edits for person in edit.people)})
     if change.edits is not None:
         change.edits = edits
-    elif edits:
-        _drop_words(store, {edit.uid for edit in edits})
+    elif emptied := {edit.uid for edit in edits if edit.has_words}:
+        _drop_words(store, emptied)
     earlier = _changes_of(store, change.caller)
     change.number = earlier[-1].number + 1 if earlier else 1
     store.delete(UNDOS, *earlier[: 1 - KEPT_EACH])
@@ -85,7 +90,11 @@ def take_back(store: Store, pending: Transaction, edits: Iterable[RecordEdit]) -
 def edit_between(label: str, before: Row | None, after: Row | None) -> RecordEdit:
     about, people = MEMORY_LABELS[label], sorted(people_in([before, after]))
     if before is None or after is None:  # a new record's words need no copy
-        made = after and {name: after[name] for name in after.keys() - about.free_text}
+        compared = about.stays_once_set or {*(after or ())} - {
+            *about.free_text,
+            *about.never_undone,
+        }
+        made = after and {name: after.get(name) for name in sorted({*compared, *about.key})}
         return RecordEdit(label=label, before=before, after=made, people=people)
     old, new = _parts(before), _parts(after)
     differing = {name for name in old | new if old.get(name) != new.get(name)}
@@ -97,7 +106,7 @@ def edit_between(label: str, before: Row | None, after: Row | None) -> RecordEdi
 def _edits_in(pending: Transaction) -> Iterator[RecordEdit]:
     for uid, new in pending.written.items():
         old = pending.seen.get(uid)
-        if either := new or old:
+        if (either := new or old) and either.label != "Delivery":  # it follows its digest
             before = pending.before.get(uid) or (old.fields if old else None)
             if new and uid in pending.on_undo:
                 before = new.fields | pending.on_undo[uid]
@@ -114,11 +123,8 @@ def _drop_words(store: Store, uids: set[str]) -> None:
     The change itself stays, or its maker's `undo` would take back an earlier one in its place.
     """
     for change in store.all(UNDOS):
-        if any(
-            edit.uid in uids and any(map(side.get, MEMORY_LABELS[edit.label].free_text))
-            for edit in change.edits or ()
-            for side in filter(None, (edit.before, edit.after))
-        ):
+        edits = change.edits or ()
+        if any(edit.uid in uids for edit in edits) and any(edit.has_words for edit in edits):
             store.put(UNDOS, change.model_copy(update={"edits": None}))
 
 

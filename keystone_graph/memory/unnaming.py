@@ -169,11 +169,10 @@ class Unnaming:
             | {"after": forecasts.get(task["module"])}
             for task in lost
         ]
-        changes = {
+        return held | {
             "tasks": [task for task in held["tasks"] if task not in lost],
             "lost_tasks": held["lost_tasks"] + sizes,
         }
-        return held | changes | ({"report_to": None} if is_id(held.get("report_to") or "") else {})
 
     def _value(self, name: str, value: Any, typed: bool = False) -> Any:
         """`typed` is for the arguments of a call, which hold names as the asker gave them."""
@@ -196,6 +195,8 @@ class Unnaming:
             return NAMELESS
         if name in _CALLERS and is_them(value):
             return OPERATOR.id
+        if name == "report_to" and is_them(value):
+            return None
         if name in _TEAMS:
             return self._teams.get(fold(value), value)
         is_text = name in self._texts or (typed and name != "module")
@@ -235,13 +236,15 @@ class Unnaming:
         change: Row = self._value("", held | {"edits": None})
         if held["people"] and not change["people"]:
             change["summary"] = f"A change about {NAMELESS}."
-        theirs = [
-            edit for edit in edits if self._has_them(edit)
-        ]  # they would bring the person back
+        theirs = [*filter(self._brings_them_back, edits)]
         rest = [self._edit(edit) for edit in edits if edit not in theirs]
         # A record of theirs goes by itself. Half of a change to a plan or an answer would be wrong.
         is_whole = all(MEMORY_LABELS[edit["label"]].erasure is Erasure.DELETED for edit in theirs)
         return change | {"edits": held["edits"] and ((is_whole and rest) or None)}
+
+    def _brings_them_back(self, edit: Row) -> bool:
+        owner = (edit["before"] or edit["after"]).get(_OWNER.get(edit["label"], ""), "")
+        return self._has_them(edit) or self._finder.is_id(owner)
 
     def _edit(self, edit: Row) -> Row:
         unnamed = self._mark if edit["label"] == "Mark" else partial(self._value, "")

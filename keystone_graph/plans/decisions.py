@@ -11,7 +11,7 @@ from keystone_graph.memory.plan_store import (
     no_such,
     save_plan,
 )
-from keystone_graph.memory.plans import Plan, Task, TaskState
+from keystone_graph.memory.plans import LIVE, Plan, Task, TaskState
 from keystone_graph.memory.questions import forget_questions
 from keystone_graph.plans.review.planner import CANDIDATES_EACH
 from keystone_graph.plans.review.reviewer import staffing_faults
@@ -67,7 +67,7 @@ def require_room_to_return(snapshot: Snapshot, plan: Plan) -> None:
 
 
 def require_live(plan: Plan) -> None:
-    if plan.state not in ("proposed", "adopted"):
+    if plan.state not in LIVE:
         raise KeystoneError(
             f"{plan.id} was {plan.state}. Bring it back: /keystone reopen {plan.id}"
         )

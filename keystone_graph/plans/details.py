@@ -11,7 +11,7 @@ from keystone_graph.analysis.risk import Status, status_of
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.results import Data, Named
 from keystone_graph.base.text import count
-from keystone_graph.memory.plans import Plan, PlannedModule, PlanState, Task
+from keystone_graph.memory.plans import LIVE, Plan, PlannedModule, PlanState, Task
 from keystone_graph.memory.review_log import steps_of
 from keystone_graph.plans.handover.overview import (
     Load,
@@ -105,7 +105,7 @@ def details_of(
         when = task.model_dump(include={"reason", "week", "day"})
         return Assignment(**vars(progress[task.id]), **when, hours=hours)
 
-    proposed = [cover.module for cover in plan.covers if plan.state in ("proposed", "adopted")]
+    proposed = [cover.module for cover in plan.covers if plan.state in LIVE]
     involved = [person for cover in plan.covers for person in cover.without]
     best = candidates_for(snapshot, proposed, involved, 1) if plan.leavers else {}
     modules, load = [], workload(snapshot, plan)

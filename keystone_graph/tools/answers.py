@@ -6,6 +6,7 @@ from pydantic import Field
 
 from keystone_graph.access.questions import hints_at_leaving, is_shared
 from keystone_graph.analysis.context import Context
+from keystone_graph.base.callers import Role
 from keystone_graph.base.errors import KeystoneError, Refused
 from keystone_graph.base.results import Data, Done, Outcome
 from keystone_graph.memory.questions import Question, change_question
@@ -58,7 +59,7 @@ class AnswerKept(Data):
 @tool("answer {question} {text}", use=Use.DECISION, job=Job.PLANS)
 def answer_question(context: Context, args: AnswerArgs) -> AnswerKept:
     """Answers a question that was put to you, or replaces your answer."""
-    with undoable(context) as change:
+    with undoable(context, role=Role.ASKER) as change:
         before = answering.own_question(context, args.question)
         question = answering.keep_answer(context, before, args.text, args.message)
         parts = answering.parts_of(before)
@@ -170,7 +171,9 @@ def choose_for_answer(context: Context, args: ChooseArgs) -> Done:
             raise Refused(f"It is restricted. Lift that first: /keystone restrict {present.id} no")
         return {args.choice: args.yes}
 
-    with undoable(context, f"{before.id} is {'' if args.yes else 'not '}{args.choice}."):
+    with undoable(
+        context, f"{before.id} is {'' if args.yes else 'not '}{args.choice}.", role=Role.ASKER
+    ):
         change_question(context.store, before, decide)
     message = f"Your answer to {before.id} {_CHOSEN[args.choice, args.yes]}."
     return Done(message=message, undoable=True)

@@ -12,6 +12,7 @@ from keystone_graph.base.dates import format_date, parse_date, parse_first_day
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.results import Data, Model, Named
 from keystone_graph.memory.availability import Absence, set_absence
+from keystone_graph.memory.plans import LIVE
 from keystone_graph.plans.leave import CoverWhileAway, HandBack, cover_for, hand_back
 from keystone_graph.plans.progress import progress_of
 from keystone_graph.plans.task_progress import narrowed
@@ -102,7 +103,7 @@ def set_availability(context: Context, args: AvailabilityArgs) -> Marked:
         hand_back=hand_back(snapshot, person, was_away_since) if was_away_since else [],
         plans_to_move=[
             PlanToMove(plan=plan.id, due=plan.due)
-            for plan in context.records.plans("proposed", "adopted")
+            for plan in context.records.plans(*LIVE)
             if state == "leaving" and day not in (None, plan.due)
             if person in plan.leavers
         ],

@@ -14,7 +14,7 @@ from keystone_graph.base.text import count
 from keystone_graph.connectors.codeowners.patch import add_owners
 from keystone_graph.db.lease import Lease
 from keystone_graph.memory.plan_store import open_once
-from keystone_graph.memory.plans import Plan
+from keystone_graph.memory.plans import LIVE, Plan
 from keystone_graph.plans.drafts.prepare import IssueDraft, RepoDrafts, prepare
 from keystone_graph.plans.drafts.tickets import TrackerDrafts, prepare_tickets
 from keystone_graph.tools.catalog.declaration import Args, Job, Slot, Use, tool
@@ -70,7 +70,7 @@ def draft_actions(context: Context, args: DraftArgs) -> Drafts | Nothing:
     plan = context.records.plan(args.plan) if args.plan else _newest(context)
     if plan is None:
         return Nothing(reason="There is no plan yet. Make one with: /keystone plan PERSON")
-    if plan.state not in ("proposed", "adopted"):
+    if plan.state not in LIVE:
         return Nothing(reason=f"Plan {plan.id} is {plan.state}, so there is nothing to draft.")
     repos, left_out = prepare(context.snapshot, plan)
     trackers = prepare_tickets(context.snapshot, plan)
@@ -149,7 +149,7 @@ def _outdated(plan: Plan) -> KeystoneError:
 
 
 def _newest(context: Context) -> Plan | None:
-    plans = context.records.plans("proposed", "adopted")
+    plans = context.records.plans(*LIVE)
     own = [plan for plan in plans if plan.author == context.caller.id]
     return next(reversed(own or plans), None)
 

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.lookup import match_people
+from keystone_graph.base.callers import Role
 from keystone_graph.base.errors import KeystoneError, Refused
 from keystone_graph.base.results import Call, Data, Done, Nothing, Outcome
 from keystone_graph.base.text import sanitize
@@ -84,7 +85,7 @@ def keep_correction(context: Context, args: KeepCorrectionArgs) -> Done:
     names = [one for value in values for one in (value if isinstance(value, list) else [value])]
     people = [one.id for name in names for one in match_people(context.directory, str(name))]
     people += filter(None, [context.caller.person])
-    with undoable(context) as change:
+    with undoable(context, role=Role.ASKER) as change:
         id_ = feedback.add_correction(
             context.org, context.caller.id, sanitize(args.text), args.calls, people
         )

@@ -15,7 +15,7 @@ from keystone_graph.base.text import count
 from keystone_graph.db.lease import Lease
 from keystone_graph.memory.links import link_to
 from keystone_graph.memory.plan_store import PLAN_ID
-from keystone_graph.memory.plans import Plan
+from keystone_graph.memory.plans import LIVE, Plan
 from keystone_graph.memory.questions import (
     Question,
     change_question,
@@ -63,7 +63,7 @@ class Started(Data):
 def start_interview(context: Context, args: StartArgs) -> Started | Nothing:
     """Starts asking a plan's holders, or a module's, a few questions a working day by DM."""
     org, (plan, subject) = context.org, plan_or_module(context, args)
-    if plan and plan.state not in ("proposed", "adopted"):
+    if plan and plan.state not in LIVE:
         raise KeystoneError(f"Plan {plan.id} is {plan.state}, so nobody is asked for it.")
     if plan:
         holdings = asking.holdings_in(context, plan)

@@ -13,6 +13,7 @@ from keystone_graph.analysis.notes import Note, add_note, visible_notes
 from keystone_graph.analysis.rewrites import modules_of
 from keystone_graph.analysis.search import words_of
 from keystone_graph.analysis.summaries import Summary, summaries_of
+from keystone_graph.base.callers import Role
 from keystone_graph.base.results import Data, Done, Named, Nothing, Outcome
 from keystone_graph.base.text import fold
 from keystone_graph.memory import notes
@@ -36,7 +37,7 @@ def note_finding(context: Context, args: NoteArgs) -> Noted:
 
     Only its author and the planners see it until it is shared.
     """
-    with undoable(context) as change:
+    with undoable(context, role=Role.ASKER) as change:
         note = add_note(context, args.text)
         change.summary = f"Note {note.id} is kept."
     return Noted(note=note)
@@ -104,7 +105,9 @@ class ShareNoteArgs(OneNoteArgs):
 @tool("share-note {note}", use=Use.DECISION)
 def share_note(context: Context, args: ShareNoteArgs) -> Done:
     """Lets everyone who may ask see a note of yours."""
-    with undoable(context, f"Note {args.note} is {'shared' if args.shared else 'private'}."):
+    with undoable(
+        context, f"Note {args.note} is {'shared' if args.shared else 'private'}.", role=Role.ASKER
+    ):
         notes.change_note(
             context.org, args.note, lambda author: author == context.caller.id, args.shared
         )

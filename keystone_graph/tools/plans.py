@@ -12,7 +12,7 @@ from keystone_graph.base.dates import parse_date
 from keystone_graph.base.errors import KeystoneError, Refused
 from keystone_graph.base.results import Data, Model, Named, Nothing
 from keystone_graph.memory.plan_store import no_such
-from keystone_graph.memory.plans import PlanState
+from keystone_graph.memory.plans import LIVE, PlanState
 from keystone_graph.memory.review_log import Step, steps_of
 from keystone_graph.plans.details import Assignment, PlanDetails, details_of
 from keystone_graph.plans.edits import propose
@@ -161,7 +161,7 @@ def list_plans(context: Context, args: Args) -> PlanList:
     for plan in reversed(context.records.followed_plans()):
         own = own_progress(context, plan)
         listed.tasks += own.tasks if own else []
-    plans = context.records.plans("proposed", "adopted")[::-1]
+    plans = context.records.plans(*LIVE)[::-1]
     for plan in sorted(plans, key=lambda plan: plan.author != caller.id):
         tasks = progress_of(snapshot, plan).tasks
         listed.plans.append(

@@ -17,6 +17,7 @@ from keystone_graph.memory.plans import LIVE
 from keystone_graph.memory.questions import QUESTIONS, forget_what_followed
 from keystone_graph.memory.review_log import plan_lock
 from keystone_graph.memory.store import Store, despite_conflicts
+from keystone_graph.memory.subscriptions import PLACES, queue_digest
 from keystone_graph.memory.undo import UNDOS, RecordEdit, Undo, keep_change, last_change, take_back
 from keystone_graph.plans.decisions import require_room_to_return
 from keystone_graph.tools.catalog.declaration import Args, Use, tool
@@ -26,13 +27,16 @@ AFTER_A_SYNC = " It shows after the next sync."
 
 
 @contextmanager
-def undoable(context: Context, summary: str = "", *, final: bool = False) -> Iterator[Undo]:
+def undoable(
+    context: Context, summary: str = "", *, final: bool = False, role: Role | None = None
+) -> Iterator[Undo]:
     """What is stored within and its undo record are one write. With no summary there is no record.
 
     A `final` change cannot be taken back, and no copy stays of the words that it deletes. After a
-    conflict the tool is run again, so nothing outside memory may have been done before.
+    conflict the tool is run again, so nothing outside memory may have been done before. `role` is
+    what it takes to undo it. By default, only a planner can take back what was done as one.
     """
-    role = Role.PLANNER if context.viewer.is_planner else Role.ASKER
+    role = role or (Role.PLANNER if context.viewer.is_planner else Role.ASKER)
     change = Undo(caller=context.caller.id, summary=summary, role=role, edits=None if final else [])
     store = context.store
     with store.transaction() as pending:
@@ -72,8 +76,7 @@ def change_marks(
     ids = {mark.id for mark in (*removed, *added)}
     before = [mark for mark in context.directory.marks if mark.id in ids]
     if is_new := set(before) != set(added):
-        with undoable(context, message) as change:
-            change.role = role
+        with undoable(context, message, role=role):
             replace_marks(context.org, before, added)
     # Also for a mark that was there: the rebuild after it may have been cut off.
     return Done(message=message + _rebuild_for(context, [*before, *added]), undoable=is_new)
@@ -128,6 +131,8 @@ def _take_back(context: Context, change: Undo, edits: Sequence[RecordEdit]) -> N
             raise _ChangedSince
         for edit in edits:
             _follow_up(store, edit.label, edit.before or {})
+            if edit.label == PLACES.label:
+                queue_digest(context.org, (edit.before or edit.after or {})["to"])
 
 
 def _check_plan(context: Context, before: Row) -> None:

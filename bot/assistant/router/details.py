@@ -14,6 +14,7 @@ from bot.assistant.router.sentence import Sentence
 from keystone_graph.analysis.lookup import match_people
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.dates import is_vague, period_of
+from keystone_graph.memory.plans import LIVE
 
 _TODAY = "is_today was_today of_today out_today off_today away_today left_today leaves_today"
 
@@ -96,7 +97,7 @@ class Details(Sentence):
         people = [one for one in self._free(PERSON) if one.values != ("me",)]
         meant = {one.id for word in people for one in match_people(directory, word.values[0])}
         own = Snapshot(self.context.org, self.context.viewer.privately()).records
-        plans = own.plans("proposed", "adopted")[::-1]
+        plans = own.plans(*LIVE)[::-1]
         if theirs := [plan for plan in plans if meant.intersection(plan.leavers)]:
             self.assumed = bool(self._take(people[:1]))
             return theirs[0].id

@@ -35,6 +35,7 @@ from bot.cards.registry import card_for
 from keystone_graph.base.callers import CHANNEL, id_in
 from keystone_graph.base.dates import format_date
 from keystone_graph.base.text import count
+from keystone_graph.memory.plans import LIVE
 from keystone_graph.plans.details import Assignment, ModulePlan, PlanDetails
 from keystone_graph.plans.task_kinds import kind_of
 from keystone_graph.tools.plan_decisions import SwapChoices
@@ -204,7 +205,7 @@ def _add_decisions(card: Card, data: PlanDetails) -> None:
             )
     else:
         card.buttons(Button("Reopen", call("reopen_plan", plan=data.plan)))
-    if live := tasks and data.state in ("proposed", "adopted"):
+    if live := tasks and data.state in LIVE:
         label = "Adopt, report to a channel" if data.state == "proposed" else "Report to a channel"
         row = len(card.blocks)
         card.picker(label, adopt, "channel")

@@ -4,6 +4,7 @@ import base64
 import time
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
+from itertools import count
 from time import sleep
 from typing import Any
 from urllib.parse import urlsplit
@@ -61,10 +62,11 @@ class Api(Transport):
     ) -> httpx.Response:
         """With `once`, a request that may have been carried out is not sent again."""
         given = {name: value for name, value in (params or {}).items() if value is not None}
-        waited = 0.0
+        waited, limits = 0.0, count(1)  # counted across failures too
 
-        def after_limit(limit: RateLimited, times: int) -> float | None:
+        def after_limit(limit: RateLimited, _: int) -> float | None:
             nonlocal waited
+            times = next(limits)
             waited += (seconds := limit.seconds or 2.0**times)
             return seconds if waited <= _LONGEST_WAIT and times < _THROTTLED_TRIES else None
 

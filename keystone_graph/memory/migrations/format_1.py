@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from keystone_graph.db.database import LONG_QUERY_SECONDS, Graph, Row
 from keystone_graph.db.query import Query
+from keystone_graph.db.schema import MEMORY_LABELS
 from keystone_graph.memory.store import seal
 from keystone_graph.memory.undo import edit_between
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from keystone_graph.memory.org import Org
 
 Records = dict[str, list[Row]]  # by label
+ByKey = dict[str, dict[str, Row]]  # by label, then by key
 
 _AS_THEY_WERE = (
     "Note",
@@ -43,6 +45,13 @@ _CONVERTED = (
 _BOOKKEEPING = {"revision", "turn", "marked", "added", "review", "step"}
 _DIGEST_STATE = ("covered", "pairings", "undocumented", "absent_owner", "unclear")
 _SCHEDULE = ("day", "hour", "minute", "timezone", "report")
+_PLANNERS_TOOLS = (
+    "drop_goal",
+    "set_availability",
+    "stop_digest",
+    "stop_interview",
+    "start_interview",
+)
 # The kind of a delivery was only in its key.
 _KINDS = {"task": "invitation"} | {
     kind: kind for kind in ("digest", "question", "reminder", "answer", "approval")
@@ -180,11 +189,12 @@ def _digest_place(held: Row) -> Row:
     if "dropped" in held:
         return {"to": held["to"], "dropped": held["dropped"]}
     running = dict(held)
-    schedule, told = (
+    schedule, told, posted = (
         {name: running.pop(name) for name in names if name in held}
-        for names in (_SCHEDULE, _DIGEST_STATE)
+        for names in (_SCHEDULE, _DIGEST_STATE, ("last_posted", "last_report"))
     )
-    return {"to": held["to"], "running": running | {"schedule": schedule}, "told": told or None}
+    running["schedule"] = schedule
+    return {"to": held["to"], "running": running, "told": told or None, **posted}
 
 
 def _delivery(held: Row) -> Row:
@@ -199,26 +209,43 @@ def _changes(undos: list[Row], records: Records) -> Iterator[Row]:
     for held in sorted(undos, key=lambda held: -held["number"]):
         by_caller[held["caller"]].append(held)
     for own in by_caller.values():
-        state = {label: [*rows] for label, rows in records.items()}
+        state = {label: {_key(label, row): row for row in records[label]} for label in records}
         for held in own:
             change = json.loads(held["change"])
             steps = [] if held["overtaken"] else [*_way_back(change, state)]
             edits = [edit_between(*step).model_dump(mode="json") for step in steps]
             for label, before, after in steps:
-                state[label] = [row for row in (before, *state[label]) if row and row != after]
-            kinds = {mark["kind"] for mark in change.get("marks_after", ())}
-            is_own = all(label in ("Note", "Correction", "Said") for label, _, _ in steps)
+                if before:
+                    state[label][_key(label, before)] = before
+                elif after:
+                    state[label].pop(_key(label, after), None)
             yield {name: held[name] for name in ("id", "caller", "number", "people")} | {
                 "summary": change["summary"],
-                "role": 3 if kinds & {"audience", "branch"} else 1 if is_own else 2,
+                "role": _role_to_undo(change, held["caller"]),
                 "edits": edits or None,
             }
 
 
-def _way_back(change: Row, state: Records) -> Iterator[tuple[str, Row | None, Row | None]]:
+def _key(label: str, row: Row) -> str:
+    return json.dumps([row.get(name) for name in MEMORY_LABELS[label].key])
+
+
+def _role_to_undo(change: Row, caller: str) -> int:
+    """1 is an asker, 2 a planner and 3 an admin."""
+    if marks := [*change.get("marks_before", ()), *change.get("marks_after", ())]:
+        return 3 if {"audience", "branch"} & {mark["kind"] for mark in marks} else 2
+    return 1 + any(
+        call["tool"] in _PLANNERS_TOOLS
+        or call["args"].get("as_planner")
+        or call["args"].get("user", caller) != caller
+        for call in change.get("calls", ())
+    )
+
+
+def _way_back(change: Row, state: ByKey) -> Iterator[tuple[str, Row | None, Row | None]]:
     """A label, and one of its records before and after the change."""
     marks = [
-        {seal("Mark", mark).uid: mark for mark in map(_mark, change.get(side, ()))}
+        {_key("Mark", mark): mark for mark in map(_mark, change.get(side, ()))}
         for side in ("marks_before", "marks_after")
     ]
     yield from (("Mark", marks[0].get(uid), marks[1].get(uid)) for uid in marks[0] | marks[1])
@@ -228,7 +255,7 @@ def _way_back(change: Row, state: Records) -> Iterator[tuple[str, Row | None, Ro
         yield from _plan_restored(args, state)
     elif effect := _effect_of(tools, args):
         label, is_meant, changes = effect
-        found = [*filter(is_meant, state[label])]
+        found = [*filter(is_meant, state[label].values())]
         yield from ((label, changes and row | changes, row) for row in found)
         if changes and not found and label in ("Availability", "Pause"):
             yield label, changes, None
@@ -287,13 +314,14 @@ def _effect_of(
                 "parts": [],
                 "messages": [],
                 "answered_by": None,
+                "answered_at": None,
                 "state": "open",
             }
             return "Question", is_question, blank
     return None
 
 
-def _plan_restored(args: Row, state: Records) -> Iterator[tuple[str, Row | None, Row | None]]:
+def _plan_restored(args: Row, state: ByKey) -> Iterator[tuple[str, Row | None, Row | None]]:
     touched = {task["number"] for side in ("before", "after") for task in args[side]["tasks"]}
 
     def with_part(plan: Row, part: Row) -> Row:
@@ -303,7 +331,7 @@ def _plan_restored(args: Row, state: Records) -> Iterator[tuple[str, Row | None,
         tasks += (_task(task | {"plan": plan["id"]}) for task in part["tasks"])
         return plan | fields | {"tasks": sorted(tasks, key=lambda task: task["number"])}
 
-    for plan in (plan for plan in state["Plan"] if plan["id"] == args["plan"]):
+    for plan in (plan for plan in state["Plan"].values() if plan["id"] == args["plan"]):
         yield "Plan", with_part(plan, args["before"]), with_part(plan, args["after"])
         yield from (
             ("Question", _plain("Question", held), None) for held in args["before"]["questions"]

@@ -8,7 +8,7 @@ from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.dates import format_date
 from keystone_graph.base.results import Call, Model, Named
 from keystone_graph.base.text import count
-from keystone_graph.memory.plans import Omission, Plan
+from keystone_graph.memory.plans import LIVE, Omission, Plan
 from keystone_graph.plans.handover.layout import timetable
 from keystone_graph.plans.task_kinds import kind_of
 from keystone_graph.plans.task_progress import SharedPlan, TaskProgress
@@ -117,7 +117,7 @@ def omitted_from(plan: Plan) -> list[Omitted]:
 
 
 def next_step(snapshot: Snapshot, plan: Plan, shared: SharedPlan) -> NextStep | None:
-    live = plan.state in ("proposed", "adopted")
+    live = plan.state in LIVE
     return next(_steps(snapshot, plan, shared), None) if live else None
 
 

@@ -1,3 +1,4 @@
+import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -5,8 +6,10 @@ import pytest
 import redis
 
 from bot.admin.backup import restore_backup, take_backup
+from keystone_graph.base.callers import Role
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.db.query import Query
+from keystone_graph.memory.migrations import format_1
 from keystone_graph.memory.migrations import run as migrations
 from keystone_graph.memory.migrations.run import Migration, migrate
 
@@ -69,3 +72,35 @@ def test_newer_data_is_refused(upgrade, keystone):
     upgrade()
     with pytest.raises(KeystoneError, match="newer Keystone"):
         state(keystone)
+
+
+def old_change(number, tool, **args):
+    change = json.dumps({"summary": "", "calls": [{"tool": tool, "args": args}]})
+    held = {"id": str(number), "caller": "U1", "number": number, "people": []}
+    return held | {"overtaken": False, "change": change}
+
+
+def test_old_edits_of_a_plan_that_others_changed_since_become_one_edit_each():
+    def added(number):
+        task = {"number": number, "extra": "custom", "state": "assigned"}
+        before, after = ({"plan": {}, "tasks": tasks, "questions": []} for tasks in ([], [task]))
+        return old_change(number, "restore_plan", plan="P1", before=before, after=after)
+
+    plan = {"id": "P1", "tasks": [{"number": number, "state": "accepted"} for number in range(6)]}
+    changes = format_1._changes([*map(added, range(6))], {"Plan": [plan]})
+    assert [len(change["edits"]) for change in changes] == [1] * 6
+
+
+@pytest.mark.parametrize(
+    ("tool", "args", "role"),
+    [
+        ("skip_question", {"question": "Q1"}, Role.ASKER),
+        ("link_person", {"user": "U1"}, Role.ASKER),
+        ("link_person", {"user": "U2"}, Role.PLANNER),
+        ("restore_plan", {"as_planner": False}, Role.ASKER),
+        ("restore_plan", {"as_planner": True}, Role.PLANNER),
+        ("drop_goal", {"goal": "G1"}, Role.PLANNER),
+    ],
+)
+def test_an_old_change_takes_the_role_that_it_took(tool, args, role):
+    assert format_1._role_to_undo({"calls": [{"tool": tool, "args": args}]}, "U1") == role

@@ -6,15 +6,16 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from bot.admin import kept_backups as kept
+from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.callers import Caller, Role
 from keystone_graph.db.database import Graph
 from keystone_graph.db.query import Query
 from keystone_graph.memory.backup import dump_memory
 from keystone_graph.memory.links import all_links
 from keystone_graph.memory.notes import NOTES, StoredNote
-from keystone_graph.memory.questions import Question, add_questions
-from keystone_graph.memory.store import Conflict
-from tests.support.asking import ask, card, sync_repos
+from keystone_graph.memory.questions import Question, add_questions, questions_of
+from keystone_graph.memory.store import Conflict, Damaged
+from tests.support.asking import ask, card, erase_from_org, sync_repos
 from tests.support.repos import Repo
 from tests.support.team import member
 
@@ -129,7 +130,7 @@ def test_changed_words_are_not_quoted_and_doctor_and_backups_name_them(world, ke
     (whole,) = kept.kept_backups(keystone)
     world.memory.write(GARBLE)
     ask(world, "share_note", note=id_)  # a later change does not make it pass
-    assert "9000" not in card(world, "recall")
+    assert "9000" not in card(world, "recall") + card(world, "list_questions", plan="Q1")
 
     named = f"2 stored records failed the checksum: Note {id_} and Question 1."
     faults = [
@@ -177,5 +178,23 @@ def test_a_merged_person_is_read_by_todays_id_and_stays_stored_by_their_own(org,
     ask(org, "merge_people", people=["ada", "ben"])
     ask(org, "answer_question", caller=member("ada"), question="Q1", text="Because.")
     assert ask(org, "recall").answers[0].writer.person == "ada"
+    ask(org, "ask_follow_up", caller=Caller("U0PAT", Role.PLANNER), question="Q1", text="And?")
+    assert [question.holder for question in questions_of(org.store)] == ["ben", "ben"]
     ask(org, "undo")
     assert ask(org, "recall").answers[0].writer.person == "ben"
+
+
+def test_a_later_change_hides_no_damage_to_a_plan(world):
+    ask(world, "succession_review", people=["ada"])
+    ask(world, "add_task", plan="P1", person="ben", text="pay 1000 euros")
+    world.memory.write(GARBLE)
+    ask(world, "discard_plan", plan="P1")
+    assert "Plan" in [record.label for record in dump_memory(world).damaged()]
+
+
+def test_an_erasure_says_that_a_record_cannot_be_read(world):
+    ask(world, "note_finding", text="A note")
+    world.memory.write(Query("test", "", "MATCH (n:Note) SET n.json = '{' + n.json"))
+    snapshot = Snapshot(world)
+    with pytest.raises(Damaged, match="keystone doctor"):
+        erase_from_org(snapshot, snapshot.directory.people["ada"])

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.settings import OrgSettings
-from keystone_graph.memory.subscriptions import Subscription, subscribe
+from keystone_graph.memory.subscriptions import PLACES, DigestPlace, Subscription
 from keystone_graph.plans.pairing_progress import progress_status
 from tests.support.asking import sync_repos
 from tests.support.repos import END
@@ -128,7 +128,8 @@ def test_since_a_date_or_the_last_digest(team):
 
     def posted(to, days_ago):
         at = int(END.timestamp()) - days_ago * 86400
-        subscribe(team.org, Subscription(to=to, subscriber="U0PAT", started=0, last_posted=at))
+        running = Subscription(to=to, subscriber="U0PAT", started=0)
+        team.org.store.put(PLACES, DigestPlace(to=to, running=running, last_posted=at))
 
     posted("C0ENG", 3)
     assert team.ask("changes_since", since="digest").since == date(2025, 6, 27)

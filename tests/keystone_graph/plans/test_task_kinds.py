@@ -3,6 +3,7 @@ import pytest
 from bot.delivery.outbox import deliver_due
 from keystone_graph.base.callers import OPERATOR
 from keystone_graph.base.errors import Refused
+from keystone_graph.memory.plan_store import read_plan
 from keystone_graph.memory.questions import questions_of
 from keystone_graph.plans import task_kinds
 from tests.support.asking import card
@@ -65,3 +66,23 @@ def test_the_planner_hears_of_any_successor_who_cannot_be_invited(team, keystone
     clock.now += 3600
     deliver_due(keystone, mailbox)
     assert "Rotate the keys" in "".join(mailbox.texts("U0NOOR"))
+
+
+@pytest.mark.parametrize("how", ["swapped", "declined"])
+def test_a_former_successor_reads_no_restricted_answer_for_having_had_the_questions(team, how):
+    team.ask("adopt_plan", plan=team.propose().plan, tell=True)
+    team.ask("start_interview", plan="P1")
+    own = [task for task in read_plan(team.org.store, "P1").tasks if task.module == "app:engine"]
+    asking = next(task for task in own if task.kind == "questions")
+    takeover = next(one for one in own if one.is_takeover and one.successor == asking.successor)
+    former = member(asking.successor)
+    question = next(one for one in questions_of(team.org.store) if one.module == asking.module)
+    team.ask("choose_for_answer", member("ada"), question=question.id, choice="restricted")
+    team.ask("answer_question", member("ada"), question=question.id, text="In the safe.")
+    assert "In the safe" in repr(team.ask("recall", former))
+    if how == "swapped":
+        team.ask("finish_task", task=asking.id)
+        team.ask("swap_successor", task=takeover.id, person="dee")
+    else:
+        team.ask("decline_task", former, task=takeover.id)
+    assert "In the safe" not in repr(team.ask("recall", former))
