@@ -20,6 +20,7 @@ from keystone_graph.access.viewer import TERMINAL
 from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.notes import visible_notes
 from keystone_graph.base.dates import day_of
+from keystone_graph.db.database import Row
 from keystone_graph.memory.deliveries import deliveries
 from keystone_graph.memory.marks import Mark, all_marks
 from keystone_graph.memory.nudges import nudges
@@ -117,7 +118,9 @@ class Marks(Activity):
             if change is None:
                 return None
             replaced = (edit.before for edit in change.edits or () if edit.before)
-            return by_subject(Mark(**mark) for mark in replaced)
+            # An edit leaves out what stayed the same, as after a write that only seemed to fail.
+            same: Row = {"value": request.value, "text": request.value}
+            return by_subject(Mark(**same | mark) for mark in replaced)
 
         marks = all_marks(org)
         return {

@@ -10,7 +10,7 @@ from typing import Self, TypeVar
 import falkordb_bin
 import redis
 
-from keystone_graph.db.embedded import MODULE_ARGUMENTS
+from keystone_graph.db.embedded import MODULE_ARGUMENTS, START_SECONDS
 
 DURABLE = ("--appendonly", "yes", "--appendfsync", "always")
 # What FalkorDB Cloud lets its user run.
@@ -58,7 +58,7 @@ class OutsideServer:
     def start(self) -> None:
         environment = {"LC_ALL": "C", "OMP_WAIT_POLICY": "PASSIVE"}
         self.process = subprocess.Popen(self._command, cwd=self.folder, env=environment)
-        eventually(self._answers)
+        eventually(self._answers, START_SECONDS)  # it first replays its log
 
     def kill(self) -> None:
         self.process.kill()

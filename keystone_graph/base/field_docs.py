@@ -6,10 +6,13 @@ Pydantic can do that too, but does it as each class is made, which slows every s
 import ast
 import inspect
 import sys
+import threading
 from functools import cache
 from itertools import pairwise
 
 from pydantic import BaseModel
+
+_PARSING = threading.Lock()  # in Python 3.11, two threads in ast.parse can raise a SystemError
 
 
 def field_docs(model: type[BaseModel]) -> dict[str, str]:
@@ -25,7 +28,8 @@ def field_docs(model: type[BaseModel]) -> dict[str, str]:
 
 @cache
 def _docs_in(module: str) -> dict[str, dict[str, str]]:
-    tree = ast.parse(inspect.getsource(sys.modules[module]))
+    with _PARSING:
+        tree = ast.parse(inspect.getsource(sys.modules[module]))
     return {one.name: _docs_of(one) for one in tree.body if isinstance(one, ast.ClassDef)}
 
 
