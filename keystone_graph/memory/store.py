@@ -147,6 +147,7 @@ class Transaction:
 
     graph: str
     seen: dict[str, Stored] = field(default_factory=dict)
+    missing: dict[str, str] = field(default_factory=dict)  # the label of each that was not there
     relied_on: set[str] = field(default_factory=set)
     written: dict[str, Stored | None] = field(default_factory=dict)  # None: deleted
     before: dict[str, Row] = field(default_factory=dict)  # the fields that a put replaced
@@ -273,9 +274,13 @@ class Store:
 
     def _current(self, label: str, uids: list[str]) -> dict[str, Stored]:
         pending = self._transaction()
-        known = {**pending.seen, **pending.written} if pending else {}
+        known = (
+            {**dict.fromkeys(pending.missing), **pending.seen, **pending.written} if pending else {}
+        )
         if unread := [uid for uid in uids if uid not in known]:
             known |= self._read(label, unread, None)
+            if pending:
+                pending.missing |= {uid: label for uid in unread if uid not in known}
         return {uid: stored for uid in uids if (stored := known.get(uid))}
 
     def _read(
@@ -285,13 +290,14 @@ class Store:
         lines = (line.split(" ", 2) for row in rows for line in row["records"].split("\n") if line)
         found = {uid: Stored(label, uid, int(checksum), text) for uid, checksum, text in lines}
         if pending := self._transaction():
-            found = {uid: pending.seen.setdefault(uid, stored) for uid, stored in found.items()}
+            uids = (uid for uid in found if uid not in pending.missing)
+            return {uid: pending.seen.setdefault(uid, found[uid]) for uid in uids}
         return found
 
     def _commit(self, pending: Transaction) -> None:
         if not pending.written:
             return
-        uids = pending.written.keys() | (pending.relied_on & pending.seen.keys())
+        uids = pending.written.keys() | pending.relied_on
         seen = {uid: pending.seen[uid] for uid in uids if uid in pending.seen}
         deleted = [uid for uid in seen if pending.written.get(uid, True) is None]
         changed, created = dict[str, Row](), dict[str, list[Row]]()
@@ -302,7 +308,7 @@ class Store:
                 changed[new.uid] = new.node(written)
             else:
                 created.setdefault(new.label, []).append(new.node(written))
-        labels = {*created, *(stored.label for stored in seen.values())}
+        labels = {*pending.missing.values(), *created, *(one.label for one in seen.values())}
         if not self.graph.write(
             write_query(frozenset(labels), frozenset(created), bool(deleted)),
             uids=uids,

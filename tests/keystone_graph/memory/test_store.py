@@ -86,6 +86,20 @@ def test_nothing_lands_if_a_record_that_it_rests_on_has_changed(org, rival):
     assert texts(org) == left
 
 
+@pytest.mark.parametrize("written", ["missing", "other"])
+def test_nothing_lands_if_a_record_that_was_missing_has_been_made(org, written):
+    def work():
+        with org.store.transaction():
+            assert org.store.get(NOTES, "missing") is None
+            elsewhere(lambda: org.store.put(NOTES, note("missing", "theirs")))
+            assert texts(org) == {}
+            org.store.put(NOTES, note(written, "mine"))
+
+    with pytest.raises(Conflict):
+        work()
+    assert texts(org) == {"missing": "theirs"}
+
+
 def test_updates_at_once_are_all_kept(org):
     def add(letter):
         org.store.update(NOTES, "a", lambda now: note("a", now.text + letter))
