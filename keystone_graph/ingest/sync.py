@@ -15,6 +15,7 @@ from keystone_graph.base.collector import gc_paused
 from keystone_graph.base.errors import KeystoneError, NoRepositories, NoUsableHistory
 from keystone_graph.base.settings import Source
 from keystone_graph.db.build_info import READ_BUILD, BuildInfo, SourceInfo, read_build, write_build
+from keystone_graph.db.holds import let_go
 from keystone_graph.db.lease import Busy, Lease
 from keystone_graph.db.scratch import delete_abandoned_graphs, scratch_graph, swap_in
 from keystone_graph.db.writers import create_indexes
@@ -76,6 +77,7 @@ def rebuild(org: Org) -> bool:
 
     False if that has to wait for a sync: one is running, or this machine has not read it all.
     """
+    let_go(org.facts)  # the sync that it waits for may be waiting for this hold
     with (
         suppress(Busy),
         gc_paused(),

@@ -7,9 +7,10 @@ from bench.servers import eventually
 from keystone_graph.db import holds
 from keystone_graph.db.holds import holding, let_go
 from keystone_graph.db.keys import Keys
-from keystone_graph.db.lease import Busy
+from keystone_graph.db.lease import Busy, Lease
 from keystone_graph.db.query import Query
 from keystone_graph.db.scratch import scratch_graph, swap_in
+from keystone_graph.ingest.sync import rebuild
 from tests.support.swaps import is_swap_waiting
 
 MAKE = Query("make", "", "CREATE (:Build {name: $name})")
@@ -95,3 +96,20 @@ def test_holds_on_another_graph_do_not_count(live, others):
     with holding(live.database.graph("live2")):
         others.submit(swap, live).result()
     assert name_of(live) == "new"
+
+
+def test_a_rebuild_that_waits_for_a_sync_does_not_keep_that_sync_from_its_swap(world, monkeypatch):
+    monkeypatch.setattr(holds, "SWAP_WAIT_SECONDS", 10)
+    has_hold = threading.Event()
+
+    def mark():
+        with holding(world.facts):
+            has_hold.set()
+            return rebuild(world)
+
+    with ThreadPoolExecutor(1) as pool, Lease(world.database, f"sync:{world.name}").held():
+        rebuilt = pool.submit(mark)
+        has_hold.wait()
+        with holds.unheld(world.facts):
+            assert not rebuilt.done()
+    assert rebuilt.result()
