@@ -28,7 +28,7 @@ from keystone_graph.memory.plans import Plan, Task
 from keystone_graph.plans.details import details_of
 from keystone_graph.plans.drafts.prepare import mentor_of
 from keystone_graph.plans.handover.aftermath import Outcome, aftermath, read_until
-from keystone_graph.plans.progress import progress_of
+from keystone_graph.plans.progress import progress_of, progress_of_task
 from keystone_graph.plans.task_kinds import kind_of
 from keystone_graph.plans.task_progress import TaskProgress
 
@@ -91,7 +91,7 @@ def _address(org: Org, poster: Poster, successor: Named, task: Task) -> str:
 def _invitation(snapshot: Snapshot, plan: Plan, task: Task) -> Message | None:
     if task.successor in snapshot.absences:
         return None
-    (progress,) = (one for one in progress_of(snapshot, plan).tasks if one.task == task.id)
+    progress = progress_of_task(snapshot, plan, task)
     if not progress.is_open:
         raise NothingToSay
     return build_invitation(snapshot.org.name, task, progress, mentor_of(snapshot, progress))

@@ -28,8 +28,10 @@ class Address:
 
 
 def parse_address(url: str) -> Address:
-    """Reads FALKORDB_URL so that no part of its password can end up in a message."""
-    """A password may hold @ / # or ? as they are, which a URL parser would take for the host."""
+    """Reads FALKORDB_URL so that no part of its password can end up in a message.
+
+    A password may hold @ / # or ? as they are, which a URL parser would take for the host.
+    """
     url = url.strip().strip("\"'")
     if found := _UNIX.fullmatch(url):
         return Address(found["place"], url)

@@ -63,13 +63,15 @@ def fingerprinter_of(memory: Graph) -> Callable[[str], str]:
 
 
 def synced_orgs(database: Database) -> list[str]:
-    names = database.graph_names()
-    return [name.removeprefix(FACTS_PREFIX) for name in names if name.startswith(FACTS_PREFIX)]
+    return _orgs_with_graph(database, FACTS_PREFIX)
 
 
 def orgs_with_memory(database: Database) -> list[str]:
-    names = (name for name in database.graph_names() if name.startswith(MEMORY_PREFIX))
-    return [name.removeprefix(MEMORY_PREFIX) for name in names]
+    return _orgs_with_graph(database, MEMORY_PREFIX)
+
+
+def _orgs_with_graph(database: Database, prefix: str) -> list[str]:
+    return [name.removeprefix(prefix) for name in database.graph_names() if name.startswith(prefix)]
 
 
 def awaits_migration(database: Database) -> bool:

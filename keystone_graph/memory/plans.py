@@ -1,7 +1,7 @@
 """Plans and tasks as memory holds them.
 
 A `Plan` says who is leaving and when, so it is for its author and the planners. Successors,
-digests and channels get a `SharedPlan` from `progress.py`, which has no place for either.
+digests and channels get a `SharedPlan` from `task_progress.py`, which has no place for either.
 Modules are stored ids: read them through `follow_module`.
 """
 

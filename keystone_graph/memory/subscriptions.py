@@ -6,13 +6,14 @@ from dataclasses import replace
 from pydantic import Field
 
 from keystone_graph.base.results import Model
+from keystone_graph.db.schema import MEMORY_LABELS
 from keystone_graph.memory.deliveries import DELIVERIES, Delivery
 from keystone_graph.memory.digest_schedule import Schedule
 from keystone_graph.memory.org import Org
 from keystone_graph.memory.plans import Plan
 from keystone_graph.memory.store import Table, Transaction
 
-_POSTED = ("told", "last_posted", "last_report")
+_POSTED = MEMORY_LABELS["Subscription"].never_undone
 
 
 class DigestState(Model):
@@ -43,7 +44,7 @@ class Subscription(Model):
 
     @property
     def key(self) -> str:
-        return f"digest:{self.to}"
+        return _key_of(self.to)
 
 
 class DigestPlace(Model):
@@ -63,6 +64,10 @@ class DigestPlace(Model):
         posted = {name: getattr(self, name) for name in _POSTED}
         return self.running and self.running.model_copy(update=posted)
 
+    def awaits(self, plan: Plan) -> bool:
+        """Whether a plan that reports here would start its digest."""
+        return not (self.running or plan.id in self.dropped)
+
 
 PLACES = Table("Subscription", DigestPlace)
 
@@ -77,7 +82,7 @@ def subscribe(org: Org, subscription: Subscription, plan: Plan | None = None) ->
 
     def start(_: Transaction) -> None:
         place = store.get(PLACES, to) or DigestPlace(to=to)
-        if plan and (place.running or plan.id in place.dropped):
+        if plan and not place.awaits(plan):
             return
         place.running, place.dropped = subscription.model_copy(update=dict.fromkeys(_POSTED)), []
         store.put(PLACES, place)
@@ -88,11 +93,8 @@ def subscribe(org: Org, subscription: Subscription, plan: Plan | None = None) ->
 
 def queue_digest(org: Org, to: str, after: int | None = None) -> None:
     """A digest that is overdue or has failed is due at once; any other, at the next slot."""
-    now, place, new = (
-        int(org.clock()),
-        org.store.get(PLACES, to),
-        Delivery(f"digest:{to}", "digest"),
-    )
+    now, place = int(org.clock()), org.store.get(PLACES, to)
+    new = Delivery(_key_of(to), "digest")
     if not (place and place.running):
         org.store.delete(DELIVERIES, new)
         return
@@ -107,7 +109,7 @@ def subscribe_plans(org: Org, plans: Iterable[Plan]) -> None:
     places = {place.to: place for place in org.store.all(PLACES)}
     for plan in plans:
         place = places.get(plan.report_to or "")
-        if plan.report_to and not (place and (place.running or plan.id in place.dropped)):
+        if plan.report_to and (not place or place.awaits(plan)):
             subscription = Subscription(
                 to=plan.report_to,
                 subscriber=plan.adopter or plan.author,
@@ -151,3 +153,7 @@ def record_digest(org: Org, subscription: Subscription, told: DigestState) -> No
         return place
 
     org.store.update(PLACES, subscription.to, posted)
+
+
+def _key_of(to: str) -> str:
+    return f"digest:{to}"

@@ -157,10 +157,8 @@ class Unnaming:
 
     def _plan(self, held: Row) -> Row:
         """Their tasks go, but for those whose words a planner wrote."""
-        is_id, forecasts = (
-            self._finder.is_id,
-            {one["module"]: one["after"] for one in held["covers"]},
-        )
+        is_id = self._finder.is_id
+        forecasts = {cover["module"]: cover["after"] for cover in held["covers"]}
         lost = [
             task for task in held["tasks"] if is_id(task["successor"]) and task["kind"] != "custom"
         ]

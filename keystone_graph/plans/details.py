@@ -111,12 +111,10 @@ def details_of(
     modules, load = [], workload(snapshot, plan)
     for cover in covers_today(plan, snapshot.rules):
         tasks = [assignment(task) for task in given if task.module == cover.module]
-        if (
-            not plan.takeovers_in(cover.module) and cover.reach != "elsewhere"
-        ):  # or dropped, or erased
+        takeovers = plan.takeovers_in(cover.module)
+        if not takeovers and cover.reach != "elsewhere":  # or dropped, or erased
             reach = "quiet" if any(task.is_received for task in tasks) else "nobody"
             cover = cover.model_copy(update={"reach": reach, "after": cover.before, "lone": False})
-        takeovers = plan.takeovers_in(cover.module)
         taking = {progress[task.id].successor.person for task in takeovers}
         passed = next((one for one in best.get(cover.module, ()) if one.person not in taking), None)
         is_placed = passed and passed.placed and cover.reach != "elsewhere"

@@ -31,8 +31,12 @@ def progress_of(snapshot: Snapshot, plan: Plan) -> SharedPlan:
     )
 
 
+def progress_of_task(snapshot: Snapshot, plan: Plan, task: Task) -> TaskProgress:
+    return _judge(snapshot, task, PlanActivity(snapshot, plan))
+
+
 def is_done(snapshot: Snapshot, plan: Plan, task: Task) -> bool:
-    return _judge(snapshot, task, PlanActivity(snapshot, plan)).status == "done"
+    return progress_of_task(snapshot, plan, task).status == "done"
 
 
 def shown_to(context: Context, plan: Plan) -> SharedPlan | None:

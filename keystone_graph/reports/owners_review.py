@@ -17,13 +17,13 @@ from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.paths import folder_of, module_id
 from keystone_graph.base.results import Model
 from keystone_graph.base.text import sanitize
+from keystone_graph.connectors.codeowners.gitlab import sections_of
 from keystone_graph.connectors.codeowners.patch import (
     Addition,
     add_owners,
     check_nothing_orphaned,
     is_owned,
     revise,
-    sections_of,
 )
 from keystone_graph.connectors.codeowners.rules import Rule
 from keystone_graph.ingest.git.commits import Commit

@@ -16,7 +16,7 @@ from keystone_graph.memory.plan_store import PLANS, save_plan
 from keystone_graph.memory.plans import LIVE
 from keystone_graph.memory.questions import QUESTIONS, forget_what_followed
 from keystone_graph.memory.review_log import plan_lock
-from keystone_graph.memory.store import Store, despite_conflicts
+from keystone_graph.memory.store import despite_conflicts
 from keystone_graph.memory.subscriptions import PLACES, queue_digest
 from keystone_graph.memory.undo import UNDOS, RecordEdit, Undo, keep_change, last_change, take_back
 from keystone_graph.plans.decisions import require_room_to_return
@@ -130,9 +130,7 @@ def _take_back(context: Context, change: Undo, edits: Sequence[RecordEdit]) -> N
         if not take_back(store, pending, edits):
             raise _ChangedSince
         for edit in edits:
-            _follow_up(store, edit.label, edit.before or {})
-            if edit.label == PLACES.label:
-                queue_digest(context.org, (edit.before or edit.after or {})["to"])
+            _follow_up(context, edit)
 
 
 def _check_plan(context: Context, before: Row) -> None:
@@ -141,12 +139,15 @@ def _check_plan(context: Context, before: Row) -> None:
         require_room_to_return(context.snapshot, plan)
 
 
-def _follow_up(store: Store, label: str, before: Row) -> None:
+def _follow_up(context: Context, edit: RecordEdit) -> None:
+    store, label, before = context.store, edit.label, edit.before or {}
     if label == PLANS.label and (plan := store.get(PLANS, before["id"])):
         plan.revision += 1
         save_plan(store, plan)
     elif label == QUESTIONS.label and "answer" in before:
         forget_what_followed(store, before["number"])
+    elif label == PLACES.label:
+        queue_digest(context.org, (before or edit.after or {})["to"])
     elif label == LINKS.label and (restored := link_of(store, before.get("user", ""))):
         others = (link for link in all_links(store) if link.user != restored.user)
         if restored.person and any(link.person == restored.person for link in others):

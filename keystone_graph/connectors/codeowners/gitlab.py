@@ -10,6 +10,7 @@ from keystone_graph.connectors.codeowners.rules import (
     IndexedRules,
     Rule,
     owning_rule,
+    parse,
     split_lines,
 )
 
@@ -36,6 +37,11 @@ class Section:
 
 def has_sections(text: str) -> bool:
     return len(parse_sections(text)) > 1
+
+
+def sections_of(text: str, on_gitlab: bool) -> list[Section]:
+    """Elsewhere, the whole file is one section."""
+    return parse_sections(text) if on_gitlab else [Section(0, parse(text))]
 
 
 def parse_sections(text: str) -> list[Section]:

@@ -13,14 +13,13 @@ from dataclasses import dataclass
 
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.connectors.codeowners import gitlab
-from keystone_graph.connectors.codeowners.gitlab import Section, parse_sections
+from keystone_graph.connectors.codeowners.gitlab import Section, sections_of
 from keystone_graph.connectors.codeowners.pattern import everything_in, files_directly_in
 from keystone_graph.connectors.codeowners.rules import (
     BOM,
     ENTRY,
     OWNER,
     Rule,
-    parse,
     split_lines,
 )
 
@@ -80,7 +79,7 @@ def _prefix(folder: str) -> str:
 
 
 def _add(text: str, addition: Addition, files: Collection[str], on_gitlab: bool) -> str:
-    sections = parse_sections(text) if on_gitlab else [Section(0, parse(text))]
+    sections = sections_of(text, on_gitlab)
     lines = split_lines(text)
     inside, apart = _prefix(addition.folder), tuple(map(_prefix, addition.apart))
     planned = [path for path in files if path.startswith(inside) and not path.startswith(apart)]
@@ -157,10 +156,6 @@ def _end_of_heading(lines: list[str], sections: Sequence[Section]) -> int:
     if not starts:
         return len(lines)
     return max((at + 1 for at in range(min(starts)) if not lines[at].strip()), default=0)
-
-
-def sections_of(text: str, on_gitlab: bool) -> list[Section]:
-    return parse_sections(text) if on_gitlab else [Section(0, parse(text))]
 
 
 def revise(text: str, owners: Mapping[int, Sequence[str]], removed: Collection[int]) -> str:

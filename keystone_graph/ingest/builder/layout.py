@@ -8,8 +8,7 @@ from msgspec import Struct
 
 from keystone_graph.base.file_roles import is_code, is_program, is_supporting, role_of
 from keystone_graph.base.paths import folder_of
-from keystone_graph.connectors.codeowners.gitlab import Section, parse_sections
-from keystone_graph.connectors.codeowners.rules import parse
+from keystone_graph.connectors.codeowners.gitlab import sections_of
 from keystone_graph.db.columns import (
     Flags,
     Floats,
@@ -168,7 +167,7 @@ def owners_of(
     modules: Iterable[Sequence[str]], codeowners: str, follows_gitlab: bool
 ) -> Iterator[tuple[list[str], int | None]]:
     """For the files of each: the owners and the line that cover most of them, in each section."""
-    sections = parse_sections(codeowners) if follows_gitlab else [Section(0, parse(codeowners))]
+    sections = sections_of(codeowners, follows_gitlab)
     for files in modules:
         owners, line = list[str](), None
         for section in sections:

@@ -1,1 +1,1 @@
-"""Brings memory up to today's format. Nothing else reads an older one."""
+"""Brings memory up to today's format."""

@@ -138,8 +138,7 @@ class _Planner:
         while True:
             takeovers = {
                 module: [
-                    round(takeover * (1 + weight))
-                    for takeover in (FIRST_SUCCESSOR, SECOND_SUCCESSOR)
+                    round(worth * (1 + weight)) for worth in (FIRST_SUCCESSOR, SECOND_SUCCESSOR)
                 ][: 1 + (module in pairs)]
                 for module, weight in weights.items()
             }

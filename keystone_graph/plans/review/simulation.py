@@ -117,14 +117,10 @@ def simulate(
 
 def _load(bulk: BulkLoader, changes: Sequence[_Change], stays: Callable[[str, str], bool]) -> None:
     # A person has a node for each module, since one module's main holder can stay for another.
-    takeovers = (
-        (one.module, person) for one in changes for person in (*one.authors, *one.reviewers)
-    )
-    people = {takeover: node for node, takeover in enumerate(dict.fromkeys(takeovers))}
+    roles = ((one.module, person) for one in changes for person in (*one.authors, *one.reviewers))
+    people = {role: node for node, role in enumerate(dict.fromkeys(roles))}
     names = dict.fromkeys(change.module for change in changes)
-    bulk.add_nodes(
-        "Person", ("id", "active"), ((takeover[1], stays(*takeover)) for takeover in people)
-    )
+    bulk.add_nodes("Person", ("id", "active"), ((who, stays(at, who)) for at, who in people))
     first = bulk.add_nodes("Module", ("id",), ((name,) for name in names))
     modules = {name: node for node, name in enumerate(names, first)}
     prs = list(enumerate(changes, bulk.add_nodes("PR", ("at",), ((one.at,) for one in changes))))
