@@ -14,7 +14,7 @@ from bench.search import synced
 from bot.cli.app import YOUNG_OBJECTS
 from keystone_graph.access.viewer import TERMINAL
 from keystone_graph.analysis.context import Context
-from keystone_graph.analysis.rewrites import code_today
+from keystone_graph.analysis.moved_code import code_today
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.callers import OPERATOR
 from keystone_graph.base.results import Call

@@ -50,6 +50,7 @@ EXCEPTIONS = {
     },
     "Only a count or a yes or no comes of it": {
         "bot/slack/interview.py": ["read_question"],
+        "keystone_graph/plans/handover/layout.py": ["absences_on"],
         "keystone_graph/plans/interview/asking.py": ["questions_of"],
         "keystone_graph/plans/task_kinds.py": ["questions_of"],
         "keystone_graph/plans/workload.py": ["UNRESTRICTED", "plans_in"],

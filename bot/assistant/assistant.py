@@ -11,8 +11,8 @@ from bot.assistant import conversations, slash
 from bot.assistant.conversations import Turn
 from bot.assistant.privacy import Run, is_sensitive, names_someone, run_for_its_readers
 from bot.assistant.typed_text import as_typed, asks_to_keep, unformatted
-from bot.cards.card import Message
-from bot.cards.help import build_help, build_help_on
+from bot.cards.card import Message, build_confirmation
+from bot.cards.help import build_all_commands, build_help, build_help_on
 from bot.cards.press import DisplayOptions, Press
 from bot.cards.render import render
 from keystone_graph.analysis.context import Context
@@ -95,6 +95,10 @@ class Assistant:
             raise KeystoneError(f"That is over {limit:,} characters. Ask a shorter question.")
         if text.lower() in ("", "help"):
             return Reply("answered", "command", build_help(context.org.name, context.caller.role))
+        if text.lower() == "help all":
+            return Reply(
+                "answered", "command", build_all_commands(context.org.name, context.caller.role)
+            )
         word = text.lower().removeprefix("help ") if text.lower().startswith("help ") else ""
         if explained := build_help_on(context.org.name, context.caller.role, word):
             return Reply("answered", "command", explained)
@@ -102,6 +106,8 @@ class Assistant:
         return self._settled(request, sanitize(text), reply)
 
     def press(self, request: Request, press: Press) -> Reply:
+        if press.asks_first:
+            return Reply("needs_confirmation", "command", build_confirmation(press), private=True)
         if press.share:
             shared = replace(request.context, viewer=request.context.viewer.sharing())
             request = replace(request, context=shared, offer_share=False)

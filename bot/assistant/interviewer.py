@@ -13,7 +13,7 @@ from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.summaries import FACT_KINDS
 from keystone_graph.base.results import Call, Model, Result
 from keystone_graph.base.settings import DAY
-from keystone_graph.base.text import fold, holds_secret, sanitize, speaks_of_leaving
+from keystone_graph.base.text import fold, holds_secret, sanitize
 from keystone_graph.db.keys import Keys
 from keystone_graph.memory.org import Org
 from keystone_graph.memory.questions import (
@@ -184,5 +184,5 @@ def _checked(text: str | None, material: Mapping[str, object], longest: int) -> 
         re.search(rf"(?<![^\W_]){re.escape(fold(one))}(?![^\W_])", source)
         for one in _CHECKABLE.findall(line)
     )
-    is_fit = not (holds_secret(text or "") or speaks_of_leaving(line))
+    is_fit = not holds_secret(text or "")
     return line if is_grounded and is_fit and 0 < len(line) <= longest else None

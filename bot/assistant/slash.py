@@ -24,6 +24,7 @@ LONGEST_NAME = 4
 PLAIN_QUOTES = str.maketrans("“”„‘’\xa0\u202f", '"""\'\'  ')
 _TOKEN = re.compile(r'"([^"]+)"|(,|[^\s,]+)')
 _FLAG = re.compile(r"\s(?:--|—|–)([a-z][\w-]*)(?:[ =](\"[^\"]*\"|(?!--|—|–)\S+))?$")
+_LIST_FLAG = re.compile(r"\s(?:--|—|–)(to|without|areas)[ =]((?:(?!\s(?:--|—|–)).)+)$")
 _ELEMENT = re.compile(r"\[([^\]]*)\]|(\S+)")
 _SUBJECTS = (Slot.MODULE, Slot.TOPIC, Slot.EITHER)
 _BETWEEN_PEOPLE = (",", "and", "&", "+")
@@ -61,13 +62,13 @@ def parse(text: str, context: Context) -> Command | None:
     flags: dict[str, object] = {}
     if verbatim and text.endswith(" --csv") and not any(tool.writes for tool, _ in forms):
         text, flags["csv"] = text.removesuffix(" --csv"), True
-    while not verbatim and (flag := _FLAG.search(text)):
-        flags[flag[1].replace("-", "_")] = flag[2].strip('"') if flag[2] else True
+    while not verbatim and (flag := _LIST_FLAG.search(text) or _FLAG.search(text)):
+        value: object = flag[2].strip('"') if flag[2] else True
+        if flag.re is _LIST_FLAG:
+            value = _SlotMatcher(text, context).names(_tokens_of(flag[2]))
+        flags[flag[1].replace("-", "_")] = value
         text = text[: flag.start()].rstrip()
-    tokens = [
-        _Token(found[1] or found[2], bool(found[1]), found.start())
-        for found in _TOKEN.finditer(text.translate(PLAIN_QUOTES))
-    ]
+    tokens = _tokens_of(text)
     if len(tokens) > MOST_WORDS and not verbatim:
         return None
 
@@ -95,6 +96,25 @@ def parse(text: str, context: Context) -> Command | None:
         # A file has room for the whole list.
         args["limit"] = min((one.le for one in limit.metadata if hasattr(one, "le")), default=5000)
     return Command(Call(tool=tool.name, args=args | _arguments_among(flags)), _show(flags))
+
+
+def _tokens_of(text: str) -> list[_Token]:
+    return [
+        _Token(found[1] or found[2], bool(found[1]), found.start())
+        for found in _TOKEN.finditer(text.translate(PLAIN_QUOTES))
+    ]
+
+
+def may_open_dialog(text: str) -> bool:
+    """By its fixed words alone, since there is no time to look names up."""
+    words = text.lower().split()
+    fitting = [
+        (len(fixed), tool.opens_dialog)
+        for tool, form in all_forms()
+        for fixed in [[word for word in _variants(form)[0] if word[0] != "{"]]
+        if words[:1] == fixed[:1] and set(fixed) <= set(words)
+    ]
+    return max(fitting, default=(0, False))[1]
 
 
 def start_of_own_words(text: str) -> int | None:
@@ -211,6 +231,16 @@ def _variants(form: Form) -> list[list[str]]:
     return variants
 
 
+def _between_commas(tokens: Sequence[_Token]) -> list[list[_Token]]:
+    groups: list[list[_Token]] = [[]]
+    for token in tokens:
+        if token.text.lower() in _BETWEEN_PEOPLE and not token.quoted:
+            groups.append([])
+        else:
+            groups[-1].append(token)
+    return [group for group in groups if group]
+
+
 class _SlotMatcher:
     """Tries every way to share words among a form's slots. Doubt counts what matched nothing."""
 
@@ -280,14 +310,8 @@ class _SlotMatcher:
 
     def _people(self, tokens: Sequence[_Token]) -> tuple[float, list[str]] | None:
         """Takes the longest name each time. Words that do not all resolve are one unknown name."""
-        groups: list[list[_Token]] = [[]]
-        for token in tokens:
-            if token.text.lower() in _BETWEEN_PEOPLE and not token.quoted:
-                groups.append([])
-            else:
-                groups[-1].append(token)
         doubt, people = 0.0, []
-        for group in filter(None, groups):
+        for group in _between_commas(tokens):
             if names := self._split_names([token.text for token in group]):
                 people += names
                 doubt += len(names) / 100
@@ -297,6 +321,15 @@ class _SlotMatcher:
             else:
                 return None
         return (doubt, people) if people else None
+
+    def names(self, tokens: Sequence[_Token]) -> list[str]:
+        """Of people, teams or modules. The tool says which it does not know."""
+        found = []
+        for group in _between_commas(tokens[:MOST_WORDS]):
+            words = [token.text for token in group]
+            are_modules = all(map(self._is_area, words))
+            found += self._split_names(words) or (words if are_modules else [" ".join(words)])
+        return found
 
     def _split_names(self, words: list[str]) -> list[str] | None:
         names = []

@@ -41,7 +41,7 @@ def add_answer(card: Card, answer: Answer, *, whole: bool = False) -> None:
                 format_date(answer.day),
                 *map(code, answer.files[:2] or answer.modules[:2]),
                 answer.confirmed and "✓ Confirmed",
-                not answer.shared and "🔒 Restricted",
+                not answer.shared and "🔒 Not for everyone",
             ]
         )
     )

@@ -4,10 +4,17 @@ from datetime import UTC, datetime, time, timedelta
 
 from icalendar import Calendar, Event
 
+from bot.cards.card import Card, File
 from keystone_graph.base.text import printable
 from keystone_graph.plans.handover.agenda import Agenda, Agendas
 
 FIRST_HOUR = 10  # with no time zone, so it is that hour wherever the file is opened
+
+
+def add_calendar(card: Card, data: Agendas) -> None:
+    if calendar := calendar_of(data):
+        name = data.plan if data.agendas[1:] else data.agendas[0].task.task
+        card.files.append(File(f"{name}-walkthroughs.ics", calendar, "For your calendar"))
 
 
 def calendar_of(data: Agendas) -> bytes | None:
@@ -31,7 +38,7 @@ def _event(data: Agendas, agenda: Agenda) -> Event:
         for title, rows in sections.items()
         if rows
     ]
-    body.append(f"Afterwards, {task.successor.name} signs it off: /keystone done {task.task}")
+    body.append(f"Afterwards, {task.successor.name} signs it off in Keystone's Home tab.")
     event = Event()
     event.add("uid", f"{task.task}.{data.uid}")
     event.add("sequence", data.revision)
@@ -40,4 +47,12 @@ def _event(data: Agendas, agenda: Agenda) -> Event:
     event.add("dtend", start + timedelta(minutes=agenda.minutes))
     event.add("summary", printable(f"Walkthrough of {task.module}: {people}"))
     event.add("description", printable("\n\n".join(body)))
+    for one in filter(None, (task.mentor, task.successor)):
+        address = data.addresses.get(one.person)
+        # Calendars show an attendee with this address by name, and invite nobody.
+        event.add(
+            "attendee",
+            f"mailto:{address}" if address else "invalid:nomail",
+            {"CN": printable(one.name)},
+        )
     return event

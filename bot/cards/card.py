@@ -1,11 +1,11 @@
 """A card under construction. Every block that it makes is within Slack's limits."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeVar
 
 from bot.cards.markup import Markup, clip, notification, one_line, plain
-from bot.cards.press import ACTION_PREFIX, DisplayOptions, Press
+from bot.cards.press import ACTION_PREFIX, MENU_PREFIX, DisplayOptions, Press
 from keystone_graph.base.results import Call
 from keystone_graph.base.text import shorten
 from keystone_graph.tools.catalog.index import outlines
@@ -16,6 +16,7 @@ T = TypeVar("T")
 MAX_TEXT = 3000
 MAX_VALUE = 2000
 MAX_ACTION_ID = 255
+MAX_OPTIONS, MAX_OPTION_VALUE = 100, 150
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,7 @@ class Button:
     confirm: str | None = None  # a question that Slack asks first
     share: bool = False
     also: Sequence[Call] = ()
+    quote: str | None = None
 
 
 def call(tool: str, **args: object) -> Call:
@@ -125,22 +127,33 @@ class Card:
         if elements:
             self.blocks.append({"type": "actions", "elements": elements})
 
+    def actions(self, main: Button | None, *rest: Button | None) -> None:
+        """One main button, and the rest in a menu."""
+        values = [(one, self._as_option(one)) for one in rest if one]
+        listed = [pair for pair in values if values[1:] and len(pair[1]) <= MAX_OPTION_VALUE]
+        others = [one for one, value in values if (one, value) not in listed]
+        rows = len(self.blocks)
+        self.buttons(main and replace(main, style="primary"), *others)
+        if listed:
+            labels = {value: one.label for one, value in reversed(listed)}
+            options = [option(label, value) for value, label in reversed(labels.items())]
+            menu: Block = {"type": "static_select", "action_id": MENU_PREFIX + self.org}
+            menu |= {"placeholder": plain_label("More", 150), "options": options[:MAX_OPTIONS]}
+            if len(self.blocks) == rows:
+                self.blocks.append({"type": "actions", "elements": []})
+            self.blocks[-1]["elements"].append(menu)
+
     def picker(
         self, label: str, then: Call, fill: str, choices: Sequence[tuple[str, str]] | None = None
     ) -> None:
-        """Calls `then` with the choice as its `fill` argument. With no choices, picks a channel."""
+        """Calls `then` with the choice as its `fill` argument. With no choices, picks a user."""
         action_id = ACTION_PREFIX + Press(org=self.org, calls=[then], fill=fill).packed()
         element: Block = {"action_id": action_id, "placeholder": plain_label(label, 150)}
         if choices is None:
-            kinds = {"include": ["public", "private"], "exclude_external_shared_channels": True}
-            element |= {"type": "conversations_select", "filter": kinds}
+            element["type"] = "users_select"
         else:
-            options = [
-                {"text": plain_label(text, 75), "value": value}
-                for text, value in choices
-                if len(value) <= 150
-            ]
-            element |= {"type": "static_select", "options": options[:100]}
+            options = [option(*pair) for pair in choices if len(pair[1]) <= MAX_OPTION_VALUE]
+            element |= {"type": "static_select", "options": options[:MAX_OPTIONS]}
         if len(action_id) <= MAX_ACTION_ID and element.get("options", True):
             self.blocks.append({"type": "actions", "elements": [element]})
 
@@ -151,9 +164,20 @@ class Card:
     def _showing(self, **changes: object) -> DisplayOptions:
         return self.show.model_copy(update={"picture": False, "csv": False, **changes})
 
-    def _button(self, button: Button, position: int) -> Block | None:
+    def _press(self, button: Button) -> Press:
         calls = [button.call, *button.also]
-        value = Press(org=self.org, calls=calls, show=button.show, share=button.share).packed()
+        return Press(
+            org=self.org, calls=calls, show=button.show, share=button.share, quote=button.quote
+        )
+
+    def _as_option(self, button: Button) -> str:
+        press = self._press(button)
+        press.asks_first = bool(question_before(press.calls))
+        return press.packed(with_org=False)
+
+    def _button(self, button: Button, position: int) -> Block | None:
+        press = self._press(button)
+        value = press.packed()
         if len(value) > MAX_VALUE:
             return None
         element: Block = {
@@ -164,8 +188,7 @@ class Card:
         }
         if button.style:
             element["style"] = button.style
-        tools = filter(None, (outlines().get(one.tool) for one in calls))
-        if question := button.confirm or next((one.confirm for one in tools if one.confirm), None):
+        if question := button.confirm or question_before(press.calls):
             element["confirm"] = {
                 "title": plain_label(button.label, 100),
                 "text": plain_label(question, 300),
@@ -173,6 +196,25 @@ class Card:
                 "deny": plain_label("Cancel", 30),
             }
         return element
+
+
+def question_before(calls: Sequence[Call]) -> str | None:
+    tools = filter(None, (outlines().get(one.tool) for one in calls))
+    return next((one.confirm for one in tools if one.confirm), None)
+
+
+def build_confirmation(press: Press) -> Message:
+    """Its button is the confirmation, so Slack does not ask again."""
+    card = Card(press.org)
+    card.section(
+        question_before(press.calls) or "Shall I?", Button("Yes", press.calls[0], style="primary")
+    )
+    card.blocks[-1]["accessory"].pop("confirm", None)
+    return card.message()
+
+
+def option(label: str, value: str) -> Block:
+    return {"text": plain_label(label, 75), "value": value}
 
 
 def _mrkdwn(markup: Markup, limit: int = MAX_TEXT) -> Block:

@@ -1,4 +1,4 @@
-"""App Home: the organisation at a glance, a treemap of its modules, and the viewer's plans."""
+"""App Home: the viewer's own plans and tasks, then the organisation and its modules."""
 
 import secrets
 from collections import Counter, defaultdict
@@ -9,8 +9,16 @@ from pydantic import Field, ValidationError
 
 from bot.cards.answers.overview import status_counts_line
 from bot.cards.answers.setup import add_setup_offer
-from bot.cards.card import Block, Card
-from bot.cards.card import plain_label as label
+from bot.cards.card import (
+    MAX_OPTION_VALUE,
+    MAX_OPTIONS,
+    Block,
+    Button,
+    Card,
+    call,
+    option,
+    plain_label,
+)
 from bot.cards.markup import STATUS_WORDS, Markup, fmt, join, lines, listing
 from bot.cards.registry import fill_card
 from bot.cards.render import branch_switches, caveats
@@ -24,7 +32,6 @@ from keystone_graph.tools.treemap import Tile, Treemap
 PICK_PREFIX = "home:"
 PICK_LEAVERS, PICK_ORG = f"{PICK_PREFIX}leavers", f"{PICK_PREFIX}org"
 MAX_BLOCKS = 100
-MAX_OPTIONS, MAX_OPTION_VALUE = 100, 150
 MOST_LEAVERS = 10
 MOST_REPOS = 10
 TILES_PER_REPO = 30
@@ -60,7 +67,7 @@ def build_home(
     orgs: Sequence[str],
     note: str | None = None,
     visit: str = "",
-    offer_setup: bool = False,
+    is_planner: bool = False,
 ) -> Block:
     visit = visit or secrets.token_hex(6)
     org = overview.basis.org
@@ -68,20 +75,22 @@ def build_home(
     if note:
         card.footnote(note)
     if len(orgs) > 1:
-        choices = [_option(name, name) for name in orgs[:MAX_OPTIONS]]
+        choices = [option(name, name) for name in orgs[:MAX_OPTIONS]]
         picker = {"type": "static_select", "action_id": PICK_ORG, "options": choices}
-        chosen = {"initial_option": _option(org, org)} if org in orgs[:MAX_OPTIONS] else {}
+        chosen = {"initial_option": option(org, org)} if org in orgs[:MAX_OPTIONS] else {}
         _add_picker(card, Markup("*Organisation*, here and in DMs"), picker | chosen, visit)
+    _add_result(card, plans)
+    if is_planner:
+        card.actions(Button("Start a handover", call("handover_form")))
+    card.divider()
     _add_result(card, overview)
-    if offer_setup:
+    if is_planner:
         add_setup_offer(card)
     card.divider()
     _add_picker(card, Markup("*What if someone leaves?*"), _leavers_picker(treemap.people), visit)
     _add_treemap(card, treemap)
     if what_if:
         _add_result(card, what_if)
-    card.divider()
-    _add_result(card, plans)
     footer = Card(org)
     footer.divider()
     footer.buttons(*branch_switches(overview.basis))
@@ -104,7 +113,7 @@ def build_home_notice(text: str) -> Block:
 
 def build_people_options(people: Sequence[Named]) -> list[Block]:
     fitting = [one for one in people if len(one.person) <= MAX_OPTION_VALUE]
-    return [_option(one.name, one.person) for one in fitting[:MAX_OPTIONS]]
+    return [option(one.name, one.person) for one in fitting[:MAX_OPTIONS]]
 
 
 def _add_result(card: Card, result: Result) -> None:
@@ -123,7 +132,7 @@ def _leavers_picker(picked: Sequence[Named]) -> Block:
     return {
         "type": "multi_external_select",
         "action_id": PICK_LEAVERS,
-        "placeholder": label("Search people", 150),
+        "placeholder": plain_label("Search people", 150),
         "min_query_length": 0,
         "max_selected_items": MOST_LEAVERS,
     } | ({"initial_options": options} if options else {})
@@ -181,7 +190,3 @@ def _status(tile: Tile) -> Status:
 
 def _newly_broken(tile: Tile) -> bool:
     return tile.after in BROKEN and tile.after != tile.status
-
-
-def _option(text: str, value: str) -> Block:
-    return {"text": label(text, 75), "value": value}

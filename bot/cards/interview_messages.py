@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from bot.cards.answer_blocks import add_answer, prose
-from bot.cards.answers.interview import EVERYONE, FEW, add_question, approve_button
+from bot.cards.answers.interview import add_question, readers_words
 from bot.cards.card import Button, Card, Message, call
-from bot.cards.markup import code, fmt, join, link, plain
+from bot.cards.markup import code, fmt, join, lines, link, plain
 from keystone_graph.access.questions import is_shared
 from keystone_graph.analysis.answers import Answer
 from keystone_graph.base.results import Named
@@ -13,7 +13,7 @@ from keystone_graph.base.text import count
 from keystone_graph.memory.questions import Question
 from keystone_graph.plans.interview.listing import ShownQuestion
 
-MOST_APPROVALS = 10
+MOST_APPROVALS = 20
 
 
 def build_question(
@@ -24,6 +24,7 @@ def build_question(
     others: Sequence[Named],
     *,
     first: Question | None,
+    awaits_approval: bool,
     model_reads: bool,
 ) -> Message:
     """`source` says who wants to know; `first` is the question that this one follows up."""
@@ -41,16 +42,34 @@ def build_question(
         )
     )
     restrict = call("choose_for_answer", question=question.id, choice="restricted")
-    card.buttons(
+    is_open = is_shared(question) and not awaits_approval
+    card.actions(
         Button("Skip", call("skip_question", question=question.id)),
         Button("Pause for a week", call("pause_questions")),
-        Button("Restrict my answer", restrict) if is_shared(question) else None,
+        None if question.restricted else Button("Restrict my answer", restrict),
+        *(
+            Button(
+                f"Pass it on to {one.name}",
+                call("pass_question", question=question.id, person=one.person),
+            )
+            for one in others
+        ),
     )
-    choices = [(one.name, one.person) for one in others]
-    card.picker("Pass it on to…", call("pass_question", question=question.id), "person", choices)
-    readers = (EVERYONE if is_shared(question) else FEW) + ", and a model sums it up" * model_reads
+    card.blocks[-1]["elements"][0].pop("style")  # the main thing to do is to reply
+    readers = readers_words(is_open, question.restricted) + ", and a model sums it up" * model_reads
     card.footnote(
         fmt("*Reply in this thread.* {}. You can edit or withdraw it. Include no secrets.", readers)
+    )
+    return card.message()
+
+
+def build_answer_offer(org: str, question: str, wording: str, message: str) -> Message:
+    card = Card(org)
+    card.title = f"Is that your answer to {question}?"
+    keep = call("answer_question", question=question, message=message)
+    card.section(
+        lines(fmt("*{}* It is not kept yet.", card.title), plain(wording)),
+        Button("Keep as my answer", keep, style="primary", quote=message),
     )
     return card.message()
 
@@ -73,13 +92,17 @@ def build_unanswered(org: str, question: Question, news: str) -> Message:
     return card.message()
 
 
-def build_approval_request(org: str, answers: Sequence[Answer]) -> Message:
+def build_approval_request(org: str, answers: Sequence[Answer], seen: str) -> Message:
     card = Card(org)
-    card.headline(f"May {count(len(answers), 'answer')} of yours go into the repository's docs?")
+    card.headline(f"May everyone read {count(len(answers), 'answer')} of yours?")
     for one in answers[:MOST_APPROVALS]:
         add_answer(card, one)
-        card.buttons(approve_button(one.id, one.text, f"Approve {one.id}"))
-    if len(answers) > MOST_APPROVALS:
-        card.buttons(Button("See them all", call("list_questions")))
-    card.footnote("Only what you approve goes into a pull request, with your name.")
+    card.actions(
+        Button("Approve all", call("approve_answers", seen=seen)),
+        *(
+            Button(f"Read or change {one.id}", call("list_questions", plan=one.id))
+            for one in answers
+        ),
+    )
+    card.footnote("Only what you approve goes into the repository's docs, with your name.")
     return card.message()

@@ -169,6 +169,8 @@ def name_with_standing(holding: Holding) -> Markup:
     if holding.standing in ("outsider", "bot") or not holding.active:
         why = holding.standing if holding.standing in ("outsider", "bot") else "not active"
         return fmt("{} _({})_", holding.name, why)
+    if day := holding.leaves_on:
+        return fmt("*{}* _(leaves on {})_", holding.name, format_date(day))
     return fmt("*{}*" if holding.standing == "member" else "*{}* _(occasional)_", holding.name)
 
 

@@ -42,9 +42,13 @@ def render(
         share = Button("Share in channel", again[0], show, share=True, also=again[1:])
         _add_button(frame, share)
     # The set-up asks this itself, and after a change the basis is that from before it.
-    if not any(catalog()[one.tool].writes or one.tool == "review_setup" for one in results):
+    if not any(
+        catalog()[one.tool].writes or catalog()[one.tool].opens_dialog or one.tool == "review_setup"
+        for one in results
+    ):
         frame.buttons(*branch_switches(basis))
-    frame.footnote(join([*caveats(basis), byline]))
+    is_confirmation = all(map(_rests_on_no_history, results))
+    frame.footnote(join([*(_org_words(basis) if is_confirmation else caveats(basis)), byline]))
     return frame.message()
 
 
@@ -59,6 +63,15 @@ def with_footnote(message: Message, text: str) -> Message:
     card = Card("")
     card.footnote(text)
     return replace(message, blocks=[*message.blocks, *card.blocks])
+
+
+def _rests_on_no_history(result: Result) -> bool:
+    tool = catalog()[result.tool]
+    return tool.opens_dialog or (tool.writes and not result.data.is_proposal)
+
+
+def _org_words(basis: Basis) -> list[str]:
+    return [basis.org] if basis.org != "default" else []
 
 
 def _card(result: Result, show: DisplayOptions) -> Card:
@@ -97,9 +110,7 @@ def branch_switches(basis: Basis) -> list[Button]:
 
 
 def caveats(basis: Basis) -> list[str]:
-    parts: list[str] = [f"As of {format_date(basis.as_of)}"]
-    if basis.org != "default":
-        parts.append(basis.org)
+    parts = [f"As of {format_date(basis.as_of)}", *_org_words(basis)]
     if basis.stale:
         oldest = format_date(min(basis.stale.values()))
         parts.append(fmt("⚠️ Stale: {}, last read {}", listing(list(basis.stale)), oldest))

@@ -1,4 +1,4 @@
-"""A report as one web page, with no script and nothing to fetch."""
+"""A report or a summary as one web page, with no script and nothing to fetch."""
 
 import re
 
@@ -24,8 +24,12 @@ _templates.filters |= {"percent": "{:.0%}".format, "number": "{:,}".format}
 
 def report_page(report: Report) -> File:
     title, day = f"Knowledge risk in {words.subject(report)}", report.trend[-1].day
-    page = _templates.get_template("report_page.html").render(
-        report=report, title=title, words=words, status_words=STATUS_WORDS
-    )
     name = "-".join(["report", *re.findall("[a-z0-9]+", fold(report.scope or "")[:60]), str(day)])
+    return web_page(
+        "report_page.html", name, title, report=report, words=words, status_words=STATUS_WORDS
+    )
+
+
+def web_page(template: str, name: str, title: str, **values: object) -> File:
+    page = _templates.get_template(template).render(title=title, **values)
     return File(f"{name}.html", printable(page).encode(), title)

@@ -66,7 +66,8 @@ def direction(report: Report) -> str:
 def achievements(done: Achieved) -> list[str]:
     sentences = [
         (done.tasks_done or done.tasks_open)
-        and f"{count(done.tasks_done, 'task')} done, and {done.tasks_open:,} under way.",
+        and f"{count(done.tasks_done, 'task')} done, and {done.tasks_open:,} under way"
+        + (f", {done.tasks_late:,} of them late." if done.tasks_late else "."),
         (done.prs_written or done.prs_reviewed)
         and f"Learners wrote {count(done.prs_written, 'PR')} and reviewed {done.prs_reviewed:,}.",
         done.modules_recovered and f"{count(done.modules_recovered, 'module')} came out of risk.",

@@ -11,7 +11,7 @@ from rich.text import Text
 
 from bot.assistant.slash import format_command
 from bot.cards.card import Block, Message
-from bot.cards.press import Press
+from bot.cards.press import MENU_PREFIX, Press
 from bot.cli.console import new_console
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.files import write_atomically
@@ -48,7 +48,8 @@ def print_message(message: Message, numbered: bool = False, org: str | None = No
             block.get("elements", []) if block["type"] == "actions" else [block.get("accessory")]
         )
         for control in filter(None, controls):
-            console.print(_control(control, presses, numbered, org))
+            for one in as_buttons(control):
+                console.print(_control(one, presses, numbered, org))
     # A terminal makes the labels clickable; a pipe or a file needs the addresses.
     if not sys.stdout.isatty():
         for label, url in links.items():
@@ -93,12 +94,19 @@ def _literal(escaped: str) -> str:
     return printable(html.unescape(escaped)).replace("ˋ", "`")
 
 
+def as_buttons(control: Block) -> list[Block]:
+    """A menu is one for each of its options."""
+    if not control["action_id"].startswith(MENU_PREFIX):
+        return [control]
+    return [control | {"text": one["text"], "selected_option": one} for one in control["options"]]
+
+
 def _control(control: Block, presses: list[Press], numbered: bool, org: str | None) -> Text:
     press = Press.from_action(control)
     label = (control.get("text") or control["placeholder"])["text"]
     if press.fill:
         values = [option["value"] for option in control.get("options", [])]
-        press.calls[0].args[press.fill] = "|".join(values[:4]) or "CHANNEL_ID"
+        press.calls[0].args[press.fill] = "|".join(values[:4]) or "USER_ID"
     elif numbered:
         presses.append(press)
         return Text(f"  [{len(presses)}] {label}", "green")

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from datetime import datetime
 from functools import cache, cached_property, partial
 from itertools import filterfalse
-from zoneinfo import ZoneInfo
 
 from bot.assistant.interviewer import Interviewer
 from bot.cards import interview_messages as cards
@@ -12,16 +11,17 @@ from bot.cards.card import Message
 from bot.delivery.outgoing import (
     Outgoing,
     Poster,
+    context_of,
+    local_time,
     not_in_slack,
     outside_audience,
     recipient,
 )
-from keystone_graph.access.questions import is_shared
 from keystone_graph.access.viewer import UNRESTRICTED
 from keystone_graph.analysis.answers import as_answers
 from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.knowledge import named
-from keystone_graph.analysis.rewrites import modules_of
+from keystone_graph.analysis.moved_code import modules_of
 from keystone_graph.base.callers import OPERATOR, USER, Caller, Role, id_in
 from keystone_graph.base.settings import DAY
 from keystone_graph.memory.deliveries import deliveries
@@ -30,12 +30,14 @@ from keystone_graph.memory.person_ids import as_stored
 from keystone_graph.memory.plan_store import plans_in
 from keystone_graph.memory.plans import LIVE
 from keystone_graph.memory.questions import Origin, Question, questions_of
+from keystone_graph.plans.interview.answering import code_of_answers, unapproved_answers
 from keystone_graph.plans.interview.asking import best_holders, can_be_asked
 from keystone_graph.plans.interview.listing import module_today, shown
-from keystone_graph.plans.interview.pacing import Due, due_now, is_at_work, sent_at
+from keystone_graph.plans.interview.pacing import Due, due_now, is_at_work, last_reminded, sent_at
 
 NEWS_DAYS = 14  # after that an answer is no news
-MOST_CHOICES = 20
+MOST_CHOICES = 10
+APPROVE_DAYS_BEFORE = 3  # a last day
 
 
 _letter = partial(Outgoing, if_lost="It is listed in: /keystone questions")
@@ -59,15 +61,16 @@ class InterviewMail:
     def holders(self) -> list[str]:
         """Those for whom something may be waiting."""
         waiting = (
-            one for one in self._questions.values() if self._is_asked(one) or _to_approve(one)
+            one
+            for one in self._questions.values()
+            if self._is_asked(one) or self._approval_round(one)
         )
         holders = dict.fromkeys(one.holder for one in waiting)
         return [holder for holder in holders if can_be_asked(self._context, holder)]
 
     def questions_for(self, holder: str) -> Iterator[Outgoing]:
         user, directory = self._user_of(holder), self._context.directory
-        zone = ZoneInfo(self._poster.timezone_of(user) if user else "UTC")
-        now = datetime.fromtimestamp(self._org.clock(), zone)
+        now = local_time(self._org, self._poster, user)
         if not is_at_work(self._context, holder, now):
             return
         may_read = self._seen_by(user or "", holder).questions.may_read_wording
@@ -84,8 +87,14 @@ class InterviewMail:
         # What they may not read is paced apart, so that it holds up nothing and its sender is told.
         queues = filter(may_read, waiting), filterfalse(may_read, waiting)
         sent = self._sent_to(holder)
+        reminded = datetime.fromtimestamp(last_reminded(self.waiting, holder), now.tzinfo)
+        is_reminded = reminded.date() == now.date()
         for due in (due for queue in queues for due in due_now([*queue], sent, self.waiting, now)):
             one = due.question
+            if due.kind == "reminder" and due.key not in self.waiting:
+                if is_reminded:
+                    continue
+                is_reminded = True
             if due.kind != "stall":
                 yield _letter(
                     kind=due.kind,
@@ -103,13 +112,13 @@ class InterviewMail:
                     "It stays open, and I go on to the next. A word from you may help."
                 )
                 yield self._news(due.key, one, one.started_by or "", news)
-        for asked in sorted({one.approval_asked for one in theirs if _to_approve(one)}, key=str):
-            batch = [one for one in theirs if one.approval_asked == asked and _to_approve(one)]
+        for asked in sorted(set(filter(None, map(self._approval_round, theirs)))):
+            batch = [one for one in theirs if self._approval_round(one) == asked]
             yield _letter(
                 kind="approval",
                 key=f"approval:{asked}:{as_stored(batch[0].holder)}",
                 address=partial(address, *batch),
-                message=partial(self._approval, batch),
+                message=partial(self._approval, holder),
                 person=holder,
                 owner=batch[0].started_by or OPERATOR.id,
                 subject="A request to approve answers",
@@ -206,7 +215,6 @@ class InterviewMail:
         context, question = self._context, due.question
         if due.kind == "question":
             question = self._interviewer.sharpened(question)
-        # As the holder sees things, so that the choice does not tell who is leaving or away.
         holder = question.holder
         public = self._seen_by(self._user_of(holder) or "", holder)
         others = best_holders(public, modules_of(context.snapshot, question))
@@ -219,6 +227,7 @@ class InterviewMail:
             else self._source(question),
             [named(context.snapshot, other) for other in others if other != holder][:MOST_CHOICES],
             first=self._questions.get(question.follows or 0),
+            awaits_approval=context.questions.will_await_approval(question),
             model_reads=self._interviewer.has_model,
         )
 
@@ -235,15 +244,30 @@ class InterviewMail:
         return "So that more people know this code"
 
     def _seen_by(self, user: str, person: str | None) -> Context:
-        viewer = recipient(self._org, self._poster, user, person)
-        return Context(self._org, viewer.passing_it_on())
+        return Context(self._org, recipient(self._org, self._poster, user, person))
 
     def _answered(self, context: Context, question: Question) -> Message:
         return cards.build_answered(self._org.name, shown(context, [question])[0])
 
-    def _approval(self, questions: list[Question]) -> Message:
-        return cards.build_approval_request(self._org.name, as_answers(self._context, questions))
+    def _approval(self, holder: str) -> Message:
+        context = context_of(self._org, self._poster, holder)
+        waiting = unapproved_answers(context)
+        answers = as_answers(context, waiting)
+        return cards.build_approval_request(self._org.name, answers, code_of_answers(waiting))
 
-
-def _to_approve(question: Question) -> bool:
-    return bool(question.approval_asked) and not question.approved and is_shared(question)
+    def _approval_round(self, question: Question) -> str | None:
+        """A writer is asked when a planner says so, and once when a plan's questions run out."""
+        if question.approved or question.restricted or not question.answer:
+            return None
+        plan = self._plans.get(question.plan or "")
+        if question.approval_asked or not (plan and plan.state == "adopted"):
+            return str(question.approval_asked or "") or None
+        own = (
+            one
+            for one in self._questions.values()
+            if (one.plan, one.holder) == (plan.id, question.holder)
+        )
+        days_left = (plan.due - self._context.snapshot.today).days
+        is_ending = plan.leavers == [question.holder] and days_left <= APPROVE_DAYS_BEFORE
+        is_over = is_ending or not any(map(self._is_asked, own))
+        return plan.id if question.awaits_approval and is_over else None

@@ -20,11 +20,14 @@ from bot.delivery.outgoing import (
     Outgoing,
     Poster,
 )
+from bot.delivery.participants import messages_to_participants
 from bot.delivery.plan_notices import plan_notices
+from bot.delivery.reminders import task_reminders
 from keystone_graph.access.viewer import UNRESTRICTED
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.callers import USER, id_in
 from keystone_graph.base.errors import DatabaseDown, KeystoneError
+from keystone_graph.base.results import Named
 from keystone_graph.memory import deliveries as queue
 from keystone_graph.memory.deliveries import Delivery
 from keystone_graph.memory.org import Org, synced_orgs
@@ -78,9 +81,19 @@ class _Outbox:
                 end_subscription(self.org, subscription, plans)
             elif subscription.key in waiting:
                 self._post_all([digest_for(self.org, self.poster, subscription)], waiting)
-        for source in (plan_notices, notices_for_learners, notices_for_planners):
-            self._post_all(source(self.snapshot, self.poster), waiting)
+        for source in (
+            messages_to_participants,
+            plan_notices,
+            notices_for_learners,
+            notices_for_planners,
+        ):
+            self.guarded(partial(self._post_all, source(self.snapshot, self.poster), waiting))
+        self.guarded(self._remind)
         self.guarded(self._interview)
+
+    def _remind(self) -> None:
+        sent = queue.deliveries(self.org.store)  # with what has just gone out
+        self._post_all(task_reminders(self.snapshot, self.poster, sent), sent)
 
     def guarded(self, work: Callable[[], None]) -> None:
         try:
@@ -141,7 +154,9 @@ class _Outbox:
             lasting = isinstance(error, CannotPostThere)
             warned = claimed.warned
             if not warned and (lasting or claimed.failures + 1 >= WARN_AFTER_FAILURES):
-                warned = self._warn(outgoing, to, "could not be posted", f"{error} I keep trying.")
+                unlinked = error.unlinked if isinstance(error, CannotPostThere) else None
+                advice = f"{error} I keep trying."
+                warned = self._warn(outgoing, to, "could not be posted", advice, unlinked)
             queue.retry_later(self.org, claimed, str(error), warned)
             return
         outgoing.on_posted()
@@ -149,14 +164,23 @@ class _Outbox:
         self._record(outgoing.kind, to, "posted")
         self.report.posted[outgoing.kind] += 1
 
-    def _warn(self, outgoing: Outgoing, to: str | None, what: str, advice: str) -> bool:
+    def _warn(
+        self,
+        outgoing: Outgoing,
+        to: str | None,
+        what: str,
+        advice: str,
+        unlinked: Named | None = None,
+    ) -> bool:
         """The operator and MCP clients have no DM; the log and `digest` tell them."""
         if not id_in(outgoing.owner, USER):
             log.warning("%s %s. %s", outgoing.subject, what, advice)
             return True
         try:
             self.poster.post(
-                self.org, outgoing.owner, build_warning(outgoing.subject, to, what, advice)
+                self.org,
+                outgoing.owner,
+                build_warning(self.org.name, outgoing.subject, to, what, advice, unlinked),
             )
         except KeystoneError as error:
             log.warning("%s could not be told of a failed post: %s", outgoing.owner, error)

@@ -2,11 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from datetime import datetime
 from typing import Protocol
+from zoneinfo import ZoneInfo
 
 from bot.cards.card import Message
 from keystone_graph.access.viewer import ANYONE, Viewer
+from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.snapshot import Snapshot
+from keystone_graph.analysis.workplace import Workplace
 from keystone_graph.base.callers import USER, Audience, Caller, Role, id_in
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.results import Named
@@ -21,12 +25,18 @@ class PostFailed(KeystoneError):
 class CannotPostThere(KeystoneError):
     """A person must act first: the bot is out of the channel, or may not post in it."""
 
+    def __init__(self, message: str, unlinked: Named | None = None) -> None:
+        super().__init__(message)
+        self.unlinked = unlinked  # whom a link to their Slack user would let it reach
+
 
 class NothingToSay(Exception):
     """Raised in place of a message that is not needed this time."""
 
 
 class Poster(Protocol):
+    workplace: Workplace | None
+
     def post(self, org: Org, to: str, message: Message) -> str | None:
         """`to` is a channel's id, or a user's id for a DM. Access is checked first.
 
@@ -99,10 +109,22 @@ def recipient(org: Org, poster: Poster, to: str, person: str | None = None) -> V
     return Viewer(Caller(to, role, link.person if link else person), Audience.PRIVATE, to)
 
 
-def not_in_slack(who: Named) -> CannotPostThere:
-    return CannotPostThere(
-        f"I don't know {who.name} in Slack. They can tell me with: /keystone link {who.person}"
+def context_of(org: Org, poster: Poster, person: str) -> Context:
+    """What someone in the history may see, also before they are linked to a user."""
+    user = poster.user_of(org, person)
+    unlinked = Viewer(Caller("", Role.ASKER, person), Audience.PRIVATE)
+    viewer = recipient(org, poster, user, person) if user else unlinked
+    return Context(org, viewer, workplace=poster.workplace)
+
+
+def local_time(org: Org, poster: Poster, user: str | None) -> datetime:
+    return datetime.fromtimestamp(
+        org.clock(), ZoneInfo(poster.timezone_of(user) if user else "UTC")
     )
+
+
+def not_in_slack(who: Named) -> CannotPostThere:
+    return CannotPostThere(f"I don't know {who.name} in Slack.", unlinked=who)
 
 
 def outside_audience(who: Named) -> CannotPostThere:

@@ -1,36 +1,32 @@
-"""A handover's own messages: invitations, the last week, and a month after."""
+"""What a plan tells its planner: what needs a decision, the last week, the end, a month after."""
 
-from collections.abc import Iterator, Sequence
-from functools import partial
+from collections.abc import Callable, Iterator, Sequence
+from datetime import datetime
+from functools import cache, partial
+from zoneinfo import ZoneInfo
 
 from bot.cards.answers.progress import task_words
 from bot.cards.card import Button, Card, Message, call
-from bot.cards.deliveries import build_invitation
-from bot.cards.handover import add_next_step
+from bot.cards.handover import add_duties, step_buttons
 from bot.cards.markup import Markup, code, fmt, join, lines, listing
-from bot.delivery.outgoing import (
-    NothingToSay,
-    Outgoing,
-    Poster,
-    not_in_slack,
-    outside_audience,
-    private_notice,
-    recipient,
-)
+from bot.cards.render import render
+from bot.delivery.outgoing import Outgoing, Poster, private_notice
+from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.knowledge import named
 from keystone_graph.analysis.snapshot import Snapshot
+from keystone_graph.base.callers import USER, id_in
 from keystone_graph.base.dates import day_of, format_date
-from keystone_graph.base.results import Named
 from keystone_graph.base.text import count
-from keystone_graph.memory.org import Org
 from keystone_graph.memory.person_ids import as_stored
 from keystone_graph.memory.plans import Plan, Task
 from keystone_graph.plans.details import details_of
-from keystone_graph.plans.drafts.prepare import mentor_of
 from keystone_graph.plans.handover.aftermath import Outcome, aftermath, read_until
+from keystone_graph.plans.handover.new_risks import new_risks
+from keystone_graph.plans.handover.overview import NextStep, adding, reassigning, settling
 from keystone_graph.plans.progress import progress_of, progress_of_task
 from keystone_graph.plans.task_kinds import kind_of
 from keystone_graph.plans.task_progress import TaskProgress
+from keystone_graph.tools.catalog.calls import call_tool
 
 LAST_WEEK_DAYS = 7
 CHECK_AFTER_DAYS = 30
@@ -38,87 +34,115 @@ STILL_NEWS_DAYS = 14
 LISTED = 8
 
 
+Notice = tuple[str, str, Callable[[Snapshot], Message | None]]  # its key, and whom it is about
+
+
 def plan_notices(snapshot: Snapshot, poster: Poster) -> Iterator[Outgoing]:
+    is_planner = cache(partial(poster.is_planner, snapshot.org))
     for plan in snapshot.records.plans("adopted", "closed"):
-        if plan.state == "adopted" and plan.tell_successors:
-            yield from _invitations(snapshot, poster, plan)
-        if not (plan.leavers and plan.adopter):
-            continue
-        end, key = min(plan.last_day or plan.due, plan.due), f"{plan.id}:{plan.began}"
-        end = end if end > plan.start else plan.due
-        days = (end - snapshot.today).days
-        is_fresh = day_of(plan.adopted_at or 0) >= snapshot.today  # its card has just said it all
-        has_left = plan.leavers[0] in snapshot.gone
-        if plan.state == "adopted" and 0 <= days <= LAST_WEEK_DAYS and not is_fresh:
-            key, message = f"last week:{key}:{end}", partial(_last_week, plan, days)
-        elif 0 <= -days - CHECK_AFTER_DAYS <= STILL_NEWS_DAYS and (
-            plan.state == "adopted" or has_left
-        ):
-            key, message = f"month after:{key}", partial(_month_after, plan)
-        else:
-            continue
-        if plan.adopter in poster.planners(snapshot.org):
-            yield private_notice(snapshot.org, poster, key, plan.adopter, plan.leavers[0], message)
+        notices = [*_milestones(snapshot, plan)]
+        notices += _to_decide(snapshot, plan) if plan.state == "adopted" else ()
+        for key, person, message in notices:
+            if plan.adopter and id_in(plan.adopter, USER) and is_planner(plan.adopter):
+                guarded = partial(_if_theirs_to_see, plan, message)
+                yield private_notice(snapshot.org, poster, key, plan.adopter, person, guarded)
 
 
-def _invitations(snapshot: Snapshot, poster: Poster, plan: Plan) -> Iterator[Outgoing]:
-    """That to a takeover leads to the rest of its successor's tasks, but not to later ones."""
-    invited = {task.successor for task in plan.takeovers}
-    for task in plan.tasks:
-        is_news = task.is_takeover or task.picked or task.successor not in invited
-        if is_news and task.is_received and task.state == "assigned" and not task.done_on:
-            successor = named(snapshot, task.successor)
-            yield Outgoing(
-                kind="invitation",
-                key=f"task:{task.id}:{task.began}:{as_stored(task.successor)}",
-                address=partial(_address, snapshot.org, poster, successor, task),
-                message=partial(_invitation, snapshot, plan, task),
-                person=task.successor,
-                owner=plan.adopter or plan.author,
-                subject=f"The DM to {task.successor} about task {task.id}",
-                if_lost="They can see the task with: /keystone plans",
+def _milestones(snapshot: Snapshot, plan: Plan) -> Iterator[Notice]:
+    if not plan.leavers:
+        return
+    end, key = min(plan.last_day or plan.due, plan.due), f"{plan.id}:{plan.began}"
+    end, leaver = end if end > plan.start else plan.due, plan.leavers[0]
+    here = datetime.fromtimestamp(snapshot.org.clock(), ZoneInfo(plan.timezone)).date()
+    days = (end - (snapshot.build.pinned or here)).days
+    is_adopted = plan.state == "adopted"
+    is_fresh = day_of(plan.adopted_at or 0) >= snapshot.today  # its card has just said it all
+    if is_adopted and 0 < days <= LAST_WEEK_DAYS and not is_fresh:
+        yield f"last week:{key}:{end}", leaver, partial(_last_week, plan, days)
+    if is_adopted and 0 <= -days <= STILL_NEWS_DAYS:
+        yield f"summary:{key}:{end}", leaver, partial(_summary, plan)
+    if 0 <= -days - CHECK_AFTER_DAYS <= STILL_NEWS_DAYS and (is_adopted or leaver in snapshot.gone):
+        yield f"month after:{key}", leaver, partial(_month_after, plan)
+
+
+def _to_decide(snapshot: Snapshot, plan: Plan) -> Iterator[Notice]:
+    key = f"{plan.id}:{plan.began}"
+    for task in (task for task in plan.tasks if task.state == "declined"):
+        declined = f"declined:{key}:{task.number}:{as_stored(task.successor)}"
+        yield declined, task.successor, partial(_declined, plan, task)
+    for at, said in enumerate(plan.suggestions, 1):
+        if not said.is_settled:
+            yield (
+                f"suggestion:{key}:{at}",
+                said.mentor,
+                partial(_step, settling(snapshot, plan, at)),
             )
+    untaken = [task for task in plan.tasks if kind_of(task).is_typed and not task.is_received]
+    if named_since := [task for task in untaken if task.began >= int(plan.adopted_at or 0)]:
+        last = named_since[-1]
+        yield (
+            f"duties:{key}:{max(task.began for task in named_since)}",
+            last.successor,
+            partial(_duties, plan),
+        )
+    for loss in new_risks(snapshot, plan):
+        offer = partial(_step, adding(plan, loss.module.id))
+        yield f"new risk:{key}:{loss.module.id}", plan.leavers[0], offer
 
 
-def _address(org: Org, poster: Poster, successor: Named, task: Task) -> str:
-    if not (user := poster.user_of(org, successor.person)):
-        raise not_in_slack(successor)
-    if not Snapshot(org, recipient(org, poster, user, successor.person)).records.shows_task(task):
-        raise outside_audience(successor)
-    return user
+def _if_theirs_to_see(
+    plan: Plan, message: Callable[[Snapshot], Message | None], snapshot: Snapshot
+) -> Message | None:
+    may_see = snapshot.viewer.sees_whole(plan) and snapshot.records.shows_all_of(plan)
+    return message(snapshot) if may_see else None
 
 
-def _invitation(snapshot: Snapshot, plan: Plan, task: Task) -> Message | None:
-    if task.successor in snapshot.absences:
-        return None
-    progress = progress_of_task(snapshot, plan, task)
-    if not progress.is_open:
-        raise NothingToSay
-    return build_invitation(snapshot.org.name, task, progress, mentor_of(snapshot, progress))
+def _step(step: NextStep, snapshot: Snapshot) -> Message | None:
+    about = step.call.args.get("module", "") if step.call else ""
+    card = Card(snapshot.org.name)
+    card.section(step.text)
+    card.actions(*step_buttons(step))
+    return card.message() if snapshot.repos.shows(about) else None
 
 
-def _last_week(plan: Plan, days: int, snapshot: Snapshot) -> Message | None:
-    if not snapshot.records.shows_all_of(plan):
-        return None
+def _declined(plan: Plan, task: Task, snapshot: Snapshot) -> Message | None:
+    return _step(reassigning(progress_of_task(snapshot, plan, task)), snapshot)
+
+
+def _duties(plan: Plan, snapshot: Snapshot) -> Message:
+    tasks = progress_of(snapshot, plan).tasks
+    untaken = [
+        one for one in tasks if kind_of(one).is_typed and one.is_open and not one.is_received
+    ]
+    card = Card(snapshot.org.name)
+    card.headline(f"Who takes {count(len(untaken), 'duty', 'duties')} of {_who(snapshot, plan)}?")
+    for task in untaken:
+        choose = call("edit_plan", plan=plan.id, change="reassign", task=task.task)
+        card.section(task.title, Button("Choose who", choose))
+    return card.message()
+
+
+def _summary(plan: Plan, snapshot: Snapshot) -> Message:
+    context = Context(snapshot.org, snapshot.viewer)
+    return render([call_tool(context, call("handover_summary", plan=plan.id))])
+
+
+def _last_week(plan: Plan, days: int, snapshot: Snapshot) -> Message:
     card, details = Card(snapshot.org.name), details_of(snapshot, plan)
     waiting = [task for task in details.tasks if task.is_open]
-    left = f"{count(days, 'day')} left" if days else "Last day"
     card.headline(
-        f"{left} to hand over from {_who(snapshot, plan)}: "
+        f"{count(days, 'day')} left to hand over from {_who(snapshot, plan)}: "
         f"{len(waiting)} of {count(len(details.tasks), 'task')} open"
     )
-    add_next_step(card, details)
     _add_open(card, "Still open", waiting)
-    card.buttons(
+    card.actions(
         Button("The plan", call("show_plan", plan=plan.id)),
         Button("Export the answers", call("export_plan", plan=plan.id)) if plan.hours else None,
     )
     return card.message()
 
 
-def _month_after(plan: Plan, snapshot: Snapshot) -> Message | None:
-    if not snapshot.records.shows_all_of(plan):
-        return None
+def _month_after(plan: Plan, snapshot: Snapshot) -> Message:
     card, outcomes = Card(snapshot.org.name), aftermath(snapshot, plan)
     stalled = sum(outcome.has_stalled for outcome in outcomes)
     is_read = read_until(snapshot) > (plan.last_day or plan.due)
@@ -157,6 +181,8 @@ def _outcome_lines(one: Outcome) -> Markup:
 
 def _add_open(card: Card, title: str, tasks: Sequence[TaskProgress]) -> None:
     """Pairings last: they can go on without the one who hands over."""
+    add_duties(card, tasks)
+    tasks = [task for task in tasks if not kind_of(task).is_typed]
     rows = [
         fmt("• {}", join([task_words(one), one.module and code(one.module), one.successor.name]))
         for one in sorted(tasks, key=lambda one: (kind_of(one).is_measured, one.due))[:LISTED]

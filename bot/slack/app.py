@@ -5,11 +5,14 @@ import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 
 from slack_bolt import Ack, App, BoltResponse
 
 from bot.app import KeystoneApp
+from bot.assistant.slash import may_open_dialog
 from bot.cards.home import PICK_LEAVERS, PICK_PREFIX
+from bot.cards.modal import DIALOG
 from bot.cards.press import ACTION_PREFIX
 from bot.settings import secret_value
 from bot.slack import request as payloads
@@ -17,6 +20,7 @@ from bot.slack.catch_up import CatchUp
 from bot.slack.client import web_client
 from bot.slack.dispatcher import AuthorizedRequest, Dispatcher, Unheard
 from bot.slack.home import Home
+from bot.slack.modals import Modal, Opening, Refilling, Submitting
 from bot.slack.pending import PendingQuestions
 from bot.slack.questions import QuestionHandler
 from bot.slack.reactions import Reactions
@@ -25,6 +29,8 @@ from bot.slack.shortcut import KEEP_THREAD, ThreadKeeper, read_shortcut
 from bot.slack.suggestions import suggest_prompts
 from bot.slack.workers import Workers
 from bot.slack.workspace import Workspace
+from keystone_graph.base.errors import KeystoneError
+from keystone_graph.tools.catalog.index import outlines
 
 THREADS = 64  # most of them wait for a model or for Slack
 MOST_WAITING = 1000
@@ -48,6 +54,7 @@ class SlackApp:
         self.catch_up = CatchUp(keystone, workspace, self._hear)
         self._workers = Workers("answer", THREADS, MOST_WAITING)
         # Apart, so that a rate limit on what nobody asked for holds up no answer.
+        self._openers = Workers("modal", 4, 20)  # apart, since a trigger cannot wait
         self._viewers = Workers("home", 8, MOST_WAITING)
         self._suggesters = Workers("suggest", 1, 10)
         self._searchers = Workers("search", 4, 20)  # apart, so that slow answers never block them
@@ -75,11 +82,15 @@ class SlackApp:
         )
         keep = ThreadKeeper(keystone, workspace).handle
         bolt.message_shortcut(KEEP_THREAD)(self._listener(read_shortcut, keep))
-        bolt.options(PICK_LEAVERS)(self._search)
+        bolt.action(DIALOG)(self._listener(payloads.read_refill, self._questions.handle_press))
+        bolt.view(DIALOG)(self._listener(payloads.read_submission, self._handle_press))
+        for picker in (PICK_LEAVERS, DIALOG):
+            bolt.options(picker)(self._search)
 
     def finish(self) -> None:
         """Returns once every request that was acknowledged has had its reply."""
         self._workers.finish()
+        self._openers.finish()
         self._viewers.finish()
         self._suggesters.finish()
         self._searchers.finish()
@@ -95,6 +106,8 @@ class SlackApp:
             incoming = read(body)
             if incoming is None:
                 return ack()
+            modal = self._modal_for(incoming, body)
+            incoming = replace(incoming, modal=modal)
             end = self.pending.note(incoming)
 
             def work() -> None:
@@ -105,14 +118,33 @@ class SlackApp:
                         heard = True
                 finally:
                     end(heard)
+                    modal.end()
 
-            if (self._viewers if incoming.kind == "home" else self._workers).start(work):
+            is_taken = (self._viewers if incoming.kind == "home" else self._workers).start(work)
+            if not is_taken:
+                end(True)
+                modal.refuse(BUSY)
+            if isinstance(modal, Submitting):
+                return ack(**modal.ack())
+            if is_taken:
                 return ack()
-            end(True)
             # Slack sends an event again if it gets no ack, perhaps to another replica.
             return ack(BUSY) if incoming.kind == "command" else BoltResponse(status=503)
 
         return listen
+
+    def _modal_for(self, incoming: SlackRequest, body: Payload) -> Modal:
+        client = self._no_retry_client
+        if incoming.kind in ("submission", "refill"):
+            return (Refilling if incoming.kind == "refill" else Submitting)(client, body["view"])
+        if incoming.kind not in ("command", "press"):
+            return Modal()
+        opening = Opening(client, body["trigger_id"])
+        with suppress(KeystoneError):  # a button that no longer works, as the dispatcher will say
+            pressed = incoming.press and outlines().get(incoming.press.calls[0].tool)
+            if pressed.opens_dialog if pressed else may_open_dialog(incoming.text):
+                opening.open_empty(self._openers)
+        return opening
 
     def _hear(self, reply: SlackRequest) -> None:
         with suppress(Unheard):
@@ -136,5 +168,6 @@ class SlackApp:
 
     def _handle_press(self, authorized: AuthorizedRequest) -> None:
         self._questions.handle_press(authorized)
-        if authorized.incoming.home:
+        press = authorized.incoming.press
+        if authorized.incoming.home and press and not outlines()[press.calls[0].tool].opens_dialog:
             self._home.handle_open(authorized, SENT_BY_DM)

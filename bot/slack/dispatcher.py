@@ -24,7 +24,7 @@ from bot.slack.pins import Pins
 from bot.slack.replies import Replies
 from bot.slack.request import RETRY_SECONDS, SlackRequest
 from bot.slack.sending import publish_home
-from bot.slack.workspace import SlackWorkplace, Workspace
+from bot.slack.workspace import Workspace
 from keystone_graph.access.viewer import Viewer
 from keystone_graph.analysis.context import Context
 from keystone_graph.base.callers import Audience, Caller
@@ -69,7 +69,7 @@ class Dispatcher:
         self, incoming: SlackRequest, handle: Callable[[AuthorizedRequest], T]
     ) -> T | None:
         """None if it came before, was refused or failed. Raises only `Unheard`."""
-        authorization, org = None, None
+        authorization, org, field = None, None, None
         try:
             with telemetry.span(f"slack.{incoming.kind}", channel=incoming.channel):
                 if incoming.key and self._deliveries.add(incoming.key) > 1:
@@ -97,7 +97,7 @@ class Dispatcher:
             log.warning("A %s could not be answered: %s", incoming.kind, error)
             outcome, text = "failed", str(error)
         except KeystoneError as error:
-            outcome, text = "bad_request", str(error)
+            outcome, text, field = "bad_request", str(error), error.field
         except Exception:
             reference = secrets.token_hex(4)
             log.exception("A %s failed", incoming.kind, extra={"reference": reference})
@@ -111,7 +111,8 @@ class Dispatcher:
             channel=incoming.channel,
             outcome=outcome,
         )
-        self._report_error(incoming, without_secrets(text), authorization)
+        if not incoming.modal.refuse(without_secrets(text), field):
+            self._report_error(incoming, without_secrets(text), authorization)
         return None
 
     def _as_in_own_dm(self, incoming: SlackRequest) -> SlackRequest:
@@ -126,8 +127,11 @@ class Dispatcher:
         if incoming.shared_outside:
             raise Refused(SHARED_OUTSIDE)
         authorization = self.access.authorize(incoming.user, incoming.channel, incoming.org)
-        if (press := incoming.press) and (chosen := incoming.action.get("selected_conversation")):
-            self.access.authorize_channel(incoming.user, chosen, press.org)
+        picked = incoming.action.get("selected_conversation")
+        if incoming.kind == "submission" and incoming.press:
+            picked = incoming.press.calls[0].args.get("channel")
+        if picked and incoming.org:
+            self.access.authorize_channel(incoming.user, picked, incoming.org)
         return authorization
 
     def _org_for(self, incoming: SlackRequest, authorization: Authorization) -> str:
@@ -146,7 +150,9 @@ class Dispatcher:
 
     def _count_question(self, incoming: SlackRequest, org: str) -> None:
         limit = self._keystone.config.limits.questions_per_minute
-        only_looking = incoming.kind == "search" or (incoming.kind == "home" and not incoming.home)
+        only_looking = incoming.kind in ("search", "refill") or (
+            incoming.kind == "home" and not incoming.home
+        )
         opening = question_message_of(self._keystone.org(org), incoming)
         is_a_reply = opening and (opening.kind != "answer" or not incoming.key)
         if not (only_looking or is_a_reply) and self._questions.add(incoming.user) > limit:
@@ -165,7 +171,7 @@ class Dispatcher:
             org,
             Viewer(caller, Audience.CHANNEL if in_the_open else Audience.PRIVATE, incoming.channel),
             written_sources=self._pins.sources_for(org_name),
-            workplace=SlackWorkplace(self._workspace),
+            workplace=self._people.workplace,
         )
         # Outside a thread, what one person asks in one place is a conversation of their own.
         thread = incoming.thread or (incoming.message if in_the_open else user.id)

@@ -43,7 +43,7 @@ class Home:
             authorized.authorization.orgs,
             note,
             visit,
-            offer_setup=context.viewer.is_planner,
+            is_planner=context.viewer.is_planner,
         )
         results = [one for one in (overview, treemap, what_if, plans) if one]
         shown = Reply("answered", "command", Message("", view["blocks"]), results)

@@ -6,8 +6,8 @@ from dataclasses import replace
 from bot.assistant.assistant import Reply, Request
 from bot.assistant.typed_text import as_written
 from bot.cards.card import call
+from bot.cards.interview_messages import build_answer_offer
 from bot.cards.press import Press
-from bot.cards.render import with_footnote
 from bot.slack.request import SlackRequest
 from bot.slack.sending import thread_name
 from keystone_graph.analysis.lookup import match_people
@@ -17,7 +17,7 @@ from keystone_graph.base.results import Call
 from keystone_graph.memory.deliveries import Delivery, deliveries, posted_at
 from keystone_graph.memory.org import Org
 from keystone_graph.memory.questions import read_question
-from keystone_graph.plans.interview.pacing import Due, sent_at
+from keystone_graph.plans.interview.pacing import sent_at
 
 _PASS = re.compile(r"(?:pass(?: it| this)?(?: on)? to|ask) (.{1,80})", re.IGNORECASE)
 _THANKS = ("ok", "okay", "thanks", "thank you", "ok thanks")
@@ -49,23 +49,33 @@ def call_in_thread(
     return Press(org=org.name, calls=[meant]) if meant else None
 
 
-def with_thread_hint(request: Request, reply: Reply) -> Reply:
-    """Someone who answers beside the thread must not think that it was kept."""
+def offer_as_answer(request: Request, incoming: SlackRequest) -> Reply | None:
+    """For a DM beside the thread of a question that is waiting. Nothing is kept before a press."""
     context = request.context
+    is_beside = incoming.kind == "dm" and not incoming.thread and context.caller.person
     waiting = [
         one
-        for one in (context.questions.own() if context.caller.person else ())
+        for one in (context.questions.own() if is_beside else ())
         if one.state == "open" and not one.stopped and context.questions.is_holder(one)
     ]
     posted = deliveries(context.org.store) if waiting else {}
-    if asked := [one for one in waiting if sent_at(posted, "question", one)]:
-        last = asked[-1]
-        # If Keystone was cut off just after posting a question, it does not know the thread.
-        has_thread = posted[Due("question", last).key].thread
-        how = "reply in its thread." if has_thread else f"write: answer {last.id} YOUR ANSWER"
-        hint = f"This was not kept as an answer. To answer {last.id}, {how}"
-        return replace(reply, message=with_footnote(reply.message, hint))
-    return reply
+    asked = {at: one for one in waiting if (at := sent_at(posted, "question", one))}
+    if not (asked and incoming.message):
+        return None
+    last = asked[max(asked)]
+    message = build_answer_offer(
+        context.org.name, last.id, context.questions.wording(last), incoming.message
+    )
+    return Reply("needs_confirmation", "router", message, private=True)
+
+
+def with_offer(reply: Reply, offer: Reply) -> Reply:
+    """Words that got no answer were most likely one themselves."""
+    if reply.outcome in ("declined", "not_understood", "unknown_entity", "not_in_graph"):
+        return replace(reply, message=offer.message)
+    return replace(
+        reply, message=replace(reply.message, blocks=[*offer.message.blocks, *reply.message.blocks])
+    )
 
 
 def _by_holder(request: Request, number: int, text: str, message: str | None) -> Call:

@@ -58,7 +58,7 @@ class PendingQuestions:
 
         Gives what to call at the end, with whether the asker has heard anything.
         """
-        if incoming.kind == "home":
+        if incoming.kind in ("home", "refill"):
             return lambda heard: None
         name = f"pending:{self._replica}:{secrets.token_hex(8)}"
         self._open.add(name)

@@ -29,6 +29,7 @@ class UserMatcher:
     def __init__(self, keystone: KeystoneApp, workspace: Workspace) -> None:
         self._keystone = keystone
         self._workspace = workspace
+        self.workplace = SlackWorkplace(workspace, self.user_of)
 
     def person_of(self, org: Org, user: str) -> str | None:
         try:
@@ -77,7 +78,7 @@ class UserMatcher:
 
     def refresh_teams(self) -> None:
         for org in map(self._keystone.org, synced_orgs(self._keystone.database)):
-            for failure in refresh_teams(org, SlackWorkplace(self._workspace)):
+            for failure in refresh_teams(org, self.workplace):
                 log.warning("%s", failure)
 
     def _note_deactivated(self, org: Org, directory: Directory) -> None:

@@ -8,6 +8,7 @@ from bot.slack.client import SlackFailed
 from bot.slack.people import UserMatcher
 from bot.slack.sending import post_once, thread_name, upload
 from bot.slack.workspace import Workspace
+from keystone_graph.analysis.workplace import Workplace
 from keystone_graph.base.errors import Refused
 from keystone_graph.memory.org import Org
 
@@ -22,6 +23,7 @@ class _SlackPoster:
         self._client = workspace.client
         self._access = AccessControl(keystone, workspace)
         self._people = UserMatcher(keystone, workspace)
+        self.workplace: Workplace | None = self._people.workplace
 
     def post(self, org: Org, to: str, message: Message) -> str:
         try:

@@ -13,15 +13,21 @@ from bot.assistant.assistant import Assistant, Reply
 from bot.assistant.conversations import values_in
 from bot.assistant.feedback import is_feedback, offer_to_learn, with_thumbs
 from bot.assistant.privacy import Run
-from bot.assistant.typed_text import asks_to_keep
+from bot.assistant.typed_text import as_written, asks_to_keep
 from bot.cards.answers.setup import with_setup_offer
+from bot.cards.modal import ModalState, build_modal
 from bot.cards.press import DisplayOptions
 from bot.cards.render import notice, without_share_button
-from bot.slack.client import web_client
+from bot.slack.client import calling_slack, web_client
 from bot.slack.content import Content, content_of, not_kept
 from bot.slack.dispatcher import AuthorizedRequest, Dispatcher
 from bot.slack.edits import writing_once
-from bot.slack.interview import call_in_thread, question_message_of, with_thread_hint
+from bot.slack.interview import (
+    call_in_thread,
+    offer_as_answer,
+    question_message_of,
+    with_offer,
+)
 from bot.slack.reactions import Reactions
 from bot.slack.request import SlackRequest, files_in, tables_in
 from bot.slack.status import status_line
@@ -29,7 +35,8 @@ from bot.slack.threads import hear_thread
 from bot.slack.workspace import Workspace
 from keystone_graph.analysis.context import Context
 from keystone_graph.base.callers import CHANNEL, id_in
-from keystone_graph.base.errors import DatabaseDown, Refused
+from keystone_graph.base.dialogs import Dialog
+from keystone_graph.base.errors import DatabaseDown, KeystoneError, Refused, blaming_field
 from keystone_graph.base.results import Call, Result
 from keystone_graph.db.keys import FOREVER, Keys
 from keystone_graph.memory.deliveries import Delivery
@@ -88,6 +95,10 @@ class QuestionHandler:
         question = self._own_mention.sub("", incoming.text)
         is_kept = asks_to_keep(question)
         content = self._content(incoming) if is_kept else Content(question, [])
+        offer = None if is_kept else offer_as_answer(request, incoming)
+        if offer and (len(question) > self._keystone.config.limits.question_length or not question):
+            self._deliver(authorized, offer)
+            return
         with self._reactions.working(incoming), self._with_status(incoming) as run:
             answered = Assistant(self._keystone, run=writing_once(run, incoming)).answer(
                 request, content.mrkdwn
@@ -96,8 +107,8 @@ class QuestionHandler:
             has_more = files_in(incoming.content) or tables_in(incoming.content)
             if has_more and not is_kept and values_in(reply.offered, Slot.TEXT):
                 reply = _noting(Content(question, ["what came with the message"]), reply)
-            if incoming.kind == "dm" and reply.mode != "command":
-                reply = with_thread_hint(request, reply)
+            if offer and reply.mode != "command":
+                reply = with_offer(reply, offer)
             self._deliver(authorized, reply)
         self._offer_to_learn(authorized, reply)
 
@@ -119,7 +130,16 @@ class QuestionHandler:
         assert press
         if is_feedback(press.calls):
             request = replace(request, thread=None)  # a follow-up is still about the answer
+        if press.quote:
+            content = self._quoted(incoming, press.quote)
+            press.calls[0].args["text"] = as_written(content.mrkdwn, request.person_of).strip()
+            self._deliver(authorized, _noting(content, self._assistant.press(request, press)))
+            return
         reply = self._assistant.press(request, press)
+        refusal = next((one.data.refusal for one in reply.results), None)
+        if incoming.entered and refusal:
+            with blaming_field("person"):
+                raise KeystoneError(refusal)
         if not press.share or authorized.authorization.alone:
             self._deliver(authorized, reply)
             if press.show == DisplayOptions():  # another page of a card is no new reading
@@ -131,6 +151,17 @@ class QuestionHandler:
         self._replies.shared(
             incoming, without_share_button(reply.message), authorized.authorization.user.name
         )
+
+    def _quoted(self, incoming: SlackRequest, ts: str) -> Content:
+        """Read from Slack again, since a button has no room for the words."""
+        with calling_slack():
+            found = self._workspace.client.conversations_history(
+                channel=str(incoming.channel), latest=ts, oldest=ts, inclusive=True, limit=1
+            )
+        for message in found["messages"]:
+            if message.get("user") == incoming.user:
+                return content_of(self._workspace, message.get("text", ""), message)
+        raise KeystoneError("That message is gone. Reply in the question's thread.")
 
     @contextmanager
     def _with_status(self, incoming: SlackRequest) -> Iterator[Run]:
@@ -171,6 +202,17 @@ class QuestionHandler:
     def _deliver(self, authorized: AuthorizedRequest, reply: Reply) -> None:
         incoming, context = authorized.incoming, authorized.request.context
         audit.record_reply(self._keystone, authorized.request, incoming.kind, reply)
+        for result in reply.results[:1]:
+            if isinstance(result.data, Dialog) and not reply.results[1:]:
+                state = ModalState(
+                    org=context.org.name,
+                    asked=result.call,
+                    submits=result.data.call,
+                    channel=incoming.channel,
+                )
+                if incoming.modal.show(build_modal(result.data, state)):
+                    return
+        incoming.modal.end()
         in_the_open = context.viewer.is_in_the_open
         is_a_read = reply.results and not any(result.private for result in reply.results)
         if context.viewer.is_private_planner and is_a_read and self._is_first_answer(context):

@@ -6,7 +6,10 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from bot.cards.home import HomeState
+from bot.cards.modal import ModalState, refilling_call, submitted_call
 from bot.cards.press import ACTION_PREFIX, Press
+from bot.slack.modals import Modal
+from keystone_graph.base.results import Call
 from keystone_graph.base.text import code_of
 
 Payload = Mapping[str, Any]
@@ -36,8 +39,13 @@ class SlackRequest:
     deleted: bool = False  # for an "edit": the message is gone
     messages_tab: bool = False  # for a "home": it was that tab, the agent view, that was opened
 
+    entered: Press | None = None  # what a modal's entries call
+    modal: Modal = field(default_factory=Modal)
+
     @property
     def press(self) -> Press | None:
+        if self.entered:
+            return self.entered
         is_press = self.action.get("action_id", "").startswith(ACTION_PREFIX)
         return Press.from_action(self.action) if is_press else None
 
@@ -150,6 +158,26 @@ def read_press(body: Payload) -> SlackRequest:
         response_url=body.get("response_url"),
         action=body["actions"][0],
         home=view and HomeState.of(view),
+    )
+
+
+def read_submission(body: Payload) -> SlackRequest:
+    return _from_modal("submission", body, submitted_call(body["view"]))
+
+
+def read_refill(body: Payload) -> SlackRequest:
+    return _from_modal("refill", body, refilling_call(body["view"], body["actions"][0]["block_id"]))
+
+
+def _from_modal(kind: str, body: Payload, call: Call) -> SlackRequest:
+    state = ModalState.of(body["view"])
+    return SlackRequest(
+        kind,
+        body["trigger_id"],
+        body["user"]["id"],
+        state.channel,
+        home=None if state.channel else HomeState(org=state.org),
+        entered=Press(org=state.org, calls=[call]),
     )
 
 

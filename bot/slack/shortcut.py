@@ -15,7 +15,7 @@ from bot.slack.workspace import Workspace
 from keystone_graph.base.callers import Role
 from keystone_graph.base.errors import KeystoneError, Refused
 from keystone_graph.base.readers import EVERYONE
-from keystone_graph.base.text import as_kept, code_of, count, sanitize, speaks_of_leaving
+from keystone_graph.base.text import as_kept, code_of, count, sanitize
 from keystone_graph.memory.erasure import erasures
 from keystone_graph.memory.naming import Erased
 from keystone_graph.memory.notes import Said, keep_thread
@@ -110,13 +110,6 @@ class ThreadKeeper:
             link = self._workspace.client.chat_getPermalink(channel=channel.id, message_ts=first)
         folder = link["permalink"].partition("?")[0].rpartition("/")[0]
         erased = Erased(erasures(org.memory), org.fingerprinter())
-        stays_here = channel.private or any(
-            speaks_of_leaving(text)
-            for text in (
-                *(message.get("text", "") for message in messages),
-                *(content.mrkdwn for content in contents.values()),
-            )
-        )
         for one in filter(is_spoken, messages):
             written = contents[one["ts"]].mrkdwn
             if not (text := as_kept(as_markdown(written)).strip()):
@@ -126,7 +119,7 @@ class ThreadKeeper:
                 yield Said(
                     thread=code_of(f"{channel.id} {first}"),
                     place=f"#{channel.name}",
-                    readers=[channel.id if stays_here else EVERYONE],
+                    readers=[channel.id if channel.private else EVERYONE],
                     text=erased.taken_from(text),
                     url=f"{folder}/p{one['ts'].replace('.', '')}?thread_ts={first}",
                     at=int(float(one["ts"])),

@@ -1,6 +1,6 @@
 """What Slack says about its people and channels. Each answer is trusted for a minute."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -10,6 +10,7 @@ from bot.app import KeystoneApp
 from bot.slack.cache import ttl_cached
 from bot.slack.client import SlackFailed, calling_slack, web_client
 from keystone_graph.analysis.workplace import Colleague
+from keystone_graph.memory.org import Org
 
 CACHE_SECONDS = 60
 PAGE = 500
@@ -136,8 +137,11 @@ class Workspace:
 
 
 class SlackWorkplace:
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
+    def __init__(self, workspace: Workspace, user_of: Callable[[Org, str], str | None]) -> None:
+        self._workspace, self._user_of = workspace, user_of
+
+    def user_of(self, org: Org, person: str) -> str | None:
+        return self._user_of(org, person)
 
     def colleagues(self) -> Sequence[Colleague]:
         return [

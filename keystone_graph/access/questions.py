@@ -6,7 +6,7 @@ from functools import cached_property
 from keystone_graph.access.repos import VisibleRepos
 from keystone_graph.access.viewer import Viewer
 from keystone_graph.base.callers import OPERATOR
-from keystone_graph.base.text import speaks_of_leaving
+from keystone_graph.memory.availability import stored_absences
 from keystone_graph.memory.plan_store import plans_in
 from keystone_graph.memory.plans import LIVE, Plan, Task
 from keystone_graph.memory.questions import (
@@ -21,12 +21,8 @@ from keystone_graph.memory.store import Store
 ModulesToday = Callable[[Task | Question], set[str]]
 
 
-def hints_at_leaving(question: Question) -> bool:
-    return speaks_of_leaving(question.text) or speaks_of_leaving(question.answer or "")
-
-
 def is_shared(question: Question) -> bool:
-    return not (question.restricted or hints_at_leaving(question))
+    return not question.restricted and (question.approved or not question.awaits_approval)
 
 
 class Questions:
@@ -53,6 +49,16 @@ class Questions:
         if question is None or not (self.has_part_in(question) or self.may_read(question)):
             raise no_such_question(id_)
         return question
+
+    def will_await_approval(self, question: Question) -> bool:
+        """An answer could tell of a leaving. In a plan all wait, or the waiting itself would."""
+        holding = [plan for plan in self._plans.values() if question.holder in plan.leavers]
+        if any(plan.announced for plan in holding if plan.state in LIVE):
+            return question.awaits_approval
+        mark = stored_absences(self._store).get(question.holder)
+        is_leaving = any(plan.state == "adopted" for plan in holding)
+        is_leaving |= bool(mark and mark.state == "leaving")
+        return bool(question.awaits_approval or question.plan or is_leaving)
 
     def wording(self, question: Question) -> str:
         if self.may_read_wording(question):

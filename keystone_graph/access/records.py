@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import date
 from functools import cached_property
 
+from keystone_graph.access.confidential import as_a_leaver_knows, as_the_team_knows
 from keystone_graph.access.repos import WHERE_TO_ASK, VisibleRepos
 from keystone_graph.access.viewer import Viewer
 from keystone_graph.base.errors import Refused
@@ -35,10 +36,33 @@ class Records:
         self._org, self._viewer, self._repos, self._sources = org, viewer, repos, sources
 
     def absences(self, today: date, earliest_day: date) -> dict[str, Absence]:
-        """Anyone may know who has gone."""
-        absences = absences_on(self._store, today, earliest_day).items()
-        knows_all = self._viewer.knows_leavers
-        return {person: one for person, one in absences if knows_all or one.state == "gone"}
+        """Anyone may know who has gone, and whose leaving is announced."""
+        return {
+            person: one
+            for person, one in absences_on(self._store, today, earliest_day).items()
+            if self._viewer.knows_leavers
+            or one.state == "gone"
+            or (one.state == "leaving" and person in self.announced_leavers)
+        }
+
+    def leavers_of_plans(self, earliest_day: date) -> dict[str, Absence]:
+        """A handover that is announced, or adopted with a last day, says as much as a mark."""
+        return {
+            person: Absence(person, "leaving", plan.last_day)
+            for plan in self._handovers
+            if plan.announced or (plan.last_day and plan.state == "adopted")
+            if (plan.last_day or date.max) >= earliest_day
+            for person in plan.leavers
+        }
+
+    @cached_property
+    def announced_leavers(self) -> set[str]:
+        return {person for plan in self._handovers if plan.announced for person in plan.leavers}
+
+    @cached_property
+    def _handovers(self) -> list[Plan]:
+        plans = (plan for plan in plans_in(self._store, *LIVE) if plan.leavers)
+        return [plan for plan in plans if plan.announced or self._viewer.knows_leavers]
 
     def marked_absences(self) -> dict[str, Absence]:
         """As planners gave them, also those that are over."""
@@ -105,10 +129,19 @@ class Records:
             )
         return plan
 
+    def as_seen(self, plan: Plan) -> Plan:
+        """All that is shown of a plan's tasks comes from this."""
+        viewer, horizon = self._viewer, self._org.rules.horizon_days
+        if viewer.sees_whole(plan):
+            return plan
+        if viewer.caller.person and viewer.hands_over_in(plan):
+            return as_a_leaver_knows(plan, viewer.caller.person, horizon)
+        return as_the_team_knows(plan, horizon)
+
     def task(self, task_id: str) -> tuple[Plan, Task]:
         """Of a plan that the viewer runs, or of whose tasks successors were told."""
         plan = read_plan(self._store, task_id.partition(".")[0])
-        task = plan and task_of(plan, task_id)
+        task = plan and task_of(self.as_seen(plan), task_id) and task_of(plan, task_id)
         if not (plan and task and self._viewer.knows_own_tasks(plan) and self.shows_task(task)):
             raise no_such("task", task_id)
         return plan, task

@@ -15,7 +15,6 @@ class Viewer:
     audience: Audience
     channel: str | None = None  # where it is asked, if in Slack
     repo: str | None = None  # where it is posted, if on a pull request
-    passes_it_on: bool = False  # the answer is made to be forwarded, so it knows of no leaver
 
     @property
     def is_planner(self) -> bool:
@@ -52,9 +51,6 @@ class Viewer:
     def sharing(self) -> "Viewer":
         return replace(self, audience=Audience.SHARED)
 
-    def passing_it_on(self) -> "Viewer":
-        return replace(self, passes_it_on=True)
-
     def within(self, repo: str) -> "Viewer":
         """Whoever can read a repository's pull requests can read the repository."""
         return replace(self, repo=repo)
@@ -62,7 +58,7 @@ class Viewer:
     def as_posted_to(self, place: str | None) -> "Viewer":
         """Sees what both this viewer and the readers of a channel or a DM would."""
         if place in (None, self.caller.id):
-            return self.passing_it_on()
+            return self
         return replace(ANYONE, channel=self.channel if place == self.channel else None)
 
     def may_use(self, role: Role) -> bool:
@@ -93,7 +89,7 @@ class Viewer:
     @property
     def knows_leavers(self) -> bool:
         """Whether the answer may rest on who is leaving or away."""
-        return self.is_private_planner and not self.passes_it_on
+        return self.is_private_planner
 
     def is_among(self, readers: Collection[str]) -> bool:
         """False for whatever is not stated: no readers, unknown ones, or a place outside Slack."""
@@ -115,9 +111,17 @@ class Viewer:
     def runs(self, plan: Plan) -> bool:
         return self.may_act_for_user(plan.author)
 
+    def sees_whole(self, plan: Plan) -> bool:
+        return self.runs(plan) and self.is_private
+
+    def hands_over_in(self, plan: Plan) -> bool:
+        """A leaver learns of their plan when it is adopted."""
+        is_told = plan.tell_leavers and plan.state in ("adopted", "closed")
+        return is_told and self.is_private and self.caller.person in plan.leavers
+
     def knows_own_tasks(self, plan: Plan) -> bool:
         """A successor learns of their tasks only if they were told, or runs the plan anyway."""
-        return plan.tell_successors or self.runs(plan)
+        return plan.tell_successors or self.runs(plan) or self.hands_over_in(plan)
 
     def follows_every_task(self, plan: Plan) -> bool:
         """A channel sees the progress of a plan that reports there."""
@@ -137,6 +141,6 @@ UNRESTRICTED = Viewer(Caller("keystone", Role.ADMIN), Audience.PRIVATE)
 
 def viewers_among(readers: Collection[str]) -> list[Viewer]:
     """One for each part of an audience, to tell what all of it may see."""
-    planner = Viewer(Caller("", Role.PLANNER), Audience.PRIVATE, passes_it_on=True)
+    planner = Viewer(Caller("", Role.PLANNER), Audience.PRIVATE)
     named = {EVERYONE: ANYONE, PLANNERS: planner}
     return [named.get(reader) or replace(ANYONE, channel=reader) for reader in readers]

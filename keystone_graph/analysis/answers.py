@@ -8,7 +8,8 @@ from pydantic import Field
 from keystone_graph.access.questions import is_shared
 from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.knowledge import evidence_of, named
-from keystone_graph.analysis.rewrites import Drift, drifts, modules_of
+from keystone_graph.analysis.moved_code import modules_of
+from keystone_graph.analysis.rewrites import Drift, drifts
 from keystone_graph.base.dates import day_of
 from keystone_graph.base.results import Evidence, Model, Named
 from keystone_graph.memory.questions import Question

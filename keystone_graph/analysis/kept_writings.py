@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from keystone_graph.analysis.answers import answered_questions, writer_of
 from keystone_graph.analysis.context import Context
+from keystone_graph.analysis.moved_code import modules_of
 from keystone_graph.analysis.notes import visible_notes
-from keystone_graph.analysis.rewrites import drifts, modules_of
+from keystone_graph.analysis.rewrites import drifts
 from keystone_graph.analysis.writings import Writing
 from keystone_graph.base.dates import day_of
 

@@ -102,6 +102,7 @@ def holdings(snapshot: Snapshot, rows: Sequence[Row]) -> list[Holding]:
             last=row["last"] and day_of(row["last"]),
             active=snapshot.is_active(row["person"]),
             standing=snapshot.directory.people[row["person"]].standing,
+            leaves_on=snapshot.announced_last_day(row["person"]),
             minor=row.get("live") == 0,
             evidence=[evidence_of(changes[node], role) for node, role in pairs],
         )

@@ -1,20 +1,17 @@
 """Whether the code that an answer was about is still the code of today."""
 
 import re
-import zlib
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from keystone_graph.analysis.directory import Module
 from keystone_graph.analysis.files import files_in
-from keystone_graph.analysis.knowledge import CHANGES
+from keystone_graph.analysis.moved_code import changes_to, checksum_of_name, modules_of
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.db.database import Row
 from keystone_graph.db.query import Query
 from keystone_graph.memory.questions import Question
 
-MOST_FILES = 200
 LEAST_CHANGES = 3  # fewer overturn nothing by their number alone
 LEAST_FILES = 3  # nor does one change to all of fewer files
 
@@ -37,30 +34,6 @@ CHANGES_SINCE = Query(
 class Drift(NamedTuple):
     rewritten: bool
     changes: list[Row]  # to its files since the answer, newest first
-
-
-def modules_of(snapshot: Snapshot, question: Question) -> list[Module]:
-    """After a module is split, a question stays with the parts that hold its files."""
-    directory = snapshot.directory
-    modules = directory.follow_module(question.module, question.apart)
-    holding = directory.holding(question.files) if modules[1:] and question.files else []
-    return [one for one in modules if one in holding] or modules
-
-
-def code_today(snapshot: Snapshot, question: Question) -> dict[str, object]:
-    """What to store with an answer: the files asked about, else its PR's, else its module's."""
-    files = files_in(snapshot, [one.id for one in modules_of(snapshot, question)])
-    meant = [one for one in files if one["path"] in question.files]
-    changes = _changes_to(snapshot, meant or files)
-    if not meant and question.url:
-        cited = {node for node, row in changes.items() if row["url"] == question.url}
-        meant = [one for one in files if cited.intersection(one["changes"])]
-    busiest = sorted(meant or files, key=lambda one: -len(one["changes"]))[:MOST_FILES]
-    return {
-        "code_files": [one["path"] for one in busiest],
-        "code_changes": [changes[one["changes"][0]]["id"] for one in busiest],
-        "file_names": " ".join({_name_of(one["path"]) for one in files}),
-    }
 
 
 def drifts(snapshot: Snapshot, answered: Sequence[Question]) -> dict[int, Drift]:
@@ -112,23 +85,13 @@ def _renamed(snapshot: Snapshot, question: Question, today: Mapping[str, Row]) -
     """A missing file lives on in one that has its last change, and its name or a new one."""
     known, found = set(question.file_names.split()), []
     others = [file for path, file in today.items() if path not in question.code_files]
-    changes = _changes_to(snapshot, others)
+    changes = changes_to(snapshot, others)
     holding = defaultdict(list)
     for file in others:
         for node in file["changes"]:
             holding[changes[node]["id"]].append(file)
     for path, last in zip(question.code_files, question.code_changes, strict=False):
         heirs = [] if path in today else [one for one in holding[last] if one not in found]
-        moved = [one for one in heirs if _name_of(one["path"]) == _name_of(path)]
-        found += (moved or [one for one in heirs if _name_of(one["path"]) not in known])[:1]
+        moved = [one for one in heirs if checksum_of_name(one["path"]) == checksum_of_name(path)]
+        found += (moved or [one for one in heirs if checksum_of_name(one["path"]) not in known])[:1]
     return found
-
-
-def _changes_to(snapshot: Snapshot, files: Sequence[Row]) -> dict[int, Row]:
-    nodes = list({node for one in files for node in one["changes"]})
-    return {row["node"]: row for row in snapshot.facts.read(CHANGES, nodes=nodes)}
-
-
-def _name_of(path: str) -> str:
-    """A checksum of it, since a module can have thousands."""
-    return f"{zlib.crc32(path.rpartition('/')[2].encode()):x}"

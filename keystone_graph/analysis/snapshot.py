@@ -92,10 +92,6 @@ class Snapshot:
         """It gives only the modules asked about."""
         return self._history.module_files
 
-    def to_pass_on(self) -> "Snapshot":
-        """For an answer that is made to be forwarded. In it, nobody is leaving or away."""
-        return Snapshot(self.org, self.viewer.passing_it_on())
-
     def holds_hidden_code(self, person: str) -> bool:
         return any(
             module.repo in self.repos.hidden
@@ -107,18 +103,35 @@ class Snapshot:
     @cached_property
     def all_absences(self) -> Mapping[str, Absence]:
         """With leave that has not begun yet."""
-        absences = self.records.absences(self.today, self.earliest_day).items()
+        marked = self.records.absences(self.today, self.earliest_day)
+        absences = (self._leavers_of_plans | marked).items()
         return {person: absence for person, absence in absences if person in self.directory.people}
 
     @cached_property
     def absences(self) -> Mapping[str, Absence]:
         """Everyone who is leaving, away or gone. None of them is named as a successor."""
-        known = self.all_absences.items()
-        return {person: one for person, one in known if not (one.start and one.start > self.today)}
+        return {
+            person: absence
+            for person, one in self.all_absences.items()
+            for is_ahead in [one.start and one.start > self.today]
+            if (absence := self._leavers_of_plans.get(person) if is_ahead else one)
+        }
 
     @cached_property
     def leaving(self) -> Collection[str]:
-        return {person for person, one in self.absences.items() if one.state == "leaving"}
+        return {
+            person
+            for person, one in self.absences.items()
+            if one.state == "leaving" or (one.state == "away" and person in self._leavers_of_plans)
+        }
+
+    def announced_last_day(self, person: str) -> date | None:
+        absence = self.absences.get(person) if person in self.records.announced_leavers else None
+        return absence.day if absence and absence.state == "leaving" else None
+
+    @cached_property
+    def _leavers_of_plans(self) -> dict[str, Absence]:
+        return self.records.leavers_of_plans(self.earliest_day)
 
     @cached_property
     def gone(self) -> Collection[str]:

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from keystone_graph.memory.org import Org
+
 
 @dataclass(frozen=True)
 class Colleague:
@@ -16,6 +18,9 @@ class Colleague:
 class Workplace(Protocol):
     def colleagues(self) -> Sequence[Colleague]:
         """Full members, and those who were."""
+
+    def user_of(self, org: Org, person: str) -> str | None:
+        """The Slack user who is this person in the history, if that is known."""
 
     def group_members(self, group: str) -> Sequence[str]:
         """The users in a user group, given its id."""

@@ -1,8 +1,22 @@
 """Errors that are shown to the user."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class KeystoneError(Exception):
     """Its message names the cause and the cure, and is shown as it is, with no traceback."""
+
+    field: str | None = None  # the argument at fault, beside which a dialog shows it
+
+
+@contextmanager
+def blaming_field(field: str) -> Iterator[None]:
+    try:
+        yield
+    except KeystoneError as error:
+        error.field = error.field or field
+        raise
 
 
 class DatabaseDown(KeystoneError):

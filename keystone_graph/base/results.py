@@ -24,6 +24,16 @@ class Data(Model):
 
     outcome: ClassVar[Outcome] = "answered"
 
+    @property
+    def refusal(self) -> str | None:
+        """Why nothing was done, if that is all that this says. A dialog then stays open."""
+        return None
+
+    @property
+    def is_proposal(self) -> bool:
+        """It was worked out from history, so it is no mere confirmation of a change."""
+        return False
+
 
 class Named(Model):
     person: str
@@ -50,6 +60,8 @@ class Holding(Named):
     last: date | None
     active: bool
     standing: Standing = "member"
+    leaves_on: date | None = None
+    """Their last day, once that is announced."""
     minor: bool = False
     """All of it is from files that are gone, manifests or assets."""
     evidence: list[Evidence] = Field(default_factory=list)
@@ -153,12 +165,20 @@ class UnknownEntity(Data):
     ambiguous: bool
     choices: list[Choice]
 
+    @property
+    def refusal(self) -> str:
+        return f"The history has no one {self.kind} “{shorten(self.asked, 80)}”. Pick another."
+
 
 class Nothing(Data):
     """The graph holds no answer to this."""
 
     outcome: ClassVar[Outcome] = "not_in_graph"
     reason: str
+
+    @property
+    def refusal(self) -> str:
+        return self.reason
 
 
 class Done(Data):

@@ -116,18 +116,6 @@ _LABELLED = re.compile(
 _REFERENCE = re.compile(
     r"[$<{~/]|\w+://|[A-Z0-9]+(?:_[A-Z0-9]+)+\W*$|[\w.]+[(\[#]|[a-z0-9]+(?:[-_./][a-z]+\d{0,3})+\W*$"
 )
-_LEAVING = re.compile(
-    r"\b(?:(?:I|you|he|she)(?:['’](?:m|re|s|ll|ve)| am| are| is| will| have| has)?(?: be)? "
-    r"(?:leav(?:e|es|ing)|left|quit(?:s|ting)?|gone)"
-    r"(?=\s*(?:$|[^\w\s])| (?:the (?:company|team)|us|on|in|at|next|soon|for|I|you|we|please)\b)"
-    r"|(?:before|after|once|when|since) (?:I|you|he|she)(?:['’](?:m|re|s|ve))? "
-    r"(?:leav(?:e|es|ing)|left|gone)\b"
-    r"|(?:before|after|once|when) (?-i:[A-Z][a-z]+) (?:leaves|has left|is gone)"
-    r"|(?-i:[A-Z][a-z]+) is leaving|leav(?:es?|ing) the (?:company|team)"
-    r"|(?:my|your|his|her|\w+['’]s) (?:last (?:day|week)|departure|successor|notice|hand-?over)"
-    r"|resign(?:s|ed|ing|ation)?|notice period|offboarding)\b",
-    re.IGNORECASE,
-)
 
 
 def holds_secret(text: str) -> bool:
@@ -137,8 +125,3 @@ def holds_secret(text: str) -> bool:
         re.search(r"\d", one) and re.search("[A-Za-z]", one) and not _REFERENCE.match(one)
         for one in values
     )
-
-
-def speaks_of_leaving(text: str) -> bool:
-    """Of a person's, in the usual English phrases. "It leaves the socket open" does not."""
-    return bool(_LEAVING.search(text))

@@ -102,10 +102,10 @@ MEMORY_LABELS = {
     "Plan": Label(
         "a plan with its tasks",
         _UNNAMED,
-        ("title", "reason", "risk"),
+        ("title", "reason", "risk", "text"),
         key=("id",),
         group="state",
-        never_undone=("revision", "last_number", "reviews", "lost_tasks"),
+        never_undone=("revision", "last_number", "last_handover_number", "reviews", "lost_tasks"),
     ),
     "Action": Label("an issue or PR opened for a plan", _DELETED, key=("key",), group="plan"),
     "Nudge": Label("whom the check named on an open PR", _DELETED, ("said",), key=("pr",)),

@@ -44,8 +44,6 @@ def no_such(kind: str, id_: str) -> KeystoneError:
 
 def save_plan(store: Store, plan: Plan) -> None:
     """The caller holds `plan_lock`."""
-    stored = store.get(PLANS, plan.id)
-    plan.last_number = max(plan.next_number, stored.next_number if stored else 1) - 1
     plan.tasks.sort(key=lambda task: task.number)
     store.put(PLANS, plan)
 

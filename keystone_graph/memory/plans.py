@@ -1,7 +1,7 @@
 """Plans and tasks as memory holds them.
 
-A `Plan` says who is leaving and when, so it is for its author and the planners. Successors,
-digests and channels get a `SharedPlan` from `task_progress.py`, which has no place for either.
+A `Plan` says who is leaving and when, so it is for its author and the planners. Until it is
+announced, everyone else gets what `access/confidential.py` leaves of it.
 Modules are stored ids: read them through `follow_module`.
 """
 
@@ -18,6 +18,8 @@ LIVE: tuple[PlanState, ...] = ("proposed", "adopted")
 TaskState = Literal["assigned", "accepted", "declined"]
 Reach = Literal["full", "partial", "quiet", "nobody", "elsewhere"]
 Omission = Literal["no time", "dropped"]
+# A handover's own tasks are numbered apart, or a gap in the ids would give them away.
+FIRST_HANDOVER_NUMBER = 101
 
 
 class Item(Model):
@@ -29,6 +31,15 @@ class Item(Model):
     """For a ticket or a page: its project or space, whose audience alone may see it."""
     repo: str | None = None
     """For any other transfer: its repository, or an empty text. Plans of 0.2.0 do not say."""
+
+
+class Size(Model):
+    """Of a takeover."""
+
+    kind: str
+    write: int
+    review: int
+    target: float
 
 
 class Task(Model):
@@ -44,12 +55,18 @@ class Task(Model):
     """Empty for a task that is about no one module."""
     apart: list[str] = Field(default_factory=list)
     """What `follow_module` needs beside the module's id."""
+    code_files: list[str] = Field(default_factory=list)
+    """The module's busiest files…"""
+    code_changes: list[str] = Field(default_factory=list)
+    """…and the last change to each. By these, the task follows files that move out."""
     successor: PersonId
     mentor: PersonId | None = None
     write: int = 0
     review: int = 0
     target: float = 0
     """The knowledge that those PRs give, before any decay."""
+    usual_size: Size | None = None
+    """In a handover: what a plan with no last day would ask."""
     start: date
     began: int
     """Changes merged after this moment count."""
@@ -62,7 +79,6 @@ class Task(Model):
     """A planner chose them, so they need not be placed or have room."""
     state: TaskState = "assigned"
     title: str = ""
-    """Successors read it, so it speaks of no leaving."""
     items: list[Item] = Field(default_factory=list)
     risk: str = ""
     """What leaving it out risks."""
@@ -79,6 +95,9 @@ class Task(Model):
     omitted: Omission | None = None
     done_on: date | None = None
     """When a person marked it as done."""
+    has_own_date: bool = False
+    """A planner chose `due`, so it stays when the plan moves."""
+    nudged_at: int | None = None
 
     @property
     def id(self) -> str:
@@ -123,6 +142,18 @@ class LostTask(Model):
     """The module's forecast at that time."""
 
 
+class Suggestion(Model):
+    """What a leaver says of one module."""
+
+    mentor: PersonId
+    module: str
+    change: Literal["give", "drop", "comment"]
+    person: PersonId | None = None
+    """Who should take it."""
+    text: str = ""
+    is_settled: bool = False
+
+
 class Plan(Model):
     id: str = ""
     """P1, P2…; a draft has none."""
@@ -134,6 +165,10 @@ class Plan(Model):
     leavers: list[PersonId]
     area: str | None = None
     """The module or folder, if it was made for one."""
+    successors: list[PersonId] = Field(default_factory=list)
+    """Who may take over, if a planner has said so."""
+    excluded: list[PersonId] = Field(default_factory=list)
+    """Who may not."""
     last_day: date | None = None
     start: date
     began: int
@@ -143,6 +178,8 @@ class Plan(Model):
     covers: list[PlannedModule] = Field(default_factory=list)
     left_out: int = 0
     """Modules that break too, beyond the most that one plan takes."""
+    passed_over: list[str] = Field(default_factory=list)
+    """Modules that were at risk and were not taken, or were dropped. They are no news later."""
     tasks: list[Task] = Field(default_factory=list)
     """Also those that were left out."""
     lost_tasks: list[LostTask] = Field(default_factory=list)
@@ -151,6 +188,7 @@ class Plan(Model):
     hours: float | None = None
     """For a handover: what it may ask of each leaver in a week."""
     last_number: int = 0
+    last_handover_number: int = 0
     """A dropped task's id is never given again."""
     edited: bool = False
     adopted_at: float | None = None
@@ -160,14 +198,27 @@ class Plan(Model):
     report_to: str | None = None
     """The Slack user or channel that gets its weekly progress."""
     tell_successors: bool = False
+    tell_leavers: bool = False
+    """Plans that 0.2.0 adopted promised to tell them nothing."""
+    announced: bool = False
+    """A planner has said that the team knows."""
+    suggestions: list[Suggestion] = Field(default_factory=list)
 
     @property
     def takeovers(self) -> list[Task]:
         return [task for task in self.tasks if task.is_takeover]
 
-    @property
-    def next_number(self) -> int:
-        return max([self.last_number, *(task.number for task in self.tasks)]) + 1
+    def new_number(self, *, is_takeover: bool) -> int:
+        """Takes it."""
+        used = [task.number for task in self.tasks]
+        low = (number for number in used if number < FIRST_HANDOVER_NUMBER)
+        number = max([self.last_number, *low]) + 1
+        if (is_takeover or not self.leavers) and number < FIRST_HANDOVER_NUMBER:
+            self.last_number = number
+        else:
+            number = max(FIRST_HANDOVER_NUMBER, number, self.last_handover_number + 1)
+            self.last_handover_number = number = max([number, *(one + 1 for one in used)])
+        return number
 
     def takeovers_in(self, module: str) -> list[Task]:
         return [task for task in self.takeovers if task.module == module]

@@ -10,7 +10,6 @@ from pydantic import Field
 
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.results import Model
-from keystone_graph.base.text import speaks_of_leaving
 from keystone_graph.db.database import Row
 from keystone_graph.memory.person_ids import PersonId
 from keystone_graph.memory.store import Store, Table, uid_of
@@ -83,9 +82,11 @@ class Question(Model):
     """…and checksums of the module's file names. By these two, a renamed file is found again."""
 
     restricted: bool = False
+    awaits_approval: bool = False
+    """It has the readers of a restricted answer until its writer approves it."""
     approval_asked: int | None = None
     approved: bool = False
-    """Its writer lets these words go into the repository."""
+    """Its writer lets everyone read these words, and lets them go into the repository."""
     pull: str | None = None
     """The pull request that took them there."""
     kept: bool = False
@@ -105,13 +106,12 @@ class Question(Model):
     def follow_up(self, text: str, origin: Origin) -> "Question":
         """Not stored yet. It may repeat the answer, so it has no more readers than that."""
         same = {"plan", "holder", "module", "apart", "files", "url", "started_by", "stopped"}
-        is_private = self.restricted or speaks_of_leaving(f"{self.text}\n{self.answer}")
+        same |= {"restricted", "awaits_approval"}
         new = Question(
             **self.model_dump(include=same),
             text=text,
             origin=origin,
             follows=self.number,
-            restricted=is_private,
         )
         return new.model_copy(update={"holder": self.holder})  # which knows its stored id
 

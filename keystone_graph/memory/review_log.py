@@ -123,10 +123,16 @@ class ReviewRequest(Model):
     area: str | None = None
     modules: list[str] = Field(default_factory=list)
     """The area's."""
+    picked: list[str] = Field(default_factory=list)
+    """The modules to take, if a planner has chosen."""
+    successors: list[str] = Field(default_factory=list)
+    excluded: list[str] = Field(default_factory=list)
     last_day: date | None = None
     start: date
     began: int
     due: date
+    usual_due: date | None = None
+    """For a handover: where it would end with no last day."""
     basis: str = ""
     swap: Swap | None = None
 
@@ -150,6 +156,7 @@ class ModuleAtRisk(Model):
 class Finding(Model):
     exposures: list[ModuleAtRisk]
     left_out: int
+    passed_over: list[str] = Field(default_factory=list)
 
 
 class Objection(Model):
@@ -175,7 +182,8 @@ class ReviewLog:
     @classmethod
     def start(cls, org: Org, request: ReviewRequest) -> Self:
         review, swap = uuid.uuid4().hex, request.swap
-        people = [*request.leavers, *([*swap.without, *swap.successors] if swap else ())]
+        people = [*request.leavers, *request.successors, *request.excluded]
+        people += [*([*swap.without, *swap.successors] if swap else ())]
         org.memory.write(START_RUN, review=review, request=_to_node(request, people))
         return cls(org, review)
 

@@ -64,6 +64,9 @@ class PlanDetails(Data):
     """How often the Reviewer refused a draft."""
     report_to: str | None
     tell_successors: bool
+    announced: bool = False
+    """The team knows who is leaving."""
+    is_interviewing: bool = Field(False, exclude=True)
     note: str | None
     """What has just happened to it."""
     undoable: bool = False
@@ -76,6 +79,10 @@ class PlanDetails(Data):
     loads: list[Load] = Field(default_factory=list)
     omitted: list[Omitted] = Field(default_factory=list)
     next_step: NextStep | None = None
+
+    @property
+    def is_proposal(self) -> bool:
+        return self.state == "proposed" and not self.undoable
 
     @property
     def tasks(self) -> list[Assignment]:
@@ -103,7 +110,8 @@ def details_of(
     def assignment(task: Task) -> Assignment:
         hours = 0 if task.omitted else task.minutes / 60
         when = task.model_dump(include={"reason", "week", "day"})
-        return Assignment(**vars(progress[task.id]), **when, hours=hours)
+        dated = vars(progress[task.id]) | {"due_on": task.day or task.due}
+        return Assignment(**dated, **when, hours=hours)
 
     proposed = [cover.module for cover in plan.covers if plan.state in LIVE]
     involved = [person for cover in plan.covers for person in cover.without]
@@ -130,6 +138,7 @@ def details_of(
                 else None,
             )
         )
+    questions = snapshot.questions.own(plan.id)
     covered = {cover.module for cover in plan.covers}
     return PlanDetails(
         **plan.model_dump(include=set(PlanDetails.model_fields) - {"area"}),
@@ -139,6 +148,7 @@ def details_of(
         aim=snapshot.rules.fragile_below,
         modules=modules,
         sent_back=sum(bool(step.objections) for step in steps_of(snapshot.org, plan)),
+        is_interviewing=any(one.started_by and not one.stopped for one in questions),
         note=note,
         undoable=undoable,
         today=snapshot.today,

@@ -1,40 +1,49 @@
 """A planner's edits to a plan. Each says what it did; the caller holds `plan_lock`."""
 
-import re
 from datetime import date
 
 from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.directory import Module
+from keystone_graph.analysis.knowledge import named
+from keystone_graph.analysis.lookup import Area
+from keystone_graph.analysis.moved_code import modules_of
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.dates import format_date
-from keystone_graph.base.errors import KeystoneError
+from keystone_graph.base.errors import KeystoneError, blaming_field
 from keystone_graph.base.results import Named
 from keystone_graph.base.text import as_kept, count
 from keystone_graph.memory.plans import Plan, PlannedModule, Task
 from keystone_graph.memory.questions import forget_questions
-from keystone_graph.plans.decisions import why_not
+from keystone_graph.plans.decisions import marked_last_day, why_not
 from keystone_graph.plans.handover.layout import Layout
-from keystone_graph.plans.handover.overview import marked_last_day
+from keystone_graph.plans.handover.new_risks import new_risks
 from keystone_graph.plans.progress import is_done
 from keystone_graph.plans.review import run as review
 from keystone_graph.plans.review.forecast import without_task
 from keystone_graph.plans.review.reviewer import MOST_SUCCESSORS
+from keystone_graph.plans.review.run import Wishes, now_of
 from keystone_graph.plans.task_kinds import Custom, kind_of
-from keystone_graph.plans.task_progress import live_module_ids
+from keystone_graph.plans.task_progress import live_module_ids, modules_of_cover
 from keystone_graph.plans.workload import workload
 
-_TELLING = re.compile(
-    r"\b(?:leaves|leaving|leaver|last day|resign\w*|quits|departure|notice period|offboard\w*)\b",
-    re.IGNORECASE,
-)
+
+def is_untouched(snapshot: Snapshot, plan: Plan) -> bool:
+    """A proposal of which a new review would wipe no edit, no interview and no one's question."""
+    if plan.state != "proposed" or plan.edited:
+        return False
+    questions = snapshot.questions.own(plan.id)
+    return not any(one.started_by or one.asked_by or one.state != "open" for one in questions)
 
 
-def propose(context: Context, people: list[str], area: str | None, day: date | None) -> Plan | None:
-    """Reviews a plan; one for people is then laid out as a handover."""
-    where = context.area(area) if area else None
-    plan = review.propose(context.snapshot, context.caller.id, people, where, day)
-    if plan and plan.leavers and plan.state == "proposed" and not plan.hours:
-        Layout(context, plan).begin()
+def review_anew(
+    context: Context, people: list[str], area: Area | None, wishes: Wishes, earlier: Plan | None
+) -> Plan | None:
+    """A plan for people is then laid out as a handover."""
+    wishes = wishes.beyond(earlier) if earlier else wishes
+    plan = review.propose(context.snapshot, context.caller.id, people, area, wishes, earlier)
+    if plan and plan is not earlier and plan.leavers:
+        plan.announced = bool(earlier and earlier.announced)
+        Layout(context, plan).begin(wishes.hours)
     return plan
 
 
@@ -50,7 +59,7 @@ def drop_task(context: Context, plan: Plan, task: Task) -> str:
     for at, cover in enumerate(plan.covers):
         if cover.module == task.module and kind_of(task).is_measured and left:
             plan.covers[at] = without_task(cover, left[0], task, context.snapshot.rules)
-    _save(Layout(context, plan))
+    save_edit(Layout(context, plan))
     return f"Dropped {task.id}. The rest of {plan.id} goes on."
 
 
@@ -58,6 +67,8 @@ def drop_modules(context: Context, plan: Plan, modules: list[Module]) -> str:
     snapshot, ids = context.snapshot, {module.id for module in modules}
     covers = [cover for cover in plan.covers if ids & _today(snapshot, plan, cover)]
     gone = {cover.module for cover in covers} | (ids & {task.module for task in plan.tasks})
+    new = ids.intersection(loss.module.id for loss in new_risks(snapshot, plan))
+    plan.passed_over += sorted((gone := gone | new) - set(plan.passed_over))
     if not gone:
         raise KeystoneError(f"{plan.id} does not have that module. See: /keystone plans {plan.id}")
     plan.covers = [cover for cover in plan.covers if cover not in covers]
@@ -67,7 +78,7 @@ def drop_modules(context: Context, plan: Plan, modules: list[Module]) -> str:
         question for question in questions if ids.intersection(live_module_ids(snapshot, question))
     )
     forget_questions(snapshot.store, own)
-    _save(Layout(context, plan))
+    save_edit(Layout(context, plan))
     what = min(gone) if len(gone) == 1 else count(len(gone), "module")
     return f"Dropped {what} from {plan.id}. The risk there stays as it is."
 
@@ -78,22 +89,20 @@ def put_back(context: Context, plan: Plan, task: Task) -> str:
         return f"{task.id} is in the plan already."
     layout = Layout(context, plan)
     layout.force(task)
-    _save(layout)
+    save_edit(layout)
     return f"{task.id} is in week {task.week}."
 
 
-def add_custom(
-    context: Context, plan: Plan, person: Named, module: Module | None, text: str
+def add_duty(
+    context: Context, plan: Plan, person: Named, module: Module | None, text: str, due: date | None
 ) -> str:
     snapshot = context.snapshot
-    if found := _TELLING.search(text):
-        raise KeystoneError(
-            f"Successors and channels read a task's words, and “{found[0]}” would tell them that "
-            "someone is going. Put it another way."
-        )
     stored = _stored(snapshot, plan, module) if module else ""
     if person.person not in plan.leavers:
         _require_able(snapshot, plan, stored, person, is_takeover=False)
+    if due and due < snapshot.today:
+        with blaming_field("day"):
+            raise KeystoneError(f"{format_date(due)} has passed. Give today or a later day.")
     title = as_kept(" ".join(text.split()))
     for task in plan.tasks:
         if (task.title, task.successor, task.module) == (title, person.person, stored):
@@ -101,8 +110,14 @@ def add_custom(
     layout = Layout(context, plan)
     task = layout.add(Custom(), stored, person.person)
     task.title, task.picked, task.reason = title, True, "chosen by a planner"
-    _save(layout)
-    return f"Added {task.id} for {person.name}."
+    task.due, task.has_own_date = due or plan.due, due is not None
+    save_edit(layout)
+    return f"Added {task.id} for {person.name}.{_when_told(plan, task)}"
+
+
+def _when_told(plan: Plan, task: Task) -> str:
+    is_secret = plan.leavers and not plan.announced and task.successor not in plan.leavers
+    return " They hear of it once you announce the handover." if is_secret else ""
 
 
 def give_module(context: Context, plan: Plan, module: Module, person: Named) -> str:
@@ -119,6 +134,8 @@ def give_module(context: Context, plan: Plan, module: Module, person: Named) -> 
             f"your own words: /keystone task {plan.id} for PERSON to TEXT"
         )
     review.add_takeover(snapshot, plan, module, stored, person.person, None)
+    if module.id in plan.passed_over:
+        plan.passed_over.remove(module.id)
     return _taken_over(context, plan, module.id, person, None)
 
 
@@ -126,30 +143,55 @@ def reassign(context: Context, plan: Plan, task: Task, person: Named) -> str:
     snapshot = context.snapshot
     _require_unfinished(snapshot, plan, task, "swap")
     if task.is_takeover:
-        review.swap(snapshot, plan, task, person.person)
-        (module,) = snapshot.directory.follow_module(task.module, task.apart)
-        return _taken_over(context, plan, module.id, person, task.successor)
+        former, modules = task.successor, modules_of(snapshot, task)
+        if len(modules) == 1:
+            review.add_takeover(snapshot, plan, modules[0], task.module, person.person, task)
+            return _taken_over(context, plan, modules[0].id, person, former)
+        # A review sizes one module, so after a split the task keeps its size.
+        task.number, task.successor = plan.new_number(is_takeover=True), person.person
+        task.state, task.picked, task.reason = "assigned", True, "chosen by a planner"
+        task.start, task.began = snapshot.today, now_of(snapshot)
+        return _taken_over(context, plan, task.module, person, former)
     task.successor, task.state, task.reason = person.person, "assigned", "chosen by a planner"
     task.picked = True
-    _save(Layout(context, plan))
-    return f"{person.name} takes {task.id}."
+    save_edit(Layout(context, plan))
+    return f"{person.name} takes {task.id}.{_when_told(plan, task)}"
+
+
+def settle(context: Context, plan: Plan, number: int, applies: bool) -> str:
+    said = plan.suggestions[number - 1] if number <= len(plan.suggestions) else None
+    if said is None or said.is_settled:
+        return "That suggestion is settled already."
+    snapshot, said.is_settled = context.snapshot, True
+    module = snapshot.directory.modules.get(said.module)
+    if not applies or said.change == "comment" or module is None:
+        save_edit(Layout(context, plan))
+        return "The plan stays as it is."
+    if said.change == "drop":
+        return drop_modules(context, plan, [module])
+    stored, who = _stored(snapshot, plan, module), named(snapshot, said.person or "")
+    takeovers = [task for task in plan.takeovers_in(stored) if not is_done(snapshot, plan, task)]
+    if not takeovers:
+        return give_module(context, plan, module, who)
+    _require_able(snapshot, plan, stored, who, is_takeover=True)
+    return reassign(context, plan, takeovers[0], who)
 
 
 def move(context: Context, plan: Plan, day: date) -> str:
-    """A proposal that nobody has edited is reviewed afresh; any other plan keeps its pairings."""
+    """A proposal that nobody has worked on is reviewed afresh; any other keeps its pairings."""
     snapshot = context.snapshot
     if day <= snapshot.today:
         raise KeystoneError(f"Give a day after today, not {format_date(day)}.")
     if review.due_for(snapshot, day) == plan.due:
         return f"{plan.id} runs to {format_date(day)} already."
-    marked, note = marked_last_day(snapshot, plan), f"{plan.id} runs to {format_date(day)}."
+    marked, note = marked_last_day(snapshot, plan.leavers), f"{plan.id} runs to {format_date(day)}."
     if marked and marked < day:
         sooner = f"The last day is marked as {format_date(marked)}"
         if plan.state == "proposed":
             raise KeystoneError(f"{sooner}. Change that first: /keystone leaving PERSON DATE")
         note += f" {sooner}, so nothing that needs them is put after it."
-    area = plan.area and snapshot.directory.follow_area(plan.area)
-    if plan.state == "proposed" and not plan.edited and propose(context, plan.leavers, area, day):
+    area = context.area(snapshot.directory.follow_area(plan.area)) if plan.area else None
+    if is_untouched(snapshot, plan) and review_anew(context, plan.leavers, area, Wishes(day), plan):
         return note
     for cover in plan.covers:
         cover.aim_on = cover.aim_on and cover.aim_on + (day - plan.due)
@@ -158,7 +200,7 @@ def move(context: Context, plan: Plan, day: date) -> str:
     plan.basis = ""
     layout = Layout(context, plan)
     layout.reschedule(day)
-    _save(layout)
+    save_edit(layout)
     return note
 
 
@@ -167,14 +209,14 @@ def _taken_over(
 ) -> str:
     layout = Layout(context, plan)
     layout.follow_takeover(module, former)
-    _save(layout)
+    save_edit(layout)
     note, held = f"{person.name} takes {module}.", workload(context.snapshot, plan).tasks
     if held[person.person] > context.snapshot.rules.max_open_tasks:
         note += f" That gives them {held[person.person]} modules to learn, more than a plan would."
     return note
 
 
-def _save(layout: Layout) -> None:
+def save_edit(layout: Layout) -> None:
     layout.plan.revision += 1
     layout.plan.edited = True
     layout.save()
@@ -189,12 +231,12 @@ def _require_able(
     snapshot: Snapshot, plan: Plan, module: str, who: Named, *, is_takeover: bool
 ) -> None:
     if reason := why_not(snapshot, plan, module, who.person, is_takeover=is_takeover):
-        raise KeystoneError(f"{who.name} cannot take it: {reason}. Name someone else.")
+        with blaming_field("person"):
+            raise KeystoneError(f"{who.name} cannot take it: {reason}. Name someone else.")
 
 
 def _today(snapshot: Snapshot, plan: Plan, cover: PlannedModule) -> set[str]:
-    tasks = [task for task in plan.tasks if task.module == cover.module]
-    return {cover.module, *(live_module_ids(snapshot, tasks[0]) if tasks else ())}
+    return {cover.module, *(one.id for one in modules_of_cover(snapshot, plan, cover))}
 
 
 def _stored(snapshot: Snapshot, plan: Plan, module: Module) -> str:

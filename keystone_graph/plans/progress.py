@@ -16,6 +16,7 @@ from keystone_graph.plans.task_progress import (
 
 def progress_of(snapshot: Snapshot, plan: Plan) -> SharedPlan:
     """Takeovers first; without the tasks in repositories that the viewer may not see."""
+    is_run, plan = snapshot.viewer.sees_whole(plan), snapshot.records.as_seen(plan)
     given = (task for task in plan.tasks if task.is_takeover or not task.omitted)
     tasks = sorted(
         filter(snapshot.records.shows_task, given), key=lambda task: not task.is_takeover
@@ -28,11 +29,17 @@ def progress_of(snapshot: Snapshot, plan: Plan) -> SharedPlan:
         due=plan.due,
         today=snapshot.today,
         tasks=[_judge(snapshot, task, activity) for task in tasks],
+        people=[named(snapshot, leaver) for leaver in plan.leavers if plan.announced],
+        last_day=plan.last_day if plan.announced else None,
+        is_run_by_viewer=is_run,
     )
 
 
 def progress_of_task(snapshot: Snapshot, plan: Plan, task: Task) -> TaskProgress:
-    return _judge(snapshot, task, PlanActivity(snapshot, plan))
+    """Of one that the viewer may know."""
+    seen = snapshot.records.as_seen(plan)
+    (task,) = (one for one in seen.tasks if one.number == task.number)
+    return _judge(snapshot, task, PlanActivity(snapshot, seen))
 
 
 def is_done(snapshot: Snapshot, plan: Plan, task: Task) -> bool:
@@ -51,7 +58,12 @@ def own_progress(context: Context, plan: Plan) -> SharedPlan | None:
     snapshot, person = context.snapshot, context.caller.person
     if not (person and context.viewer.follows_own_tasks(plan)):
         return None
-    return narrowed(progress_of(snapshot, plan), person=person)
+    progress = progress_of(snapshot, plan)
+    if not context.viewer.hands_over_in(plan):
+        return narrowed(progress, person=person)
+    return progress.model_copy(
+        update={"tasks": [one for one in progress.tasks if one.involves(person)]}
+    )
 
 
 def visible_plans(context: Context) -> list[SharedPlan]:
@@ -60,7 +72,8 @@ def visible_plans(context: Context) -> list[SharedPlan]:
 
 
 def _judge(snapshot: Snapshot, task: Task, activity: PlanActivity) -> TaskProgress:
-    modules = live_module_ids(snapshot, task)
+    modules, plan = live_module_ids(snapshot, task), activity.plan
+    has_dates = plan.announced or snapshot.viewer.caller.person in plan.leavers
     progress = TaskProgress(
         task=task.id,
         kind=task.kind,
@@ -77,6 +90,7 @@ def _judge(snapshot: Snapshot, task: Task, activity: PlanActivity) -> TaskProgre
         reading=task.reading,
         start=task.start,
         due=task.due,
+        due_on=(task.day or task.due) if has_dates else None,
         answer=task.state,
         status="removed" if task.module and not modules else "unverifiable",
         overdue=snapshot.today > task.due,

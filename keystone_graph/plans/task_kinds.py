@@ -13,7 +13,7 @@ from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.text import count
 from keystone_graph.db.database import Row
 from keystone_graph.memory.plans import Item, Plan, Task
-from keystone_graph.memory.questions import Question, add_questions, forget_questions, questions_of
+from keystone_graph.memory.questions import Question, forget_questions, questions_of
 from keystone_graph.plans.handover.schedule import Timetable
 from keystone_graph.plans.pairing_progress import MERGED_SINCE, measure_pairing
 from keystone_graph.plans.task_progress import (
@@ -29,8 +29,6 @@ if TYPE_CHECKING:
 SESSION_MINUTES = 60
 FEWEST_MINUTES = 15
 QUESTION_MINUTES = 10
-FEWEST_QUESTIONS = 2
-MOST_QUESTIONS = 6  # for one module
 
 KINDS: dict[str, "TaskKind"] = {}
 
@@ -66,7 +64,7 @@ class TaskKind:
     priority: ClassVar[int] = 1  # where time is short, the lowest get a week first
     is_meeting: ClassVar[bool] = False  # it needs both people on one day, and goes in a calendar
     is_measured: ClassVar[bool] = False  # by merged PRs, throughout the plan
-    is_typed: ClassVar[bool] = False  # a planner's own words, which go into no repository
+    is_typed: ClassVar[bool] = False  # a person's own words, which go into no repository
     lists_questions: ClassVar[bool] = False  # on its agenda
     items_heading: ClassVar[str] = "To cover"
     ends_as: ClassVar[str | None] = None  # what gets it done, if not its successor's word
@@ -86,6 +84,7 @@ class TaskKind:
     def unschedule(self, task: Task, layout: "Layout") -> None:
         """The plan's date has moved."""
         task.week = task.day = task.omitted = None
+        task.due = task.due if task.has_own_date else layout.plan.due
 
     def prepare(self, tasks: Sequence[Task], layout: "Layout") -> None:
         """Stores what a plan's tasks of this kind need, once each has its week."""
@@ -97,11 +96,8 @@ class TaskKind:
     def refer_to(self, task: TaskProgress) -> str:
         return f"the {self.noun} on {task.module}" if task.module else f"“{task.title}”"
 
-    def tally(self, tasks: Sequence[TaskProgress]) -> str:
-        return count(len(tasks), self.noun)
-
     def how_it_ends(self, task: Task) -> str:
-        return f"Afterwards, sign it off: /keystone done {task.id}"
+        return "Afterwards, sign it off in Keystone's Home tab."
 
     def in_slack(self, task: TaskProgress) -> tuple[str, str]:
         """For an issue or a ticket: what to do in Slack, and the command."""
@@ -159,56 +155,33 @@ class Interview(TaskKind):
     name = noun = "questions"
     lists_questions = True
     ends_as = "you confirm the answers"
+    priority = 0  # they are few, and nobody else can answer them
 
     def draft_for_module(self, module: "ModuleHandover") -> None:
         if module.has(self):
             return
-        if questions := module.layout.questions_on(module.module, module.mentor)[:MOST_QUESTIONS]:
+        if questions := module.layout.questions_on(module.module.id, module.mentor):
             task = module.add(self)
             task.title, task.worth_asking = "Read and confirm the answers", len(questions)
+            task.asks, task.minutes = len(questions), len(questions) * QUESTION_MINUTES
             task.risk = f"{count(len(questions), 'question')} about it may never get an answer"
 
-    def schedule(self, task: Task, table: Timetable, *, anyway: bool = False) -> None:
-        fit = int(table.most_free(task) // QUESTION_MINUTES)
-        fewest = task.worth_asking if anyway else max(fit, FEWEST_QUESTIONS)
-        task.asks = max(task.asks, min(task.worth_asking, fewest))
-        task.minutes = task.asks * QUESTION_MINUTES
-        super().schedule(task, table, anyway=anyway)
-
-    def unschedule(self, task: Task, layout: "Layout") -> None:
-        super().unschedule(task, layout)
-        own = questions_for(layout.snapshot, task, layout.stored_questions)
-        task.asks = sum(question.state != "open" for question in own)  # those with an answer stay
-
     def prepare(self, tasks: Sequence[Task], layout: "Layout") -> None:
-        """Each task gets as many as it has time for, the best of every module first."""
-        snapshot, fresh = layout.snapshot, list[tuple[int, Question]]()
-        for task in (task for task in tasks if not task.done_on):
+        """Also for a task with no time, or the questions that others see would show a last day."""
+        snapshot, fresh = layout.snapshot, list[Question]()
+        for task in (task for task in tasks if task.mentor and not task.done_on):
             own = questions_for(snapshot, task, layout.stored_questions)
-            wanted = 0 if task.omitted else task.asks
-            beyond = own[wanted : max(wanted, task.worth_asking) if wanted else None]
-            forget_questions(snapshot.store, (one for one in beyond if one.state == "open"))
-            modules = live_module_ids(snapshot, task)
-            if len(own) < wanted and task.mentor and modules:
-                drafted = layout.questions_on(snapshot.directory.modules[modules[0]], task.mentor)
-                texts = {question.text for question in own}
-                new = [one for one in drafted[:MOST_QUESTIONS] if one.text not in texts]
-                fresh += enumerate(new[: wanted - len(own)], (task.week or 0) * MOST_QUESTIONS)
-        fresh.sort(key=lambda pair: pair[0])
-        in_plan = {"plan": layout.plan.id}
-        add_questions(
-            snapshot.store, [question.model_copy(update=in_plan) for _, question in fresh]
-        )
+            if task.omitted == "dropped":
+                forget_questions(snapshot.store, (one for one in own if one.state == "open"))
+            elif not own:
+                fresh += layout.questions_on(task.module, task.mentor or "")
+        layout.store_questions(fresh)
 
     def describe(self, task: TaskProgress) -> str:
         if not task.questions:
             return task.title
         verb = "Go through" if task.is_received else "Answer"
         return f"{verb} {count(task.questions.asked, 'question')}"
-
-    def tally(self, tasks: Sequence[TaskProgress]) -> str:
-        asked = sum(task.questions.asked for task in tasks if task.questions)
-        return count(asked, "question") if asked else ""
 
     def how_it_ends(self, task: Task) -> str:
         return "It is done once you have confirmed the answers."
@@ -274,11 +247,15 @@ class Transfer(TaskKind):
 
 
 class Custom(TaskKind):
-    name, noun = "custom", "other task"
+    """A duty in the words of a planner, or of the leaver."""
+
+    name, noun = "custom", "duty"
     is_typed = True
 
     def schedule(self, task: Task, table: Timetable, *, anyway: bool = False) -> None:
-        task.week, task.due = table.weeks[-1].number, table.plan.due
+        task.week = next(
+            (one for one in table.weeks if task.due <= one.last), table.weeks[-1]
+        ).number
 
     def refer_to(self, task: TaskProgress) -> str:
         return f"“{task.title}”"

@@ -1,7 +1,7 @@
 """How tasks stand, in a form that is fit for a successor, a digest or a channel.
 
-These types have no place for who is leaving, or for what would be retained without anyone. The due
-date may be a last day, so it is for judging only: no card or JSON gives it.
+They are made of a plan as its viewer may know it. `due` is for judging only, and no card or JSON
+gives it; `due_on` is the date for those who may have one.
 """
 
 from collections.abc import Iterable
@@ -10,10 +10,12 @@ from typing import Literal
 
 from pydantic import Field, computed_field
 
+from keystone_graph.analysis.directory import Module
+from keystone_graph.analysis.moved_code import modules_of
 from keystone_graph.analysis.scope import EVERYWHERE, Scope
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.results import Data, Evidence, Model, Named
-from keystone_graph.memory.plans import Item, PlanState, Task, TaskState
+from keystone_graph.memory.plans import Item, Plan, PlannedModule, PlanState, Task, TaskState
 from keystone_graph.memory.questions import Question
 
 ProgressStatus = Literal[
@@ -67,6 +69,8 @@ class TaskProgress(Model):
     reading: list[Evidence]
     start: date
     due: date = Field(exclude=True)
+    due_on: date | None = None
+    """For its leaver, and for everyone once the handover is announced."""
     answer: TaskState
     status: ProgressStatus
     """unverifiable: a walkthrough with no week, not signed off. removed: deleted or retired."""
@@ -105,6 +109,13 @@ class TaskProgress(Model):
         ended = self.status in ("done", "removed") or self.answer == "declined"
         return not (lapsed or ended or self.covered_by)
 
+    def involves(self, person: str) -> bool:
+        return any(one and one.person == person for one in (self.successor, self.mentor))
+
+    @property
+    def is_late(self) -> bool:
+        return self.overdue and self.is_open
+
 
 class SharedPlan(Data):
     plan: str
@@ -113,6 +124,11 @@ class SharedPlan(Data):
     due: date = Field(exclude=True)
     today: date
     tasks: list[TaskProgress] = Field(exclude=True)
+    people: list[Named] = Field(default_factory=list)
+    """Who is leaving, once that is announced…"""
+    last_day: date | None = None
+    """…and when."""
+    is_run_by_viewer: bool = Field(False, exclude=True)
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -127,8 +143,22 @@ class SharedPlan(Data):
 
 
 def live_module_ids(snapshot: Snapshot, about: Task | Question) -> list[str]:
-    found = snapshot.directory.follow_module(about.module, about.apart) if about.module else []
-    return [one.id for one in found if one.mark != "retired"]
+    return [one.id for one in modules_of(snapshot, about) if one.mark != "retired"]
+
+
+def modules_of_cover(snapshot: Snapshot, plan: Plan, cover: PlannedModule) -> list[Module]:
+    """Today's."""
+    task = next((task for task in plan.tasks if task.module == cover.module), None)
+    if task:
+        return modules_of(snapshot, task)
+    known = snapshot.directory.modules.get(cover.module)
+    return [known] if known else snapshot.directory.follow_module(cover.module)
+
+
+def modules_in(snapshot: Snapshot, plan: Plan) -> list[str]:
+    """Today's, the largest loss first."""
+    found = (one.id for cover in plan.covers for one in modules_of_cover(snapshot, plan, cover))
+    return list(dict.fromkeys(found))
 
 
 def questions_for(snapshot: Snapshot, task: Task, questions: Iterable[Question]) -> list[Question]:

@@ -53,8 +53,9 @@ def workload(
 ) -> Workload:
     """For a swap, the tasks of the `amended` plan count too, less those being `replaced`."""
     load, freed = Workload(snapshot), {task.id for task in replaced}
-    # A task in a repository that the viewer may not see takes up room all the same.
-    snapshot = Snapshot(snapshot.org, UNRESTRICTED) if snapshot.repos.hidden else snapshot
+    # A task that the viewer may not see takes up room all the same.
+    if snapshot.repos.hidden or not snapshot.viewer.knows_leavers:
+        snapshot = Snapshot(snapshot.org, UNRESTRICTED)
     others = [
         one for one in plans_in(snapshot.store, "adopted") if not amended or one.id != amended.id
     ]

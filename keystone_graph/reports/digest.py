@@ -1,4 +1,4 @@
-"""What a digest says. It goes to whole channels, so nothing in it may show who is leaving."""
+"""What a digest says. It has each plan only as far as its readers may know it."""
 
 from collections.abc import Collection, Mapping, Sequence
 from datetime import date
@@ -77,7 +77,8 @@ class Digest(Data):
     @property
     def is_quiet(self) -> bool:
         flags = (self.undocumented, self.absent_owner)
-        news = (self.moved, self.riskier, self.recovered, self.lessons)
+        late = [task for plan in self.plans for task in plan.tasks if task.is_late]
+        news = (late, self.moved, self.riskier, self.recovered, self.lessons)
         return not any(news) and not any(flag.new or flag.mended for flag in flags)
 
 

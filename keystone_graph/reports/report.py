@@ -1,4 +1,4 @@
-"""What a report says. It is made to be forwarded, so nothing in it rests on who is leaving."""
+"""What a report says. It is made to be forwarded, so it never says who is leaving."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -40,6 +40,7 @@ class Achieved(Model):
 
     tasks_done: int = 0
     tasks_open: int = 0
+    tasks_late: int = 0
     prs_written: int = 0
     prs_reviewed: int = 0
     answers: int = 0
@@ -82,7 +83,6 @@ class Report(Data):
 
 
 def compose_report(snapshot: Snapshot, scope: Scope, since: date | None = None) -> Report:
-    """`snapshot` must not be a planner's."""
     modules = [module for module in snapshot.directory.modules.values() if module.id in scope]
     days = trend_days(snapshot.as_of, since)
     trend = Trend(snapshot, modules, days)
@@ -140,20 +140,16 @@ def _parts(
 def _achieved(snapshot: Snapshot, scope: Scope, since: date) -> Achieved:
     directory, achieved = snapshot.directory, Achieved()
 
-    def is_hidden(people: Sequence[str]) -> bool:
-        """In one team or repository, even a count could point to someone who is still here."""
-        found = directory.people.keys() & people
-        return bool(scope.name) and any(map(snapshot.is_active, found))
-
     worked: dict[date, set[str]] = defaultdict(set)
     for plan in plans_in(snapshot.store, "adopted", "closed"):
-        if is_hidden(plan.leavers) or (plan.state == "closed" and plan.due < since):
+        if plan.state == "closed" and snapshot.records.as_seen(plan).due < since:
             continue
-        for one in narrowed(progress_of(snapshot, plan), scope=scope).pairings:
+        for one in narrowed(progress_of(snapshot, plan), scope=scope).tasks:
             if one.done_on and one.done_on < since:
                 continue
             achieved.tasks_done += one.status == "done"
             achieved.tasks_open += one.is_open and plan.state == "adopted"
+            achieved.tasks_late += one.is_late and plan.state == "adopted"
             achieved.prs_written += one.wrote
             achieved.prs_reviewed += one.reviewed
             if one.wrote or one.reviewed:
@@ -174,7 +170,6 @@ def _achieved(snapshot: Snapshot, scope: Scope, since: date) -> Achieved:
         one.state in ("answered", "confirmed")
         and (one.answered_at or 0) >= start_of(since)
         and directory.follow_area(one.module) in scope
-        and not is_hidden([one.holder])
         for one in questions_of(snapshot.store)
     )
     return achieved

@@ -1,14 +1,15 @@
 """What a holder does with a question, and what its receiver does with the answer."""
 
+from functools import partial
 from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
-from keystone_graph.access.questions import hints_at_leaving, is_shared
 from keystone_graph.analysis.context import Context
 from keystone_graph.base.callers import Role
 from keystone_graph.base.errors import KeystoneError, Refused
-from keystone_graph.base.results import Data, Done, Outcome
+from keystone_graph.base.results import Data, Done, Nothing, Outcome
+from keystone_graph.base.text import count
 from keystone_graph.memory.questions import Question, change_question
 from keystone_graph.plans.interview import answering
 from keystone_graph.plans.interview.asking import check_can_be_asked, is_stopped
@@ -30,7 +31,7 @@ SlackMessage = Annotated[
 ]
 
 _CHOSEN = {
-    ("approved", True): "may go into the repository's docs, with your name",
+    ("approved", True): "is for everyone who may ask, and may go into the repository's docs",
     ("approved", False): "goes into no new pull request",
     ("kept", True): "stays if you are erased, without your name",
     ("kept", False): "is erased if you are",
@@ -57,8 +58,15 @@ class AnswerKept(Data):
 
 
 @tool("answer {question} {text}", use=Use.DECISION, job=Job.PLANS)
-def answer_question(context: Context, args: AnswerArgs) -> AnswerKept:
+def answer_question(context: Context, args: AnswerArgs) -> AnswerKept | Done:
     """Answers a question that was put to you, or replaces your answer."""
+    if answering.says_nothing(args.text):
+        question = answering.own_question(context, args.question)
+        if not question.answer:
+            return skip_question(context, SkipArgs(question=question.id))
+        if args.message not in question.messages and args.message:
+            return Done(message=f"Your answer to {question.id} stays as it is.")
+        return withdraw_answer(context, WithdrawArgs(question=question.id, message=args.message))
     with undoable(context, role=Role.ASKER) as change:
         before = answering.own_question(context, args.question)
         question = answering.keep_answer(context, before, args.text, args.message)
@@ -123,8 +131,6 @@ def pass_question(context: Context, args: PassArgs) -> Done:
     check_can_be_asked(context, person.id)
     if person.id == question.holder:
         raise KeystoneError(f"{question.id} is with {person.name} already. Name someone else.")
-    if hints_at_leaving(question):
-        raise Refused(f"{question.id} speaks of someone leaving, so it stays with you. Skip it.")
 
     def decide(present: Question) -> dict[str, object]:
         answering.check_own(context, present)
@@ -161,15 +167,10 @@ def choose_for_answer(context: Context, args: ChooseArgs) -> Done:
     def decide(present: Question) -> dict[str, object]:
         if args.choice != "restricted":  # that can be chosen before a word is written
             answering.check_answered(present, args.seen)
-        opens_it = (args.choice, args.yes) in (("approved", True), ("restricted", False))
-        if opens_it and hints_at_leaving(present):
-            raise Refused(
-                f"{present.id} speaks of someone leaving, so it stays restricted. "
-                f"Reword it with: /keystone answer {present.id} TEXT"
-            )
-        if args.choice == "approved" and args.yes and not is_shared(present):
+        if args.choice == "approved" and args.yes and present.restricted:
             raise Refused(f"It is restricted. Lift that first: /keystone restrict {present.id} no")
-        return {args.choice: args.yes}
+        is_opened = args.choice == "restricted" and not args.yes
+        return {args.choice: args.yes} | ({"awaits_approval": False} if is_opened else {})
 
     with undoable(
         context, f"{before.id} is {'' if args.yes else 'not '}{args.choice}.", role=Role.ASKER
@@ -177,6 +178,33 @@ def choose_for_answer(context: Context, args: ChooseArgs) -> Done:
         change_question(context.store, before, decide)
     message = f"Your answer to {before.id} {_CHOSEN[args.choice, args.yes]}."
     return Done(message=message, undoable=True)
+
+
+class ApproveAllArgs(Args):
+    seen: Seen = None
+
+
+@tool(
+    "approve all",
+    use=Use.DECISION,
+    job=Job.PLANS,
+    confirm="Everyone may then read them, with your name, and they may go into the repository.",
+)
+def approve_answers(context: Context, args: ApproveAllArgs) -> Done | Nothing:
+    """Approves all your answers at once, but those that you have restricted."""
+    if not (waiting := answering.unapproved_answers(context)):
+        return Nothing(reason="No answer of yours is waiting for approval.")
+    if args.seen and args.seen != answering.code_of_answers(waiting):
+        raise KeystoneError("Your answers have changed since. Read them again: /keystone questions")
+    message = f"{count(len(waiting), 'answer')} approved."
+    with undoable(context, message, role=Role.ASKER):
+        for one in waiting:
+            change_question(context.store, one, partial(_approval_of, one.answer))
+    return Done(message=message, undoable=True)
+
+
+def _approval_of(words: str | None, present: Question) -> dict[str, object]:
+    return {"approved": True} if present.answer == words and not present.restricted else {}
 
 
 class ConfirmArgs(QuestionArgs):

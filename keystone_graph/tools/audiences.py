@@ -32,7 +32,7 @@ class Audiences(Data):
     seen: str
 
 
-@tool("audiences", use=Use.SETTINGS_READ, role=Role.ADMIN, job=Job.PEOPLE)
+@tool("audiences", use=Use.READ_NOT_FOR_MODELS, role=Role.ADMIN, job=Job.PEOPLE)
 def list_audiences(context: Context, args: Args) -> Audiences:
     """Who may see each repository."""
     audiences = context.snapshot.audiences

@@ -48,6 +48,8 @@ class Marked(Data):
     """For someone who is back: what changed in their modules meanwhile."""
     plans_to_move: list[PlanToMove] = Field(default_factory=list)
     """Plans for them that end on another day than their last."""
+    plans_to_end: list[str] = Field(default_factory=list)
+    """For someone who is back: handovers that still have them leaving."""
 
 
 @tool(
@@ -101,6 +103,12 @@ def set_availability(context: Context, args: AvailabilityArgs) -> Marked:
         start=start,
         cover=cover_for(snapshot, person, start, day) if start else [],
         hand_back=hand_back(snapshot, person, was_away_since) if was_away_since else [],
+        plans_to_end=[
+            plan.id
+            for plan in context.records.plans(*LIVE)
+            if state == "back" and not was_away_since and person in plan.leavers
+            if plan.announced or plan.last_day
+        ],
         plans_to_move=[
             PlanToMove(plan=plan.id, due=plan.due)
             for plan in context.records.plans(*LIVE)

@@ -34,7 +34,7 @@ class Exported(Data):
     to_ask: list[Named]
     """The writers among them who are here, and have not been asked."""
     held_back: list[str]
-    """Answers that are restricted, or speak of someone leaving."""
+    """Answers that are restricted."""
     homeless: list[str]
     """Answers whose module is gone."""
 

@@ -98,7 +98,7 @@ class Corrections(Data):
     corrections: list[Correction]
 
 
-@tool("corrections", use=Use.SETTINGS_READ)
+@tool("corrections", use=Use.READ_NOT_FOR_MODELS)
 def list_corrections(context: Context, args: Args) -> Corrections | Nothing:
     """Lists the wordings that you taught Keystone. An admin sees everyone's."""
     if found := _within_reach(context):

@@ -6,13 +6,12 @@ from zoneinfo import ZoneInfo
 
 from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.knowledge import named
-from keystone_graph.analysis.rewrites import modules_of
+from keystone_graph.analysis.moved_code import modules_of
 from keystone_graph.base.callers import Role
 from keystone_graph.base.dates import format_date, parse_date
 from keystone_graph.base.errors import KeystoneError, Refused
 from keystone_graph.base.results import Data, Done, Named, Nothing, Outcome
 from keystone_graph.base.text import count
-from keystone_graph.db.lease import Lease
 from keystone_graph.memory.links import link_to
 from keystone_graph.memory.plan_store import PLAN_ID
 from keystone_graph.memory.plans import LIVE, Plan
@@ -21,13 +20,13 @@ from keystone_graph.memory.questions import (
     change_question,
     set_pause,
 )
+from keystone_graph.memory.review_log import plan_lock
 from keystone_graph.plans.interview import asking
 from keystone_graph.plans.interview.listing import ShownQuestion, shown
 from keystone_graph.plans.interview.pacing import EACH_DAY
 from keystone_graph.tools.catalog.declaration import Args, Form, Job, Slot, Use, tool
 from keystone_graph.tools.undo import undoable
 
-WAIT_SECONDS = 30
 PAUSE_DAYS = 7
 
 
@@ -75,15 +74,8 @@ def start_interview(context: Context, args: StartArgs) -> Started | Nothing:
             for holder in chosen or asking.best_holders(context, [module])[:1]:
                 asking.check_can_be_asked(context, holder)
                 holdings.setdefault(holder, []).append(module)
-    started = {"started_by": context.caller.id, "stopped": False}
-    lease = Lease(org.database, f"interview:{org.name}")
-    with lease.held(WAIT_SECONDS), undoable(context) as change:
-        waiting = [
-            # Some may have gone out by the time that it is taken back.
-            change_question(context.store, question, lambda now: started, {"stopped": True})
-            for question in asking.questions_for_interview(context, plan, holdings)
-            if question.state == "open" and asking.can_be_asked(context, question.holder)
-        ]
+    with plan_lock(org), undoable(context) as change:
+        waiting = asking.start_asking(context, plan, holdings)
         change.summary = f"The interview on {subject} is started." if waiting else ""
     if not waiting:
         return Nothing(

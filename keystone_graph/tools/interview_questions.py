@@ -17,6 +17,7 @@ from keystone_graph.memory.questions import (
     QuestionState,
 )
 from keystone_graph.plans.interview import asking
+from keystone_graph.plans.interview.answering import code_of_answers, unapproved_answers
 from keystone_graph.plans.interview.listing import ShownQuestion, shown
 from keystone_graph.plans.interview.pacing import paused_until
 from keystone_graph.tools.ask_holder import QuestionText, put_undoably
@@ -103,6 +104,8 @@ class Questions(Data):
     may_start: bool
     """Some are open and not being asked, and the caller can change that."""
     may_export: bool
+    unapproved: str | None = Field(None, exclude=True)
+    """Stands for the caller's answers that wait for approval, if several do and all are listed."""
     paused: list[Paused] = Field(default_factory=list)
 
 
@@ -130,6 +133,7 @@ def list_questions(context: Context, args: ListArgs) -> Questions | Nothing:
         )
     waiting = [one for one in found if one.state == "open"]
     holders = {one.holder for one in waiting if is_planner}
+    own = unapproved_answers(context)
     return Questions(
         plan=plan,
         questions=shown(context, found[: args.limit]),
@@ -137,6 +141,7 @@ def list_questions(context: Context, args: ListArgs) -> Questions | Nothing:
         counts=Counter(one.state for one in found),
         may_start=is_planner and any(one.stopped or not one.started_by for one in waiting),
         may_export=is_planner and any(one.answer for one in found),
+        unapproved=code_of_answers(own) if own[1:] and all(one in found for one in own) else None,
         paused=[
             Paused(person=one, name=context.directory.name_of(one), until=until)
             for one in sorted(holders & context.directory.people.keys())

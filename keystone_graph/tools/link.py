@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from keystone_graph.analysis.context import Context
+from keystone_graph.analysis.knowledge import named
 from keystone_graph.base.callers import USER, Role, id_in
 from keystone_graph.base.errors import KeystoneError, Refused
 from keystone_graph.base.results import Done
@@ -73,6 +74,19 @@ def link_person(context: Context, args: LinkArgs) -> Done:
     if person is None:
         return Done(message=f"{subject} no longer linked to anyone.")
     return Done(message=f"{subject} now linked to {directory.name_of(person.id)}.")
+
+
+def link_anew(context: Context, person: str, text: str) -> None:
+    """A planner links two who have no link yet. The caller holds `links_lock`."""
+    user, store = id_in(text, USER), context.store
+    if user is None:
+        raise KeystoneError("Name the Slack user by the member ID in their profile.")
+    taken = link_of(store, user)
+    if taken and taken.person not in (None, person):
+        name = named(context.snapshot, taken.person or "").name
+        raise KeystoneError(f"That Slack user is {name} in the history. Pick another.")
+    if not (taken and taken.person) and not choose_link(store, user, person):
+        raise KeystoneError("Another Slack user is linked to them. An admin can move the link.")
 
 
 def _user(context: Context, args: LinkArgs) -> str:

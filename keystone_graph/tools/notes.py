@@ -9,8 +9,8 @@ from pydantic import Field
 from keystone_graph.analysis.answers import Answer, answered_questions, as_answers, writer_of
 from keystone_graph.analysis.context import SELF, Context
 from keystone_graph.analysis.lookup import match_areas, match_people
+from keystone_graph.analysis.moved_code import modules_of
 from keystone_graph.analysis.notes import Note, add_note, visible_notes
-from keystone_graph.analysis.rewrites import modules_of
 from keystone_graph.analysis.search import words_of
 from keystone_graph.analysis.summaries import Summary, summaries_of
 from keystone_graph.base.callers import Role

@@ -57,7 +57,7 @@ class ListedPerson(Named):
     teams: list[str]
     last: date | None
     availability: Out | None
-    """For planners, in private."""
+    """For planners in private, unless it is announced."""
 
 
 class PeopleList(Data):
@@ -72,7 +72,11 @@ class PeopleList(Data):
 def list_people(context: Context, args: PeopleArgs) -> PeopleList:
     """Who is here, with their standing and teams. Planners also see who is out."""
     snapshot, scope = context.snapshot, context.scope(args.repo)
-    out = snapshot.all_absences if context.viewer.knows_leavers else {}
+    out = {
+        person: absence
+        for person, absence in snapshot.all_absences.items()
+        if context.viewer.knows_leavers or person in snapshot.leaving
+    }
     people = snapshot.directory.people
     found = [
         one for one in people.values() if one.active or one.is_marked or one.teams or one.id in out
@@ -130,7 +134,7 @@ class Profile(Data):
 def person_profile(context: Context, args: PersonArgs) -> Profile:
     """What someone knows, who shares it, and what they could learn next. It rates nobody."""
     person = _self_or_for_planner(context, args.person)
-    snapshot = context.snapshot.to_pass_on()
+    snapshot = context.snapshot
     modules, retentions = snapshot.directory.modules, Retentions(snapshot)
     rows = [
         row
@@ -150,7 +154,7 @@ def person_profile(context: Context, args: PersonArgs) -> Profile:
             shared_with=[
                 named(snapshot, other)
                 for other, share in retentions.today(modules[holding.module]).holders
-                if other != person.id and share >= KNOWS_SHARE
+                if other != person.id and share >= KNOWS_SHARE and other not in snapshot.leaving
             ],
         )
         for holding in holdings(snapshot, rows[:MOST_MODULES])
@@ -191,7 +195,7 @@ class Onboarding(Data):
 def onboarding_plan(context: Context, args: OnboardArgs) -> Onboarding | Nothing:
     """A path for a new hire or a mover: what to learn first, with whom, and what to read."""
     person = _self_or_for_planner(context, args.person)
-    snapshot = context.snapshot.to_pass_on()  # it is made to be passed on to them
+    snapshot = context.snapshot
     scope = context.scope(args.repo or next(iter(person.teams), None))
     own = {row["module"]: row for row in known_by(snapshot, [person.id])}
     retentions = Retentions(snapshot)
@@ -217,7 +221,7 @@ def onboarding_plan(context: Context, args: OnboardArgs) -> Onboarding | Nothing
         module.id: teacher
         for module in path
         for teacher, _ in retentions.today(module).holders[::-1]
-        if teacher != person.id and snapshot.is_member(teacher)
+        if teacher != person.id and snapshot.is_member(teacher) and teacher not in snapshot.leaving
     }
     reading = reading_lists(snapshot, [(teacher, module) for module, teacher in teachers.items()])
     done = {

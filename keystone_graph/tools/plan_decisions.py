@@ -12,7 +12,10 @@ from keystone_graph.memory.plan_store import save_plan, task_of
 from keystone_graph.memory.plans import LIVE, Plan, TaskState
 from keystone_graph.memory.subscriptions import subscribe_plans
 from keystone_graph.plans import decisions, edits
+from keystone_graph.plans.decisions import owing
 from keystone_graph.plans.details import PlanDetails, details_of
+from keystone_graph.plans.interview import asking
+from keystone_graph.plans.progress import progress_of_task
 from keystone_graph.plans.task_kinds import kind_of
 from keystone_graph.tools.catalog.declaration import Args, Job, Slot, Use, tool
 from keystone_graph.tools.undo import changing_plan
@@ -32,13 +35,18 @@ class AdoptArgs(PlanArgs):
     """Where the weekly progress goes. By default, or given as "me", to the adopter's DM."""
     tell: bool = False
     """Tell each successor of their task by DM."""
+    interview: bool = False
+    """Start asking its questions."""
     revision: int | None = None
     """Adopt it only if it is still as the card showed it."""
 
 
 @tool("adopt {plan} [in {channel}]", use=Use.DECISION, role=Role.PLANNER, job=Job.PLANS)
 def adopt_plan(context: Context, args: AdoptArgs) -> PlanDetails:
-    """Adopts a plan and subscribes its weekly progress; --tell has the successors told by DM."""
+    """Adopts a plan and subscribes its weekly progress; --tell has the successors told by DM.
+
+    A leaver gets their schedule, and --interview starts asking them the plan's questions.
+    """
     snapshot, org = context.snapshot, context.org
     report_to = _destination(context, args.channel)
     with changing_plan(context) as change:
@@ -55,14 +63,22 @@ def adopt_plan(context: Context, args: AdoptArgs) -> PlanDetails:
                 args.tell or plan.tell_successors,
             )
             changed = hearing != (plan.report_to, plan.tell_successors)
+            changed |= args.tell and not plan.tell_leavers
             plan.report_to, plan.tell_successors = hearing
+            plan.tell_leavers |= args.tell
             save_plan(context.store, plan)
             note = "Changed." if changed else "It was adopted already; nothing has changed."
         elif args.revision not in (None, plan.revision):
             note = "Not adopted: the plan has changed since that card. This is how it stands now."
         else:
             decisions.adopt(snapshot, plan, context.caller, report_to, args.tell)
-            note = None
+            note, holdings = None, asking.holdings_in(context, plan)
+            if args.interview:
+                asking.start_asking(context, plan, holdings)
+            elif (
+                not plan.leavers
+            ):  # a handover has its questions by now, and must look no different
+                asking.questions_for_interview(context, plan, holdings)
     subscribe_plans(org, [plan] if plan.state == "adopted" else [])
     return details_of(snapshot, plan, note)
 
@@ -85,11 +101,56 @@ def discard_plan(context: Context, args: PlanArgs) -> Done:
         decisions.discard(context.snapshot, plan)
         change.summary = f"{plan.state.title()} {plan.id}."
     ends = " Its reports end, and its successors have room again." * (plan.state == "closed")
+    marks = context.records.marked_absences()
+    for leaver in (one for one in plan.leavers if one in marks and one in context.snapshot.leaving):
+        name = named(context.snapshot, leaver).name
+        ends += f" {name} is still marked as leaving. If they stay: /keystone back {leaver}"
     return Done(message=change.summary + ends, undoable=True)
+
+
+@tool(
+    "announce {plan}",
+    use=Use.DECISION,
+    role=Role.PLANNER,
+    job=Job.PLANS,
+    confirm="Anyone who asks is then told who leaves and when, and successors get their dates.",
+)
+def announce_plan(context: Context, args: PlanArgs) -> PlanDetails:
+    """Says that the team knows who is leaving. Until then, a handover is confidential."""
+    with changing_plan(context) as change:
+        plan = plan_named(context, args.plan)
+        decisions.require_live(plan)
+        note = f"{plan.id} was announced already."
+        if not plan.announced:
+            decisions.announce(context, plan)
+            change.summary = note = f"{plan.id} is announced."
+    return details_of(context.snapshot, plan, note, undoable=bool(change.edits))
 
 
 class TaskArgs(Args):
     task: str
+
+
+@tool("nudge {task}", use=Use.DECISION, role=Role.PLANNER, job=Job.PLANS)
+def nudge_task(context: Context, args: TaskArgs) -> Done:
+    """Puts a task in the next reminder of those who owe it. Nobody gets two on one day."""
+    snapshot = context.snapshot
+    with changing_plan(context) as change:
+        plan, task = context.records.task(args.task)
+        if plan.state != "adopted" or not progress_of_task(snapshot, plan, task).is_open:
+            return Done(message=f"{task.id} is not open, so nobody is nudged.")
+        people = [
+            named(snapshot, one).name for one in owing(plan, task, snapshot.rules.horizon_days)
+        ]
+        if not people:
+            raise KeystoneError(
+                f"Nobody has been told of {task.id}. Tell or announce the plan first."
+            )
+        task.nudged_at = int(context.org.clock())
+        save_plan(context.store, plan)
+        change.summary = f"{task.id} is nudged."
+    when = "in their working hours, or the next day if they have had a reminder today"
+    return Done(message=f"I will remind {' and '.join(people)} {when}.")
 
 
 class SwapArgs(TaskArgs):
@@ -106,6 +167,10 @@ class SwapChoices(Data):
     reason: str | None
     """…and why."""
     candidates: list[Candidate]
+
+    @property
+    def refusal(self) -> str | None:
+        return f"{self.refused.name} cannot take it: {self.reason}." if self.refused else None
 
 
 @tool(
@@ -163,8 +228,10 @@ def _answer(context: Context, task_id: str, state: TaskState) -> Done:
         plan, task = decisions.own_task(context.snapshot, context.caller, task_id)
         decisions.answer(context.snapshot, plan, task, state)
         change.summary = note = f"{state.title()} {task.id}."
-    then = "The plan now shows that it needs someone else."
-    then = then if state == "declined" else kind_of(task).how_it_ends(task)
+    seen = task_of(context.records.as_seen(plan), task.id) or task
+    then = (
+        "Whoever runs the plan is told." if state == "declined" else kind_of(seen).how_it_ends(seen)
+    )
     return Done(message=f"{note} {then}", undoable=bool(change.edits))
 
 

@@ -10,7 +10,7 @@ from keystone_graph.analysis.directory import Module
 from keystone_graph.analysis.knowledge import named
 from keystone_graph.base.callers import Role
 from keystone_graph.base.dates import parse_date
-from keystone_graph.base.errors import KeystoneError, Refused
+from keystone_graph.base.errors import KeystoneError, Refused, blaming_field
 from keystone_graph.base.results import Done
 from keystone_graph.base.text import count
 from keystone_graph.memory.plan_store import PLAN_ID, no_such, save_plan, task_of
@@ -38,38 +38,43 @@ class CustomArgs(PlanArgs):
     person: Annotated[str, Slot.PERSON]
     module: Annotated[str | None, Slot.MODULE] = None
     text: Annotated[str, Slot.TEXT] = Field(min_length=1, max_length=200)
-    """What to do. Its successor and the plan's channel can read it."""
+    """What to do. Its successor and the plan's channel read it; in a handover, once announced."""
+    day: Annotated[str | None, Slot.DAY] = None
+    """When it is due. By default, at the plan's end."""
 
 
 class ExtendArgs(PlanArgs):
     day: Annotated[str, Slot.DAY]
+    last_day: bool = False
+    """It is the leaver's new last day, so they are marked with it too."""
 
 
 @tool("done {task}", use=Use.DECISION, job=Job.PLANS)
 def finish_task(context: Context, args: TaskArgs) -> Done:
-    """Marks a task as done: a successor signs off their own, a planner any."""
+    """Marks a task as done: its successor or its leaver signs it off, a planner any."""
     snapshot, caller = context.snapshot, context.caller
     is_planner = context.viewer.is_planner
     with changing_plan(context) as change:
         plan, task = (
             context.records.task(args.task)
             if is_planner
-            else decisions.own_task(snapshot, caller, args.task)
+            else decisions.own_task(snapshot, caller, args.task, as_mentor_too=True)
         )
         if plan.state != "adopted":
             cure = "adopt" if plan.state == "proposed" else "reopen"
             raise KeystoneError(
                 f"{plan.id} is {plan.state}. A planner can: /keystone {cure} {plan.id}"
             )
+        seen = task_of(context.records.as_seen(plan), task.id) or task
         if task.omitted and not task.is_takeover:
             raise KeystoneError(
                 f"{task.id} was left out. Put it in first: /keystone keep {task.id}"
             )
         if is_done(snapshot, plan, task):
             return Done(message=f"{task.id} was done already.")
-        if not is_planner and (how := kind_of(task).ends_as):
+        if not is_planner and (how := kind_of(seen).ends_as):
             raise Refused(f"{task.id} gets done as {how}. Only a planner can end it sooner.")
-        task.done_on = snapshot.today
+        Layout(context, plan).finish(task)
         save_plan(context.store, plan)
         change.summary = f"{task.id} is done."
     return Done(message=change.summary, undoable=True)
@@ -116,7 +121,7 @@ def keep_task(context: Context, args: TaskArgs) -> PlanDetails:
 def add_module(context: Context, args: GiveArgs) -> PlanDetails:
     """Gives any module to anyone in a plan: a new hire too, or someone whose hands are full."""
     module, who = (
-        _module(context, args.module),
+        one_module(context, args.module),
         named(context.snapshot, context.person(args.person).id),
     )
     return _edit(context, args.plan, lambda plan: edits.give_module(context, plan, module, who))
@@ -124,6 +129,7 @@ def add_module(context: Context, args: GiveArgs) -> PlanDetails:
 
 @tool(
     "task {plan} for {person} [in {module}] to {text}",
+    "task {plan} for {person} [in {module}] by {day} to {text}",
     use=Use.DECISION,
     role=Role.PLANNER,
     job=Job.PLANS,
@@ -131,9 +137,11 @@ def add_module(context: Context, args: GiveArgs) -> PlanDetails:
 def add_task(context: Context, args: CustomArgs) -> PlanDetails:
     """Adds a task in your own words to a plan."""
     who = named(context.snapshot, context.person(args.person).id)
-    module = _module(context, args.module) if args.module else None
+    module = one_module(context, args.module) if args.module else None
+    with blaming_field("day"):
+        due = parse_date(args.day, context.snapshot.today) if args.day else None
     return _edit(
-        context, args.plan, lambda plan: edits.add_custom(context, plan, who, module, args.text)
+        context, args.plan, lambda plan: edits.add_duty(context, plan, who, module, args.text, due)
     )
 
 
@@ -141,7 +149,26 @@ def add_task(context: Context, args: CustomArgs) -> PlanDetails:
 def extend_plan(context: Context, args: ExtendArgs) -> PlanDetails:
     """Moves a plan's date, later or sooner, and lays out again what is not done."""
     day = parse_date(args.day, context.snapshot.today)
-    return _edit(context, args.plan, lambda plan: edits.move(context, plan, day))
+
+    def move(plan: Plan) -> str:
+        if args.last_day:
+            decisions.mark_last_day(context, plan.leavers, day)
+        return edits.move(context, plan, day)
+
+    return _edit(context, args.plan, move)
+
+
+class SettleArgs(PlanArgs):
+    number: int = Field(ge=1)
+    apply: bool = True
+
+
+@tool("plans {plan} settle {number}", use=Use.DECISION, role=Role.PLANNER, job=Job.PLANS)
+def settle_suggestion(context: Context, args: SettleArgs) -> PlanDetails:
+    """Carries out what a leaver has suggested, or with --apply no turns it down."""
+    return _edit(
+        context, args.plan, lambda plan: edits.settle(context, plan, args.number, args.apply)
+    )
 
 
 @tool("reopen {plan}", use=Use.DECISION, role=Role.PLANNER, job=Job.PLANS)
@@ -176,7 +203,7 @@ def _task(plan: Plan, args: TaskArgs) -> Task:
     raise no_such("task", args.task)
 
 
-def _module(context: Context, text: str) -> Module:
+def one_module(context: Context, text: str) -> Module:
     area = context.area(text)
     exact = [module for module in area.modules if module.id == area.name] or list(area.modules)
     if len(exact) != 1:

@@ -1,26 +1,34 @@
 """Makes plans and shows them."""
 
+from collections.abc import Sequence
 from datetime import date
 from typing import Annotated
 
 from pydantic import Field
 
 from keystone_graph.analysis.context import Context
+from keystone_graph.analysis.directory import Person
 from keystone_graph.analysis.knowledge import named
+from keystone_graph.analysis.lookup import Area
+from keystone_graph.analysis.scope import match_team
 from keystone_graph.base.callers import Role
 from keystone_graph.base.dates import parse_date
-from keystone_graph.base.errors import KeystoneError, Refused
-from keystone_graph.base.results import Data, Model, Named, Nothing
+from keystone_graph.base.errors import KeystoneError, Refused, blaming_field
+from keystone_graph.base.results import Call, Data, Model, Named, Nothing
 from keystone_graph.memory.plan_store import no_such
 from keystone_graph.memory.plans import LIVE, PlanState
 from keystone_graph.memory.review_log import Step, steps_of
 from keystone_graph.plans.details import Assignment, PlanDetails, details_of
-from keystone_graph.plans.edits import propose
+from keystone_graph.plans.edits import is_untouched
 from keystone_graph.plans.handover.agenda import Agendas, agendas_of
+from keystone_graph.plans.handover.overview import NextStep
+from keystone_graph.plans.handover.own_part import OwnPart, own_part
 from keystone_graph.plans.progress import own_progress, progress_of, shown_to
-from keystone_graph.plans.review.run import live_plan_for
+from keystone_graph.plans.review.run import Wishes, due_for, live_plan_for
 from keystone_graph.plans.task_kinds import kind_of
 from keystone_graph.plans.task_progress import SharedPlan, TaskProgress
+from keystone_graph.plans.wishes import ask_for_plan
+from keystone_graph.plans.workload import workload
 from keystone_graph.tools.catalog.declaration import Args, Form, Job, Slot, Use, tool
 from keystone_graph.tools.undo import changing_plan
 
@@ -32,6 +40,55 @@ class ReviewArgs(Args):
     """Only this module or folder."""
     last_day: Annotated[str | None, Slot.DAY] = None
     """The last day, as it was said: "31 March", "in six weeks"."""
+    to: list[str] = Field(default_factory=list, max_length=20)
+    """Who may take over: people, or a team. By default, the leaver's team or closest few."""
+    without: list[str] = Field(default_factory=list, max_length=20)
+    """Who gets nothing."""
+    hours: float | None = Field(None, gt=0, le=40)
+    """Of the leaver's time, each week."""
+    areas: list[str] = Field(default_factory=list, max_length=100)
+    """Only these modules."""
+
+
+def wishes_of(context: Context, args: ReviewArgs, leavers: Sequence[str]) -> Wishes:
+    snapshot, load = context.snapshot, workload(context.snapshot)
+    with blaming_field("last_day"):
+        last_day = parse_date(args.last_day, snapshot.today) if args.last_day else None
+        due_for(snapshot, last_day)
+    excluded = [*_members(context, args.without)]
+    successors = _members(context, args.to)
+    for person, is_named in successors.items():
+        why = "they are the one who hands over" if person in leavers else load.refusal(person)
+        if why and is_named:
+            with blaming_field("to"):
+                raise KeystoneError(f"{named(snapshot, person).name} cannot take over: {why}.")
+    able = [one for one in successors if one not in (*leavers, *excluded) and not load.refusal(one)]
+    if args.to and not able:
+        with blaming_field("to"):
+            raise KeystoneError("That leaves nobody to take over. Name someone who may.")
+    modules = [module.id for text in args.areas for module in context.area(text).modules]
+    return Wishes(last_day, able or None, excluded or None, modules or None, args.hours)
+
+
+def _members(context: Context, texts: Sequence[str]) -> dict[str, bool]:
+    """Each person, and whether they were named and not only their team."""
+    found: dict[str, bool] = {}
+    for text in texts:
+        if team := text not in context.directory.people and match_team(context.snapshot, text):
+            found = dict.fromkeys(team.members, False) | found
+        else:
+            found[context.person(text).id] = True
+    return found
+
+
+def no_plan_needed(context: Context, people: Sequence[Person], area: Area | None) -> str:
+    names = " and ".join(person.name for person in people)
+    what = f"Without {names}, nothing" if people else "Nothing"
+    return (
+        f"{what}{f' in {area.name}' if area else ''} needs a plan: no code or CI module "
+        f"with enough history to judge {'falls' if people else 'is, even without a main holder,'} "
+        f"under {context.snapshot.rules.fragile_below:.0%} retained."
+    )
 
 
 @tool(
@@ -53,26 +110,28 @@ def succession_review(context: Context, args: ReviewArgs) -> PlanDetails | Nothi
     if not args.people and not args.module:
         raise KeystoneError("Say whom or what the plan is for: /keystone plan PERSON by DATE")
     people, area = context.people(args.people), context.area(args.module) if args.module else None
-    last_day = parse_date(args.last_day, snapshot.today) if args.last_day else None
     ids = [person.id for person in people]
     with changing_plan(context) as change:
-        earlier = live_plan_for(snapshot, ids, area.name if area else None)
-        if plan := propose(context, ids, args.module, last_day):
+        wishes = wishes_of(context, args, ids)
+        plan = earlier = live_plan_for(snapshot, ids, area.name if area else None)
+        is_kept = earlier and not is_untouched(snapshot, earlier)
+        if not (earlier and earlier.state == "adopted"):  # only a person may change that
+            plan = ask_for_plan(context, ids, area, wishes, earlier)
+        if plan:
             change.summary = f"{plan.id} was {'reviewed again' if earlier else 'proposed'}."
-    if plan:
-        note = None
-        if plan.state == "adopted":
-            note = f"{plan.id} is under way already. Edit it, or close it to plan anew."
-        elif plan.edited:
-            note = f"{plan.id} has been edited, so it stays as it is. Discard it to plan anew."
-        return details_of(snapshot, plan, note)
-    names = " and ".join(person.name for person in people)
-    what = f"Without {names}, nothing" if people else "Nothing"
-    return Nothing(
-        reason=f"{what}{f' in {area.name}' if area else ''} needs a plan: no code or CI module "
-        f"with enough history to judge {'falls' if people else 'is, even without a main holder,'} "
-        f"under {snapshot.rules.fragile_below:.0%} retained."
-    )
+    if plan is None:
+        return Nothing(reason=no_plan_needed(context, people, area))
+    if plan.state != "adopted":
+        return details_of(
+            snapshot, plan, "Your edits and its interview are kept." if is_kept else None
+        )
+    details = details_of(snapshot, plan, f"{plan.id} is under way already, and stays as it is.")
+    if people and wishes != Wishes():
+        asked = Call(tool="handover_form", args=args.model_dump(exclude_defaults=True))
+        details.next_step = NextStep(
+            text="Check what you asked for, and apply it.", label="Change the plan", call=asked
+        )
+    return details
 
 
 class ShowPlanArgs(Args):
@@ -97,16 +156,20 @@ class PlanSteps(Data):
     use=Use.PRIVATE_READ,
     job=Job.PLANS,
 )
-def show_plan(context: Context, args: ShowPlanArgs) -> PlanDetails | PlanSteps | SharedPlan:
+def show_plan(
+    context: Context, args: ShowPlanArgs
+) -> PlanDetails | PlanSteps | SharedPlan | OwnPart:
     """One plan, its tasks by week, or its review step by step. A successor sees their own tasks."""
     plan = context.records.followed_plan(args.plan)
-    if plan and context.viewer.is_private and context.viewer.runs(plan):
+    if plan and context.viewer.sees_whole(plan):
         plan = context.records.plan(plan.id)
         details = details_of(context.snapshot, plan)
         if not args.steps:
             return details
         tasks = [task for task in details.tasks if task.is_takeover]
         return PlanSteps(plan=plan.id, steps=steps_of(context.org, plan), tasks=tasks)
+    if own := plan and context.viewer.hands_over_in(plan) and own_part(context, plan):
+        return own
     if shared := plan and shown_to(context, plan):
         return shared
     raise no_such("plan", args.plan)
@@ -119,7 +182,7 @@ class AgendaArgs(Args):
 
 @tool("agenda {task}", use=Use.PRIVATE_READ, job=Job.PLANS)
 def show_agenda(context: Context, args: AgendaArgs) -> Agendas | Nothing:
-    """What a task is about: files, PRs and questions. Planners get a calendar file too."""
+    """What a task is about: files, PRs and questions. One with a day has a calendar file."""
     id_, plan = args.task.upper(), context.records.followed_plan(args.task.partition(".")[0])
     shared = plan and shown_to(context, plan)
     if not plan or not shared:
@@ -149,6 +212,8 @@ class PlanList(Data):
     """Proposed or adopted: the asker's own first, then newest first."""
     tasks: list[TaskProgress]
     """Those that the asker holds."""
+    handing_over: list[OwnPart] = Field(default_factory=list)
+    """The asker's own handover."""
 
 
 @tool("plans", use=Use.PRIVATE_READ, job=Job.PLANS)
@@ -159,8 +224,10 @@ def list_plans(context: Context, args: Args) -> PlanList:
         raise Refused("This list is yours alone. Share one plan from its own card.")
     listed = PlanList(plans=[], tasks=[])
     for plan in reversed(context.records.followed_plans()):
-        own = own_progress(context, plan)
-        listed.tasks += own.tasks if own else []
+        if part := context.viewer.hands_over_in(plan) and own_part(context, plan):
+            listed.handing_over.append(part)
+        elif own := own_progress(context, plan):
+            listed.tasks += own.tasks
     plans = context.records.plans(*LIVE)[::-1]
     for plan in sorted(plans, key=lambda plan: plan.author != caller.id):
         tasks = progress_of(snapshot, plan).tasks

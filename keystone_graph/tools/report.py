@@ -31,7 +31,7 @@ def risk_report(context: Context, args: ReportArgs) -> Report:
 
     It also compares teams and repositories, and gives goals and what plans have achieved.
     """
-    snapshot = context.snapshot.to_pass_on()  # whoever asks, it may be passed on
+    snapshot = context.snapshot
     since = parse_date(args.since, snapshot.today, past=True) if args.since else None
     if since and since > snapshot.today:
         raise KeystoneError(f"{format_date(since)} is still to come. Give a day up to today.")
@@ -47,7 +47,7 @@ class Goals(Data):
 @tool("goals", job=Job.RISK)
 def list_goals(context: Context, args: Args) -> Goals:
     """The goals for risk, and whether each is on course."""
-    snapshot = context.snapshot.to_pass_on()
+    snapshot = context.snapshot
     return Goals(goals=[judge_goal(snapshot, goal) for goal in context.records.goals()])
 
 
@@ -59,7 +59,7 @@ class GoalArgs(Args):
 @tool("goal {text}", use=Use.CHANNEL_DECISION, role=Role.PLANNER, job=Job.RISK)
 def set_goal(context: Context, args: GoalArgs) -> Goals:
     """Sets a goal, such as: no critical module with one holder by 30 June."""
-    snapshot, kept = context.snapshot.to_pass_on(), goals_of(context.org)
+    snapshot, kept = context.snapshot, goals_of(context.org)
     goal = read_goal(args.text, snapshot.today)
     goal.scope = context.scope(goal.scope).name
     if same := next((one for one in kept if one.model_copy(update={"id": ""}) == goal), None):

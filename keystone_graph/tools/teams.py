@@ -180,6 +180,7 @@ def what_if_moves(context: Context, args: MoveArgs) -> Moves | Nothing:
         return Nothing(reason="They are in no other team. Add them: /keystone team TEAM add PERSON")
     people = [named(snapshot, mover) for mover in movers]
     moves = Moves(people=people, team=target.name, from_teams=old, goes=[], keeps=[])
+    going = {*movers, *snapshot.leaving}
     for team in (find_team(snapshot, name) for name in old):
         present = [member for member in team.members if snapshot.is_active(member)]
         by_module = defaultdict(list)
@@ -187,7 +188,7 @@ def what_if_moves(context: Context, args: MoveArgs) -> Moves | Nothing:
             by_module[row["module"]].append(row)
         for module in _code_of(context, scope_of(snapshot, team)):
             moving = [row for row in by_module[module.id] if row["person"] in movers]
-            staying = [row for row in by_module[module.id] if row["person"] not in movers]
+            staying = [row for row in by_module[module.id] if row["person"] not in going]
             if holds_enough([row["share"] for row in moving], snapshot.rules):
                 kept = sum(row["share"] for row in staying)
                 (moves.keeps if is_teams(module, kept) else moves.goes).append(

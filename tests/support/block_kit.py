@@ -3,6 +3,7 @@
 Only the long-established blocks, `markdown` and `table` are known; any other is refused.
 """
 
+import json
 import re
 from collections import Counter
 from urllib.parse import urlsplit
@@ -27,6 +28,7 @@ def check_blocks(blocks, surface="message"):
 def check_view(view):
     _one_of(_VIEWS)(view, "view")
     check_blocks(view["blocks"], view["type"])
+    _require(len(json.dumps(view).encode()) <= 250_000, "view", "is over 250 kB")
     if view["type"] == "modal" and any(block["type"] == "input" for block in view["blocks"]):
         _require("submit" in view, "view", "a modal with an input needs a submit button")
 
@@ -249,6 +251,12 @@ _TEXT_INPUT = {
     "dispatch_action_config": _OBJECT,
 }
 
+_TYPED = {
+    "plain_text_input": _shape({}, _TEXT_INPUT),
+    "number_input": _shape(
+        {"is_decimal_allowed": _FLAG}, {"action_id": _ID, "initial_value": _string(255)}
+    ),
+}
 _STYLED = {"style": _shape({}, dict.fromkeys(("bold", "italic", "strike", "code"), _FLAG))}
 _INLINE = {
     "text": _shape({"text": _string(12_000)}, _STYLED),
@@ -291,7 +299,7 @@ _BLOCKS = _RICH_TEXT | {
     "input": _block(
         {
             "label": _plain(2000),
-            "element": _one_of(_PICKERS | {"plain_text_input": _shape({}, _TEXT_INPUT)}),
+            "element": _one_of(_PICKERS | _TYPED),
         },
         {"hint": _plain(2000), "optional": _FLAG, "dispatch_action": _FLAG},
     ),

@@ -4,8 +4,10 @@ import json
 from dataclasses import dataclass
 
 from bot.assistant import audit
+from bot.cli.terminal import as_buttons
 from bot.slack.app import SlackApp
 from bot.slack.workspace import Workspace
+from tests.support.forms import OpenForm
 
 
 @dataclass
@@ -45,7 +47,7 @@ class Office:
         for app in self.apps:
             app.finish()
 
-    def do(self, payload, **options):
+    def do(self, payload, on_ack=lambda ack: None, **options):
         """Delivers a signed request, and waits for all the work that it starts."""
         pools, started = (self.app._workers, self.app._viewers, self.app._suggesters), []
         for pool in pools:
@@ -53,6 +55,7 @@ class Office:
         before = {message["ts"] for message in [*self._posts(), *self.slack.ephemerals]}
         try:
             ack = self.slack.deliver(self.app.bolt, payload, **options)
+            on_ack(ack)
             for work in filter(None, started):  # which grows meanwhile
                 work.result(30)
         finally:
@@ -68,14 +71,19 @@ class Office:
         return self.do(self.slack.mention(user, channel or self.eng, text, **options))
 
     def press(self, user, label, message=None):
-        """The button with this label, in a message or else on the user's Home."""
+        """The button or menu item with this label, in a message or else on the user's Home."""
         button = buttons(message or self.slack.homes[user.id])[label]
         channel = message and self.slack.channels[message["channel"]]
+        sent = {key: button[key] for key in ("type", "value", "selected_option") if key in button}
         return self.do(
             self.slack.block_action(
-                user, button["action_id"], channel=channel, message=message, value=button["value"]
+                user, button["action_id"], channel=channel, message=message, **sent
             )
         )
+
+    def form(self, user):
+        """The modal that is open."""
+        return OpenForm(self, user, self.slack.modals[-1])
 
     def home(self, user):
         return json.dumps(self.slack.homes.get(user.id), ensure_ascii=False)
@@ -93,9 +101,13 @@ class Office:
 
 
 def buttons(holder):
+    """With the items of its menus."""
     elements = (
         element
         for block in holder["blocks"]
         for element in [*block.get("elements", []), block.get("accessory", {})]
     )
-    return {one["text"]["text"]: one for one in elements if one.get("type") == "button"}
+    controls = (
+        one for element in elements if "action_id" in element for one in as_buttons(element)
+    )
+    return {one["text"]["text"]: one for one in controls if "text" in one}

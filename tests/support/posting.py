@@ -13,6 +13,8 @@ from tests.support.block_kit import check_blocks, pings
 class Mailbox:
     """`faults` maps a destination to the error that posting there raises."""
 
+    workplace = None
+
     def __init__(self, **users):
         self.users = users
         self.faults = {}

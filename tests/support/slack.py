@@ -84,6 +84,9 @@ class FakeSlack(Payloads):
         secret = secret or self.signing_secret
         return deliver(target, *signed_request(payload, secret, retry=retry, timestamp=timestamp))
 
+    def submit(self, view, ack):
+        self._api.take_ack(view, ack)
+
     def fail(self, method, fault, *, times=1, retry_after=0):
         """Makes the next calls of a method fail: `fault` is an HTTP status or an error's name."""
         self._faults[method].extend([(fault, retry_after)] * times)

@@ -39,6 +39,7 @@ SCOPES = {
     "users.list": "users:read",
     "views.open": None,
     "views.publish": None,
+    "views.update": None,
 }
 DEFAULT_SCOPES = frozenset(
     {scope for scope in SCOPES.values() if isinstance(scope, str)}
@@ -147,10 +148,13 @@ class WebApi:
 
     def conversations_history(self, args):
         oldest, latest = float(args.get("oldest", 0)), float(args.get("latest", "inf"))
+        is_inclusive = args.get("inclusive") in (True, "1", "true")
+        ends = (args.get("oldest"), args.get("latest")) if is_inclusive else ()
         messages = [
             message
             for message in reversed(self._channel(args["channel"]).messages)
-            if "thread_ts" not in message and oldest < float(message["ts"]) < latest
+            if "thread_ts" not in message
+            if oldest < float(message["ts"]) < latest or message["ts"] in ends
         ]
         return _page("messages", messages, args)
 
@@ -185,14 +189,48 @@ class WebApi:
         return {"view": view}
 
     def views_open(self, args):
-        issued = self.slack.triggers.pop(args["trigger_id"], None)
-        if issued is None:
+        if args["trigger_id"] not in self.slack.triggers:
             raise ApiError("invalid_trigger_id")
+        issued = self.slack.triggers[args["trigger_id"]]
+        if issued is None:
+            raise ApiError("exchanged_trigger_id")
         if time.monotonic() - issued > TRIGGER_SECONDS:
             raise ApiError("expired_trigger_id")
         view = self._view(args, "modal")
+        self.slack.triggers[args["trigger_id"]] = None
         self.slack.modals.append(view)
         return {"view": view}
+
+    def views_update(self, args):
+        name = "external_id" if args.get("external_id") else "id"
+        wanted = args.get("external_id") or args["view_id"]
+        shown = next((one for one in self.slack.modals if one.get(name) == wanted), None)
+        if shown is None:
+            raise ApiError("not_found")
+        if args.get("hash") not in (None, shown["hash"]):
+            raise ApiError("hash_conflict")
+        view = self._view(args, "modal")
+        # What was entered stays for as long as its block keeps its id.
+        ids = {block.get("block_id") for block in view["blocks"]}
+        entered = {id: one for id, one in shown.get("entered", {}).items() if id in ids}
+        view |= {"id": shown["id"], "entered": entered}
+        shown.clear()
+        shown.update(view)
+        return {"view": view}
+
+    def take_ack(self, view, ack):
+        """Does to a submitted modal what its ack says, and fails where Slack would."""
+        assert ack.seconds < TRIGGER_SECONDS, "the user saw: We had some trouble connecting"
+        answer = ack.body or {"response_action": "clear"}
+        if answer["response_action"] == "errors":
+            inputs = {block["block_id"] for block in view["blocks"] if block["type"] == "input"}
+            assert answer["errors"].keys() <= inputs
+            assert all(answer["errors"].values())
+        elif answer["response_action"] == "push":
+            self.slack.modals.append(self._view(answer, "modal"))
+        else:
+            assert answer == {"response_action": "clear"}
+            self.slack.modals[:] = [one for one in self.slack.modals if one is not view]
 
     def pins_list(self, args):
         channel = self._channel(args["channel"])

@@ -1,7 +1,7 @@
 """A task's agenda, with the calendar file for whoever may see its day."""
 
 from bot.cards.answers.progress import task_words
-from bot.cards.card import Button, Card, File, call
+from bot.cards.card import Button, Card, call
 from bot.cards.markup import Markup, cite_titled, code, fmt, join, lines, link
 from bot.cards.registry import card_for
 from keystone_graph.base.dates import format_date
@@ -16,7 +16,7 @@ LISTED_ITEMS = 12
 
 @card_for
 def build_agendas(card: Card, data: Agendas) -> None:
-    from bot.cards.calendar_file import calendar_of
+    from bot.cards.calendar_file import add_calendar
 
     card.shareable = None
     first = data.agendas[0].task
@@ -27,10 +27,11 @@ def build_agendas(card: Card, data: Agendas) -> None:
     )
     for agenda in card.page(data.agendas, AGENDAS_PER_PAGE):
         _add_agenda(card, agenda, data.can_sign_off)
-    if card.show.page == 1 and (calendar := calendar_of(data)):
-        name = data.plan if data.agendas[1:] else first.task
-        card.files.append(File(f"{name}-walkthroughs.ics", calendar, "For your calendar"))
-        card.footnote("The calendar file has the agendas, at times that you can move.")
+    if card.show.page == 1:
+        add_calendar(card, data)
+    card.footnote(
+        "The calendar file has the agendas, at times that you can move." * bool(card.files)
+    )
 
 
 def _add_agenda(card: Card, agenda: Agenda, can_sign_off: bool) -> None:

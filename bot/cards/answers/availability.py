@@ -19,6 +19,9 @@ def build_marked(card: Card, data: Marked) -> None:
     if data.state == "back":
         card.section(f"{name} is not marked, so can be named as a successor while active.")
         add_hand_back(card, data.hand_back)
+        for plan_id in data.plans_to_end:
+            end = Button("End it", call("discard_plan", plan=plan_id))
+            card.section(f"Plan {plan_id} still has them leaving.", end)
         return
     when = (
         f" {'on' if data.state == 'leaving' else 'since'} {format_date(data.day)}"
@@ -40,14 +43,14 @@ def build_marked(card: Card, data: Marked) -> None:
     card.footnote(
         "What they know no longer counts as retained."
         if data.state == "gone"
-        else "Only planners can tell. New plans do not count on them while it lasts."
+        else "Only planners can tell, unless it is announced. New plans do not count on them."
     )
     if data.tasks:
         card.section(
             f"They hold {count(len(data.tasks), 'open task')}, which may need someone else."
         )
     swaps = [Button(f"Swap {task}", call("swap_successor", task=task)) for task in data.tasks]
-    plan = Button("Make the plan", call("succession_review", people=people), style="primary")
+    plan = Button("Start the handover", call("handover_form", people=people), style="primary")
     for one in data.plans_to_move:
         card.section(
             f"Plan {one.plan} runs to {format_date(one.due)}.",

@@ -3,17 +3,17 @@
 from collections.abc import Iterator, Sequence
 
 from bot.cards.answers.progress import (
-    LATE,
     PROGRESS_WORDS,
     by_urgency,
+    leaving_words,
     progress_count,
-    progress_words,
     risk_change_line,
     task_lines,
     task_words,
 )
 from bot.cards.card import Button, Card, call
 from bot.cards.deliveries import place
+from bot.cards.handover import add_duties
 from bot.cards.markup import (
     Markup,
     bar,
@@ -39,7 +39,7 @@ LISTED_PAIRINGS = 8
 LISTED_OTHER_TASKS = 4
 LISTED_SHIFTS = 4
 
-_ONE_LINE_EACH = (LATE, PROGRESS_WORDS["done"])
+LISTED_LATE = 4
 _UNEVENTFUL: tuple[ProgressStatus, ...] = ("on track", "not started")
 
 
@@ -52,6 +52,10 @@ def build_digest(card: Card, data: Digest) -> None:
         card.section(f"Nothing new{where} since {since}.{standing}")
         return
     card.headline(f"Knowledge digest{where}: {_news(data, tasks)}")
+    card.footnote(join(map(leaving_words, data.plans)))
+    _add_late(card, tasks)
+    add_duties(card, [task for task in tasks if not task.is_late])
+    tasks = [one for one in tasks if not (one.is_late or (one.is_open and kind_of(one).is_typed))]
     _add_tasks(card, [task for task in tasks if task.is_open or task.task in data.moved])
     _section(card, "New risks", _risks(data.riskier, data, "new"))
     _section(card, "Resolved", _risks(data.recovered, data, "mended"))
@@ -94,22 +98,33 @@ def build_digest_status(card: Card, data: DigestStatus) -> None:
     )
 
 
+def _add_late(card: Card, tasks: Sequence[TaskProgress]) -> None:
+    """Every duty, and the others that have been late the longest."""
+    late = sorted(
+        (one for one in tasks if one.is_late), key=lambda one: (not kind_of(one).is_typed, one.due)
+    )
+    listed = [one for at, one in enumerate(late) if at < LISTED_LATE or kind_of(one).is_typed]
+    for task in listed:
+        card.section(task_lines(task))
+        reassign = call(
+            "edit_plan", plan=task.task.partition(".")[0], change="reassign", task=task.task
+        )
+        card.buttons(
+            Button("Nudge", call("nudge_task", task=task.task)), Button("Reassign", reassign)
+        )
+    card.footnote(f"{count(len(late) - len(listed), 'more task')} late" * (len(late) > len(listed)))
+
+
 def _add_tasks(card: Card, tasks: Sequence[TaskProgress]) -> None:
     """Pairings that call for a word get their full story; every other task, one line."""
     ranked = by_urgency(tasks)
     running = [one for one in ranked if _is_uneventful(one)]
     running.sort(key=lambda one: (one.status != "on track", one.due))
-    brief = [
-        one
-        for one in ranked
-        if not kind_of(one).is_measured and progress_words(one) in _ONE_LINE_EACH
-    ]
+    brief = [one for one in ranked if not kind_of(one).is_measured and one.status == "done"]
     notable = [one for one in ranked if not _is_uneventful(one) and one not in brief]
     for task in notable[:LISTED_PAIRINGS]:
         card.section(task_lines(task))
-    for words in _ONE_LINE_EACH:
-        alike = (one for one in brief[:LISTED_OTHER_TASKS] if progress_words(one) == words)
-        _section(card, words, map(_task_line, alike))
+    _section(card, PROGRESS_WORDS["done"], map(_task_line, brief[:LISTED_OTHER_TASKS]))
     for status in _UNEVENTFUL:
         alike = (one for one in running[:LISTED_PAIRINGS] if one.status == status)
         _section(card, PROGRESS_WORDS[status], map(_task_line, alike))

@@ -1,8 +1,9 @@
 """Cards that any tool can end in."""
 
 from bot.cards.card import Button, Card, call
-from bot.cards.markup import fmt, plain
+from bot.cards.markup import fmt, lines, listing, plain
 from bot.cards.registry import card_for
+from keystone_graph.base.dialogs import Dialog
 from keystone_graph.base.results import Call, Done, Nothing, UnknownEntity
 
 
@@ -35,6 +36,22 @@ def build_nothing(card: Card, data: Nothing) -> None:
 @card_for
 def build_done(card: Card, data: Done) -> None:
     card.section(data.message, Button("Undo", call("undo")) if data.undoable else None)
+
+
+@card_for
+def build_dialog(card: Card, data: Dialog) -> None:
+    """Where no modal can open by itself: after a mention or a DM, and in the terminal."""
+    card.shareable = None
+    card.headline(data.title)
+    known = {
+        one.label: one.value or listing([choice.label for choice in one.chosen])
+        for one in data.inputs
+    }
+    card.section(
+        lines(*(fmt("{}: *{}*", label.rstrip("?"), said) for label, said in known.items() if said))
+    )
+    card.actions(Button("Open the form", card.asked) if card.asked else None)
+    card.footnote(data.intro)
 
 
 def _corrected(asked: Call, wrong: str, right: str) -> Call:

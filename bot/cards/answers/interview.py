@@ -21,6 +21,10 @@ FEW = "Only you, the planners, and those who asked or are learning the module ca
 _FIRST = ("answered", "open", "confirmed", "skipped")
 
 
+def readers_words(is_shared: bool, is_restricted: bool) -> str:
+    return EVERYONE if is_shared else FEW if is_restricted else f"{FEW}, until you approve it"
+
+
 @card_for
 def build_started(card: Card, data: Started) -> None:
     names, total = listing([one.name for one in data.holders]), len(data.questions)
@@ -72,6 +76,8 @@ def build_questions(card: Card, data: Questions) -> None:
             Button("Start the interview", start, style="primary") if data.may_start else None,
             Button("Export", call("export_plan", plan=data.plan)) if data.may_export else None,
         )
+    if data.unapproved:
+        card.actions(Button("Approve all", call("approve_answers", seen=data.unapproved)))
     if any(one.is_own and one.state == "open" for one in data.questions):
         card.footnote(fmt("Answer with {}", code("/keystone answer QUESTION TEXT")))
 
@@ -92,7 +98,8 @@ def add_question(card: Card, one: ShownQuestion, *, whole: bool) -> None:
     elif one.is_own and not is_waiting:
         buttons.append(Button(f"Change {one.id}", call("list_questions", plan=one.id)))
     paging, card.paging = card.paging, []  # it belongs under the last question
-    card.buttons(*buttons)
+    if buttons:
+        card.actions(*buttons)
     card.paging = paging
 
 
@@ -102,23 +109,17 @@ def build_answer_kept(card: Card, data: AnswerKept) -> None:
     assert one.answer
     assert one.choices
     card.title = f"Your answer to {one.id} is {'kept' if data.is_new else 'updated'}"
-    card.section(fmt("✓ *{}.* {}.", card.title, EVERYONE if one.answer.shared else FEW))
-    if one.choices.hints_at_leaving:
-        card.section("It speaks of someone leaving, so it stays out of the docs until reworded.")
-    card.buttons(*_writers_buttons(one))
-    card.footnote(
-        fmt(
-            "Reply in its thread to add to it. To change it, edit that reply or use {}",
-            code(f"/keystone answer {one.id} TEXT"),
-        )
-    )
+    readers = readers_words(one.answer.shared, one.choices.restricted)
+    card.section(fmt("✓ *{}.* {}.", card.title, readers))
+    card.actions(*_writers_buttons(one))
+    card.footnote("Reply in its thread to add to it, or edit your reply to change it.")
 
 
-def approve_button(id_: str, text: str, label: str = "Approve for the docs") -> Button:
+def _approve_button(id_: str, text: str) -> Button:
     return Button(
-        label,
+        "Approve",
         call("choose_for_answer", question=id_, choice="approved", seen=code_of(text)),
-        confirm="It may go into the repository with your name, for all who can read that.",
+        confirm="Everyone may then read it, with your name, and it may go into the repository.",
     )
 
 
@@ -133,10 +134,9 @@ def _writers_buttons(one: ShownQuestion) -> list[Button]:
     choices, buttons = one.choices, []
     if choices.approved:
         buttons.append(toggle("approved", True, "", "Take back approval"))
-    elif one.answer.shared:
-        buttons.append(approve_button(one.id, one.answer.text))
-    if not choices.hints_at_leaving:
-        buttons.append(toggle("restricted", choices.restricted, "Restrict", "Open to everyone"))
+    elif not choices.restricted:
+        buttons.append(_approve_button(one.id, one.answer.text))
+    buttons.append(toggle("restricted", choices.restricted, "Restrict", "Open to everyone"))
     return [
         *buttons,
         toggle("kept", choices.kept, "Keep if I am erased", "Erase with me"),
@@ -173,7 +173,7 @@ def build_exported(card: Card, data: Exported) -> None:
                 join([fmt("*{}*", pull.repo), state, opened]), button if is_ready else None
             )
     if data.held_back:
-        card.footnote(f"Left out, as restricted or too personal: {_ids(data.held_back)}")
+        card.footnote(f"Left out, as restricted: {_ids(data.held_back)}")
     if data.homeless:
         card.footnote(f"Left out, since their code is gone: {_ids(data.homeless)}")
     for page in data.pages:

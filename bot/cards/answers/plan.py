@@ -1,23 +1,24 @@
 """The cards of those who run plans: the plan itself, its review, a swap, and the list."""
 
 from collections import Counter
+from datetime import date
 
+from bot.cards.answers.own_part import add_own_task, add_own_week, task_menu
 from bot.cards.answers.progress import (
     away_words,
-    duty,
     progress_words,
-    task_lines,
     task_words,
 )
 from bot.cards.card import Button, Card, call
 from bot.cards.deliveries import place
 from bot.cards.handover import (
     add_all_tasks,
+    add_duties,
     add_loads,
-    add_next_step,
     add_overview,
     handover_outcome,
-    side_by_side,
+    step_buttons,
+    time_words,
 )
 from bot.cards.markup import (
     STATUS_WORDS,
@@ -66,19 +67,16 @@ def build_plan(card: Card, data: PlanDetails) -> None:
         card.section(data.note, Button("Undo", call("undo")) if data.undoable else None)
     if lists_tasks:
         add_all_tasks(card, data)
+        card.actions(Button("The plan", card.shareable), *_edits(data))
         return
-    add_next_step(card, data)
     if _is_handover(data):
         add_overview(card, data)
     else:
         _add_tasks(card, data)
+    if data.next_step:
+        card.section(fmt("👉 {}", data.next_step.text))
+    card.actions(*_decisions(data), *_edits(data), *_views(data), _ending(data))
     card.footnote(join(_standing(data)))
-    if data.left_out:
-        card.footnote(
-            f"{count(data.left_out, 'lesser module')} would break too. "
-            "Plan for those by folder: /keystone plan PERSON for MODULE"
-        )
-    _add_decisions(card, data)
 
 
 def _is_handover(data: PlanDetails) -> bool:
@@ -92,7 +90,9 @@ def _add_tasks(card: Card, data: PlanDetails) -> None:
         card.section(lines(_before_and_after(module), *tasks))
         reading = module.tasks and module.tasks[0].reading
         card.footnote(join([*_limits(module), reading and fmt("Read first: {}", cite(reading))]))
-    card.section(lines(*(_task_line(task, data) for task in data.other_tasks[:LISTED_TASKS])))
+    others = [task for task in data.other_tasks if not kind_of(task).is_typed]
+    card.section(lines(*(_task_line(task, data) for task in others[:LISTED_TASKS])))
+    add_duties(card, data.other_tasks)
     add_loads(card, data.loads)
 
 
@@ -112,13 +112,15 @@ def _outcome(data: PlanDetails) -> str:
 
 def _standing(data: PlanDetails) -> list[object]:
     parts: list[object] = [fmt("*{}, {}*", data.plan, data.state)]
+    if data.people:
+        parts.append("📣 Announced" if data.announced else "🔒 Confidential")
     if data.state == "proposed":
-        parts.append("Nobody is told until you adopt it")
+        parts += [*time_words(data), "Nobody gets a message until you adopt it"]
     if data.state == "adopted":
-        to = data.report_to
-        where = to and (place(to) if id_in(to, CHANNEL) else "the planner's DM")
-        parts.append(fmt("Weekly progress goes to {}", where) if where else "No weekly report")
-        parts.append(f"Successors are {'told by DM' if data.tell_successors else 'not told'}")
+        if data.report_to and id_in(data.report_to, CHANNEL):
+            parts.append(fmt("Weekly progress goes to {}", place(data.report_to)))
+        parts.append(not data.tell_successors and "Successors are not told")
+    parts.append(data.left_out and f"{count(data.left_out, 'lesser module')} at risk left out")
     if data.last_day and data.last_day <= data.start:
         parts.append(f"The last day, {format_date(data.last_day)}, has passed")
     return parts
@@ -179,60 +181,85 @@ def _pace(weekly: float) -> str:
     return f"{weekly:.1f} PRs a week" if weekly >= 1 else f"{weekly * 30 / 7:.1f} PRs a month"
 
 
-def _add_decisions(card: Card, data: PlanDetails) -> None:
-    tasks = data.tasks
+def _decisions(data: PlanDetails) -> list[Button | None]:
+    """The first is the main button."""
     adopt = call("adopt_plan", plan=data.plan, revision=data.revision)
-    tell = call("adopt_plan", **adopt.args, tell=True)
-    discard = call("discard_plan", plan=data.plan)
+    is_secret = data.people and not data.announced
+    announce = Button("Announce", call("announce_plan", plan=data.plan)) if is_secret else None
+    step, dismiss = step_buttons(data.next_step)
+    if data.state not in LIVE:
+        return [Button("Reopen", call("reopen_plan", plan=data.plan))]
+    if data.state == "proposed" and data.tasks:
+        told = "Successors are invited to their pairings"
+        if who := listing([one.name for one in data.people], 2):
+            told = f"{who} gets the schedule and the questions. {told}"
+        told += ", and hear of no leaving." if is_secret else "."
+        whole = call("adopt_plan", **adopt.args, tell=True, interview=bool(data.people))
+        quiet = Button("Adopt, without telling successors", adopt)
+        return [Button("Adopt", whole, confirm=told), step, dismiss, quiet, announce]
+    progress = Button("Progress", call("changes_since", since=data.plan))
+    tell = Button("Tell successors", call("adopt_plan", plan=data.plan, tell=True))
     if data.state == "proposed":
-        card.buttons(
-            Button("Adopt, report to me", adopt, style="primary") if tasks else None,
-            Button("Adopt and tell successors", tell) if tasks else None,
-            Button("Discard", discard, style="danger"),
-        )
-    elif data.state == "adopted":
-        ends = "Its reports end. You can reopen it later."
-        card.buttons(
-            Button("Progress", call("changes_since", since=data.plan), style="primary"),
-            None if data.tell_successors else Button("Tell successors", tell),
-            Button("Close", discard, style="danger", confirm=ends),
-        )
-        if any(task.questions for task in tasks):
-            card.buttons(
-                Button("Start the interview", call("start_interview", plan=data.plan)),
-                Button("Questions", call("list_questions", plan=data.plan)),
-                Button("Export", call("export_plan", plan=data.plan)),
-            )
-    else:
-        card.buttons(Button("Reopen", call("reopen_plan", plan=data.plan)))
-    if live := tasks and data.state in LIVE:
-        label = "Adopt, report to a channel" if data.state == "proposed" else "Report to a channel"
-        row = len(card.blocks)
-        card.picker(label, adopt, "channel")
-        # The end of a path says more than its start.
-        choices = [
-            (f"{one.successor.name[:30]}, {one.module[-42:]}", one.task)
-            for one in tasks
-            if one.status != "done" and one.is_takeover
-        ]
-        card.picker("Swap a successor", call("swap_successor"), "task", choices)
-        side_by_side(card, row)
+        return [step, dismiss]
+    return [
+        step or progress,
+        dismiss,
+        announce,
+        None if data.tell_successors else tell,
+        step and progress,
+    ]
+
+
+def _edits(data: PlanDetails) -> list[Button | None]:
+    is_adopted, people = data.state == "adopted", [one.person for one in data.people]
+    offered = {
+        "reassign": data.tasks and "Reassign a task…",
+        "duty": "Add a duty…",
+        "area": "Give someone an area…",
+        "done": is_adopted and "Mark a task as done…",
+        "drop": data.tasks and "Drop a task…",
+        "drop-area": "Drop an area…",
+        "keep": data.omitted and "Put a task back…",
+        "day": "Move the day…",
+        "report": "Report to a channel…",
+    }
+    form = Button("Change people or hours…", call("handover_form", people=people, module=data.area))
+    edits = [
+        Button(str(label), call("edit_plan", plan=data.plan, change=change))
+        for change, label in offered.items()
+        if label
+    ]
+    return [*edits, form if people else None] if data.state in LIVE else []
+
+
+def _views(data: PlanDetails) -> list[Button | None]:
+    plan, is_live, is_adopted = data.plan, data.state in LIVE, data.state == "adopted"
+    has_meetings = any(kind_of(task).is_meeting and task.is_open for task in data.tasks)
     subjects = [(one.person, one.name) for one in data.people[:3]] or [(data.area or "", "")]
-    card.buttons(
-        Button("All tasks", call("show_plan", plan=data.plan, tasks=True)) if tasks else None,
-        Button("Agendas and calendar", call("show_agenda", task=data.plan))
-        if live and any(kind_of(task).is_meeting and task.is_open for task in tasks)
-        else None,
-        Button("Drafts", call("draft_actions", plan=data.plan)) if live else None,
-        *(
-            Button(
-                f"Handover brief: {name}" if len(subjects) > 1 else "Handover brief",
-                call("handover_brief", subject=subject),
-            )
-            for subject, name in subjects
+    offered = [
+        (data.tasks, "All tasks", call("show_plan", plan=plan, tasks=True)),
+        (
+            is_adopted and not data.is_interviewing,
+            "Start the interview",
+            call("start_interview", plan=plan),
         ),
-        Button("How and why", call("show_plan", plan=data.plan, steps=True)),
-    )
+        (True, "Questions", call("list_questions", plan=plan)),
+        (is_live and has_meetings, "Agendas and calendar", call("show_agenda", task=plan)),
+        (is_live, "Drafts for GitHub", call("draft_actions", plan=plan)),
+        (data.is_interviewing, "Export the answers", call("export_plan", plan=plan)),
+        (data.people and data.state != "proposed", "Summary", call("handover_summary", plan=plan)),
+        *(
+            (True, f"Handover brief: {name}".rstrip(": "), call("handover_brief", subject=who))
+            for who, name in subjects
+        ),
+        (True, "How and why", call("show_plan", plan=plan, steps=True)),
+    ]
+    return [Button(label, made) for is_offered, label, made in offered if is_offered]
+
+
+def _ending(data: PlanDetails) -> Button | None:
+    label = {"proposed": "Discard", "adopted": "Close the plan"}.get(data.state)
+    return Button(label, call("discard_plan", plan=data.plan)) if label else None
 
 
 @card_for
@@ -266,37 +293,29 @@ def build_swap(card: Card, data: SwapChoices) -> None:
         )
     if not data.candidates:
         card.section("Nobody else who is placed to learn it can take a task.")
-    card.footnote(f"Or name anyone: /keystone swap {data.task} PERSON")
+    anyone = call("edit_plan", plan=data.task.partition(".")[0], change="reassign", task=data.task)
+    card.buttons(Button("Someone else…", anyone))
 
 
 @card_for
 def build_plan_list(card: Card, data: PlanList) -> None:
     card.shareable = None
-    if not data.plans and not data.tasks:
-        card.section("You run no plans and hold no tasks. Make a plan with: /keystone plan PERSON")
+    for part in data.handing_over:
+        add_own_week(card, part)
+    if not (data.plans or data.tasks):
+        card.section("" if data.handing_over else "You run no plans and hold no tasks.")
         return
     plans = [count(len(data.plans), "plan")] if data.plans else []
     tasks = [f"{count(len(data.tasks), 'task')} of yours"] if data.tasks else []
-    card.headline(listing([*plans, *tasks]))
-    for plan in card.page(data.plans, PLANS_PER_PAGE):
-        card.section(_plan_line(plan), Button("Open", call("show_plan", plan=plan.plan)))
-    mine = sorted(data.tasks, key=lambda task: not task.is_open)
+    card.headline(listing([*tasks, *plans]))
+    mine = sorted(data.tasks, key=lambda task: (not task.is_open, task.due_on or date.max))
     first = mine[:LISTED_TASKS] if card.show.page == 1 else []
-    for task in first if data.plans else card.page(mine, LISTED_TASKS):
-        card.section(task_lines(task))
-        card.footnote(join([task.task, duty(task)]))
-        if task.is_open:
-            accept, decline = (
-                Button(word.title(), call(f"{word}_task", task=task.task))
-                for word in ("accept", "decline")
-            )
-            by_hand = not kind_of(task).ends_as
-            card.buttons(
-                accept if task.answer == "assigned" else None,
-                Button("Agenda", call("show_agenda", task=task.task)) if task.items else None,
-                Button("Sign off", call("finish_task", task=task.task)) if by_hand else None,
-                decline,
-            )
+    listed = first if data.plans else card.page(mine, LISTED_TASKS)
+    for task in listed:
+        add_own_task(card, task)
+    for plan in card.page(data.plans, PLANS_PER_PAGE) if data.plans else ():
+        card.section(_plan_line(plan), Button("Open", call("show_plan", plan=plan.plan)))
+    card.actions(None, *task_menu(listed))
 
 
 def _plan_line(plan: PlanLine) -> Markup:

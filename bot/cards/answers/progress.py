@@ -77,7 +77,7 @@ def build_changes(card: Card, data: Changes) -> None:
 def build_shared_plan(card: Card, data: SharedPlan) -> None:
     under_way = data.state in ("adopted", "closed")
     news = progress_count(data.tasks) if under_way else count(len(data.tasks), "task")
-    card.headline(f"Knowledge-sharing plan {data.plan}: {news}")
+    card.headline(f"{plan_title(data)}: {news}")
     card.footnote(_dates(data))
     for task in card.page(by_urgency(data.tasks), ENTRIES_PER_PAGE):
         card.section(
@@ -87,12 +87,30 @@ def build_shared_plan(card: Card, data: SharedPlan) -> None:
     _add_pictures(card, [data] if under_way else [])
 
 
+def plan_title(plan: SharedPlan) -> str:
+    who = listing([one.name for one in plan.people], 2)
+    return f"Handover from {who}" if who else f"Knowledge-sharing plan {plan.plan}"
+
+
+def done_and_late(tasks: Sequence[TaskProgress]) -> str:
+    done = sum(task.status == "done" for task in tasks)
+    return task_counts(done, len(tasks), sum(task.is_late for task in tasks))
+
+
+def task_counts(done: int, total: int, late: int) -> str:
+    return f"{done} of {count(total, 'task')} done{f', {late} late' * bool(late)}"
+
+
+def due_words(task: TaskProgress) -> str | None:
+    day = f"{task.due_on:%a} {task.due_on.day} {task.due_on:%b}" if task.due_on else None
+    return f"{LATE}{f', was due {day}' * bool(day)}" if task.is_late else day
+
+
 def progress_count(tasks: Sequence[TaskProgress]) -> str:
     """ "2 done, 1 stalled"."""
     counts = Counter(map(_tallied, tasks))
     order = (
         "done",
-        "done late",
         "done by others",
         "late",
         "on track",
@@ -110,7 +128,9 @@ def progress_count(tasks: Sequence[TaskProgress]) -> str:
 
 def by_urgency(tasks: Sequence[TaskProgress]) -> list[TaskProgress]:
     order = list(PROGRESS_WORDS)
-    return sorted(tasks, key=lambda one: (bool(one.covered_by), order.index(one.status)))
+    return sorted(
+        tasks, key=lambda one: (not one.is_late, bool(one.covered_by), order.index(one.status))
+    )
 
 
 def duty(task: TaskProgress) -> Markup:
@@ -126,7 +146,7 @@ def task_words(task: TaskProgress) -> str:
 def progress_words(task: TaskProgress) -> str:
     if _is_given_back(task):
         return "🔁 To be reassigned"
-    if _is_late(task):
+    if task.is_late:
         return LATE
     return "↪️ Done by another" if task.covered_by else PROGRESS_WORDS[task.status]
 
@@ -149,9 +169,19 @@ def task_lines(task: TaskProgress) -> Markup:
         return head
     if task.status == "unverifiable":
         reading = task.reading and fmt("To read: {}", cite(task.reading))
-        return lines(head, join([f"Sign it off afterwards: /keystone done {task.task}", reading]))
+        return lines(head, join(["Sign it off afterwards", reading]))
     if not kind_of(task).is_measured:
-        return lines(head, join([task_words(task), _answers(task), _explanation(task)]))
+        return lines(
+            head,
+            join(
+                [
+                    task_words(task),
+                    _answers(task),
+                    task.is_open and not task.is_late and due_words(task),
+                    _explanation(task),
+                ]
+            ),
+        )
     if task.signed_off:
         return lines(head, _explanation(task))
     share = min(1.0, task.progress)
@@ -194,7 +224,7 @@ def progress_picture(plan: SharedPlan) -> File:
         )
         for one in _measured(plan)
     ]
-    title = f"Knowledge-sharing plan {plan.plan}"
+    title = plan_title(plan)
     return as_file(draw_progress(title, plan.start, plan.due, plan.today, series))
 
 
@@ -210,16 +240,10 @@ def _is_given_back(task: TaskProgress) -> bool:
     return task.answer == "declined" and not (task.done_on or task.covered_by)
 
 
-def _is_late(task: TaskProgress) -> bool:
-    return task.status == "behind" and not kind_of(task).is_measured
-
-
 def _tallied(task: TaskProgress) -> str:
     if _is_given_back(task):
         return "to be reassigned"
-    if task.done_on and task.done_on > task.due:
-        return "done late"
-    if _is_late(task):
+    if task.is_late:
         return "late"
     return "done by others" if task.covered_by else task.status
 
@@ -246,7 +270,10 @@ def _measured(plan: SharedPlan) -> list[TaskProgress]:
 
 
 def _add_pictures(card: Card, plans: Sequence[SharedPlan]) -> None:
-    drawn = [plan for plan in plans if _measured(plan)][:3]
+    # Its scale shows the plan's end.
+    drawn = [plan for plan in plans if _measured(plan) and (plan.people or plan.is_run_by_viewer)][
+        :3
+    ]
     for plan in drawn:
         card.picture(partial(progress_picture, plan))
     cited = any(pairing.prs for plan in plans for pairing in plan.pairings)
@@ -260,7 +287,13 @@ def _plan_names(plans: Sequence[SharedPlan]) -> str:
 def _dates(plan: SharedPlan) -> Markup:
     state = plan.state != "adopted" and plan.state
     late = plan.today > plan.due and any(task.is_open for task in plan.tasks) and "past its date"
-    return join([plan.plan, f"since {format_date(plan.start)}", state or late])
+    return join([plan.plan, leaving_words(plan), f"since {format_date(plan.start)}", state or late])
+
+
+def leaving_words(plan: SharedPlan) -> str | None:
+    who = listing([one.name for one in plan.people])
+    day = f", last day {format_date(plan.last_day)}" if plan.last_day else ""
+    return f"Handover from {who}{day}" if who else None
 
 
 def _explanation(task: TaskProgress) -> str | None:

@@ -85,8 +85,8 @@ def build_what_if(card: Card, data: WhatIf) -> None:
         if modules:
             card.footnote(fmt("⚪ {}: {}", label, some_modules(modules)))
     if data.losses:
-        card.buttons(
-            Button("Make the plan", call("succession_review", people=ids), style="primary"),
+        card.actions(
+            Button("Start the handover", call("handover_form", people=ids)),
             Button("Who steps in", call("successors", people=ids, repo=repo)),
             card.proof_button(),
             Button("Picture", call("module_wall", people=ids, repo=repo)),
@@ -249,7 +249,7 @@ def build_successors(card: Card, data: Successors) -> None:
                 None if found else NOBODY,
             )
         )
-    card.buttons(
-        Button("Make the plan", call("succession_review", people=ids), style="primary"),
+    card.actions(
+        Button("Start the handover", call("handover_form", people=ids)),
         card.proof_button() if data.candidates else None,
     )

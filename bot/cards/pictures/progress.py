@@ -122,7 +122,7 @@ def _draw_frame(canvas: Canvas, plot: Box, calendar: _Calendar) -> None:
     canvas.line([(plot.x, plot.bottom), goal, (plot.right, plot.y)], MUTED, 1.2, _PACE_DASHES)
     canvas.line([(now, plot.y), (now, plot.bottom + 3)], MUTED)
     canvas.text((plot.x, plot.bottom + 12), format_date(calendar.start), SMALL, MUTED)
-    end = "today" if calendar.today >= calendar.deadline else "planned end"  # it may be a last day
+    end = "today" if calendar.today >= calendar.deadline else "planned end"
     canvas.text((plot.right, plot.bottom + 12), end, SMALL, MUTED, "r")
 
 

@@ -4,6 +4,7 @@ It works on plain fields, so that it goes on giving format 2 whatever becomes of
 """
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
@@ -53,6 +54,19 @@ _PLANNERS_TOOLS = (
     "start_interview",
 )
 # The kind of a delivery was only in its key.
+# 0.2.0 hid an answer that had one of these phrases, so such an answer stays restricted.
+_LEAVING = re.compile(
+    r"\b(?:(?:I|you|he|she)(?:['’](?:m|re|s|ll|ve)| am| are| is| will| have| has)?(?: be)? "
+    r"(?:leav(?:e|es|ing)|left|quit(?:s|ting)?|gone)"
+    r"(?=\s*(?:$|[^\w\s])| (?:the (?:company|team)|us|on|in|at|next|soon|for|I|you|we|please)\b)"
+    r"|(?:before|after|once|when|since) (?:I|you|he|she)(?:['’](?:m|re|s|ve))? "
+    r"(?:leav(?:e|es|ing)|left|gone)\b"
+    r"|(?:before|after|once|when) (?-i:[A-Z][a-z]+) (?:leaves|has left|is gone)"
+    r"|(?-i:[A-Z][a-z]+) is leaving|leav(?:es?|ing) the (?:company|team)"
+    r"|(?:my|your|his|her|\w+['’]s) (?:last (?:day|week)|departure|successor|notice|hand-?over)"
+    r"|resign(?:s|ed|ing|ation)?|notice period|offboarding)\b",
+    re.IGNORECASE,
+)
 _KINDS = {"task": "invitation"} | {
     kind: kind for kind in ("digest", "question", "reminder", "answer", "approval")
 }
@@ -114,6 +128,7 @@ def converted_records(org: "Org", memory: Graph) -> Row:
         old[label].append(held | {"plan": plan} if plan else held)
     new = {label: [_plain(label, held) for held in old[label]] for label in _AS_THEY_WERE}
     new["Plan"] = [_plan(held, old) for held in old["Decision"] if held.get("id")]
+    new["Question"] = [*map(_question, new["Question"])]
     new["Action"] = [held for held in old["Action"] if "plan" in held]
     new["Mark"] = [_mark(json.loads(held["json"])) for held in old["Mark"]]
     said = sorted(old["Said"], key=lambda held: (held["thread"], held["at"], held["url"]))
@@ -147,6 +162,11 @@ def _plain(label: str, held: Row) -> Row:
     return {"person": None} | fields if label == "Link" else fields
 
 
+def _question(held: Row) -> Row:
+    was_hidden = any(_LEAVING.search(held.get(name) or "") for name in ("text", "answer"))
+    return held | {"restricted": True} if was_hidden else held
+
+
 def _task(held: Row) -> Row:
     """Tasks were of two lists, and one that made a successor had no kind of its own."""
     task, extra = _plain("Task", held), held.get("extra")
@@ -167,6 +187,7 @@ def _plan(held: Row, old: Records) -> Row:
         "covers": json.loads(held["covers"]),
         "tasks": sorted(tasks, key=lambda task: task["number"]),
         "lost_tasks": lost,
+        "last_number": max([held.get("last_number", 0), *(task["number"] for task in tasks)]),
         "reviews": [run["review"] for run in old["Run"] if run.get("plan") == held["id"]],
     }
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from pydantic import Field
 
+from keystone_graph.access.confidential import as_the_team_knows
 from keystone_graph.analysis.directory import Repo
 from keystone_graph.analysis.snapshot import NOT_OURS, Snapshot
 from keystone_graph.base.errors import KeystoneError
@@ -83,7 +84,7 @@ def prepare(snapshot: Snapshot, plan: Plan) -> tuple[list[RepoDrafts], list[str]
     """Also says which tasks were left out."""
     by_repo: dict[str, list[TaskProgress]] = defaultdict(list)
     left_out = []
-    shared = progress_of(snapshot, plan)
+    shared = progress_of(snapshot, as_the_team_knows(plan, snapshot.rules.horizon_days))
     others = [task for task in shared.other_tasks if task.is_open]
     for pairing in shared.pairings:
         if reason := _why_left_out(snapshot, pairing):

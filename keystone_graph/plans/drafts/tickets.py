@@ -2,6 +2,7 @@
 
 from pydantic import Field
 
+from keystone_graph.access.confidential import as_the_team_knows
 from keystone_graph.access.viewer import viewers_among
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.page_settings import Place
@@ -52,7 +53,9 @@ def prepare_tickets(snapshot: Snapshot, plan: Plan) -> list[TrackerDrafts]:
     urls, stored = opened_urls(snapshot.org, plan), {task.id: task for task in plan.tasks}
     tasks = [
         task
-        for task in progress_of(snapshot, plan).tasks
+        for task in progress_of(
+            snapshot, as_the_team_knows(plan, snapshot.rules.horizon_days)
+        ).tasks
         if task.is_open and task.is_received and can_take(snapshot, task.successor.person)
     ]
     blocked = None if plan.state == "adopted" else "Adopt the plan first."

@@ -1,8 +1,9 @@
-"""The words that go to GitHub or a tracker. They speak of sharing, never of a date or a reason."""
+"""The words that go to GitHub or a tracker. They speak of sharing, and give no reason."""
 
 from collections.abc import Iterator, Sequence
 from urllib.parse import quote
 
+from keystone_graph.base.dates import format_date
 from keystone_graph.base.paths import split_module_id
 from keystone_graph.base.results import Evidence
 from keystone_graph.base.text import count
@@ -15,20 +16,12 @@ MOST_LISTED = 25
 
 
 def assignment(pairing: TaskProgress) -> str:
-    """Gives a rate and no end date, since a plan's end may be somebody's last day."""
-    prs = pairing.write + pairing.review
-    if not prs:
+    if not pairing.write + pairing.review:
         return "The module sees few PRs, so go through its code and the PRs below."
     parts = {"write": pairing.write, "review": pairing.review}
     work = " and ".join(f"{verb} {count(n, 'PR')}" for verb, n in parts.items() if n)
-    weekly = prs * 7 / (pairing.due - pairing.start).days
-    if prs == 1:
-        rate = ""
-    elif weekly > 2 / 3:
-        rate = f", about {round(weekly)} a week"
-    else:
-        rate = f", about one every {max(2, round(1 / weekly))} weeks"
-    return f"{work[0].upper()}{work[1:]} there{rate}."
+    by = f" by {format_date(pairing.due_on)}" if pairing.due_on else ""
+    return f"{work[0].upper()}{work[1:]} there{by}."
 
 
 def issue_title(pairing: TaskProgress) -> str:

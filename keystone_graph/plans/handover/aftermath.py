@@ -10,7 +10,7 @@ from keystone_graph.base.dates import day_of, end_of
 from keystone_graph.base.results import Named
 from keystone_graph.memory.plans import Plan
 from keystone_graph.plans.pairing_progress import MERGED_SINCE
-from keystone_graph.plans.task_progress import live_module_ids
+from keystone_graph.plans.task_progress import modules_of_cover
 
 STALLED_BELOW = 1 / 3  # of its earlier pace
 FEWEST_EXPECTED = 2  # PRs; with fewer, silence is no sign
@@ -40,9 +40,9 @@ def aftermath(snapshot: Snapshot, plan: Plan) -> list[Outcome]:
     weeks = max(0, (read_until(snapshot) - (plan.last_day or plan.due)).days) / 7
     leavers, found = set(plan.leavers), []
     for cover in plan.covers:
-        tasks = [task for task in plan.tasks if task.module == cover.module]
-        known = [cover.module] if cover.module in snapshot.directory.modules else []
-        modules = live_module_ids(snapshot, tasks[0]) if tasks else known
+        modules = [
+            one.id for one in modules_of_cover(snapshot, plan, cover) if one.mark != "retired"
+        ]
         rows = snapshot.facts.read(MERGED_SINCE, modules=modules, since=since)
         authors = {
             row["id"]: sorted({who for who, _, wrote in row["people"] if wrote} - leavers)

@@ -1,14 +1,16 @@
 """Makes a plan for a person into a handover, and keeps it whole after each edit."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import date
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.directory import Module
+from keystone_graph.analysis.moved_code import busiest_code
 from keystone_graph.analysis.ranking.candidates import candidates_for
 from keystone_graph.analysis.snapshot import Snapshot
+from keystone_graph.memory.availability import absences_on
 from keystone_graph.memory.plan_store import save_plan
 from keystone_graph.memory.plans import Item, Plan, Task
 from keystone_graph.memory.questions import Question
@@ -16,6 +18,7 @@ from keystone_graph.plans.handover.need import first_files
 from keystone_graph.plans.handover.questions import draft_questions
 from keystone_graph.plans.handover.schedule import Timetable
 from keystone_graph.plans.handover.transfers import DUTIES, Sort, in_hand
+from keystone_graph.plans.interview.asking import holdings_in, store_drafted
 from keystone_graph.plans.progress import progress_of
 from keystone_graph.plans.review.run import now_of
 from keystone_graph.plans.task_kinds import KINDS, TaskKind, kind_of
@@ -26,7 +29,10 @@ CANDIDATES = 3
 
 
 def timetable(snapshot: Snapshot, plan: Plan) -> Timetable:
-    return Timetable(plan, snapshot.today, snapshot.all_absences)
+    """It keeps to everyone's days away, also when a successor's word has freed some hours."""
+    return Timetable(
+        plan, snapshot.today, absences_on(snapshot.store, snapshot.today, snapshot.earliest_day)
+    )
 
 
 class Layout:
@@ -34,10 +40,11 @@ class Layout:
 
     def __init__(self, context: Context, plan: Plan) -> None:
         self.context, self.snapshot, self.plan = context, context.snapshot, plan
-        self._drafted: dict[str, list[Question]] = {}
+        self._drafted: dict[str, list[Question]] = {}  # by mentor
+        self._busiest_code = cache(partial(busiest_code, self.snapshot))
 
-    def begin(self) -> None:
-        self.plan.hours = self.snapshot.rules.handover_hours
+    def begin(self, hours: float | None) -> None:
+        self.plan.hours = hours or self.snapshot.rules.handover_hours
         for cover in self.plan.covers:
             self._fill(cover.module)
         for leaver in self.plan.leavers:
@@ -49,12 +56,15 @@ class Layout:
         """A task in no week yet."""
         plan, directory = self.plan, self.snapshot.directory
         found = directory.modules.get(module)
+        files, changes = self._busiest_code(module) if found else ([], [])
         task = Task(
             plan=plan.id,
-            number=plan.next_number,
+            number=plan.new_number(is_takeover=False),
             kind=kind.name,
             module=module,
             apart=directory.apart_from(found) if found else [],
+            code_files=files,
+            code_changes=changes,
             successor=successor,
             start=self.snapshot.today,
             began=now_of(self.snapshot),
@@ -82,27 +92,41 @@ class Layout:
         """Whatever is not done or dropped looks for a week again, also what had no time."""
         plan, done = self.plan, self._done()
         plan.due = due
-        plan.hours = plan.hours and self.snapshot.rules.handover_hours
         last_week = timetable(self.snapshot, plan).weeks[-1].number
         for task in plan.tasks:
             if task.id in done:
                 task.week = task.week and min(task.week, last_week)
             elif task.omitted != "dropped":
-                task.due = due
                 kind_of(task).unschedule(task, self)
 
     def force(self, task: Task) -> None:
         kind_of(task).schedule(task, timetable(self.snapshot, self.plan), anyway=True)
 
+    def finish(self, task: Task) -> None:
+        """One that is done early frees its hours."""
+        task.done_on = today = self.snapshot.today
+        weeks = timetable(self.snapshot, self.plan).weeks
+        if task.week:
+            task.week = min(task.week, 1 + sum(week.last < today for week in weeks))
+        self.fit()
+
     def save(self) -> None:
-        """Finds a week for each task that needs one, and stores the plan with its questions."""
+        """Stores the plan with its questions. It takes a planner, who sees all of those."""
+        self.fit()
+        for kind in KINDS.values():
+            kind.prepare([task for task in self.plan.tasks if task.kind == kind.name], self)
+        save_plan(self.snapshot.store, self.plan)
+
+    def fit(self) -> None:
+        """Finds a week for each task that needs one, also for those that had no time before."""
         plan, table = self.plan, timetable(self.snapshot, self.plan)
         table.share_out_reviews()
         rank = {cover.module: at for at, cover in enumerate(plan.covers)}
         waiting = [
             task
             for task in plan.tasks
-            if not (task.week or task.omitted or task.done_on or kind_of(task).is_measured)
+            if not (task.week or task.done_on or kind_of(task).is_measured)
+            if task.omitted != "dropped"
             if task.minutes or not task.is_takeover
         ]
         waiting.sort(
@@ -110,9 +134,6 @@ class Layout:
         )
         for task in waiting:
             kind_of(task).schedule(task, table)
-        for kind in KINDS.values():
-            kind.prepare([task for task in plan.tasks if task.kind == kind.name], self)
-        save_plan(self.snapshot.store, plan)
 
     def mentor_among(self, people: Iterable[str]) -> str | None:
         """The first of them who leaves, and is still there to hand over."""
@@ -126,16 +147,22 @@ class Layout:
     def stored_questions(self) -> list[Question]:
         return self.snapshot.questions.own(self.plan.id)
 
-    def questions_on(self, module: Module, mentor: str) -> list[Question]:
-        """The most valuable first. They are not stored."""
-        if module.id not in self._drafted:
-            self._drafted[module.id] = draft_questions(self.context, mentor, [module])
-        return self._drafted[module.id]
+    def questions_on(self, module: str, mentor: str) -> list[Question]:
+        """Those of the mentor's best, over all their modules, that are about this one."""
+        if mentor not in self._drafted:
+            held = holdings_in(self.context, self.plan).get(mentor, [])
+            self._drafted[mentor] = draft_questions(self.context, mentor, held)
+        return [question for question in self._drafted[mentor] if question.module == module]
+
+    def store_questions(self, questions: Sequence[Question]) -> None:
+        """The best first, which is the order in which they are asked."""
+        drafted = (one for own in self._drafted.values() for one in own if one in questions)
+        store_drafted(self.context, self.plan, [*drafted])
 
     def transfers_by_taker(
         self, leaver: str, mentor: str | None
     ) -> dict[tuple[Sort, str], list[Item]]:
-        """Each goes to its module's successor, else to the best placed."""
+        """Each goes to its module's successor, else to the best placed of the successors."""
         snapshot, plan, takeovers = self.snapshot, self.plan, self.plan.takeovers
         if not takeovers and all(cover.reach == "elsewhere" for cover in plan.covers):
             return {}
@@ -143,10 +170,12 @@ class Layout:
         found = [
             held for held in in_hand(self.context, leaver, within) if mentor or held.sort != DUTIES
         ]
+        few = {takeover.successor for takeover in takeovers}
+        others = snapshot.directory.people.keys() - few if few else {*plan.leavers, *plan.excluded}
         load, modules = workload(snapshot), sorted({held.module for held in found if held.module})
         takers = {
             module: candidate.person
-            for module, best in candidates_for(snapshot, modules, plan.leavers, CANDIDATES).items()
+            for module, best in candidates_for(snapshot, modules, others, CANDIDATES).items()
             for candidate in reversed(best)
             if candidate.placed and load.can_serve(candidate.person)
         } | {takeover.module: takeover.successor for takeover in reversed(takeovers)}

@@ -9,12 +9,15 @@ from keystone_graph.base.dates import format_date
 from keystone_graph.base.results import Call, Model, Named
 from keystone_graph.base.text import count
 from keystone_graph.memory.plans import LIVE, Omission, Plan
+from keystone_graph.plans.decisions import marked_last_day
 from keystone_graph.plans.handover.layout import timetable
+from keystone_graph.plans.handover.new_risks import new_risks
 from keystone_graph.plans.task_kinds import kind_of
 from keystone_graph.plans.task_progress import SharedPlan, TaskProgress
 from keystone_graph.plans.workload import workload
 
 PRESSING_MODULES = 8
+ANNOUNCE_WITHIN_DAYS = 14
 TELLING_PRS = 3  # fewer say nothing about where the work goes
 
 
@@ -52,13 +55,8 @@ class NextStep(Model):
     text: str
     label: str | None = None
     call: Call | None = None
-
-
-def marked_last_day(snapshot: Snapshot, plan: Plan) -> date | None:
-    absences = (snapshot.absences.get(person) for person in plan.leavers)
-    return min(
-        (one.day for one in absences if one and one.state != "away" and one.day), default=None
-    )
+    dismiss: Call | None = None
+    """For an offer: what turns it down."""
 
 
 def week_loads(snapshot: Snapshot, plan: Plan) -> list[WeekLoad]:
@@ -110,9 +108,6 @@ def omitted_from(plan: Plan) -> list[Omitted]:
         about = {"task": task.id, "kind": task.kind, "module": task.module}
         if task.omitted:
             found.append(Omitted(**about, what=what, why=task.omitted, risk=task.risk))
-        elif (unasked := task.worth_asking - task.asks) > 0:
-            what = f"{unasked} of {count(task.worth_asking, 'question')}"
-            found.append(Omitted(**about, what=what, why="no time", risk="they go unasked"))
     return found
 
 
@@ -121,9 +116,41 @@ def next_step(snapshot: Snapshot, plan: Plan, shared: SharedPlan) -> NextStep | 
     return next(_steps(snapshot, plan, shared), None) if live else None
 
 
+def reassigning(task: TaskProgress) -> NextStep:
+    verb = "declined" if task.answer == "declined" else "cannot do"
+    text, plan = f"{task.successor.name} {verb} {_named(task)}.", task.task.partition(".")[0]
+    return _edit(text, "Reassign", plan, "reassign", task=task.task)
+
+
+def adding(plan: Plan, module: str) -> NextStep:
+    text = f"{module} has become one of the largest losses, and the plan lacks it."
+    step = _edit(text, "Add it", plan.id, "area", module=module)
+    step.dismiss = Call(tool="drop_module", args={"plan": plan.id, "module": module})
+    return step
+
+
+def settling(snapshot: Snapshot, plan: Plan, number: int) -> NextStep:
+    said = plan.suggestions[number - 1]
+    wish = {
+        "give": f"suggests {named(snapshot, said.person or '').name} for {said.module}",
+        "drop": f"says that {said.module} needs no handover",
+        "comment": f"has a word on {said.module}",
+    }[said.change]
+    text = f"{named(snapshot, said.mentor).name} {wish}" + (
+        f": “{said.text}”" if said.text else "."
+    )
+    about = {"plan": plan.id, "number": str(number)}
+    step = _step(
+        text, "Noted" if said.change == "comment" else "Apply", "settle_suggestion", **about
+    )
+    if said.change != "comment":
+        step.dismiss = Call(tool="settle_suggestion", args={**about, "apply": False})
+    return step
+
+
 def _steps(snapshot: Snapshot, plan: Plan, shared: SharedPlan) -> Iterator[NextStep]:
     """The most pressing first."""
-    last_day, load = marked_last_day(snapshot, plan), workload(snapshot, plan)
+    last_day, load = marked_last_day(snapshot, plan.leavers), workload(snapshot, plan)
     if last_day and last_day > snapshot.today and last_day != plan.last_day:
         yield _step(
             f"The last day is {format_date(last_day)}, but the plan runs to "
@@ -133,20 +160,27 @@ def _steps(snapshot: Snapshot, plan: Plan, shared: SharedPlan) -> Iterator[NextS
             plan=plan.id,
             day=str(last_day),
         )
-    for one in (task for task in shared.tasks if task.is_received and not kind_of(task).is_typed):
+    for one in (task for task in shared.tasks if task.is_received):
         declined = one.answer == "declined" and one.status != "done" and not one.covered_by
-        if declined or (one.is_open and load.refusal(one.successor.person)):
-            text = f"{one.successor.name} {'declined' if declined else 'cannot do'} {_named(one)}."
-            yield _step(text, "Reassign", "swap_successor", task=one.task)
+        is_able = one.successor.person in plan.leavers or not load.refusal(one.successor.person)
+        if declined or (one.is_open and not is_able):
+            yield reassigning(one)
+    for at, suggestion in enumerate(plan.suggestions, 1):
+        if not suggestion.is_settled:
+            yield settling(snapshot, plan, at)
+    for one in shared.tasks:
+        if kind_of(one).is_typed and one.is_open and not one.is_received:
+            yield _edit(
+                f"Nobody takes {_named(one)}.", "Choose who", plan.id, "reassign", task=one.task
+            )
+    yield from (adding(plan, loss.module.id) for loss in new_risks(snapshot, plan))
     taken = {task.module for task in plan.tasks if task.successor != task.mentor}
     supporting = {one.id for one in snapshot.directory.modules.values() if one.follows_product}
     covers = [cover for cover in plan.covers if cover.module not in supporting] or plan.covers
     for cover in covers[:PRESSING_MODULES]:
         if cover.module not in taken and cover.reach != "elsewhere":
-            yield NextStep(
-                text=f"Nobody takes {cover.module}. Name someone: "
-                f"/keystone add {cover.module} to {plan.id} for PERSON"
-            )
+            text = f"Nobody takes {cover.module}."
+            yield _edit(text, "Choose who", plan.id, "area", module=cover.module)
     if plan.state == "adopted":
         yield from _under_way(snapshot, plan, [task for task in shared.tasks if task.is_open])
 
@@ -155,10 +189,13 @@ def _under_way(snapshot: Snapshot, plan: Plan, tasks: list[TaskProgress]) -> Ite
     if not tasks:
         yield _step("Nothing is open.", "Close the plan", "discard_plan", plan=plan.id)
     if plan.due < snapshot.today:
-        yield NextStep(
-            text=f"Its date has passed with {count(len(tasks), 'task')} open. Close it, or: "
-            f"/keystone extend {plan.id} to DATE"
-        )
+        text = f"Its date has passed with {count(len(tasks), 'task')} open."
+        yield _edit(text, "Move the day", plan.id, "day")
+    has_gone = any(leaver in snapshot.gone for leaver in plan.leavers)
+    is_near = plan.last_day and (plan.last_day - snapshot.today).days <= ANNOUNCE_WITHIN_DAYS
+    if plan.leavers and not plan.announced and (has_gone or is_near):
+        text = "Successors have no dates, meetings or duties until you say that the team knows."
+        yield _step(text, "Announce", "announce_plan", plan=plan.id)
     for one in sorted(tasks, key=lambda one: -one.by_mentor):
         if one.mentor and one.by_mentor >= TELLING_PRS and 2 * one.by_mentor > one.merged:
             yield NextStep(
@@ -170,7 +207,7 @@ def _under_way(snapshot: Snapshot, plan: Plan, tasks: list[TaskProgress]) -> Ite
     )
     for one in scheduled:
         if one.overdue and not kind_of(one).ends_as:
-            text = f"{one.successor.name} is late with {_named(one)}. Has it happened?"
+            text = f"{_named(one)[0].upper()}{_named(one)[1:]} is late. Has it happened?"
             yield _step(text, "Mark as done", "finish_task", task=one.task)
     counts = [(one, one.questions) for one in scheduled if one.questions]
     for one, asked in counts:
@@ -184,14 +221,18 @@ def _under_way(snapshot: Snapshot, plan: Plan, tasks: list[TaskProgress]) -> Ite
             yield _step(text, "Start the interview", "start_interview", plan=plan.id)
         yield _step(text, "Questions", "list_questions", plan=plan.id)
     for one in scheduled:
-        text = f"See that {one.successor.name} does {_named(one)}."
+        text = f"Next is {_named(one)}, with {one.successor.name}."
         yield _step(text, "Agenda", "show_agenda", task=one.task)
     for one in tasks:
         yield NextStep(text=f"Route the next PR in {one.module} to {one.successor.name}.")
 
 
 def _named(task: TaskProgress) -> str:
-    return f"{kind_of(task).refer_to(task)} ({task.task})"
+    return kind_of(task).refer_to(task)
+
+
+def _edit(text: str, label: str, plan: str, change: str, **args: str) -> NextStep:
+    return _step(text, label, "edit_plan", plan=plan, change=change, **args)
 
 
 def _step(text: str, label: str, tool: str, **args: str) -> NextStep:

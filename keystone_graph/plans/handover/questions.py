@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.directory import Module
 from keystone_graph.analysis.files import FileHistory, file_url
-from keystone_graph.analysis.rewrites import modules_of
+from keystone_graph.analysis.moved_code import modules_of
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.file_roles import is_code
 from keystone_graph.memory.questions import Question

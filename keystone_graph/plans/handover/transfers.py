@@ -1,7 +1,4 @@
-"""What someone has in hand beside what they know: PRs, ownership, jobs, tickets and pages.
-
-Successors read these titles, so they speak of sharing and never of leaving.
-"""
+"""What someone has in hand beside what they know: PRs, ownership, jobs, tickets and pages."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence

@@ -1,9 +1,13 @@
 """Finds a question for someone who has a part in it, and keeps or takes back its answer."""
 
+import re
+from collections.abc import Sequence
+
 from keystone_graph.analysis.context import Context
-from keystone_graph.analysis.rewrites import code_today
+from keystone_graph.analysis.moved_code import code_today
 from keystone_graph.base.errors import KeystoneError, Refused
 from keystone_graph.base.text import code_of
+from keystone_graph.base.words import COMMON, runs_in
 from keystone_graph.memory.questions import (
     OUTDATED,
     Question,
@@ -13,6 +17,24 @@ from keystone_graph.memory.questions import (
 from keystone_graph.plans.interview.asking import checked_words
 
 LONGEST_ANSWER = 12_000
+
+
+_FORGOTTEN = re.compile(
+    r"(?:n['’]?t|not|no|never)\b.*\b(?:remember|recall|recollection|memory|know|idea|clue|sure)"
+    r"|\b(?:forg[eo]t\w*|dunno|idk|n/a)\b",
+    re.IGNORECASE,
+)
+_EXCUSES = frozenset(
+    """remember recall recollection memory know idea clue sure forget forgot forgotten dunno idk n
+    dont cant sorry afraid honestly unfortunately tbh hmm ah oh nope ago long time years back old
+    quite exactly totally completely details all well""".split()  # noqa: SIM905
+)
+
+
+def says_nothing(text: str) -> bool:
+    """That its writer does not remember, and not a word more."""
+    words = {word.lower() for word in runs_in(text)}
+    return words <= COMMON | _EXCUSES and bool(_FORGOTTEN.search(text))
 
 
 def own_question(context: Context, id_: str) -> Question:
@@ -38,10 +60,21 @@ def check_answered(question: Question, seen: str | None = None) -> None:
         )
 
 
+def unapproved_answers(context: Context) -> list[Question]:
+    """The caller's own, but those that they have restricted."""
+    own = filter(context.questions.speaks_for_holder, context.questions.own())
+    return [one for one in own if one.answer and not (one.approved or one.restricted)]
+
+
+def code_of_answers(questions: Sequence[Question]) -> str:
+    return code_of(repr([one.answer for one in questions]))
+
+
 def keep_answer(context: Context, question: Question, text: str, message: str | None) -> Question:
     """A Slack `message` joins the answer, or replaces its own part. Other words replace all."""
     text = checked_words(text, "answer")
     code = code_today(context.snapshot, question)
+    awaits_approval = context.questions.will_await_approval(question)
 
     def decide(present: Question) -> dict[str, object]:
         check_own(context, present)
@@ -51,6 +84,7 @@ def keep_answer(context: Context, question: Question, text: str, message: str | 
         return changes and changes | code | {
             "answered_by": present.holder,
             "answered_at": int(context.org.clock()),
+            "awaits_approval": awaits_approval,
             "relayed": not context.questions.is_holder(present),
         }
 

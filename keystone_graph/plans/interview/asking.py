@@ -5,14 +5,15 @@ from collections.abc import Mapping, Sequence
 from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.directory import Module
 from keystone_graph.analysis.knowledge import knowers
-from keystone_graph.analysis.rewrites import modules_of
+from keystone_graph.analysis.moved_code import code_today, modules_of
 from keystone_graph.base.errors import KeystoneError, Refused
 from keystone_graph.base.settings import DAY
 from keystone_graph.base.text import fold, holds_secret, printable
 from keystone_graph.db.keys import Keys
 from keystone_graph.memory.plans import Plan
-from keystone_graph.memory.questions import Question, add_questions, questions_of
+from keystone_graph.memory.questions import Question, add_questions, change_question, questions_of
 from keystone_graph.plans.handover.questions import draft_questions
+from keystone_graph.plans.task_progress import modules_of_cover
 
 EACH_ASKER_A_DAY = 3
 EACH_SUCCESSOR_A_DAY = 20
@@ -74,21 +75,43 @@ def questions_for_interview(
     covered = {at.id for one in drafted for at in modules_of(context.snapshot, one)}
     put_before = {one.drafted or one.text for one in context.questions.answered()}
     new = [
-        one.model_copy(update={"plan": plan and plan.id})
+        one
         for holder, held in holdings.items()
         if (rest := [module for module in held if module.id not in covered])
         for one in draft_questions(context, holder, rest)
         if one.text not in put_before
     ]
-    return [*mine, *add_questions(context.store, new)]
+    return [*mine, *store_drafted(context, plan, new)]
+
+
+def store_drafted(
+    context: Context, plan: Plan | None, drafted: Sequence[Question]
+) -> list[Question]:
+    placed = [
+        one.model_copy(update={"plan": plan and plan.id, **code_today(context.snapshot, one)})
+        for one in drafted
+    ]
+    return add_questions(context.store, placed)
+
+
+def start_asking(
+    context: Context, plan: Plan | None, holdings: Mapping[str, Sequence[Module]]
+) -> list[Question]:
+    """Lets the open questions go out. The caller holds `plan_lock`."""
+    started = {"started_by": context.caller.id, "stopped": False}
+    return [
+        # Some may have gone out by the time that it is taken back.
+        change_question(context.store, question, lambda now: started, {"stopped": True})
+        for question in questions_for_interview(context, plan, holdings)
+        if question.state == "open" and can_be_asked(context, question.holder)
+    ]
 
 
 def holdings_in(context: Context, plan: Plan) -> dict[str, list[Module]]:
     """Whose knowledge of which modules a plan spreads."""
     held: dict[str, dict[str, Module]] = {}
     for cover in plan.covers:
-        apart = next((task.apart for task in plan.takeovers_in(cover.module)), [])
-        modules = context.directory.follow_module(cover.module, apart)
+        modules = modules_of_cover(context.snapshot, plan, cover)
         for holder in cover.without:
             if can_be_asked(context, holder):
                 held.setdefault(holder, {}).update({module.id: module for module in modules})

@@ -6,7 +6,6 @@ from functools import partial
 
 from pydantic import Field
 
-from keystone_graph.access.questions import is_shared
 from keystone_graph.analysis.answers import Answer, as_answers
 from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.directory import Module, Repo
@@ -50,8 +49,8 @@ class Export:
 
     def __post_init__(self) -> None:
         answered = [question for question in self.questions if question.answer]
-        self.held_back = [one for one in answered if not is_shared(one)]
-        self._open = {one.id: one for one in answered if is_shared(one)}
+        self.held_back = [one for one in answered if one.restricted]
+        self._open = {one.id: one for one in answered if not one.restricted}
         self._by_module: dict[str, list[Answer]] = {}
         self.homeless = []
         for answer in as_answers(self.context, list(self._open.values())):

@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 
-from keystone_graph.access.questions import hints_at_leaving
 from keystone_graph.analysis.answers import Answer, as_answers
 from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.knowledge import named
-from keystone_graph.analysis.rewrites import modules_of
+from keystone_graph.analysis.moved_code import modules_of
 from keystone_graph.base.results import Model, Named
 from keystone_graph.memory.questions import Question, QuestionState
 
@@ -17,8 +16,6 @@ class Choices(Model):
     restricted: bool
     approved: bool
     kept: bool
-    hints_at_leaving: bool
-    """Then it is restricted whatever they choose, and never exported."""
 
 
 class ShownQuestion(Model):
@@ -54,7 +51,6 @@ def _shown(context: Context, question: Question, answer: Answer | None) -> Shown
         restricted=question.restricted,
         approved=question.approved,
         kept=question.kept,
-        hints_at_leaving=hints_at_leaving(question),
     )
     return ShownQuestion(
         id=question.id,

@@ -15,6 +15,8 @@ WORKING_HOURS = range(9, 18)
 REMIND_AFTER_DAYS = 2
 MOVE_ON_AFTER_DAYS = 3  # from the reminder
 
+TASK_REMINDER = "task reminder"
+REMINDERS = ("reminder", TASK_REMINDER)
 _FIRST: tuple[Origin, ...] = ("model", "follow_up", "successor", "drafted", "asker")
 
 Kind = Literal["question", "reminder", "stall"]
@@ -47,6 +49,16 @@ def is_at_work(context: Context, holder: str, now: datetime) -> bool:
         return False
     absence = absences_on(context.store, day).get(holder)
     return not (absence and absence.state != "leaving" and (absence.start or day) <= day)
+
+
+def last_reminded(deliveries: Mapping[str, Delivery], person: str, *kinds: str) -> int:
+    """By default, of a question or of tasks. Nobody gets two reminders on one day."""
+    own = (
+        one
+        for one in deliveries.values()
+        if one.person == person and one.kind in (kinds or REMINDERS)
+    )
+    return max((one.began or 0 for one in own if one.is_out), default=0)
 
 
 def due_now(

@@ -36,7 +36,9 @@ def analyse(snapshot: Snapshot, log: ReviewLog) -> None:
         for gap in _gaps(snapshot, request)
         if added or gap.rows or gap.retention.status in BROKEN
     ]
-    taken = gaps[:MOST_MODULES]
+    taken = [gap for gap in gaps if gap.module.id in (request.picked or [gap.module.id])]
+    taken = taken[:MOST_MODULES]
+    passed_over = [gap.module.id for gap in gaps if gap not in taken]
     at_risk = [
         ModuleAtRisk(
             module=gap.module.id,
@@ -58,7 +60,7 @@ def analyse(snapshot: Snapshot, log: ReviewLog) -> None:
         summary += f" In {len(gaps) - broken:,} more, busy files rest on one person."
     log.add_finding(
         Step(role="Analyst", summary=summary, hands_over="finding"),
-        Finding(exposures=at_risk, left_out=len(gaps) - len(taken)),
+        Finding(exposures=at_risk, left_out=len(passed_over), passed_over=passed_over),
         request.leavers,
     )
 
@@ -74,7 +76,8 @@ def _gaps(snapshot: Snapshot, request: ReviewRequest) -> Iterator[_Gap]:
     elif request.leavers:
         lost = losses(snapshot, request.leavers)
         asked = [one for one in lost if not request.area or one.module.id in request.modules]
-        for loss in to_hand_over(asked):
+        needed = {loss.module.id for loss in to_hand_over(asked)}.union(request.picked)
+        for loss in (loss for loss in asked if loss.module.id in needed):
             others = [one for one in request.leavers if all(one != r["person"] for r in loss.rows)]
             without = [*(row["person"] for row in loss.rows), *others]
             without += [row["person"] for row in loss.also_leaving]

@@ -69,6 +69,12 @@ def merge_time(request: ReviewRequest) -> int:
     return (request.began + end_of(request.due)) // 2
 
 
+def prs_allowed(seen: int, request: ReviewRequest, rules: Rules) -> int:
+    """Of a module that has `seen` so many lately. Tasks that go on in it take their part."""
+    running = request.swap.running if request.swap else 0
+    return seen * request.days // rules.pace_days // (1 + running)
+
+
 def target_of(duty: TaskSize, weight: float, rules: Rules) -> float:
     return weight * (duty.write + rules.review_weight * duty.review)
 
@@ -114,7 +120,7 @@ class Forecast:
         if len(successors) == 1:
             review = prs // REVIEWED_ONE_IN if mentor and self.reviews_count else 0
             return [DraftTask(successors[0], mentor, prs - review, review)]
-        ahead = max(successors, key=lambda person: self.exposure.holders.get(person, 0))
+        ahead = max(successors, key=lambda person: self.exposure.holders.get(person, 0), default="")
         writes = [prs // 2 if person == ahead else prs - prs // 2 for person in successors]
         return [
             DraftTask(person, mentor, write, (prs - write) * self.reviews_count)

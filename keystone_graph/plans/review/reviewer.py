@@ -17,6 +17,7 @@ from keystone_graph.plans.review.forecast import (
     is_lone,
     merge_time,
     planned_prs,
+    prs_allowed,
     target_of,
 )
 from keystone_graph.plans.review.simulation import Simulation, simulate
@@ -183,9 +184,7 @@ class _Review:
     def _pace_faults(self, cover: PlannedModule) -> Iterator[Objection]:
         request, window = self._request, self._snapshot.rules.pace_days
         seen = self._paces.get(cover.module, _NO_CHANGES)["prs"]
-        allowed = (
-            seen * request.days // window // (1 + (request.swap.running if request.swap else 0))
-        )
+        allowed = prs_allowed(seen, request, self._snapshot.rules)
         if (needed := sum(batch.prs for batch in self._simulation(cover).batches)) > allowed:
             text = (
                 f"It needs {count(needed, 'PR')} in {count(request.days, 'day')}; the module saw "

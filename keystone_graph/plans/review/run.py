@@ -2,8 +2,10 @@
 
 import hashlib
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
+from keystone_graph.access.confidential import usual_due
 from keystone_graph.access.repos import WHERE_TO_ASK
 from keystone_graph.analysis.directory import Module
 from keystone_graph.analysis.lookup import Area
@@ -23,38 +25,53 @@ MOST_ROUNDS = 3
 LONGEST_DAYS = 730
 
 
+@dataclass(frozen=True)
+class Wishes:
+    """What a planner says of a plan. None leaves a point as it was, or to Keystone."""
+
+    last_day: date | None = None
+    successors: list[str] | None = None
+    excluded: list[str] | None = None
+    modules: list[str] | None = None
+    hours: float | None = None
+
+    def beyond(self, earlier: Plan) -> "Wishes":
+        """With what was said for the proposal that this replaces."""
+        taken = [cover.module for cover in earlier.covers] if earlier.passed_over else None
+        before = Wishes(
+            earlier.last_day, earlier.successors, earlier.excluded, taken, earlier.hours
+        )
+        return replace(before, **{name: one for name, one in vars(self).items() if one is not None})
+
+
 def propose(
     snapshot: Snapshot,
     author: str,
     leavers: Sequence[str],
     area: Area | None,
-    last_day: date | None,
+    wishes: Wishes,
+    earlier: Plan | None,
 ) -> Plan | None:
-    """None if nothing needs a plan. Asking again gives the same plan, brought up to date
-    unless that would undo a planner's work.
-
-    The caller holds `plan_lock`.
+    """None if nothing needs a plan. It replaces the `earlier` proposal, or is that one itself
+    if nothing has changed. The caller holds `plan_lock`.
     """
-    marked = [
-        absence.day
-        for leaver in leavers
-        if (absence := snapshot.absences.get(leaver)) and absence.state == "leaving"
-    ]
-    last_day = last_day or min(filter(None, marked), default=None)
-    load = workload(snapshot)
+    load, last_day, excluded = workload(snapshot), wishes.last_day, wishes.excluded or []
     request = ReviewRequest(
         author=author,
         leavers=sorted(leavers),
         area=area.name if area else None,
         modules=[module.id for module in area.modules] if area else [],
+        picked=wishes.modules or [],
+        successors=[person for person in wishes.successors or () if person not in excluded],
+        excluded=excluded,
         last_day=last_day,
         start=snapshot.today,
         began=now_of(snapshot),
         due=due_for(snapshot, last_day),
-        basis=_basis(snapshot, load, last_day),
+        usual_due=due_for(snapshot, None) if leavers else None,
+        basis=_basis(snapshot, load, wishes),
     )
-    earlier = live_plan_for(snapshot, leavers, request.area)
-    if earlier and (earlier.state == "adopted" or earlier.edited or earlier.basis == request.basis):
+    if earlier and earlier.basis == request.basis:
         return earlier
     if not area and any(map(snapshot.holds_hidden_code, leavers)):
         raise Refused(
@@ -69,17 +86,6 @@ def propose(
         forget_questions(snapshot.store, snapshot.questions.own(earlier.id))
     save_proposal(snapshot.store, plan, earlier)
     return plan
-
-
-def swap(snapshot: Snapshot, plan: Plan, task: Task, person: str) -> None:
-    """Reviews the module again with another successor. The caller holds `plan_lock`."""
-    modules = snapshot.directory.follow_module(task.module, task.apart)
-    if len(modules) != 1:
-        raise KeystoneError(
-            f"Its module has split or gone. Drop {task.id}, and add the parts that matter: "
-            f"/keystone add MODULE to {plan.id} for PERSON"
-        )
-    add_takeover(snapshot, plan, modules[0], task.module, person, task)
 
 
 def add_takeover(
@@ -104,11 +110,14 @@ def add_takeover(
         start=snapshot.today,
         began=now_of(snapshot),
         due=plan.due,
+        usual_due=usual_due(plan, snapshot.today, snapshot.rules.horizon_days)
+        if plan.leavers
+        else None,
         swap=Swap(
             plan=plan.id,
             without=[one for one in without if one != person],
             successors=[person, *(one.successor for one in redone)],
-            numbers=[plan.next_number, *(one.number for one in redone)],
+            numbers=[plan.new_number(is_takeover=True), *(one.number for one in redone)],
             running=sum(one.state != "declined" for one in partners if one not in redone),
             added=old is None,
         ),
@@ -178,14 +187,15 @@ def due_for(snapshot: Snapshot, last_day: date | None) -> date:
     return last_day
 
 
-def _basis(snapshot: Snapshot, load: Workload, last_day: date | None) -> str:
+def _basis(snapshot: Snapshot, load: Workload, wishes: Wishes) -> str:
     taken = (load.tasks.items(), load.modules.items(), load.leaving, snapshot.absences.items())
     read = (
         snapshot.build.inputs,
         snapshot.directory.marks,
         snapshot.rules,
         snapshot.today,
-        last_day,
+        (wishes.last_day, wishes.modules, wishes.hours or snapshot.rules.handover_hours),
+        [sorted(people or ()) for people in (wishes.successors, wishes.excluded)],
         [sorted(one) for one in taken],
     )
     return hashlib.sha256(repr(read).encode()).hexdigest()[:16]

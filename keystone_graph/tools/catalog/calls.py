@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.lookup import Unknown
 from keystone_graph.analysis.snapshot import GraphReplaced, Snapshot
-from keystone_graph.base.errors import KeystoneError, Refused
+from keystone_graph.base.errors import KeystoneError, Refused, blaming_field
 from keystone_graph.base.results import (
     Basis,
     Call,
@@ -63,15 +63,19 @@ def _validate(tool: Tool, call: Call) -> Args:
     try:
         return tool.args.model_validate(call.args)
     except ValidationError as error:
-        for fault in error.errors():
-            if fault["type"] == "string_too_long":
-                most = fault["ctx"]["max_length"]
-                raise BadCall(f"That is over {most:,} characters. Send less at once.") from None
-        faults = "; ".join(
-            f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}".removeprefix(": ")
-            for fault in error.errors()[:3]
-        )
-        raise BadCall(f"{tool.name} cannot take that ({faults}). See: /keystone help") from None
+        with blaming_field("".join(map(str, error.errors()[0]["loc"][:1]))):
+            raise BadCall(_explained(tool, error)) from None
+
+
+def _explained(tool: Tool, error: ValidationError) -> str:
+    for fault in error.errors():
+        if fault["type"] == "string_too_long":
+            return f"That is over {fault['ctx']['max_length']:,} characters. Send less at once."
+    faults = "; ".join(
+        f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}".removeprefix(": ")
+        for fault in error.errors()[:3]
+    )
+    return f"{tool.name} cannot take that ({faults}). See: /keystone help"
 
 
 @contextmanager

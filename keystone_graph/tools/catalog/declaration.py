@@ -12,6 +12,7 @@ from pydantic_core import CoreSchema
 
 from keystone_graph.analysis.context import Context
 from keystone_graph.base.callers import Role
+from keystone_graph.base.dialogs import Dialog
 from keystone_graph.base.field_docs import field_docs
 from keystone_graph.base.results import Data, Model
 from keystone_graph.tools.catalog.wording import PlainWords, wording_of, words_in
@@ -50,7 +51,7 @@ class Use(Enum):
     CHANGE = (True, True, True)
     DECISION = (True, True, False)  # a person's own, so reached only by a slash form or a button
     CHANNEL_DECISION = (True, False, False)  # the same, where the channel should see it
-    SETTINGS_READ = (False, True, False)
+    READ_NOT_FOR_MODELS = (False, True, False)
     PICTURE = (False, False, False)
 
 
@@ -100,6 +101,7 @@ class Outline:
     role: Role
     job: Job
     writes: bool
+    opens_dialog: bool
     confirm: str | None
     dictation: str
     example_words: str
@@ -149,12 +151,14 @@ def tool(
         hints, family = get_type_hints(function), function.__module__.rpartition(".")[2]
         words = wording_of(family).get(function.__name__, PlainWords())
         arguments = hints["args"].model_fields
+        returns = get_args(hints["return"]) or (hints["return"],)
         DECLARED[function.__name__] = Tool(
             name=function.__name__,
             module=function.__module__,
             description=cleandoc(function.__doc__ or ""),
             args=hints["args"],
-            returns=get_args(hints["return"]) or (hints["return"],),
+            returns=returns,
+            opens_dialog=Dialog in returns,
             run=function,
             forms=written,
             slots={name: _slot_among(one.metadata) for name, one in arguments.items()},
