@@ -11,6 +11,7 @@ from bot.settings import Config, Environment, Settings
 from keystone_graph.db.database import Database
 from tests.support.asking import sync_repos
 from tests.support.repos import END
+from tests.support.team import Team, build_team
 from tests.support.world import build_world
 
 settings.register_profile(
@@ -102,3 +103,13 @@ def cli(make_keystone, capsys):
         return stopped.value.code, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture(scope="session")
+def team_repo(tmp_path_factory):
+    return build_team(tmp_path_factory.mktemp("team"))
+
+
+@pytest.fixture
+def team(org, clock, team_repo, tmp_path):
+    return Team(org, clock, team_repo, tmp_path)

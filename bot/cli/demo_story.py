@@ -29,6 +29,7 @@ MADE_UP_ANSWER = (
     "To see the race, replay a refund and a payout for one account at the same time."
 )
 
+MADE_UP_DUTY = "Renew the signing key for payouts each March"
 _LINK = re.compile(r"<https?://[^|>]*\|([^>]*)>")
 
 
@@ -65,22 +66,32 @@ class Story:
         self._chapter(f"What should we ask {name} while there is time?")
         self._ask(f"brief {keystone.person}")
 
-        self._chapter("A plan that fits each module's pace. A person adopts it.")
-        self._ask(f"plan {keystone.person} by {first_day + timedelta(weeks=PLAN_WEEKS)}")
+        self._chapter("One form starts the handover. In Slack it is a modal, filled in like this.")
+        last_day = first_day + timedelta(weeks=PLAN_WEEKS)
+        self._ask(f"handover {keystone.person} by {last_day}")
+        self._chapter("The draft gives the code to a few successors. A person adopts it.")
+        self._ask(f"handover start {keystone.person} by {last_day}")
         (plan,) = Context(org, TERMINAL).records.plans("proposed")
-        self._ask(f"adopt {plan.id}", blocks=2)
-
+        self._answer(f"adopt {plan.id} --tell --interview")
+        leaver, successor = map(_as_themselves, (keystone.person, plan.takeovers[0].successor))
+        self._chapter(f"{name} gets the schedule, and is asked first what git cannot see.")
+        self._ask(f"plans {plan.id}", leaver)
+        self._ask(f'plans {plan.id} duties add --keys "{MADE_UP_DUTY}"', leaver)
+        self._chapter("While it is confidential, a successor sees no leaver, date or meeting.")
+        self._ask(f"plans {plan.id}", successor, blocks=3)
         self._chapter(f"Keystone interviews {name}. In Slack, that is a DM and a reply.")
-        self._ask(f"interview {plan.id}", blocks=3)
         first, *_ = Context(org, TERMINAL).questions.own(plan.id)
-        self._ask(f"answer {first.id} {MADE_UP_ANSWER}", blocks=1)
-
-        self._chapter("The successor says whether that is enough.")
+        self._ask(f"questions {first.id}", leaver, blocks=2)
+        self._ask(f"answer {first.id} {MADE_UP_ANSWER}", leaver, blocks=1)
+        self._chapter(f"The answer is confirmed, and {name} lets everyone read it.")
         self._ask(f"confirm {first.id}", blocks=1)
-
+        self._ask("approve all", leaver, blocks=1)
         self._chapter("The CODEOWNERS patch and the issues. Neither says that anyone is leaving.")
         self._ask(f"drafts {plan.id}")
-
+        self._chapter("The duty gets a taker, and the team is told.")
+        duty = Context(org, TERMINAL).records.plan(plan.id).tasks[-1]
+        self._answer(f"reassign {duty.id} to {successor.caller.person}")
+        self._ask(f"announce {plan.id}")
         planned_at = int(stage.clock())
         self._hold_meetings(plan)
         stage.clock.behind = 0
@@ -94,6 +105,8 @@ class Story:
         self._chapter(f"What {name} said stays, for whoever asks and as pages for the repository.")
         self._ask(f"recall {module}")
         self._ask(f"export {plan.id}", blocks=2)
+        self._chapter("On the last day, a summary and a page for the VP come by themselves.")
+        self._ask(f"summary {plan.id}")
 
     def _hold_meetings(self, plan: Plan) -> None:
         """The walkthroughs, write-ups and transfers, which the story passes over."""
@@ -108,14 +121,18 @@ class Story:
     def _narrate(self, text: str) -> None:
         self._console.print(text, soft_wrap=False)
 
-    def _ask(self, text: str, blocks: int | None = None) -> Reply:
-        self._console.print(f"\n> /keystone {text}\n", style="bold green")
-        reply = self._answer(text)
+    def _ask(self, text: str, viewer: Viewer = TERMINAL, blocks: int | None = None) -> Reply:
+        self._console.print(f"\n{viewer.caller.person or ''}> /keystone {text}\n", style="bold green")
+        reply = self._answer(text, viewer)
         print_message(Message(reply.message.text, list(_readable(reply.message))[:blocks]))
         return reply
 
-    def _answer(self, text: str) -> Reply:
-        return self._assistant.answer(Request(Context(self._stage.org, TERMINAL)), text)
+    def _answer(self, text: str, viewer: Viewer = TERMINAL) -> Reply:
+        return self._assistant.answer(Request(Context(self._stage.org, viewer)), text)
+
+
+def _as_themselves(person: str) -> Viewer:
+    return Viewer(Caller(person, Role.ASKER, person), Audience.PRIVATE)
 
 
 def _readable(message: Message) -> Iterator[Block]:

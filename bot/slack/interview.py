@@ -52,7 +52,7 @@ def call_in_thread(
 def offer_as_answer(request: Request, incoming: SlackRequest) -> Reply | None:
     """For a DM beside the thread of a question that is waiting. Nothing is kept before a press."""
     context = request.context
-    is_beside = incoming.kind == "dm" and not incoming.thread and context.caller.person
+    is_beside = incoming.kind == "dm" and context.caller.person
     waiting = [
         one
         for one in (context.questions.own() if is_beside else ())

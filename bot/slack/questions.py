@@ -155,11 +155,9 @@ class QuestionHandler:
     def _quoted(self, incoming: SlackRequest, ts: str) -> Content:
         """Read from Slack again, since a button has no room for the words."""
         with calling_slack():
-            found = self._workspace.client.conversations_history(
-                channel=str(incoming.channel), latest=ts, oldest=ts, inclusive=True, limit=1
-            )
+            found = self._workspace.client.conversations_replies(channel=str(incoming.channel), ts=ts)
         for message in found["messages"]:
-            if message.get("user") == incoming.user:
+            if (message["ts"], message.get("user")) == (ts, incoming.user):
                 return content_of(self._workspace, message.get("text", ""), message)
         raise KeystoneError("That message is gone. Reply in the question's thread.")
 

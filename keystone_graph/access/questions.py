@@ -104,11 +104,11 @@ class Questions:
 
     def successors_for(self, plan: Plan, question: Question) -> list[str]:
         """Those who take its module over, and whoever a planner gave its open questions task."""
-        modules = self._modules_today(question)
+        modules, is_open = self._modules_today(question), plan.announced or not plan.leavers
         taking = (
             task.successor
             for task in plan.tasks
-            if task.is_takeover or (task.worth_asking and task.picked and not task.done_on)
+            if task.is_takeover or (is_open and task.worth_asking and task.picked and not task.done_on)
             if task.is_received and task.state != "declined"
             if task.module == question.module or modules & self._modules_today(task)
         )

@@ -148,13 +148,10 @@ class WebApi:
 
     def conversations_history(self, args):
         oldest, latest = float(args.get("oldest", 0)), float(args.get("latest", "inf"))
-        is_inclusive = args.get("inclusive") in (True, "1", "true")
-        ends = (args.get("oldest"), args.get("latest")) if is_inclusive else ()
         messages = [
             message
             for message in reversed(self._channel(args["channel"]).messages)
-            if "thread_ts" not in message
-            if oldest < float(message["ts"]) < latest or message["ts"] in ends
+            if "thread_ts" not in message and oldest < float(message["ts"]) < latest
         ]
         return _page("messages", messages, args)
 

@@ -16,6 +16,8 @@ class Choices(Model):
     restricted: bool
     approved: bool
     kept: bool
+    hints_at_leaving: bool
+    """It might, as any answer in a plan might, so it has few readers until they approve it."""
 
 
 class ShownQuestion(Model):
@@ -51,6 +53,7 @@ def _shown(context: Context, question: Question, answer: Answer | None) -> Shown
         restricted=question.restricted,
         approved=question.approved,
         kept=question.kept,
+hints_at_leaving=question.awaits_approval and not question.approved,
     )
     return ShownQuestion(
         id=question.id,

@@ -32,6 +32,7 @@ from keystone_graph.plans.review.successors import (
 from keystone_graph.plans.task_kinds import Pairing, Walkthrough
 from keystone_graph.plans.workload import Workload
 
+UNEVEN = 1.25  # of an even share, so that a module can still go to whoever knows it
 ROUNDS = 3
 WORTH_SHARING = 4  # PRs
 
@@ -264,7 +265,7 @@ class _Planner:
     def _room(self, person: str) -> int:
         """Those whom a planner names share all the modules, however many."""
         named = self._request.successors
-        share = math.ceil(len(self._free) / len(named)) if named else 0
+        share = math.ceil(UNEVEN * len(self._free) / len(named)) if named else 0
         return min(max(self._load.room(person), share), len(self._free))
 
     def _loads(self, people: set[str]) -> dict[str, list[int]]:

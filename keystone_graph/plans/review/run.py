@@ -194,7 +194,7 @@ def _basis(snapshot: Snapshot, load: Workload, wishes: Wishes) -> str:
         snapshot.directory.marks,
         snapshot.rules,
         snapshot.today,
-        (wishes.last_day, wishes.modules, wishes.hours or snapshot.rules.handover_hours),
+        (wishes.last_day, wishes.modules, float(wishes.hours or snapshot.rules.handover_hours)),
         [sorted(people or ()) for people in (wishes.successors, wishes.excluded)],
         [sorted(one) for one in taken],
     )

@@ -62,7 +62,8 @@ def test_every_card_is_valid_pings_nobody_and_leads_to_real_tools(world):
             for part in parts_of(message):
                 check_blocks(part.blocks)
             assert pings(payload(message)) == []
-            assert "As of 30 Jun 2025" in json.dumps(message.blocks[-1])
+            is_confirmation = all(catalog()[one.tool].writes for one in shown)
+            assert ("As of 30 Jun 2025" in json.dumps(message.blocks[-1])) != is_confirmation
             for press in buttons(message).values():
                 catalog()[press.calls[0].tool].args.model_validate(press.calls[0].args)
     each = [block for one in results for block in render([one]).blocks[:-1]]

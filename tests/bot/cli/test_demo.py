@@ -30,10 +30,11 @@ def test_the_story_is_told_without_the_users_data_keys_or_network(
 
     code, out, err = cli("demo", "--keep", "kept")
     assert (code, err, families) == (0, "", {socket.AF_UNIX})
-    beats = ["made up", " most", "orphaned", "depend on", "Handover of", "Plan for", "Do now"]
-    beats += ["Interview started", "Q1 is kept", "Q1 is confirmed", "CODEOWNERS\n+ /", "digest: "]
-    beats += ["1 stalled", "✅ Done", "🟠 Late", "New risks", "PRs to learn from"]
-    beats += ["Lock the account", "✓ Confirmed", "1 page from 1 answer"]
+    beats = ["made up", " most", "orphaned", "depend on", "Handover of", "Start a handover"]
+    beats += ["Plan for", "Your handover", "1 duty added", "Knowledge-sharing plan", "Q1 is kept"]
+    beats += ["Q1 is confirmed", "1 answer approved", "CODEOWNERS\n+ /", "Announced", "digest: "]
+    beats += ["1 stalled", "🟠 Late", "[Nudge]", "✅ Done", "New risks", "PRs to learn from"]
+    beats += ["Lock the account", "✓ Confirmed", "1 page from 1 answer", "Written down"]
     rest = out
     for beat in beats:
         assert beat in rest

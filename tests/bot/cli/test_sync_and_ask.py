@@ -85,7 +85,7 @@ def test_a_tiny_history_is_no_all_clear_and_unused_settings_are_named(cli, tmp_p
 
 
 def test_printed_commands_keep_the_organisation_and_notes_their_text(world, cli):
-    assert "keystone ask 'plan ada' --org acme" in cli("ask", "whatif ada", "--org", "acme")[1]
+    assert "keystone ask 'handover ada' --org acme" in cli("ask", "whatif ada", "--org", "acme")[1]
     for start in ("note", "please remember that"):
         assert (
             "deploy@prod.acme.example"

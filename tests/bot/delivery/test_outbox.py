@@ -176,6 +176,7 @@ def test_adoption_subscribes_and_no_post_says_why(world, keystone, after):
     plan = adopted_plan(world, caller=PAT, channel="CENG", tell=True)
     task = plan.takeovers[0]
     invited = after(0)
+    assert "The schedule of Ada Lovelace could not be posted" in invited.pop("UPAT")
     assert invited.keys() == {f"U{one.successor.upper()}" for one in plan.takeovers}
     assert not after(HOUR)
     digest = after(WEEK)
@@ -183,6 +184,8 @@ def test_adoption_subscribes_and_no_post_says_why(world, keystone, after):
     assert task.module in digest["CENG"]
     assert not LEAVING.findall("".join([*invited.values(), digest["CENG"]]))
     assert "Ada" not in digest["CENG"]
+    assert " late" not in after(WEEK)["CENG"]
+    ask(world, "announce_plan", caller=PAT, plan=plan.id)
     assert " late" in after(WEEK)["CENG"]  # the first week's walkthrough
     assert ("invitation", f"U{task.successor.upper()}", "posted") in audited(keystone)
 
@@ -191,7 +194,7 @@ def test_adoption_subscribes_and_no_post_says_why(world, keystone, after):
 def test_a_successor_answers_with_a_button(world, keystone, mailbox, after, button, state):
     plan = adopted_plan(world, caller=PAT, tell=True)
     after(0)
-    task, (user, message) = plan.takeovers[0], mailbox.posts[0]
+    task, (user, message) = plan.takeovers[0], mailbox.posts[-1]
     (buttons,) = (block["elements"] for block in message.blocks if block["type"] == "actions")
     request = Request(
         Context(world, Viewer(Caller(user, Role.ASKER, task.successor), Audience.PRIVATE))
@@ -203,7 +206,7 @@ def test_a_successor_answers_with_a_button(world, keystone, mailbox, after, butt
 def test_an_unknown_successor_is_reported_once_and_told_when_linked(world, mailbox, after):
     users, mailbox.users = mailbox.users, {}
     plan = adopted_plan(world, caller=PAT, tell=True)
-    assert f"link {plan.takeovers[0].successor}" in after(0)["UPAT"]
+    assert "Ben Okafor in Slack" in after(0)["UPAT"]
     assert not after(HOUR)
     mailbox.users = users
     assert after(HOUR).keys() == {users[task.successor] for task in plan.takeovers}
@@ -211,7 +214,7 @@ def test_an_unknown_successor_is_reported_once_and_told_when_linked(world, mailb
 
 def test_a_plans_digest_follows_the_plan(world, after):
     plan = adopted_plan(world, caller=PAT)
-    assert not after(0)  # nobody asked for the successors to be told
+    assert after(0).keys() == {"UPAT"}  # nobody asked for the successors to be told
     assert after(WEEK).keys() == {"UPAT"}
     ask(world, "adopt_plan", caller=PAT, plan=plan.id, channel="CENG")
     assert after(WEEK).keys() == {"CENG"}

@@ -50,7 +50,30 @@ def picking(slack, user, channel):
     return slack.block_action(user, f"press:{press.packed()}", channel=channel, **choice)
 
 
+def in_a_form(act):
+    def payload(slack, user, channel):
+        asked = call("who_knows", topic="parser")
+        state = ModalState(org="acme", asked=asked, submits=asked, channel=channel and channel.id)
+        field = Input(name="topic", label="Topic", kind="text", refills=True)
+        view = build_modal(Dialog(title="Ask", inputs=[field], submit="Ask", call=asked), state)
+        slack.modals.append(view := view | {"id": slack.new_id("V"), "hash": "1"})
+        if channel:
+            channel.members.add(user.id)
+        block = view["blocks"][0]["block_id"]
+        values = {block: {DIALOG: {"value": "parser"}}}
+        if act == "submit":
+            return slack.view_submission(user, view, values)
+        if act == "search":
+            return slack.block_suggestion(user, DIALOG, "ad", view=view)
+        return slack.block_action(user, DIALOG, view=view | {"state": {"values": values}})
+
+    return payload
+
+
 WAYS = {
+    "form": ([*CHANNELS, "home"], in_a_form("submit")),
+    "form refill": ([*CHANNELS, "home"], in_a_form("refill")),
+    "form search": (["home"], in_a_form("search")),
     "command": (CHANNELS, lambda slack, user, channel: slack.command(user, channel, "who parser")),
     "mention": (CHANNELS, lambda slack, user, channel: slack.mention(user, channel, "who parser")),
     "dm": (["dm"], lambda slack, user, _: slack.direct_message(user, "who parser")),

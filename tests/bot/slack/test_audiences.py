@@ -79,6 +79,7 @@ def test_what_is_left_out_gives_no_false_comfort(office, org):
     seen = office.mention(office.pat, "whatif ada")
     assert (seen.posts, "zqfolder" in seen.text) == ([], True)
     transfers = [task for task in read_plan(org.store, "P1").tasks if task.kind == "transfer"]
+    office.command(office.pat, "announce P1")
     agendas = "".join(office.mention(office.ann, f"agenda {task.id}").text for task in transfers)
     assert ("app#90" in agendas, "zq" in agendas) == (True, False)
 
@@ -91,7 +92,8 @@ def test_nothing_is_planned_from_a_part_and_nothing_is_held_up(office, org, cloc
     mailbox = Mailbox(ada=ADA.id)
     clock.now += 3 * DAY
     deliver_due(office.keystone, mailbox)
-    (question,) = mailbox.texts(ADA.id)
+    (question,) = (text for text in mailbox.texts(ADA.id) if "Reply in this" in text)
+    assert "zq" not in "".join(mailbox.texts(ADA.id))
     assert ("app:engine" in question, "zq" in question) == (True, False)
 
     assert "P1 covers a repository" in office.command(office.pat, "plan ada").text
@@ -105,6 +107,7 @@ def test_nobody_is_invited_to_a_transfer_that_they_may_not_see(office, org, cloc
     tasks = read_plan(org.store, "P1").tasks
     task = next(task for task in tasks if task.items and "zqjob" in task.items[0].text)
     office.command(office.pat, f"reassign {task.id} to dee")
+    office.command(office.pat, "announce P1")
     office.command(office.root, "audience planners for vault")
     mailbox = Mailbox(dee="U0DEE")
     problems = deliver_due(office.keystone, mailbox).problems

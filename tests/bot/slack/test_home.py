@@ -25,17 +25,17 @@ def test_picking_who_leaves_solves_the_wall_again_and_leads_to_a_plan(office, sl
     assert "If Ada Lovelace and Ben Okafor leave" in pick(office, office.pat, "ada", "ben", "gone")
 
     pick(office, office.pat, "ada")
-    [plan] = office.press(office.pat, "Make the plan").posts
+    assert not office.press(office.pat, "Start the handover").posts
+    [plan] = office.form(office.pat).submit().posts
     assert plan["channel"] == slack.dm(office.pat).id
     assert "Messages tab" in office.home(office.pat)
-    assert "If Ada Lovelace leaves" in office.home(office.pat)
     assert office.writes == 1
 
     for user in (office.pat, office.ann):
         office.do(slack.home_opened(user))
         assert "If Ada Lovelace leaves" not in office.home(user)
     plans = {
-        user.name: office.home(user).rpartition("What if")[2] for user in (office.pat, office.ann)
+        user.name: office.home(user).partition("matter most")[0] for user in (office.pat, office.ann)
     }
     assert "Ada" in plans["pat"]
     assert "Ada" not in plans["ann"]
@@ -84,7 +84,8 @@ def test_a_huge_wall_fits_and_says_what_it_left_out(world):
     assert " +70" in str(view)
 
 
-def test_a_press_that_fails_is_told_by_dm_and_home_stays(office):
+def test_a_press_that_fails_is_told_in_its_modal_and_home_stays(office):
     pick(office.open(), office.ann, "ada")
-    assert "for planners" in office.press(office.ann, "Make the plan").posts[0]["text"]
+    assert not office.press(office.ann, "Start the handover").posts
+    assert "for planners" in str(office.slack.modals[-1])
     assert "If Ada Lovelace leaves" in office.home(office.ann)

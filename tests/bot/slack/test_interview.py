@@ -40,7 +40,7 @@ def test_a_handover_is_asked_answered_followed_up_and_confirmed(room):
     office, pat = room.open().office, room.office.pat
     room.say(pat, "plan ada by 2025-11-19")
     room.say(pat, "adopt P1 --tell")
-    assert not room.post()
+    assert room.post()[0]["text"].startswith("Your handover")
     assert "no plan P1" in room.say(room.ada, "questions P1").text
     assert "for planners" in room.say(room.ada, "interview P1").text
     assert "Interview started" in room.say(pat, "interview P1").text
@@ -49,7 +49,7 @@ def test_a_handover_is_asked_answered_followed_up_and_confirmed(room):
     assert len(questions_of(room.org.store)) == drafted > 0
 
     (question,) = room.post()
-    assert "Everyone who may ask Keystone can read" in text(question)
+    assert "until you approve it" in text(question)
     assert not LEAVING.search(text(question) + room.say(room.ada, "questions").text)
     assert "no question Q1" in room.say(office.ann, "answer Q1 Mine").text
     assert "Only the person who is asked" in room.say(pat, "answer Q1 Hers").text
@@ -81,6 +81,8 @@ def test_a_handover_is_asked_answered_followed_up_and_confirmed(room):
     assert "under load" in own["text"]
     assert "Initech" in text(room.to(successor))
 
+    assert "The vendor drops" not in office.mention(office.ann, "recall parser").text
+    assert "2 answers approved" in room.say(room.ada, "approve all").text
     recalled = office.mention(office.ann, "recall parser")
     assert "The vendor drops &lt;1%" in text(recalled.posts)
     assert not LEAVING.search(recalled.text)
@@ -152,7 +154,7 @@ def test_a_holder_edits_withdraws_passes_on_and_is_told_of_a_secret(room):
     assert "not stored" in refused.text
     assert token not in refused.text + repr(questions_of(room.org.store)) + repr(office.trail())
     assert "not kept as an answer" in room.say(room.ada, "thanks!", question).text
-    assert "reply in its thread" in room.say(room.ada, "It was the vendor's fault").text
+    assert "Keep as my answer" in room.say(room.ada, "It was the vendor's fault").text
 
     sent = room.slack.direct_message(room.ada, "First.", thread_ts=question["ts"])
     kept = office.do(sent).posts[0]
@@ -171,11 +173,7 @@ def test_a_holder_edits_withdraws_passes_on_and_is_told_of_a_secret(room):
     assert "word" not in repr(room.stored())
 
     (second,) = room.post()
-    (picker,) = (
-        one for block in second["blocks"] for one in block.get("elements", []) if "options" in one
-    )
-    choice = {"selected_option": picker["options"][0], "channel": room.slack.dm(room.ada)}
-    office.do(room.slack.block_action(room.ada, picker["action_id"], message=second, **choice))
+    office.press(room.ada, "Pass it on to Ben Okafor", second)
     (third,) = room.post()
     (passed,) = room.to(room.ben)
     assert "Ada Lovelace thought that you would know" in text(passed)
@@ -215,9 +213,14 @@ def test_the_planner_hears_of_a_holder_who_is_unknown_in_slack(room):
     del room.users["ada"]
     assert "have not matched Ada" in room.open().start(1).text
     assert not room.post()
-    assert "/keystone link ada" in text(room.to(room.office.pat))
-    room.users["ada"] = room.ada
-    assert room.open().post(HOUR)
+    (warning,) = room.to(room.office.pat)
+    (picker,) = warning["blocks"][-1]["elements"]
+    where = {"channel": room.slack.dm(room.office.pat), "message": warning}
+    picked = room.slack.block_action(
+        room.office.pat, picker["action_id"], **where, selected_user=room.ada.id
+    )
+    assert "now linked to Ada" in room.office.do(picked).text
+    assert room.post(HOUR)
 
 
 def test_a_reply_is_kept_by_the_organisation_that_asked(room, world_repos):
@@ -305,8 +308,8 @@ def test_a_holder_can_answer_a_question_whose_thread_was_never_stored(room, monk
     room.open().start(1)
     monkeypatch.setattr(deliveries, "mark_sent", lambda *_: True)
     (question,) = room.post()
-    assert "write: answer Q1 YOUR" in room.say(room.ada, "The vendor insists.", question).text
-    room.say(room.ada, "answer Q1 The vendor insists.", question)
+    (offer,) = room.say(room.ada, "The vendor insists.", question).posts
+    room.office.press(room.ada, "Keep as my answer", offer)
     assert room.stored().answer == "The vendor insists."
 
 

@@ -32,7 +32,8 @@ def test_a_dm_with_oneself_is_answered_for_the_asker_alone(office, slack):
     [card] = seen.ephemerals
     assert (seen.posts, card["channel"], card["recipient"]) == ([], own.id, office.pat.id)
     assert not any("Share" in label for label in buttons(card))
-    assert "P1" in office.press(office.pat, "Make the plan", card).text
+    office.press(office.pat, "Start the handover", card)
+    assert "P1" in office.form(office.pat).submit().text
     assert own.messages == []
     guest = slack.add_user("gus", "guest")
     assert "not open to guests" in office.command(guest, "risk", own).text

@@ -64,7 +64,7 @@ class Rules:
             *([co.NOTE] if is_planner or (is_alone and caller == ANN) else ()),
             *([co.RESTRICTED_ANSWER] if is_planner or has_part else ()),
             *([co.THREAD] if channel == SECURITY else ()),
-            *(co.LAST_DAY if is_planner else ()),
+            *(co.LAST_DAY if is_planner or (is_alone and caller == ADA) else ()),
         }
 
 
@@ -163,7 +163,7 @@ def test_digests_and_direct_messages(org, make_keystone, clock, learners, vault)
     for days in (0, 7, 7, 61):  # the last is in her last week
         clock.now += days * DAY
         deliver_due(keystone, mailbox)
-    assert {to for to, _ in mailbox.posts} >= {ENG, SECURITY, PAT.id, CY.id}
+    assert {to for to, _ in mailbox.posts} >= {ENG, SECURITY, PAT.id, ADA.id, BEN.id}
     for to, message in mailbox.posts:
         caller = callers.get(to) or replace(ANN, id="")
         files = [file.content.decode(errors="ignore") for file in message.files]

@@ -15,6 +15,7 @@ from keystone_graph.base.errors import KeystoneError, Refused
 from keystone_graph.base.results import Call
 from keystone_graph.tools.catalog.calls import call_tool, catalog
 from tests.support.block_kit import check_blocks, pings
+from tests.support.office import buttons
 from tests.support.team import PAT, member, tasks_of
 
 TELLING = re.compile(
@@ -51,13 +52,8 @@ def run(team, tool, caller=PAT, audience=Audience.PRIVATE, channel=None, **args)
 
 
 def presses(message):
-    rows = [[*block.get("elements", []), block.get("accessory", {})] for block in message.blocks]
-    return {
-        (one.get("text") or one["placeholder"])["text"]: Press.from_action(one)
-        for row in rows
-        for one in row
-        if "action_id" in one
-    }
+    controls = buttons({"blocks": message.blocks})
+    return {label: Press.from_action(one) for label, one in controls.items()}
 
 
 def test_slash_forms(team):
@@ -95,11 +91,10 @@ def test_a_plan_is_private_and_others_see_a_knowledge_sharing_plan(team):
     assert {one.successor.person for one in own.data.pairings} == {holder.person}
 
     assert run(team, "changes_since", PAT, Audience.CHANNEL, "C0OTHER").data.plans == []
-    assert run(team, "changes_since", member("ada")).data.plans == []
     for caller, audience, tool, args in [
         (PAT, Audience.CHANNEL, "changes_since", {"since": "P1"}),
         (holder, Audience.SHARED, "show_plan", {"plan": "P1"}),
-        (member("ada"), Audience.PRIVATE, "show_plan", {"plan": "P1"}),
+        (member("ada"), Audience.SHARED, "show_plan", {"plan": "P1"}),
     ]:
         with pytest.raises(KeystoneError, match=r"(?i)no (such )?plan"):
             run(team, tool, caller, audience, **args)
@@ -140,7 +135,7 @@ def test_every_card_is_valid_and_its_buttons_lead_to_real_tools(team):
 
     card = render([proposed])
     assert card.text == "Plan for Ada: 3 of 3 modules can be handed over by 28 Sep 2025"
-    assert {"Adopt, report to a channel", "Swap a successor", "Drafts", "Handover brief"} <= set(
+    assert {"Adopt", "Reassign a task…", "Drafts for GitHub", "Handover brief: Ada"} <= set(
         presses(card)
     )
     assert "Reviewer" not in json.dumps(card.blocks)

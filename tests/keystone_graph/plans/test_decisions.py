@@ -66,9 +66,8 @@ def test_asking_again_keeps_a_planners_edits(team):
     team.go_to(8)
     again = team.propose()
     assert [one.task for one in tasks_of(again)] == [one.task for one in tasks_of(swapped)]
-    assert "has been edited" in again.note
-    with pytest.raises(KeystoneError, match="Discard P1"):
-        team.ask("adopt_plan", plan="P1")
+    assert "edits and its interview are kept" in again.note
+    assert team.ask("adopt_plan", plan="P1").start == again.today
 
 
 def test_a_swap_is_reviewed_again_and_an_old_card_cannot_adopt_it(team):
@@ -177,8 +176,7 @@ def test_sessions_that_went_with_an_erased_successor_are_not_blamed_on_time(team
     (engine,) = [one for one in team.adopted().modules if "engine" in one.module]
     person = next(task.successor.person for task in engine.tasks if task.week)
     erase_from_org(Snapshot(team.org), Snapshot(team.org).directory.people[person])
-    shown = card(team.org, "show_plan", plan="P1")
-    assert ("no walkthrough is planned" in shown, "no time to hand" in shown) == (True, False)
+    assert "no time" not in card(team.org, "show_plan", plan="P1", tasks=True)
 
 
 def test_a_module_whose_successors_are_erased_has_no_forecast(team):

@@ -29,9 +29,9 @@ def test_a_new_kind_is_one_class(team, monkeypatch):
 
     drill = next(task for task in team.adopted().tasks if task.kind == "drill")
     assert (drill.week, drill.status) == (1, "not started")
-    assert "drill" in card(team.org, "show_plan", plan="P1")
+    assert "Rehearse an outage" in card(team.org, "show_plan", plan="P1", tasks=True)
     assert "Rehearse an outage" in card(team.org, "show_agenda", task=drill.task)
-    team.ask("adopt_plan", plan="P1", tell=True)
+    team.ask("announce_plan", plan="P1")
     team.ask("finish_task", caller=member(drill.successor.person), task=drill.task)
     assert [
         one.status for one in team.ask("show_plan", plan="P1").tasks if one.task == drill.task
@@ -39,7 +39,7 @@ def test_a_new_kind_is_one_class(team, monkeypatch):
 
 
 def test_whoever_is_given_a_questions_task_can_confirm_its_answers_and_so_finish_it(team):
-    sheet = team.ask("adopt_plan", plan=team.propose().plan, tell=True)
+    sheet = team.ask("announce_plan", plan=team.adopted().plan)
     task = next(task for task in sheet.tasks if task.questions and task.questions.asked)
     owner = member(free_of(sheet, task.module))
     own = [one.id for one in questions_of(team.org.store) if one.module == task.module]
@@ -56,7 +56,7 @@ def test_whoever_is_given_a_questions_task_can_confirm_its_answers_and_so_finish
 
 
 def test_the_planner_hears_of_any_successor_who_cannot_be_invited(team, keystone, clock):
-    team.ask("adopt_plan", plan=team.propose().plan, tell=True)
+    team.ask("announce_plan", plan=team.adopted().plan)
     team.ask("add_person", name="Noor Haddad", team="core")
     team.ask("add_task", plan="P1", person="Noor Haddad", text="Rotate the keys")
     mailbox = Mailbox(**{person: member(person).id for person in OTHERS})
@@ -70,7 +70,7 @@ def test_the_planner_hears_of_any_successor_who_cannot_be_invited(team, keystone
 
 @pytest.mark.parametrize("how", ["swapped", "declined"])
 def test_a_former_successor_reads_no_restricted_answer_for_having_had_the_questions(team, how):
-    team.ask("adopt_plan", plan=team.propose().plan, tell=True)
+    team.ask("announce_plan", plan=team.adopted().plan)
     team.ask("start_interview", plan="P1")
     own = [task for task in read_plan(team.org.store, "P1").tasks if task.module == "app:engine"]
     asking = next(task for task in own if task.kind == "questions")

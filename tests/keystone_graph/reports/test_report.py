@@ -14,6 +14,7 @@ from keystone_graph.memory.migrations.format_1 import store_work_logs
 from keystone_graph.reports import past
 from keystone_graph.reports.goals import goal_words, read_goal
 from keystone_graph.reports.trend import MOST_POINTS, trend_days
+from tests.support.asking import result
 from tests.support.asking import ask, result, sync_repos
 from tests.support.block_kit import check_blocks
 from tests.support.posting import Mailbox, adopted_plan
@@ -56,15 +57,19 @@ def test_a_graph_without_stored_work_gives_the_same_report_once_migrated(world):
     assert ask(world, "risk_report") == stored
 
 
-def test_the_report_betrays_no_leaver(keystone, world):
-    before, scoped = ask(world, "risk_report"), ask(world, "risk_report", repo="shop")
-    talk(keystone, "leaving ada 2025-11-19")
-    assert ask(world, "risk_report") == before
+def test_only_a_planners_own_report_knows_of_a_leaver(keystone, world):
+    def shared():
+        return result(world, "risk_report", PAT, Audience.SHARED).data
+
+    before, learner = shared(), shared().fix_first[0].who
+    talk(keystone, f"leaving {learner.person} 2025-11-19")
+    assert shared() == before
+    assert learner not in [fix.who for fix in ask(world, "risk_report").fix_first]
+    talk(keystone, f"back {learner.person}")
     adopted_plan(world, caller=PAT)
-    after = ask(world, "risk_report")
-    assert after.achieved.tasks_open > 0
+    after = shared()
+    assert 0 < after.achieved.tasks_open < ask(world, "risk_report").achieved.tasks_open
     assert after.model_copy(update={"achieved": before.achieved}) == before
-    assert ask(world, "risk_report", repo="shop") == scoped
     assert b"Olga" not in report_page(after).content
 
 

@@ -43,7 +43,7 @@ def say(team, text, caller=PAT):
 
 def stored(team):
     plan = read_plan(team.org.store, "P1")
-    return plan.model_dump(exclude={"revision", "last_number", "reviews"}), questions_of(
+    return plan.model_dump(exclude={"revision", "last_number", "last_handover_number", "reviews"}), questions_of(
         team.org.store, "P1"
     )
 
@@ -63,9 +63,8 @@ def test_it_fits_the_hours_and_says_what_is_left_out(team):
     transferred = [item.text for one in of_kind(sheet, "transfer") for item in one.items]
     assert {"ci/release.sh", "Line 1, for app:engine"} <= set(transferred)
     assert ("write_up", "it has no docs") in {(one.kind, one.risk) for one in sheet.omitted}
-    assert "Left out" in json.dumps(card.blocks)
-    asked = sum(one.questions.asked for one in of_kind(sheet, "questions"))
-    assert 0 < asked == len(questions_of(team.org.store)) < 18
+    assert f"No time for {len(sheet.omitted)} tasks" in json.dumps(card.blocks)
+    assert len(questions_of(team.org.store)) == 18
 
     team.go_to(1)
     again = team.propose(last_day="in ten weeks")
@@ -84,7 +83,7 @@ def test_every_edit_shows_and_undo_takes_it_back(team):
         "discard P1": lambda _: not questions_of(team.org.store),
         "reopen P1": lambda now: now.state == "proposed" and questions_of(team.org.store),
         "adopt P1 --tell": lambda now: now.state == "adopted",
-        f"keep {sheet.omitted[-1].task}": lambda now: len(now.tasks) == len(sheet.tasks) + 1,
+        f"keep {sheet.omitted[-1].task}": lambda now: sheet.omitted[-1] not in now.omitted,
         f"drop {asking.task}": lambda now: "dropped" in {one.why for one in now.omitted},
         f"reassign {walk.task} to noor": lambda now: "Noor takes" in now.note,
         f"done {walk.task}": lambda done: done.undoable,
@@ -118,7 +117,7 @@ def test_edits_that_are_refused_say_why(team):
         "discard P1.1": "That is a task",
         "drop ui from P1": "does not have",
         "add api to P1 for ada": "spread what they know",
-        "task P1 for ben to Ask before Ada leaves": "would tell them",
+        "task P1 for ben by 2025-01-01 to Rotate the keys": "has passed",
         "extend P1 to yesterday": "after today",
         "extend P1 to 2099-01-01": "too far",
     }.items():
@@ -143,7 +142,7 @@ def test_four_weeks_and_the_month_after(team, keystone):
         mailbox.posts.clear()
         for _ in range(2):
             deliver_due(keystone, mailbox)
-        return [one for one in mailbox.texts(PAT.id) if "from Ada" in one]
+        return [one for one in mailbox.texts(PAT.id) if "from Ada" in one.partition('", ')[0]]
 
     say(team, "leaving ada 21 July")
     say(team, "plan ada")
@@ -159,15 +158,16 @@ def test_four_weeks_and_the_month_after(team, keystone):
     assert f"DTSTART:{walk.day:%Y%m%d}T100000".encode() in calendar.content
     assert not TELLING.search(calendar.content.decode())
     (event,) = Calendar.from_ical(calendar.content).events
-    assert f"/keystone done {walk.task}" in event["description"]
-    for text in (f"agenda {walk.task}", "plans P1 tasks", "plans", "changes P1"):
-        data, card = say(team, text, holder)
+    assert [one.params["CN"] for one in event["attendee"]] == ["Ada", walk.successor.name]
+    for text in ("agenda P1.1", "plans P1 tasks", "plans", "changes P1"):
+        data, card = say(team, text, member(tasks_of(sheet)[0].successor.person))
         assert not card.files
         assert not TELLING.search(data.model_dump_json() + json.dumps(card.blocks)), text
-    with pytest.raises(KeystoneError, match="no task"):
-        say(team, f"done {walk.task}", member(next(o for o in OTHERS if o != holder.person)))
+    for outsider in (holder, member(next(o for o in OTHERS if o != holder.person))):
+        with pytest.raises(KeystoneError, match="no task"):
+            say(team, f"done {walk.task}", outsider)
     for task in (walk, *of_kind(sheet, "write_up", "engine")):
-        say(team, f"done {task.task}", member(task.successor.person))
+        say(team, f"done {task.task}", member("ada"))
     for question in (one for one in questions_of(team.org.store) if one.module == "app:engine"):
         change_question(team.org.store, question, lambda now: {"state": "confirmed"})
 
@@ -176,12 +176,16 @@ def test_four_weeks_and_the_month_after(team, keystone):
     team.sync()
     sheet, card = say(team, "plans P1")
     assert re.search(r"1 of 3 modules handed over; 3 of \d+ tasks done, \d+ late; 12 d", card.text)
+    assert sheet.next_step.label == "Announce"
+    sheet, _ = say(team, "announce P1")
     assert sheet.next_step.text.startswith("Ada still writes 4 of 4 PRs in app:api. Route")
     assert sheet.modules[0].before == read_plan(team.org.store, "P1").covers[0].before
 
     (reminder,) = notices(22)
     assert "6 days left" in reminder
-    assert notices(24) == notices(57) == []
+    assert notices(24) == []
+    assert "1 of 3 modules handed over, 2 still at risk" in notices(28)[-1]
+    assert notices(57) == []
     team.merge("eve", "api", 40, times=3)
     team.go_to(58)
     team.sync()

@@ -37,7 +37,7 @@ def test_their_open_tickets_are_transfers_for_those_who_may_read_them(team_with)
         team = team_with(jira, "jira", {public: "everyone", closed: "planners"})
     team.adopted()
     (task,) = (
-        one for one in team.ask("adopt_plan", plan="P1", tell=True).tasks if "tickets" in one.title
+        one for one in team.ask("announce_plan", plan="P1").tasks if "tickets" in one.title
     )
 
     def titles(**caller):
@@ -64,6 +64,8 @@ def test_tasks_are_opened_as_tickets_once(team_with, name):
             service, name, {service.places[0]: {"audience": "everyone", "write": True}}
         )
         sheet = team.propose(module="vault")
+        assert len(team.ask("draft_actions", plan="P1").trackers[0].tickets) == 1
+        team.ask("announce_plan", plan="P1")
         shown = result(team.org, "draft_actions", plan="P1")
         check_blocks(render([shown]).blocks)
         (drafts,) = shown.data.trackers

@@ -14,7 +14,7 @@ from keystone_graph.analysis.answers import Answer, answers_for
 from keystone_graph.analysis.context import Context
 from keystone_graph.base.callers import OPERATOR, Caller, Role
 from keystone_graph.base.errors import KeystoneError, Refused
-from keystone_graph.base.text import as_kept, holds_secret, speaks_of_leaving
+from keystone_graph.base.text import as_kept, holds_secret
 from keystone_graph.memory.backup import dump_memory, replace_memory
 from keystone_graph.memory.links import choose_link
 from keystone_graph.memory.questions import Question, add_questions, questions_of
@@ -219,23 +219,29 @@ def test_secrets_are_noticed(text):
         "The successor node is visited on the last day of the month.",
     ],
 )
-def test_ordinary_answers_are_neither_secret_nor_about_leaving(text):
+def test_ordinary_answers_hold_no_secret(text):
     assert not holds_secret(text)
-    assert not speaks_of_leaving(text)
 
 
 @pytest.mark.parametrize(
     "text",
     [
-        "I'm leaving on Friday",
-        "after I’m gone",
-        "Before you leave, why?",
-        "Once Ada leaves",
-        "my last day",
+        "Don't remember",
+        "I don’t recall, sorry.",
+        "No idea!",
+        "Honestly I can't remember, it was too long ago",
+        "not sure",
+        "I forgot",
     ],
 )
-def test_leaving_is_noticed(text):
-    assert speaks_of_leaving(text)
+def test_not_remembering_says_nothing(text):
+    assert says_nothing(text)
+    assert not says_nothing(f"{text} Ask the vendor.")
+
+
+@pytest.mark.parametrize("text", ["No.", "It does not.", "I know that it is not needed anymore", ""])
+def test_a_short_answer_is_still_one(text):
+    assert not says_nothing(text)
 
 
 PIECES = [

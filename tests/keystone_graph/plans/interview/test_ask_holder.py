@@ -33,7 +33,7 @@ def test_a_question_goes_to_the_best_holder_once_and_only_a_few_a_day(world, clo
     ]
 
 
-def test_an_answer_that_is_restricted_or_speaks_of_leaving_is_for_those_with_a_part(world, clock):
+def test_an_answer_that_is_restricted_or_not_yet_approved_is_for_those_with_a_part(world, clock):
     said = {"holder": "ada", "answered_by": "ada", "module": "shop:parser", "text": "Why?"}
     said |= {"state": "answered", "answered_at": int(clock())}
     add_questions(
@@ -41,7 +41,7 @@ def test_an_answer_that_is_restricted_or_speaks_of_leaving_is_for_those_with_a_p
         [
             Question(**said, answer="It leaves the socket open."),
             Question(**said, answer="The vendor is slow.", restricted=True),
-            Question(**said, answer="Fix it before I leave."),
+            Question(**said, answer="Fix it before I leave.", awaits_approval=True),
         ],
     )
 

@@ -129,7 +129,7 @@ def test_a_plan_that_is_carried_out_gives_what_it_promised(team):
 
 
 def test_the_date_of_the_aim_is_when_the_pace_gets_there(team):
-    sheet = team.propose(module="engine", last_day="in 10 days")
+    sheet = team.propose(module="engine", last_day="in 10 days", to=["ben"])
     (engine,) = sheet.modules
     weights = {175 - 10 * n: (1, 0.4 * (n < 4)) for n in range(18)} | {-5.25: (0.4, 1)}
     ada, others = (

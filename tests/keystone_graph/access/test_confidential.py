@@ -1,0 +1,137 @@
+"""What others get of a confidential handover is the same whenever, and whether, anyone leaves."""
+
+import json
+from contextlib import suppress
+from datetime import timedelta
+from random import Random
+
+import pytest
+
+from tests.support.team import END
+from tests.support.posting import Mailbox, words
+from tests.support.team import OTHERS, PAT, member, tasks_of
+
+DAYS = (0, 1, 7, 8, 22, 30, 91, 93)
+SHOW = DisplayOptions(picture=True, csv=True)
+READS = [
+    ("list_plans", {}),
+    ("show_plan", {"plan": "P1"}),
+    ("changes_since", {"since": "P1"}),
+    ("preview_digest", {}),
+    ("list_questions", {}),
+    ("show_agenda", {"task": "P1"}),
+    *(("show_agenda", {"task": f"P1.{number}"}) for number in (1, 2, 3, 4, 101, 102)),
+    ("risk_report", {"repo": "app"}),
+    ("onboarding_plan", {"person": "me"}),
+    ("who_knows", {"topic": "engine"}),
+    ("successors", {"people": ["ben"]}),
+    ("list_people", {}),
+    ("recall", {}),
+]
+
+
+def everything(message):
+    return words(message), [(file.name, file.content) for file in message.files]
+
+
+def answer_to(org, viewer, tool, args):
+    try:
+        result = call_tool(Context(org, viewer), Call(tool=tool, args=args))
+    except KeystoneError as error:
+        assert not isinstance(error, BadCall)
+        return str(error)
+    show = DisplayOptions(csv=True) if tool == "risk_report" else SHOW
+    return result.model_dump_json(), everything(render([result], show))
+
+
+def begin(team, wishes):
+    """The memory of one world, on the day of its adoption."""
+    blank = dump_memory(team.org)
+    day = wishes.get("last_day")
+    if day and day > str(END.date() + timedelta(DAYS[-1])):  # afterwards, all may know who has gone
+        team.ask("set_availability", person="ada", state="leaving", day=day)
+    team.propose(**wishes)
+    team.ask("adopt_plan", plan="P1", channel="C0ENG", tell=True)
+    adopted = dump_memory(team.org)
+    replace_memory(team.org, blank, "the test")
+    return adopted
+
+
+def live(team, keystone, memory, seed, is_handover):
+    """All that the team gets, while everyone does the same in each world."""
+    replace_memory(team.org, memory, "the test")
+    chance, got = Random(seed), []
+    mailbox = Mailbox(**{person: member(person).id for person in (*OTHERS, "ada")})
+    mailbox.planners = lambda org: [PAT.id]
+    first, *_ = takeovers = read_plan(team.org.store, "P1").takeovers
+    free = next(one for one in OTHERS if one not in {t.successor for t in takeovers if t.module == first.module})
+    deeds = {
+        0: lambda: team.ask("add_question", member(first.successor), module=first.module, text="Why twice?"),
+        1: lambda: team.ask("start_interview", plan="P1"),
+        7: lambda: team.ask("answer_question", member("ada"), question="Q1", text="Ask by my final day."),
+        8: lambda: team.ask("nudge_task", task=first.id),
+        22: lambda: is_handover and team.ask("add_task", plan="P1", person=free, text="Before Ada goes"),
+        30: lambda: team.ask("decline_task", member(first.successor), task=first.id),
+    }
+    for day in DAYS:
+        team.go_to(day)
+        with suppress(KeyError):
+            done = deeds[day]()
+            got += [done] if day in (0, 30) else []
+        deliver_due(keystone, mailbox)
+        for caller in (member(first.successor), member(chance.choice(OTHERS))) if day in (7, 30, 93) else ():
+            viewer = Viewer(caller, Audience.PRIVATE, chance.choice([None, "C0ENG"]))
+            got += [(day, tool, answer_to(team.org, viewer, tool, args)) for tool, args in READS]
+    got += [(to, everything(one)) for to, one in mailbox.posts if to not in (PAT.id, "U0ADA")]
+    drafts = team.ask("draft_actions", plan="P1").repos
+    return [*got, [(issue.title, issue.body) for repo in drafts for issue in repo.issues]]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_nothing_that_the_team_gets_varies(team, keystone, seed):
+    chance = Random(seed)
+    area = {} if seed == 0 else {"module": chance.choice(["engine", "vault"]), "to": chance.sample(OTHERS, 2)}
+    worlds = [
+        {"last_day": str(END.date() + timedelta(days)), "hours": chance.choice([1, 5, 20]), **area}
+        for days in (chance.randint(2, 12), chance.randint(94, 400))
+    ]
+    worlds.append(area | {"people": []} if area else {"last_day": "in 40 days"})
+    memories = [begin(team, wishes) for wishes in worlds]
+    for _ in range(6):
+        team.merge(chance.choice(OTHERS), chance.choice(["engine", "api", "vault"]), chance.randint(1, 6), times=2)
+    team.go_to(7)
+    team.sync()
+    first, *others = (
+        live(team, keystone, memory, seed, "last_day" in wishes)
+        for memory, wishes in zip(memories, worlds, strict=True)
+    )
+    seen = json.dumps(first, default=str)
+    assert all(words in seen for words in ("get to know", "Knowledge digest", "A reminder"))
+    for other in others:
+        for one, another in zip(first, other, strict=True):
+            assert one == another
+
+
+def test_a_planner_never_counts_on_the_leaver_and_once_announced_nobody_does(team):
+    def counted_on(caller):
+        path = team.ask("onboarding_plan", caller, person="eve").modules
+        candidates = team.ask("successors", caller, people=["ben"], module="api").candidates
+        named = [*(step.sit_with for step in path), *candidates]
+        return "ada" in {one.person for one in named if one}
+
+    eve = member("eve")
+    assert (counted_on(PAT), counted_on(eve)) == (True, True)
+    team.adopted(last_day="in four weeks")
+    assert (counted_on(PAT), counted_on(eve)) == (False, True)
+    team.ask("announce_plan", plan="P1")
+    assert (counted_on(PAT), counted_on(eve)) == (False, False)
+    team.ask("undo")
+    assert counted_on(eve)
+
+
+def test_one_leaver_learns_nothing_of_another(team):
+    team.adopted(people=["ada", "ben"], last_day="in four weeks")
+    for leaver in ("ada", "ben"):
+        own = team.ask("show_plan", member(leaver), plan="P1")
+        assert ([one.person for one in own.people], own.last_day) == ([leaver], None)
+        assert all(task.involves(leaver) for task in own.tasks)
