@@ -107,6 +107,10 @@ _SECRET = re.compile(
     r"|\b(?:AIza|ya29\.|SG\.|hvs\.|pypi-|dop_v1_|(?:npm|hf|whsec|[sr]k_live|[sr]k_test)_|sk-)"
     r"(?=[\w.-]{0,80}[A-Z0-9])[\w.-]{20,}"
 )
+# A whole key, or lines of one, as where a diff begins in its middle.
+_PRIVATE_KEY = re.compile(
+    r"-----BEGIN [A-Z ]*PRIVATE KEY.*?(?:-----END [A-Z ]*|\Z)|[A-Za-z0-9+/]{64,}", re.DOTALL
+)
 _LABELLED = re.compile(
     r"(?:pass(?:word|wd|phrase)|secret|token|(?:api|access|secret|private|signing)[ _-]?key|bearer)"
     r"[\"'`*]{0,2}(?:\s{0,3}[:=]\s{0,3}| is | )[\"'`]?(?P<value>[^\s\"'`,;]{8,})",
@@ -137,6 +141,12 @@ def holds_secret(text: str) -> bool:
         re.search(r"\d", one) and re.search("[A-Za-z]", one) and not _REFERENCE.match(one)
         for one in values
     )
+
+
+def redacted(text: str) -> str:
+    """Code or prose for a model. A line that may hold a secret goes whole, and keeps its place."""
+    text = _PRIVATE_KEY.sub(lambda key: "[secret]" + "\n" * key[0].count("\n"), sanitize(text))
+    return "\n".join("[secret]" if holds_secret(line) else line for line in text.split("\n"))
 
 
 def speaks_of_leaving(text: str) -> bool:

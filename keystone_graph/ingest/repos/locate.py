@@ -22,6 +22,8 @@ from keystone_graph.ingest.git.message import parse_message
 if TYPE_CHECKING:
     from keystone_graph.connectors.github.reader import GitHubReader
 
+CLONE_FOLDER = "clone"  # of a URL, beside its caches
+
 _GITHUB_NAME = re.compile(r"[A-Za-z0-9][\w-]*/(?:[\w.-]+|\*)", re.ASCII)
 _PASSWORD_IN_URL = re.compile(r"://[^/@]*(?::|gh[pousr]_|github_pat_|glpat-)[^/]*@")
 _LISTING_FORMAT = 1

@@ -38,6 +38,7 @@ from keystone_graph.ingest.repos.cache import (
 )
 from keystone_graph.ingest.repos.contents import read_contents
 from keystone_graph.ingest.repos.locate import (
+    CLONE_FOLDER,
     RepoLocation,
     github_name,
     name_of,
@@ -160,7 +161,7 @@ class Refresh:
             url = self.hosted.clone_url if self.at.is_github_name else url
             if github_name(web_address(url), self.org.github):
                 token = partial(self.github.clone_token, self.hosted.full_name)
-        remote = Remote(url, source.branch, self.folder / "clone", token)
+        remote = Remote(url, source.branch, self.folder / CLONE_FOLDER, token)
         if self.chosen and self.chosen in remote.branches:
             remote.branch = self.chosen
         git, head, cached = Git(remote.clone), remote.head(), self._current
