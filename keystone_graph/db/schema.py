@@ -23,7 +23,7 @@ FACTS_LABELS = {
     "PR": "a merged change",
     "OpenPR": "a pull request that is still open",
     "Issue": "an issue that a change closed",
-    "Clue": "a warning comment, a revert, or a decision with no recorded reason",
+    "Clue": "a comment that leaves a question open, or a revert with no recorded reason",
     "Document": "a README, runbook or decision record; a page or a ticket",
     "Text": "a comment, an issue, or a section of a document, to be searched",
     "Reserved": "a blank node, which a sync is about to fill",

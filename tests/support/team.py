@@ -19,6 +19,13 @@ from tests.support.repos import END, Repo
 
 PAT = Caller("U0PAT", Role.PLANNER)
 OTHERS = ("ben", "cy", "dee", "eve")
+# These give Ada something to be asked about.
+TITLES = {
+    "vault/key5.py": "Replace the master key with derived ones",
+    "engine/part16.py": "Fix a deadlock when the engine stops",
+    "engine/part17.py": "Switch the scheduler to a timer wheel",
+    "api/call17.py": "Fix a leak in streamed calls",
+}
 
 
 def member(person):
@@ -28,12 +35,16 @@ def member(person):
 def build_team(folder):
     repo = Repo(folder / "app")
     repo.git("remote", "add", "origin", "https://github.com/acme/app.git")
+
+    def change(author, path, **more):
+        repo.pr(author, [path], TITLES.get(path, "Change"), **more)
+
     for n in range(6):
-        repo.pr("ada", [f"vault/key{n}.py"], reviewers=[OTHERS[n % 4]] * (n < 4), days=300 - n)
+        change("ada", f"vault/key{n}.py", reviewers=[OTHERS[n % 4]] * (n < 4), days=300 - n)
     for n in range(18):
         days, other = 175 - 10 * n, OTHERS[n % 4]
-        repo.pr("ada", [f"engine/part{n}.py"], reviewers=[other] * (n < 4), days=days)
-        repo.pr(other if n % 9 < 4 else "ada", [f"api/call{n}.py"], days=days)
+        change("ada", f"engine/part{n}.py", reviewers=[other] * (n < 4), days=days)
+        change(other if n % 9 < 4 else "ada", f"api/call{n}.py", days=days)
         if n >= 10:
             repo.pr(other, [f"ui/page{n}.py"], days=days)
     return repo

@@ -18,6 +18,12 @@ DEE = "Dee Rivera <dee@users.noreply.github.com>"
 OLGA = "Olga Petrova <olga@users.noreply.github.com>"
 SAMS = [f"Sam Lee <sam{n}@users.noreply.github.com>" for n in (1, 2)]
 HOSTILE_TITLE = "<!channel> *x* & <y>"
+# The first two give Ada something to be asked about.
+PARSER_TITLES = {
+    4: "Fix a hang in the tokenizer's retry logic",
+    5: "Switch the tokenizer to a table of retry rules",
+    7: HOSTILE_TITLE,
+}
 BILLING_README = """# Billing
 
 Invoices must never be deleted, because the auditors need every one of them.
@@ -41,7 +47,7 @@ def build_world(folder):
     )
     for n in range(8):
         days = 56 - 7 * n
-        title = HOSTILE_TITLE if n == 7 else f"Add retry logic to the tokenizer, part {n}"
+        title = PARSER_TITLES.get(n, f"Add retry logic to the tokenizer, part {n}")
         shop.pr(
             ADA,
             {f"parser/rule{n}.py": f"RULE = {n}\n"},
@@ -53,7 +59,7 @@ def build_world(folder):
         shop.pr(
             BEN,
             bill | ({} if n else {"billing/README.md": BILLING_README}),
-            "Round invoices",
+            "Switch invoices to even rounding" if n == 3 else "Round invoices",
             [DEE],
             days,
         )

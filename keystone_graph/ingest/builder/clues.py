@@ -1,9 +1,8 @@
-"""Finds the changes that were reverted, and those that decided something and give no reason."""
+"""Finds the changes that were reverted with no reason given."""
 
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -13,37 +12,25 @@ from keystone_graph.ingest.builder.credit import Credit
 from keystone_graph.ingest.builder.facts import RepoFacts
 from keystone_graph.ingest.builder.history import NONE, History
 from keystone_graph.ingest.builder.people import Signer
-from keystone_graph.ingest.clues.messages import DECISION, is_explained
-
-LATEST_CHANGES = 3000
+from keystone_graph.ingest.clues.messages import is_explained
 
 _REVERT = re.compile(r'(?:\[[^\]]*\] ?)?revert:? (?:"(.+)"|(?:pr )?#?(\d{1,9})\b)', re.IGNORECASE)
 _NUMBER = re.compile(r" \(#(\d{1,9})\)$")
 
 
-class ChangeClue(NamedTuple):
-    kind: str
-    change: int  # that was reverted, or that decided
-    revert: int = NONE
-
-
-def find_clues(facts: RepoFacts, credit: Credit, signers: Sequence[Signer]) -> list[ChangeClue]:
-    history, is_shown = facts.history, credit.counts & ~credit.hidden
-    first_recent, authors = max(0, history.size - LATEST_CHANGES), history.authors
-    recent = np.flatnonzero(is_shown[first_recent:]) + first_recent
-    clues = [
-        ChangeClue("decision", row)
-        for row, title in zip(recent.tolist(), history.changes.title.values(recent), strict=True)
-        if DECISION.match(title) and not _is_explained(history, row)
-    ]
+def unexplained_reverts(
+    facts: RepoFacts, credit: Credit, signers: Sequence[Signer]
+) -> list[tuple[int, int]]:
+    """Each with the change that it took back."""
+    history, authors = facts.history, facts.history.authors
     # Nothing may lead back to someone who was erased.
     is_person = flags(signer.person != NONE for signer in signers)[authors.signature]
     by_a_person = any_of(authors.change[is_person], history.size)
-    for revert, change in _standing_reverts(facts, credit):
-        if by_a_person[revert]:
-            is_open = revert >= first_recent and not _is_explained(history, revert)
-            clues.append(ChangeClue("revert" if is_open else "explained_revert", change, revert))
-    return clues
+    return [
+        (revert, change)
+        for revert, change in _standing_reverts(facts, credit)
+        if by_a_person[revert] and not _is_explained(history, revert)
+    ]
 
 
 def _is_explained(history: History, change: int) -> bool:

@@ -24,7 +24,7 @@ from keystone_graph.db.columns import (
 )
 from keystone_graph.db.parts import GraphPart
 from keystone_graph.ingest.builder.change_rows import ChangeRows, search_digest, without_erased
-from keystone_graph.ingest.builder.clues import find_clues
+from keystone_graph.ingest.builder.clues import unexplained_reverts
 from keystone_graph.ingest.builder.credit import credit_changes
 from keystone_graph.ingest.builder.facts import RepoFacts
 from keystone_graph.ingest.builder.github_matching import opener_of
@@ -126,18 +126,18 @@ def _write_clues(rows: ChangeRows, change_nodes: Ints, module_nodes: Ints) -> No
     )
     rows.part.edges("FOUND_IN", nodes, module_nodes[facts.layout.module[files]])
 
-    clues = find_clues(facts, rows.credit, rows.signers)
+    clues = unexplained_reverts(facts, rows.credit, rows.signers)
     labels = facts.history.changes.label
     urls = facts.history.changes.url
-    about = ints(one.change for one in clues)
-    reverts = [None if one.revert == NONE else rows.repo + labels[one.revert] for one in clues]
+    about = ints(change for _, change in clues)
+    reverts = [rows.repo + labels[revert] for revert, _ in clues]
     nodes = rows.part.nodes(
         "Clue",
         [*zip(change_nodes[about].tolist(), reverts, strict=True)],
-        kind=[one.kind for one in clues],
+        kind=["revert"] * len(clues),
         text=reverts,
         change=change_nodes[about],
-        url=[None if one.revert == NONE else urls[one.revert] or None for one in clues],
+        url=[urls[revert] or None for revert, _ in clues],
     )
     clue, touch = matches(about, touches.change)
     rows.part.edges("FOUND_IN", nodes[clue], module_nodes[touches.module[touch]])

@@ -1,1 +1,1 @@
-"""Traces of what only one person may know: warning comments, reverts, unexplained decisions."""
+"""Traces of what only one person may know: warning comments and unexplained reverts."""

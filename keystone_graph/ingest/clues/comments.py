@@ -11,15 +11,17 @@ from keystone_graph.base.text import sanitize, shorten
 
 MAX_FILE_BYTES = 300_000
 MAX_LINE = 300
-MAX_TEXT = 180
+MAX_TEXT = 220
 MOST_IN_A_FILE = 8
 LEAST_WORDS = 7  # "TODO: fix this" gives a question nothing to be about
+LEAST_WORDS_OF_A_WISH = 11
 
 # Most files have none of these, and looking for them is far faster than reading comments.
 _HINTS = (
     *(b"todo", b"fixme", b"xxx", b"hack", b"kludge", b"around", b"temporar", b"warning:"),
-    *(b"important:", b"caution", b"danger", b"careful", b"do not", b"don't", b"never"),
-    *(b"in sync", b"order matters", b"why", b"reason"),
+    *(b"important:", b"caution", b"danger", b"do not", b"don't", b"never"),
+    *(b"in sync", b"order matters", b"why", b"reason", b"for now", b"ideally", b"empiric"),
+    *(b"arbitrar", b"heuristic", b"limitation", b"not sure", b"seem", b"weird", b"strange"),
 )
 _SIEVED_LETTERS = 5
 _COMMENT = re.compile(r"(?:\s*(?:/\*+|\*(?=\s|$)|--(?=\s))|(?:.*?\s)??(?://+|#+(?=\s|$)))(.*)")
@@ -29,33 +31,42 @@ _KINDS = {
     kind: re.compile(pattern, re.IGNORECASE)
     for kind, pattern in {
         "mystery": r"\b(?:(?:not sure|unsure|unclear|not clear|no idea|(?:don't|do not) know) why"
-        r"|for (?:some|an? unknown|unknown) reasons?)\b[^.]*\b(?:fail\w*|hangs?|crash\w*|breaks?"
-        r"|leaks?|needed|necessary|required|slow\w*|works?)\b"
+        r"|(?<!if )(?<!when )(?<!case )for (?:some|an? unknown|unknown) reasons?|seems? to"
+        r"|weird|strange)\b[^.]*\b(?:fail\w*|hangs?|crash\w*|breaks?|leaks?|deadlock\w*|races?)\b"
+        r"|\b(?:not sure|unsure|no idea|(?:don't|do not) know) why\b"
         rf"|{_TAG}.*\b(?:root cause|(?:figure out|find out|investigate|understand) why)",
         "defect": rf"\b(?-i:FIXME|BUG)\b(?!.*\b(?:remove|once|hack|work.?around)\b)|{_TAG}.*\b"
         r"(?:race|leak\w*|deadlock\w*|hangs?|crash\w*|segfault\w*|unsafe|flaky|corrupt\w*|wrong)\b",
-        "workaround": r"\b(?:work.?around|hack|hacky|kludge|temporary (?:fix|solution|measure)"
+        "workaround": r"\b(?:work.?around|hack|kludge|temporary (?:fix|solution|measure)"
         r"|temporarily (?:disabled?|skip\w*|pin\w*))\b",
-        "warning": r"\b(?-i:WARNING:|IMPORTANT:|CAUTION|DANGER)|\b(?:be (?:very )?careful"
-        r"|order matters|(?:keep|kept|stay)\b.{0,40}\bin sync"
+        "warning": r"\b(?-i:WARNING:|IMPORTANT:|CAUTION|DANGER)|\b(?:order matters"
+        r"|(?:keep|kept|must stay)\b.{0,40}\bin sync"
         r"|(?:^|(?<=[.:;!] ))(?:please )?(?:do not|don't|never) (?:remove|change|reorder|touch"
         r"|delete|move|rename|upgrade|call|retry))\b",
         "unfinished": rf"{_TAG}.*\b(?:migrat\w+|legacy|deprecat\w+|re-?enable|old (?:api|path|code)"
+        r"|investigate|figure out|revisit|decide"
         r"|(?:remove|replace|drop|delete|switch)\b.*\b(?:once|when|after))\b",
+        "guess": r"\b(?:empirical\w*|(?:chosen|picked|set) arbitrarily|arbitrarily (?:chosen|set)"
+        r"|(?:arbitrary|heuristic) (?:numbers?|limit|threshold|constant)"
+        r"|(?:is|are) (?:just |only |somewhat )?(?:a heuristic|arbitrary(?! \w)))\b",
+        "stopgap": r"\b(?:for now|ideally,? (?:we|this|it|the)|known limitation)\b",
     }.items()
 }
 _OWNER = re.compile(rf"({_TAG})\s?[(\[][^)\]]{{0,40}}[)\]]")
-_NOT_FOR_US = re.compile(r"@(?:param|return|brief|throws|note)|copyright|generated|noqa", re.I)
+_NOT_FOR_US = re.compile(
+    r"@(?:param|return|brief|throws|note)|copyright|generated|noqa|\b(?:in|for) tests\b", re.I
+)
 _GIVES_A_REASON = re.compile(
     r"\b(?:because|since|otherwise|or else|so that|to (?:avoid|prevent|ensure)|due to|as it"
-    r"|instead|(?<=, )use"
+    r"|instead|(?<=, )(?:use|so)"
     r"|(?:will|would|may|can) (?:cause|break|fail|lead|result))\b",
     re.IGNORECASE,
 )
 # It says when it can go, or is the design itself and comes with its reasons.
 _EXPLAINED_WORKAROUND = re.compile(
-    r"\b(?:until|once|(?:remove|drop)\w*\b.*\b(?:when|after)|work.?around (?:here )?is"
-    r"|to work.?around this|work.?around (?:to avoid|for (?:linux|mac)))\b",
+    r"\b(?:until|once|since|because|(?:remove|drop)\w*\b.*\b(?:when|after)"
+    r"|work.?around (?:here )?is|to work.?around this"
+    r"|work.?around (?:to avoid|for (?:linux|mac)))\b",
     re.IGNORECASE,
 )
 _WAITS_FOR_A_RELEASE = re.compile(r"\d\.\d|\b(?:minimum|available|msrv|c\+\+\d\d)", re.IGNORECASE)
@@ -76,14 +87,20 @@ def comments_in(source: str) -> list[Comment]:
     """Without those that answer the question which they would raise."""
     found = []
     for line, paragraph in _paragraphs(source):
-        text = _OWNER.sub(r"\1", paragraph)
-        for kind, pattern in _KINDS.items():
-            if match := pattern.search(text):
-                quoted = _sentences_around(text, match.start())
-                if len(quoted.split()) >= LEAST_WORDS and not _is_settled(kind, text):
-                    found.append(Comment(kind, line, shorten(sanitize(quoted), MAX_TEXT)))
-                break
+        if doubt := doubt_in(_OWNER.sub(r"\1", paragraph)):
+            found.append(Comment(doubt[0], line, doubt[1]))
     return found[:MOST_IN_A_FILE]
+
+
+def doubt_in(paragraph: str) -> tuple[str, str] | None:
+    """The kind of question that a comment or a description leaves open, and the words that do."""
+    for kind, pattern in _KINDS.items():
+        if match := pattern.search(paragraph):
+            quoted = _sentences_around(paragraph, match.start())
+            least = LEAST_WORDS_OF_A_WISH if kind in ("stopgap", "unfinished") else LEAST_WORDS
+            is_open = len(quoted.split()) >= least and not _is_settled(kind, paragraph)
+            return (kind, shorten(sanitize(quoted), MAX_TEXT)) if is_open else None
+    return None
 
 
 def _is_settled(kind: str, text: str) -> bool:

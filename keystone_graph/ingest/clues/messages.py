@@ -1,4 +1,4 @@
-"""Tells whether a commit's title is a decision, and whether its message gives a reason."""
+"""Tells whether a commit's message gives a reason."""
 
 import re
 
@@ -6,13 +6,6 @@ from keystone_graph.base.words import gives_reason
 
 EXPLAINING_WORDS = 12
 
-DECISION = re.compile(
-    r"(?:\[[^\]]{1,30}\] ?|[\w/.()-]{1,30}: )?(?:switch\w*\b.*\bto|replace\b.+\b(?:with|by)"
-    r"|.+\b(?:instead of|in favou?r of|rather than|by default)|disable|stop|no longer|pin|avoid"
-    r"|(?:do not|don't) \w+|(?:increase|reduce|lower|raise|limit|change)\b.*"
-    r"\b(?:timeout|limit|size|default|threshold|retries))\b",
-    re.IGNORECASE,
-)
 # Trailers, lists of people or of squashed commits, and what git writes by itself.
 _NO_PROSE = re.compile(r"\s*(?:[\w-]+:(?: |$)|\* |- .*\(http|This reverts|Reverts |Merge )")
 _NAMES_AN_ISSUE = re.compile(r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?|see):? \S*[#/]\d", re.I)

@@ -1,103 +1,167 @@
 """What is asked about each kind of lead, and how much such an answer is usually worth."""
 
 import re
+from typing import NamedTuple
 
-WORTH = {
-    "open": 4.0,
-    "mystery": 3.2,
-    "revert": 3.2,
-    "fixes": 3.0,
-    "defect": 2.8,
-    "warning": 2.6,
-    "workaround": 2.4,
-    "begun": 2.4,
-    "explained_revert": 2.0,
-    "unfinished": 1.9,
-    "decision": 1.9,
-    "deprecation": 1.5,
-    "design": 1.4,
-    "steps": 0.35,
-    "change": 0.3,
-}
+
+class Kind(NamedTuple):
+    worth: float
+    ask: str = ""  # or else its hazard's
+    most: int = 3  # for one holder
+
 
 # None speaks of leaving: a holder who stays is asked the same.
-ASKS = {
-    "open": (
-        "What is left to do, and what would someone need to know to finish it?",
-        "What is it waiting for, and which part is not yet right?",
+KINDS = {
+    "open": Kind(4, "What is left to do, and what would someone need to know to finish it?", 5),
+    "mystery": Kind(4, "How do you reproduce it, and what have you ruled out as the cause?"),
+    "revert": Kind(3.5, "What did it break, and what would a second attempt need?"),
+    "defect": Kind(3.2, "When does that bite, and what has stood in the way of a fix?"),
+    "fixes": Kind(3.2, "What makes {} hard to get right, and which case is still not covered?", 5),
+    "workaround": Kind(3, "What fails without it, and how can someone tell that it can go?"),
+    "guess": Kind(2.8, "What did you try it on, and how would someone tell that it is off?"),
+    "locks": Kind(
+        2.8, "Which may be held together, in what order, and what must not run under one?", 2
     ),
-    "mystery": (
-        "What have you ruled out, and what is your best guess at the cause?",
-        "How do you reproduce it, and where would you look next?",
+    "warning": Kind(2.6, "What breaks if someone misses that, and would a test catch it?"),
+    "design": Kind(2.6, most=4),
+    "mechanism": Kind(2.2, most=4),
+    "begun": Kind(2.4, "Which steps are left, and what has to be true before the last one?"),
+    "choice": Kind(2.4, "What problem led to it, and what would break if someone went back?", 2),
+    "failure": Kind(2.3, "What caused the {}, and where else could the same thing happen?", 2),
+    "figures": Kind(
+        1.8, "What did you go by, and what goes wrong if it is set higher or lower?", 1
     ),
-    "revert": (
-        "No reason is recorded. What went wrong, and what would a second attempt need?",
-        "No reason is recorded. What did it break, and is it still wanted?",
-    ),
-    "explained_revert": ("Is it still wanted, and what would a second attempt do differently?",),
-    "fixes": (
-        "What do those bugs have in common, and where do you expect the next?",
-        "Which part is easiest to get wrong, and how do you check a change to it?",
-        "When it fails again, what do you look at first?",
-        "Is there a cause behind those that is still there, and how would you remove it?",
-    ),
-    "defect": (
-        "When does that bite, and what has stood in the way of a fix?",
-        "How would someone notice it going wrong, and what is the right fix?",
-        "How much does it matter today, and what have you tried?",
-    ),
-    "warning": (
-        "What breaks if someone misses that, and would a test catch it?",
-        "What happened to make that warning necessary?",
-    ),
-    "workaround": (
-        "What fails without it, and how can someone tell that it is safe to remove?",
-        "Is it still needed, and what would the proper fix be?",
-        "What has to change before it can go, and how would you test that?",
-    ),
-    "begun": (
-        "Which steps are left, and in what order?",
-        "What is the end state, and what still has to happen to reach it?",
-    ),
-    "unfinished": (
-        "Can that be done yet, and what else has to change with it?",
-        "What is it still waiting for, and who depends on the present way?",
-    ),
-    "deprecation": ("Who still uses the old way, and when is it safe to remove?",),
-    "decision": (
-        "What problem led to it, and what would go wrong if someone undid it?",
-        "Why was it needed, and does that reason still hold?",
-        "What did you weigh it against, and what would make you choose otherwise?",
-    ),
-    "change": (
-        "Why was it done that way, and what did it leave open?",
-        "What would surprise the next person to work on that?",
-    ),
-    "design": (
-        "Which other approach did you reject, and why?",
-        "What was hardest to get right in it, and how would a mistake there show?",
-        "Which cases does it leave unhandled, and what was meant to come next?",
-    ),
+    "unfinished": Kind(2, "What has held that up, and what else has to change with it?"),
+    "stopgap": Kind(1.8, "Where does that stand, and what makes the full solution hard?"),
 }
 
-FIX_THEMES = [
-    (re.compile(theme, re.IGNORECASE), ask)
-    for theme, ask in (
+
+class Hazard(NamedTuple):
+    """Something that code has to get right, and whose rules cannot be read off it."""
+
+    name: str
+    sign: re.Pattern[str]  # in a title or a name
+    ask: str
+    answer: re.Pattern[str]
+
+    def is_dealt_with(self, text: str) -> bool:
+        """A single mention answers nothing."""
+        return len(self.answer.findall(text)) > 1
+
+
+def _hazard(name: str, sign: str, ask: str, answer: str) -> Hazard:
+    return Hazard(
+        name, re.compile(rf"\b(?:{sign})", re.I), ask, re.compile(rf"\b(?:{answer})", re.I)
+    )
+
+
+HAZARDS = [
+    _hazard(name, sign, ask, answer)
+    for name, sign, ask, answer in (
         (
-            r"\b(?:race|deadlock|hang|lock|thread|concurren)",
-            "Which rules of locking or ordering must hold there, and how do you reproduce a race?",
+            "concurrency",
+            r"races?\b|deadlock|lock(?:s|ing)?\b|thread|concurren|mutex|synchroni[sz]|goroutine",
+            "Which state is shared there, what keeps it safe, and how do you reproduce a race?",
+            "lock order|invariant|guarded by|protected by",
         ),
         (
-            r"\b(?:leak|lifetime|after.free|segfault|dangling|ownership)",
-            "What owns what there, and how do you track down a leak or a crash?",
+            "lifetimes",
+            r"leak|lifetime|after.free|segfault|dangling|ownership|destruct|retain cycle|zero.copy",
+            "Who owns what there, what must outlive what, and how do you track down a mistake?",
+            "outlive|owned by|owns",
         ),
         (
-            r"\b(?:shut ?down|clos(?:e|ing)|cancel|teardown)",
-            "In what order must things stop there, and what happens if they do not?",
+            "shutdown",
+            r"shut ?down|cancel|tear ?down|drain",
+            "In what order must things stop there, and what is lost or hangs if they do not?",
+            "in order|in reverse",
         ),
         (
-            r"\b(?:timeout|retr(?:y|ies))",
-            "How were its timeouts and retries chosen, and which failures still get through?",
+            "retries and timeouts",
+            r"time.?outs?\b|retr(?:y|ie)|back.?off|reconnect",
+            "Which failures must not be retried, and what did you set the timings against?",
+            "retryable|not retr|idempoten",
+        ),
+        (
+            "caching",
+            r"cach(?:e|ing)|stale",
+            "When can that go stale, what has to invalidate it, and how would a user notice?",
+            "invalidat|evict|expire",
+        ),
+        (
+            "masking",
+            r"mask(?:s|ed|ing)?\b|redact|scrub|pii\b|obfuscat",
+            "Which sensitive data can still slip through, and how do you check that none does?",
+            "limitation|not (?:masked|redacted)",
+        ),
+        (
+            "access checks",
+            r"o?auth(?:[nz]|enticat\w+|ori[sz]\w+)?\b|permission|credential|encrypt|m?tls\b",
+            "What does that trust without checking, and which change would quietly open a hole?",
+            "threat|attacker",
+        ),
+        (
+            "stored data",
+            r"persist|(?:de)?seriali[sz]|schema|on disk",
+            "What must stay readable for data that older versions wrote, and how do you test that?",
+            "backward|compatib|older version",
+        ),
+        (
+            "limits",
+            r"rate.?limit|throttl|debounc|batch(?:es|ing)|back.?pressure|quota|limits\b",
+            "What load was that sized for, and what is dropped or delayed first beyond it?",
+            "dropped|overflow|is full",
+        ),
+        (
+            "order and duplicates",
+            r"de-?dup|idempoten|out.of.order|ordering|exactly.once",
+            "Which guarantee of order or uniqueness do others rely on, and when does it not hold?",
+            "guarantee|at.(?:least|most).once",
+        ),
+        (
+            "partial failure",
+            r"transaction|roll.?back|replicat|fail.?over|leader|checkpoint|recovery",
+            "What state remains if that dies halfway, and how does someone put it right?",
+            "halfway|partial|atomic",
+        ),
+        (
+            "memory use",
+            r"(?:de|re)?alloc|memory (?:us|pressure|pool|footprint)|spill|oom\b",
+            "What bounds the memory there, and which workload would exhaust it first?",
+            "upper bound|bounded|peak",
+        ),
+        (
+            "precision",
+            r"rounding|precision|overflow|time.?zone|clock skew",
+            "Which inputs are still at risk of a wrong result, and how would anyone notice?",
+            "edge case|tolerance",
+        ),
+        (
+            "crashes",
+            r"crash(?! ?report)|panic|anrs?\b",
+            "Under which conditions does it still go wrong, and how do you reproduce them?",
+            "to reproduce|limitation",
+        ),
+        (
+            "speed",
+            r"optimi[sz]|speed.?up|faster|performance",
+            "Which workload did you measure, and which innocent change would undo the gain?",
+            "benchmark|profil|measured",
         ),
     )
 ]
+
+# The last two tell what a change was for, and in a name they mean something else.
+HAZARDS_IN_CODE = HAZARDS[:-2]
+# Two fixes to different plugins have nothing in common, so this one is for designs alone.
+_INTEGRATION = _hazard(
+    "an integration",
+    r"integrat|plugin|webhook|upload|exporter|interceptor|adapter|middleware|instrument|tracing"
+    r"|kafka|redis|grpc|s3\b",
+    "What does it assume about what it plugs into, and which upgrade or outage would break it?",
+    "assum|outage|unavailable|unreachable",
+)
+
+
+def hazard_of(title: str) -> Hazard | None:
+    return next((one for one in (*HAZARDS, _INTEGRATION) if one.sign.search(title)), None)

@@ -22,10 +22,60 @@ _SURFACE = re.compile(
     re.IGNORECASE,
 )
 _NEW_DESIGN = re.compile(
-    r"\b(?:add|implement|introduce|support|enable|enforce|re(?:work|write|design|factor)|migrate"
+    r"\b(?:feat|add|implement|introduce|support|enable|enforce|re(?:work|write|design|factor)|migrate"
     r"|optimi[sz]e|speed up|cache)\b",
     re.IGNORECASE,
 )
+_LABEL = re.compile(r"(?:\[[^\]]{1,30}\] ?|[\w/.-]{1,30}(?:\([^)]*\))?!?: )*")
+# One way was taken over another, which a title can tell without telling why.
+_CHOICE = re.compile(
+    r"(?:switch\w*\b.*\bto|replace\b.+\b(?:with|by)|use\b.+\b(?:instead of|rather than)"
+    r"|.+\bin favou?r of|disable(?!.*\b(?:if|when|without|unless|or|for|after)\b)"
+    r"|(?:increase|reduce|lower|raise|change)\b.*\b(?:timeout|limit|default|threshold|retries))\b",
+    re.IGNORECASE,
+)
+_MOVE = re.compile(
+    r"\b(?:mov(?:e|ing)\b.*\b(?:in)?to|port|migrat\w+|vendor\w*|copy|import|extract|fork)\b", re.I
+)
+# Before another noun, as in "crash handling", it is a feature's name.
+_FAILURE = re.compile(
+    r"\b(race|deadlock|hang|freeze|leak|crash|segfault|corruption|data loss)(?:e?s)?"
+    r"(?=$|[,.]| (?:conditions?|when|while|on|in|if|after|with|during|between|at)\b)",
+    re.IGNORECASE,
+)
+_BEGUN = re.compile(
+    r"\b(?:(?:part|phase|step|stage) (?:1|one|i)\b|first (?:step|pass|part)|groundwork"
+    r"|(?:start|begin) (?:to |the )?(?:migrat|mov|port|convert|replac)\w+|partial(?:ly)? "
+    r"(?:migrat|port|convert|implement)\w+|behind a (?:feature )?flag|temporar(?:y|ily) "
+    r"(?:disable|skip|pin|fix|workaround))|[(\[]1/(?:n|\d+)[)\]]",
+    re.IGNORECASE,
+)
+
+
+def without_label(title: str) -> str:
+    """Without `fix(api):` or `[BUG]`."""
+    return _LABEL.sub("", title, count=1)
+
+
+def is_choice(title: str) -> bool:
+    return bool(_CHOICE.match(without_label(title)))
+
+
+def is_move(title: str) -> bool:
+    """Blame gives its author the lines that it brought from elsewhere."""
+    return bool(_MOVE.search(title))
+
+
+def failure_in(title: str) -> str | None:
+    """The kind that a fix names, if it is one whose cause is hard to find."""
+    found = _FAILURE.search(title) if is_fix(title) else None
+    return found[1].lower() if found else None
+
+
+def work_begun(title: str) -> str | None:
+    """The rest of a title that tells of a first part, a flag or a stopgap."""
+    rest, found = _BEGUN.subn("", without_label(title))
+    return rest if found else None
 
 
 def is_routine(title: str) -> bool:
@@ -39,13 +89,13 @@ def is_about_behaviour(title: str) -> bool:
 
 def is_design(title: str) -> bool:
     """Something was built that could have been built otherwise."""
-    is_removal = re.search(r"\b(?:remove|drop|delete)\b", title, re.IGNORECASE)
+    is_removal = re.search(r"\b(?:remove|drop|delete|chore)\b", title, re.IGNORECASE)
     return (
         bool(_NEW_DESIGN.search(title))
         and len(title.split()) > 3
-        and not (is_removal or is_fix(title))
+        and not (is_removal or is_fix(title) or is_move(title))
     )
 
 
 def is_fix(title: str) -> bool:
-    return bool(_FIX.search(title)) and is_about_behaviour(title)
+    return bool(_FIX.search(title)) and not title.startswith("feat") and is_about_behaviour(title)

@@ -122,6 +122,7 @@ def test_the_token_reaches_git_through_the_environment_alone(org, github, monkey
 
 
 def test_the_brief_lists_open_prs_and_waiting_reviews(org, repo, github):
+    repo.commit("al", ["x/product.py"])
     github.add_open_pull("acme/app", "al", ["x/f"], title="Half done")
     github.add_open_pull("acme/app", "ben", ["x/f"], requested=["al"])
     sync_app(org)

@@ -60,7 +60,7 @@ def test_the_brief_of_a_person(world):
     rule = billing.written[0]
     assert (rule.strength, rule.url[-28:]) == ("must", "billing/README.md?plain=1#L3")
     assert "make invoices" in [one.text for one in billing.written if one.kind == "command"]
-    assert not any("No steps" in question for question in billing.questions)
+    assert ["even rounding" in question for question in billing.questions] == [True]
     shared = ask(world, "handover_brief", caller=PLANNER, audience=Audience.SHARED, subject="ben")
     assert [one.title for one in shared.modules[0].documents] == ["billing/README.md"]
     with pytest.raises(Refused):
@@ -79,4 +79,4 @@ def test_a_source_that_fails_is_named_and_spoils_nothing(world):
     (parser,) = brief.modules
     assert (brief.failed_sources, parser.holder.person) == (["the wiki"], "ada")
     assert set(parser.dependents) == {"shop:billing", "web:app"}
-    assert any("No steps" in question for question in parser.questions)
+    assert any("caused the hang" in question for question in parser.questions)

@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from keystone_graph.ingest.clues import comments
 from keystone_graph.ingest.clues.comments import MAX_TEXT, comments_in
+from keystone_graph.ingest.clues.declarations import locks_in, unexplained_figures
 from keystone_graph.ingest.clues.messages import is_explained
 
 
@@ -16,6 +17,10 @@ from keystone_graph.ingest.clues.messages import is_explained
         ("defect", "/*\n * FIXME: the destructor should do this,\n * but something lingers.\n */"),
         ("mystery", "// For some reason the second call hangs on arm64.\r\n"),
         ("unfinished", "# TODO: remove this branch once every tenant is on the ledger\n"),
+        ("guess", "// Ten waves of blocks is an empirically safe number here\n"),
+        ("stopgap", "# For now a context has one worker, which all of its endpoints share\n"),
+        (None, "// if for some reason the file failed to serialize, lets delete it\n"),
+        (None, "// workaround with a list since the encoder accepts only lists\n"),
         (None, "# TODO: fix this\n"),
         (None, "# Do not reorder these calls, because the bank locks the account.\n"),
         (None, "// Workaround for the slow socket, until the vendor ships a fix\n"),
@@ -76,3 +81,24 @@ def test_the_sieve_finds_every_hint(text):
 )
 def test_trailers_are_no_reason(body, expected):
     assert is_explained("Disable keep-alive", f"Disable keep-alive (#3)\n\n{body}") is expected
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("RETRY_DELAY = 2.5", "RETRY_DELAY to 2.5"),
+        ("\tflushInterval = 5 * time.Second", "flushInterval to 5 * time.Second"),
+        ("    private const val MAX_BATCH: Int = 1_000", "MAX_BATCH to 1_000"),
+        ("# Short, because the bank hangs up.\nRETRY_DELAY = 2", None),
+        ("MAX_RETRIES = 0", None),
+        ("HTTP_PORT = 8080", None),
+        ("        retry_delay = 5", None),
+    ],
+)
+def test_a_figure_counts_if_it_is_a_tuned_constant_with_no_reason(source, expected):
+    assert [*unexplained_figures(source).values()] == [expected] * bool(expected)
+
+
+def test_locks_are_found_where_they_are_declared():
+    source = "let a = NSLock()\nb sync.RWMutex\nstd::mutex c;\n// d = Lock()\na.withLock {}"
+    assert locks_in(source) == {1: "a", 2: "b", 3: "c"}

@@ -38,8 +38,8 @@ def ledger(tmp_path_factory):
     repo.pr("ada", start, "Start", days=300)
     repo.pr("ada", ["ledger/rates.py"], "Cache exchange rates", days=200)
     repo.commit("ben", ["ledger/rates.py"], 'Revert "Cache exchange rates (#2)" (#90)', days=199)
-    for days, title in enumerate(["Fix a race in close", "Fix a deadlock", "Fix rounding"]):
-        repo.pr("ada", ["ledger/settle.py"], title, days=100 - days)
+    for days, title in enumerate(["Fix a race in close", "Fix a payout race", "Fix rounding"]):
+        repo.write("ada", {"ledger/settle.py": 1}, title, days=100 - days)
     repo.pr("ada", ["ledger/store.py"], "Move balances to Postgres, part 1", days=90)
     repo.pr("ada", ["ledger/queue.py"], "Split the payout queue, part 1", days=80)
     repo.pr("ada", ["ledger/queue.py"], "Split the payout queue, part 2", days=79)
@@ -49,7 +49,7 @@ def ledger(tmp_path_factory):
     repo.commit("ada", ["ledger/batch.py"], 'Revert "Batch the statements"', days=49)
     repo.commit("ada", ["ledger/batch.py"], 'Reapply "Batch the statements"', days=48)
     repo.pr("ben", {"ledger/tax.py": "# FIXME: the rate is off by one for every leap year\n"})
-    repo.pr("ada", ["ledger/settle.py"], "Update the SDK to 2.1", days=0)
+    repo.write("ada", {"ledger/settle.py": 1}, "Update the SDK to 2.1", days=0)
     return repo
 
 
@@ -66,10 +66,10 @@ def test_each_question_is_about_something_and_links_to_it(org, ledger):
     sync_repos(org, ledger)
     questions = drafted(org)
     for words, file, url in (
-        ("was reverted in app#90. No reason", "rates.py", "/pull/90"),
-        ("keeps needing fixes: 3", "settle.py", "/pull/4"),
+        ("was reverted in app#90, whose message gives no reason", "rates.py", "/pull/90"),
+        ("2 fixes about concurrency", "settle.py", "/pull/4"),
         ("part 1”) has no follow-up", "store.py", "/pull/6"),
-        ("has no reason in its commit message", "http.py", "/pull/9"),
+        ("keep-alive”) gives no reason", "http.py", "/pull/9"),
     ):
         (found,) = about(questions, words)
         assert (found.files, found.url[-len(url) :]) == ([f"ledger/{file}"], url)
@@ -77,17 +77,18 @@ def test_each_question_is_about_something_and_links_to_it(org, ledger):
     assert warning.url.endswith(
         ("post.py#L2", "copy.py#L1", "post.py?plain=1#L2", "copy.py?plain=1#L1")
     )
-    assert "locking" in about(questions, "settle.py")[0].text
-    # Answered in the README, someone else's file, a font, and a version bump.
-    assert not [words for words in ("nightly", "leap", "font", "SDK") if about(questions, words)]
+    assert "reproduce a race" in about(questions, "settle.py")[0].text
+    # Answered in the README or the message, continued, another's, a font, and a version bump.
+    for words in "nightly", "pooling", "payout queue", "leap", "font", "SDK":
+        assert not about(questions, words)
 
 
 def test_an_answer_ends_its_question_and_appears_in_the_brief(org, ledger):
     sync_repos(org, ledger)
-    (warning,), (fixes,) = about(drafted(org), "reorder"), about(drafted(org), "needing fixes")
+    (warning,), (fixes,) = about(drafted(org), "reorder"), about(drafted(org), "2 fixes")
     said = {"answer": "# Locks <!channel>\nare taken by account.", "answered_by": "ada"}
     add_questions(org.store, [warning.model_copy(update=said | {"state": "confirmed"}), fixes])
-    assert (len(about(drafted(org), "reorder")), len(about(drafted(org), "needing"))) == (0, 1)
+    assert (len(about(drafted(org), "reorder")), len(about(drafted(org), "2 fixes"))) == (0, 1)
 
     brief = ask(org, "handover_brief", subject="ada")
     (module,) = brief.modules
