@@ -122,6 +122,8 @@ class Agent(Section):
     """The most tokens for one question."""
     seconds: float = Field(40, gt=0)
     """The most time for one question, after which the router answers."""
+    read_code: bool = False
+    """Let a model see source code: the diff or the lines that an interview's question is about."""
 
 
 class Limits(Section):

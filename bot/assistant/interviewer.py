@@ -23,11 +23,13 @@ from keystone_graph.memory.questions import (
     questions_of,
     read_question,
 )
+from keystone_graph.plans.interview.sources import changes_cited, sources_of
 from keystone_graph.tools.catalog.calls import call_tool
 
 THIN_WORDS = 40  # a longer answer is not even judged
 FRESH_DAYS = 3  # after that, a follow-up comes out of nowhere
 LONGEST_QUESTION = 500
+LEAST_ANSWER_WORDS = 6  # of a passage that is said to answer a question
 LONGEST_FACT = 300
 FACTS_EACH = 8
 READ_EACH_PASS = 5  # so that other deliveries do not wait long
@@ -41,6 +43,10 @@ Form = TypeVar("Form", bound=Model)
 
 class Worded(Model):
     question: str | None = None
+
+
+class Sharpened(Worded):
+    answered_by: str | None = None
 
 
 class Fact(Model):
@@ -63,17 +69,25 @@ class Interviewer:
         self.has_model = bool(configured_models(keystone.settings))
 
     def sharpened(self, question: Question) -> Question:
-        """Only Keystone's own questions, once. One that a person wrote goes out as it is."""
+        """Only Keystone's own questions, once. One that a person wrote goes out as it is.
+
+        One that its change's text answers comes back skipped, and is not to be sent.
+        """
         if not self.has_model or question.origin != "drafted" or question.drafted:
             return question
-        material = _material(question)
+        sources = sources_of(self._org, question, self._keystone.config.agent.read_code)
+        material = _material(question) | sources
         try:
-            text = _worded(self._ask("sharpen.md", Worded, material), material)
+            reply = self._ask("sharpen.md", Sharpened, material)
         except _Later:
-            text = None
-        cited = re.findall(r"[\w.-]*[#@][0-9a-f]+\b", question.text)
+            reply = None
+        text, cited = _worded(reply, material), changes_cited(question)
         better = text if text and all(one in text for one in cited) else question.text
         changes = {"drafted": question.text, "text": better}
+        answer = fold(reply.answered_by or "") if reply else ""
+        is_quoted = answer in fold(sources.get("written", "")) and answer not in fold(question.text)
+        if is_quoted and len(answer.split()) >= LEAST_ANSWER_WORDS:
+            changes = {"drafted": question.text, "state": "skipped"}
         return change_question(
             self._org.store, question, lambda now: {} if now.drafted or now.answer else changes
         )
