@@ -96,10 +96,11 @@ def doubt_in(paragraph: str) -> tuple[str, str] | None:
     """The kind of question that a comment or a description leaves open, and the words that do."""
     for kind, pattern in _KINDS.items():
         if match := pattern.search(paragraph):
-            quoted = _sentences_around(paragraph, match.start())
+            quoted = shorten(sanitize(_sentences_around(paragraph, match.start())), MAX_TEXT)
             least = LEAST_WORDS_OF_A_WISH if kind in ("stopgap", "unfinished") else LEAST_WORDS
             is_open = len(quoted.split()) >= least and not _is_settled(kind, paragraph)
-            return (kind, shorten(sanitize(quoted), MAX_TEXT)) if is_open else None
+            # A quote that was cut before the doubt would make no sense of its question.
+            return (kind, quoted) if is_open and pattern.search(quoted) else None
     return None
 
 
