@@ -10,8 +10,9 @@ from bot.cards.card import Block, Message
 from bot.cli.console import new_console
 from bot.cli.demo_setup import DemoSetup
 from bot.cli.terminal import print_message
-from keystone_graph.access.viewer import TERMINAL
+from keystone_graph.access.viewer import TERMINAL, Viewer
 from keystone_graph.analysis.context import Context
+from keystone_graph.base.callers import Audience, Caller, Role
 from keystone_graph.base.dates import day_of, format_date, start_of
 from keystone_graph.base.settings import DAY, Source
 from keystone_graph.base.text import count
@@ -122,7 +123,9 @@ class Story:
         self._console.print(text, soft_wrap=False)
 
     def _ask(self, text: str, viewer: Viewer = TERMINAL, blocks: int | None = None) -> Reply:
-        self._console.print(f"\n{viewer.caller.person or ''}> /keystone {text}\n", style="bold green")
+        self._console.print(
+            f"\n{viewer.caller.person or ''}> /keystone {text}\n", style="bold green"
+        )
         reply = self._answer(text, viewer)
         print_message(Message(reply.message.text, list(_readable(reply.message))[:blocks]))
         return reply

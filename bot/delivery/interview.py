@@ -211,10 +211,12 @@ class InterviewMail:
             subject=f"The news of {question.id}",
         )
 
-    def _question(self, due: Due) -> Message:
+    def _question(self, due: Due) -> Message | None:
         context, question = self._context, due.question
         if due.kind == "question":
             question = self._interviewer.sharpened(question)
+        if question.state == "skipped":  # a model found its answer in the PR
+            return None
         holder = question.holder
         public = self._seen_by(self._user_of(holder) or "", holder)
         others = best_holders(public, modules_of(context.snapshot, question))

@@ -108,7 +108,8 @@ class Questions:
         taking = (
             task.successor
             for task in plan.tasks
-            if task.is_takeover or (is_open and task.worth_asking and task.picked and not task.done_on)
+            if task.is_takeover
+            or (is_open and task.worth_asking and task.picked and not task.done_on)
             if task.is_received and task.state != "declined"
             if task.module == question.module or modules & self._modules_today(task)
         )

@@ -6,10 +6,12 @@ import pytest
 from slack_bolt import BoltRequest, BoltResponse
 
 from bot.cards.card import Card, call
+from bot.cards.modal import DIALOG, ModalState, build_modal
 from bot.cards.press import Press
 from bot.cards.render import notice
 from bot.delivery.outgoing import CannotPostThere, PostFailed
 from bot.slack.poster import slack_poster
+from keystone_graph.base.dialogs import Dialog, Input
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.db.database import Graph
 from keystone_graph.db.schema import KEYS_GRAPH, TRAIL_GRAPH

@@ -8,6 +8,9 @@ import pytest
 from icalendar import Calendar
 
 from bot.slack import modals
+from bot.slack.access import AccessControl
+from keystone_graph.base.dates import day_of
+from keystone_graph.memory.plan_store import plans_in, read_plan
 from tests.support.office import Office, buttons
 from tests.support.room import Room
 
@@ -46,7 +49,9 @@ def test_a_manager_a_leaver_and_two_successors_never_type_an_id(room, team, cloc
             sent = [*room.sent]
             room.post(3600)
             clock.now -= 3600
-            reminded = [one["channel"] for one in sent + room.sent if "A reminder" in json.dumps(one)]
+            reminded = [
+                one["channel"] for one in sent + room.sent if "A reminder" in json.dumps(one)
+            ]
             assert len(reminded) == len(set(reminded))
             assert not reminded or day_of(clock()).weekday() < 5
 
@@ -65,7 +70,9 @@ def test_a_manager_a_leaver_and_two_successors_never_type_an_id(room, team, cloc
     assert not plans_in(team.org.store)
     (draft,) = form.enter("Cy in Slack", cy.id).submit().posts
     assert "3 of 3 modules can be handed over by 25 Jul" in draft["text"]
-    assert sum(len(block["elements"]) for block in draft["blocks"] if block["type"] == "actions") == 2
+    assert (
+        sum(len(block["elements"]) for block in draft["blocks"] if block["type"] == "actions") == 2
+    )
     assert not room.post()
     press(pat, "Adopt")
 
@@ -77,7 +84,9 @@ def test_a_manager_a_leaver_and_two_successors_never_type_an_id(room, team, cloc
     form.enter("Which keys, accounts or access do only you have?", "ghp_" + "a1B2" * 9).submit()
     assert "token" in form.errors["Which keys, accounts or access do only you have?"]
     form.enter("Which keys, accounts or access do only you have?", "none")
-    form.enter("Which on-call turns, alerts or dashboards are yours?", "- The pager on Fridays").submit()
+    form.enter(
+        "Which on-call turns, alerts or dashboards are yours?", "- The pager on Fridays"
+    ).submit()
     home(ada)
     assert "Your week" in slack.homes[ada.id]["blocks"][0]["text"]["text"]
     office.press(ada, "Suggest a change…")
@@ -87,7 +96,10 @@ def test_a_manager_a_leaver_and_two_successors_never_type_an_id(room, team, cloc
     assert "vendor drops" not in office.mention(office.ann, "recall engine").text
     room.post()
     press(pat, "Apply")
-    assert [cover.module for cover in read_plan(team.org.store, "P1").covers] == ["app:engine", "app:api"]
+    assert [cover.module for cover in read_plan(team.org.store, "P1").covers] == [
+        "app:engine",
+        "app:api",
+    ]
     chosen = with_button(dms(pat), "Choose who")
     assert "On-call: The pager on Fridays" in json.dumps(chosen)
     office.press(pat, "Choose who", chosen)
@@ -165,14 +177,22 @@ def test_a_mention_offers_the_form_and_a_slow_answer_outlasts_no_trigger(room, m
 
 
 @pytest.mark.parametrize(("day", "said"), [("2025-07-25", "Done"), ("2099-01-01", "too far")])
-def test_a_slow_submission_is_acknowledged_in_time_and_says_how_it_went(room, monkeypatch, day, said):
+def test_a_slow_submission_is_acknowledged_in_time_and_says_how_it_went(
+    room, monkeypatch, day, said
+):
     office, slack, pat = room.office, room.slack, room.office.pat
     office.command(pat, "handover ada")
-    form, acked, authorize = office.form(pat).enter("Last day", day), threading.Event(), AccessControl.authorize
+    form, acked, authorize = (
+        office.form(pat).enter("Last day", day),
+        threading.Event(),
+        AccessControl.authorize,
+    )
     take_ack = slack.submit
     monkeypatch.setattr(modals, "SUBMIT_SECONDS", 0)
     monkeypatch.setattr(slack, "submit", lambda *args: (take_ack(*args), acked.set()))
-    monkeypatch.setattr(AccessControl, "authorize", lambda *args: acked.wait(10) and authorize(*args))
+    monkeypatch.setattr(
+        AccessControl, "authorize", lambda *args: acked.wait(10) and authorize(*args)
+    )
     seen = form.submit()
     assert slack.modals[-2] is form.view
     assert said in json.dumps(slack.modals[-1])

@@ -35,7 +35,8 @@ def test_picking_who_leaves_solves_the_wall_again_and_leads_to_a_plan(office, sl
         office.do(slack.home_opened(user))
         assert "If Ada Lovelace leaves" not in office.home(user)
     plans = {
-        user.name: office.home(user).partition("matter most")[0] for user in (office.pat, office.ann)
+        user.name: office.home(user).partition("matter most")[0]
+        for user in (office.pat, office.ann)
     }
     assert "Ada" in plans["pat"]
     assert "Ada" not in plans["ann"]

@@ -7,9 +7,19 @@ from random import Random
 
 import pytest
 
-from tests.support.team import END
+from bot.cards.press import DisplayOptions
+from bot.cards.render import render
+from bot.delivery.outbox import deliver_due
+from keystone_graph.access.viewer import Viewer
+from keystone_graph.analysis.context import Context
+from keystone_graph.base.callers import Audience
+from keystone_graph.base.errors import KeystoneError
+from keystone_graph.base.results import Call
+from keystone_graph.memory.backup import dump_memory, replace_memory
+from keystone_graph.memory.plan_store import read_plan
+from keystone_graph.tools.catalog.calls import BadCall, call_tool
 from tests.support.posting import Mailbox, words
-from tests.support.team import OTHERS, PAT, member, tasks_of
+from tests.support.team import END, OTHERS, PAT, member
 
 DAYS = (0, 1, 7, 8, 22, 30, 91, 93)
 SHOW = DisplayOptions(picture=True, csv=True)
@@ -53,24 +63,34 @@ def begin(team, wishes):
     team.propose(**wishes)
     team.ask("adopt_plan", plan="P1", channel="C0ENG", tell=True)
     adopted = dump_memory(team.org)
-    replace_memory(team.org, blank, "the test")
+    replace_memory(team.org, blank)
     return adopted
 
 
 def live(team, keystone, memory, seed, is_handover):
     """All that the team gets, while everyone does the same in each world."""
-    replace_memory(team.org, memory, "the test")
+    replace_memory(team.org, memory)
     chance, got = Random(seed), []
     mailbox = Mailbox(**{person: member(person).id for person in (*OTHERS, "ada")})
     mailbox.planners = lambda org: [PAT.id]
     first, *_ = takeovers = read_plan(team.org.store, "P1").takeovers
-    free = next(one for one in OTHERS if one not in {t.successor for t in takeovers if t.module == first.module})
+    free = next(
+        one
+        for one in OTHERS
+        if one not in {t.successor for t in takeovers if t.module == first.module}
+    )
     deeds = {
-        0: lambda: team.ask("add_question", member(first.successor), module=first.module, text="Why twice?"),
+        0: lambda: team.ask(
+            "add_question", member(first.successor), module=first.module, text="Why twice?"
+        ),
         1: lambda: team.ask("start_interview", plan="P1"),
-        7: lambda: team.ask("answer_question", member("ada"), question="Q1", text="Ask by my final day."),
+        7: lambda: team.ask(
+            "answer_question", member("ada"), question="Q1", text="Ask by my final day."
+        ),
         8: lambda: team.ask("nudge_task", task=first.id),
-        22: lambda: is_handover and team.ask("add_task", plan="P1", person=free, text="Before Ada goes"),
+        22: lambda: (
+            is_handover and team.ask("add_task", plan="P1", person=free, text="Before Ada goes")
+        ),
         30: lambda: team.ask("decline_task", member(first.successor), task=first.id),
     }
     for day in DAYS:
@@ -79,7 +99,9 @@ def live(team, keystone, memory, seed, is_handover):
             done = deeds[day]()
             got += [done] if day in (0, 30) else []
         deliver_due(keystone, mailbox)
-        for caller in (member(first.successor), member(chance.choice(OTHERS))) if day in (7, 30, 93) else ():
+        for caller in (
+            (member(first.successor), member(chance.choice(OTHERS))) if day in (7, 30, 93) else ()
+        ):
             viewer = Viewer(caller, Audience.PRIVATE, chance.choice([None, "C0ENG"]))
             got += [(day, tool, answer_to(team.org, viewer, tool, args)) for tool, args in READS]
     got += [(to, everything(one)) for to, one in mailbox.posts if to not in (PAT.id, "U0ADA")]
@@ -90,7 +112,11 @@ def live(team, keystone, memory, seed, is_handover):
 @pytest.mark.parametrize("seed", range(3))
 def test_nothing_that_the_team_gets_varies(team, keystone, seed):
     chance = Random(seed)
-    area = {} if seed == 0 else {"module": chance.choice(["engine", "vault"]), "to": chance.sample(OTHERS, 2)}
+    area = (
+        {}
+        if seed == 0
+        else {"module": chance.choice(["engine", "vault"]), "to": chance.sample(OTHERS, 2)}
+    )
     worlds = [
         {"last_day": str(END.date() + timedelta(days)), "hours": chance.choice([1, 5, 20]), **area}
         for days in (chance.randint(2, 12), chance.randint(94, 400))
@@ -98,7 +124,12 @@ def test_nothing_that_the_team_gets_varies(team, keystone, seed):
     worlds.append(area | {"people": []} if area else {"last_day": "in 40 days"})
     memories = [begin(team, wishes) for wishes in worlds]
     for _ in range(6):
-        team.merge(chance.choice(OTHERS), chance.choice(["engine", "api", "vault"]), chance.randint(1, 6), times=2)
+        team.merge(
+            chance.choice(OTHERS),
+            chance.choice(["engine", "api", "vault"]),
+            chance.randint(1, 6),
+            times=2,
+        )
     team.go_to(7)
     team.sync()
     first, *others = (

@@ -8,13 +8,13 @@ from hypothesis import strategies as st
 from bot.cards.render import render
 from bot.cards.report_page import report_page
 from bot.delivery.outbox import deliver_due
+from keystone_graph.base.callers import Audience
 from keystone_graph.base.errors import KeystoneError, Refused
 from keystone_graph.db.query import Query
 from keystone_graph.memory.migrations.format_1 import store_work_logs
 from keystone_graph.reports import past
 from keystone_graph.reports.goals import goal_words, read_goal
 from keystone_graph.reports.trend import MOST_POINTS, trend_days
-from tests.support.asking import result
 from tests.support.asking import ask, result, sync_repos
 from tests.support.block_kit import check_blocks
 from tests.support.posting import Mailbox, adopted_plan

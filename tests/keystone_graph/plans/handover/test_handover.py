@@ -43,9 +43,9 @@ def say(team, text, caller=PAT):
 
 def stored(team):
     plan = read_plan(team.org.store, "P1")
-    return plan.model_dump(exclude={"revision", "last_number", "last_handover_number", "reviews"}), questions_of(
-        team.org.store, "P1"
-    )
+    return plan.model_dump(
+        exclude={"revision", "last_number", "last_handover_number", "reviews"}
+    ), questions_of(team.org.store, "P1")
 
 
 def of_kind(sheet, kind, module=None):

@@ -2,6 +2,13 @@
 
 import pytest
 
+from bot.assistant import slash
+from keystone_graph.access.viewer import Viewer
+from keystone_graph.analysis.context import Context
+from keystone_graph.base.callers import OPERATOR, Audience
+from keystone_graph.base.errors import KeystoneError
+from keystone_graph.memory.questions import Question, add_questions, questions_of
+from keystone_graph.tools.catalog.calls import call_tool
 from tests.support.asking import card
 from tests.support.team import PAT, member, tasks_of
 
@@ -52,7 +59,9 @@ def test_asking_again_keeps_the_interview_and_applies_what_is_new(team):
 
 def test_tasks_and_answers_follow_the_files_into_both_halves(team):
     task = tasks_of(team.adopted(), "engine")[0]
-    about = Question(plan="P1", holder="ada", module="app:engine", files=["engine/part17.py"], text="Why?")
+    about = Question(
+        plan="P1", holder="ada", module="app:engine", files=["engine/part17.py"], text="Why?"
+    )
     (question,) = add_questions(team.org.store, [about])
     team.ask("answer_question", OPERATOR, question=question.id, text="The vendor insists.")
     (team.repo.path / "motor").mkdir()
@@ -67,7 +76,9 @@ def test_tasks_and_answers_follow_the_files_into_both_halves(team):
     (shown,) = team.ask("list_questions", plan=question.id).questions
     assert (shown.answer.modules, shown.answer.rewritten) == (["app:motor"], False)
     assert "largest losses" not in sheet.next_step.text
-    free = ({"ben", "cy", "dee", "eve"} - {one.successor.person for one in tasks_of(sheet, "engine")}).pop()
+    free = (
+        {"ben", "cy", "dee", "eve"} - {one.successor.person for one in tasks_of(sheet, "engine")}
+    ).pop()
     swapped = team.ask("swap_successor", task=task.task, person=free)
     assert tasks_of(swapped, "engine")[-1].modules == now.modules
 
@@ -87,7 +98,9 @@ def test_a_large_new_risk_is_offered_until_it_is_turned_down(team, keystone):
 def test_freed_hours_go_to_what_was_left_out(team):
     sheet = team.adopted(last_day="in four weeks", hours=2)
     stranded = {one.task for one in sheet.omitted}
-    booked = next(task for task in sheet.tasks if task.kind == "walkthrough" and not task.is_takeover)
+    booked = next(
+        task for task in sheet.tasks if task.kind == "walkthrough" and not task.is_takeover
+    )
     assert stranded & {task.task for task in team.ask("drop_task", task=booked.task).tasks}
 
 
@@ -101,13 +114,21 @@ def test_the_plan_the_digest_the_report_and_the_summary_count_alike(team):
     for tool in ("show_plan", "handover_summary"):
         assert f"1 of {len(tasks)} tasks done, {late} late" in card(team.org, tool, plan="P1")
     assert f"1 done, {late} late" in card(team.org, "preview_digest")
-    assert f"1 task done, and {len(tasks) - 1} under way, {late} of them late" in card(team.org, "risk_report")
+    assert f"1 task done, and {len(tasks) - 1} under way, {late} of them late" in card(
+        team.org, "risk_report"
+    )
 
 
 def test_a_duty_is_never_left_to_a_count(team):
     team.adopted(last_day="in four weeks")
     for n in range(15):
-        team.ask("add_task", plan="P1", person="ben", text=f"Duty {n}.", day="in 3 days" if n % 2 else None)
+        team.ask(
+            "add_task",
+            plan="P1",
+            person="ben",
+            text=f"Duty {n}.",
+            day="in 3 days" if n % 2 else None,
+        )
     team.go_to(9)
     for shown in (card(team.org, "show_plan", plan="P1"), card(team.org, "preview_digest")):
         assert all(f"Duty {n}." in shown for n in range(15))

@@ -36,9 +36,7 @@ def test_their_open_tickets_are_transfers_for_those_who_may_read_them(team_with)
         jira.add(closed, "Audit", assignee=ADA)
         team = team_with(jira, "jira", {public: "everyone", closed: "planners"})
     team.adopted()
-    (task,) = (
-        one for one in team.ask("announce_plan", plan="P1").tasks if "tickets" in one.title
-    )
+    (task,) = (one for one in team.ask("announce_plan", plan="P1").tasks if "tickets" in one.title)
 
     def titles(**caller):
         (agenda,) = team.ask("show_agenda", task=task.task, **caller).agendas

@@ -19,6 +19,7 @@ from keystone_graph.memory.backup import dump_memory, replace_memory
 from keystone_graph.memory.links import choose_link
 from keystone_graph.memory.questions import Question, add_questions, questions_of
 from keystone_graph.plans.interview import pages
+from keystone_graph.plans.interview.answering import says_nothing
 from tests.support.asking import ask, card, erase_from_org, sync_repos
 from tests.support.github import FakeGitHub
 from tests.support.posting import Mailbox, adopted_plan, own_copies
@@ -239,7 +240,9 @@ def test_not_remembering_says_nothing(text):
     assert not says_nothing(f"{text} Ask the vendor.")
 
 
-@pytest.mark.parametrize("text", ["No.", "It does not.", "I know that it is not needed anymore", ""])
+@pytest.mark.parametrize(
+    "text", ["No.", "It does not.", "I know that it is not needed anymore", ""]
+)
 def test_a_short_answer_is_still_one(text):
     assert not says_nothing(text)
 
