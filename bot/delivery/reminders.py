@@ -75,7 +75,7 @@ def _reminder(
             task, day = stored[one.task], one.due_on or one.due
             if not (one.is_open and person in owing(plan, task, org.rules.horizon_days)):
                 continue
-            is_nudged = (task.nudged_at or 0) > since
+            is_nudged = task.nudged_at is not None and task.nudged_at >= since
             is_late = one.is_late and (today - day).days <= GIVE_UP_AFTER_DAYS
             is_due = today <= day <= tomorrow and (
                 day == today or day.weekday() not in WORKING_DAYS

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import date
-from typing import Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, SerializeAsAny
 
@@ -13,6 +13,10 @@ Outcome = Literal["answered", "from_memory", "not_in_graph", "unknown_entity"]
 
 Standing = Literal["member", "occasional", "outsider", "bot"]
 ModuleMark = Literal["critical", "retired", "accepted", "normal"]
+
+
+# Its very name would set a reader of JSON wondering, so it is left out until it has a value.
+AnnouncedDay = Annotated[date | None, Field(exclude_if=lambda day: day is None)]
 
 
 class Model(BaseModel):
@@ -60,7 +64,7 @@ class Holding(Named):
     last: date | None
     active: bool
     standing: Standing = "member"
-    leaves_on: date | None = None
+    leaves_on: AnnouncedDay = None
     """Their last day, once that is announced."""
     minor: bool = False
     """All of it is from files that are gone, manifests or assets."""

@@ -14,7 +14,7 @@ from keystone_graph.analysis.directory import Module
 from keystone_graph.analysis.moved_code import modules_of
 from keystone_graph.analysis.scope import EVERYWHERE, Scope
 from keystone_graph.analysis.snapshot import Snapshot
-from keystone_graph.base.results import Data, Evidence, Model, Named
+from keystone_graph.base.results import AnnouncedDay, Data, Evidence, Model, Named
 from keystone_graph.memory.plans import Item, Plan, PlannedModule, PlanState, Task, TaskState
 from keystone_graph.memory.questions import Question
 
@@ -69,7 +69,7 @@ class TaskProgress(Model):
     reading: list[Evidence]
     start: date
     due: date = Field(exclude=True)
-    due_on: date | None = None
+    due_on: AnnouncedDay = None
     """For its leaver, and for everyone once the handover is announced."""
     answer: TaskState
     status: ProgressStatus
@@ -126,7 +126,7 @@ class SharedPlan(Data):
     tasks: list[TaskProgress] = Field(exclude=True)
     people: list[Named] = Field(default_factory=list)
     """Who is leaving, once that is announced…"""
-    last_day: date | None = None
+    last_day: AnnouncedDay = None
     """…and when."""
     is_run_by_viewer: bool = Field(False, exclude=True)
 

@@ -128,9 +128,7 @@ def progress_count(tasks: Sequence[TaskProgress]) -> str:
 
 def by_urgency(tasks: Sequence[TaskProgress]) -> list[TaskProgress]:
     order = list(PROGRESS_WORDS)
-    return sorted(
-        tasks, key=lambda one: (not one.is_late, bool(one.covered_by), order.index(one.status))
-    )
+    return sorted(tasks, key=lambda one: (bool(one.covered_by), order.index(one.status)))
 
 
 def duty(task: TaskProgress) -> Markup:

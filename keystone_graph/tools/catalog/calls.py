@@ -40,7 +40,7 @@ def call_tool(context: Context, call: Call) -> Result:
     tool = catalog().get(call.tool)
     if tool is None:
         raise BadCall(f"There is no tool called {call.tool[:50]}. See: /keystone help")
-    context.viewer.check_may_call(tool.role, tool.writes)
+    context.viewer.check_may_call(tool.role, tool.writes or tool.opens_dialog)
     args = _validate(tool, call)
     private = tool.private and not context.viewer.is_sharing
     viewer = context.viewer.privately() if private else context.viewer

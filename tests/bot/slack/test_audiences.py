@@ -89,6 +89,7 @@ def test_nothing_is_planned_from_a_part_and_nothing_is_held_up(office, org, cloc
     here, there = (Snapshot(org, Viewer(PAT, Audience.PRIVATE, one)) for one in (ENG, SECURITY))
     assert workload(here).tasks == workload(there).tasks
 
+    office.command(office.pat, "add-question app:engine Why is it tuned so?", office.security)
     mailbox = Mailbox(ada=ADA.id)
     clock.now += 3 * DAY
     deliver_due(office.keystone, mailbox)

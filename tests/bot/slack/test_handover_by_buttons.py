@@ -45,10 +45,9 @@ def test_a_manager_a_leaver_and_two_successors_never_type_an_id(room, team, cloc
 
     def pass_days(days):
         for _ in range(days):
-            room.post(DAY)
+            room.post(DAY - 3600)
             sent = [*room.sent]
             room.post(3600)
-            clock.now -= 3600
             reminded = [
                 one["channel"] for one in sent + room.sent if "A reminder" in json.dumps(one)
             ]
@@ -77,7 +76,7 @@ def test_a_manager_a_leaver_and_two_successors_never_type_an_id(room, team, cloc
     press(pat, "Adopt")
 
     # Ada's own view, her duties, her suggestion, and an answer beside the thread.
-    schedule, _, question = room.post()
+    schedule, *_ = room.post()
     assert re.match(r"Your handover: \d+ tasks by 25 Jul", schedule["text"])
     press(ada, "Name my duties")
     form = office.form(ada)
@@ -107,7 +106,11 @@ def test_a_manager_a_leaver_and_two_successors_never_type_an_id(room, team, cloc
 
     # Cy declines, and Pat hears of it at once.
     press(ben, "Accept")
-    press(cy, "Decline")
+    office.press(
+        cy,
+        "Decline",
+        with_button([one for one in dms(cy) if "vault" not in one["text"]], "Decline"),
+    )
     room.post()
     assert "Cy declined" in room.to(pat)[0]["text"]
     press(pat, "Reassign")

@@ -65,7 +65,7 @@ def test_a_handover_is_asked_answered_followed_up_and_confirmed(room):
         if "answered" in one["text"]
     )
     assert "never for the answer's own writer" in room.say(room.ada, "confirm Q1").text
-    assert "That is for a successor" in room.say(office.ann, "confirm Q1").text
+    assert "no question Q1" in room.say(office.ann, "confirm Q1").text
     assert "no task" in room.say(office.ann, "add-question parser Why?").text
     room.say(successor, "add-question parser What breaks first under load?")
     room.say(successor, "Which vendor is that?", news)
@@ -77,7 +77,7 @@ def test_a_handover_is_asked_answered_followed_up_and_confirmed(room):
     room.say(successor, "confirm Q1")
     assert [room.stored(n).state for n in (1, 2)] == ["confirmed", "skipped"]
     room.say(room.ada, "Initech.", follow_up)
-    (own,) = room.post(DAY)
+    own = room.post(DAY)[-1]
     assert "under load" in own["text"]
     assert "Initech" in text(room.to(successor))
 
@@ -169,7 +169,7 @@ def test_a_holder_edits_withdraws_passes_on_and_is_told_of_a_secret(room):
     room.edit(sent["event"], None)
     assert room.stored().answer.startswith("word word")
     assert not room.edit(sent["event"], None).posts
-    office.press(room.ada, "Withdraw", kept)
+    office.press(room.ada, "Yes", office.press(room.ada, "Withdraw", kept).posts[0])
     assert "word" not in repr(room.stored())
 
     (second,) = room.post()

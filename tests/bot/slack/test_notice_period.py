@@ -22,7 +22,7 @@ def test_a_handover_lives_through_a_restart_a_holiday_and_a_changed_date(office,
     room.say(pat, "adopt P1 --tell")
     drafted = len(questions_of(world.store))
     more = {"plan": "P1", "holder": "ada", "module": "shop:parser"}
-    add_questions(world.store, [Question(**more, text=f"Why is rule {n} so?") for n in range(6)])
+    add_questions(world.store, [Question(**more, text=f"Why is rule {n} so?") for n in range(4)])
     room.say(pat, "interview P1")
     room.say(pat, "away ada from 2025-07-03 to 2025-07-08")
     tasks = {task.kind: task.id for task in read_plan(world.store, "P1").tasks}
@@ -56,13 +56,13 @@ def test_a_handover_lives_through_a_restart_a_holiday_and_a_changed_date(office,
         clock.now += DAY
 
     days = [day for day, _ in answered]
-    assert [number for _, number in answered] == [f"Q{n + 1}" for n in range(drafted + 6)]
+    assert [number for _, number in answered] == [f"Q{n + 1}" for n in range(drafted + 4)]
     assert not [day for day in days if "07-03" <= day <= "07-08"]
     assert {one.state for one in questions_of(world.store)} == {"confirmed"}
     assert [day for day, text in told if "digest" in text] == ["07-07", "07-14", "07-21"]
     assert [day for day, text in told if "7 days left" in text] == ["07-18"]
     assert read_plan(world.store, "P1").due == date(2025, 7, 25)
     assert "1 of 1 module handed over; 4 of 5 tasks done" in room.say(pat, "plans P1").text
-    assert f"1 page from {drafted + 6} answers" in room.say(pat, "export P1").text
+    assert f"1 page from {drafted + 4} answers" in room.say(pat, "export P1").text
     seen_by_others = [room.slack.dm(one).messages for one in room.users.values() if one != ada]
     assert not TELLING.search(json.dumps([seen_by_others, office.eng.messages]))

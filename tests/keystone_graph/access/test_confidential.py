@@ -1,7 +1,6 @@
 """What others get of a confidential handover is the same whenever, and whether, anyone leaves."""
 
 import json
-from contextlib import suppress
 from datetime import timedelta
 from random import Random
 
@@ -47,8 +46,9 @@ def everything(message):
 def answer_to(org, viewer, tool, args):
     try:
         result = call_tool(Context(org, viewer), Call(tool=tool, args=args))
+    except BadCall:
+        raise
     except KeystoneError as error:
-        assert not isinstance(error, BadCall)
         return str(error)
     show = DisplayOptions(csv=True) if tool == "risk_report" else SHOW
     return result.model_dump_json(), everything(render([result], show))
@@ -95,9 +95,8 @@ def live(team, keystone, memory, seed, is_handover):
     }
     for day in DAYS:
         team.go_to(day)
-        with suppress(KeyError):
-            done = deeds[day]()
-            got += [done] if day in (0, 30) else []
+        done = deeds.get(day, lambda: None)()
+        got += [done] if day in (0, 30) else []
         deliver_due(keystone, mailbox)
         for caller in (
             (member(first.successor), member(chance.choice(OTHERS))) if day in (7, 30, 93) else ()
@@ -121,7 +120,7 @@ def test_nothing_that_the_team_gets_varies(team, keystone, seed):
         {"last_day": str(END.date() + timedelta(days)), "hours": chance.choice([1, 5, 20]), **area}
         for days in (chance.randint(2, 12), chance.randint(94, 400))
     ]
-    worlds.append(area | {"people": []} if area else {"last_day": "in 40 days"})
+    worlds.append(area | {"people": []} if area else {"last_day": str(END.date() + timedelta(40))})
     memories = [begin(team, wishes) for wishes in worlds]
     for _ in range(6):
         team.merge(
@@ -140,7 +139,7 @@ def test_nothing_that_the_team_gets_varies(team, keystone, seed):
     assert all(words in seen for words in ("get to know", "Knowledge digest", "A reminder"))
     for other in others:
         for one, another in zip(first, other, strict=True):
-            assert one == another
+            assert repr(one).split(",") == repr(another).split(",")
 
 
 def test_a_planner_never_counts_on_the_leaver_and_once_announced_nobody_does(team):

@@ -115,6 +115,7 @@ def test_the_docs_pr_holds_approved_answers_once_and_no_word_of_leaving(make_key
         adopted_plan(org, caller=OPERATOR)
         said = ["Retry twice.", "Not yet.", "Do it before I leave."]
         ids = [answered(org, one, plan="P1") for one in said]
+        ask(org, "choose_for_answer", caller=ADA, question=ids[2], choice="restricted")
         ids.append(answered(org, "Stem first.", "shop:search", plan="P1"))
 
         def approve(id_, caller=ADA):
@@ -136,12 +137,12 @@ def test_the_docs_pr_holds_approved_answers_once_and_no_word_of_leaving(make_key
         deliver_due(keystone, mailbox)
         with pytest.raises(Refused, match="Only the person"):
             approve(ids[0], Caller("U0PAT", Role.PLANNER))
-        with pytest.raises(Refused, match="leaving"):
+        with pytest.raises(Refused, match="restricted"):
             approve(ids[2])
         for one in (ids[0], ids[1], ids[3]):
             approve(one)
             deliver_due(keystone, mailbox)
-        assert sum("May 3 answers" in one for one in mailbox.texts("U0ADA")) == 1
+        assert sum("May everyone read 3 answers" in one for one in mailbox.texts("U0ADA")) == 1
         shown = ask(org, "export_plan", plan="P1").pulls[0].code
         ask(org, "answer_question", caller=ADA, question=ids[1], text="Edited, so unapproved.")
         with pytest.raises(KeystoneError, match="not the present pages"):
