@@ -77,14 +77,10 @@ def _to_decide(snapshot: Snapshot, plan: Plan) -> Iterator[Notice]:
                 said.mentor,
                 partial(_step, settling(snapshot, plan, at)),
             )
-    untaken = [task for task in plan.tasks if kind_of(task).is_typed and not task.is_received]
-    if named_since := [task for task in untaken if task.began >= int(plan.adopted_at or 0)]:
-        last = named_since[-1]
-        yield (
-            f"duties:{key}:{max(task.began for task in named_since)}",
-            last.successor,
-            partial(_duties, plan),
-        )
+    duties = [task for task in plan.tasks if kind_of(task).is_typed and task.mentor]
+    if plan.leavers and any(not (task.is_received or task.done_on) for task in duties):
+        # Duty numbers only rise, so this comes once for each batch.
+        yield f"duties:{key}:{duties[-1].number}", plan.leavers[0], partial(_duties, plan)
     for loss in new_risks(snapshot, plan):
         offer = partial(_step, adding(plan, loss.module.id))
         yield f"new risk:{key}:{loss.module.id}", plan.leavers[0], offer

@@ -76,6 +76,14 @@ def _reminder(
             if not (one.is_open and person in owing(plan, task, org.rules.horizon_days)):
                 continue
             is_nudged = task.nudged_at is not None and task.nudged_at >= since
+            # A leaver is reminded of each question, and a successor can only confirm answers.
+            asked = one.questions
+            if (
+                asked
+                and not is_nudged
+                and (person in plan.leavers or asked.answered == asked.confirmed)
+            ):
+                continue
             is_late = one.is_late and (today - day).days <= GIVE_UP_AFTER_DAYS
             is_due = today <= day <= tomorrow and (
                 day == today or day.weekday() not in WORKING_DAYS

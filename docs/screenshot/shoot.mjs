@@ -1,4 +1,4 @@
-// Renders a Block Kit message or Home view to a PNG, offline:
+// Renders a Block Kit message, modal or Home view to a PNG, offline:
 //   node shoot.mjs PAYLOAD.json OUT.png [WIDTH]
 import { existsSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
@@ -32,6 +32,22 @@ function findChromium() {
 function asSlackReads(_, value) {
   if (value?.type !== "mrkdwn") return value;
   return { type: "mrkdwn", text: value.text.replaceAll("&lt;", "&lt;\u2060") };
+}
+
+// The renderer draws no modal, and no picker's choice. So a modal becomes a page with its title
+// and its button, and what a picker holds becomes its placeholder.
+function asPage(view) {
+  if (view.type !== "modal") return view;
+  for (const { element } of view.blocks.filter((block) => block.type === "input")) {
+    const chosen = element.initial_options ?? [element.initial_option].filter(Boolean);
+    const text = element.initial_date ?? chosen.map((one) => one.text.text).join(", ");
+    if (!text) continue;
+    for (const name of ["initial_options", "initial_option", "initial_date"]) delete element[name];
+    Object.assign(element, { type: "number_input", initial_value: "", placeholder: { type: "plain_text", text } });
+  }
+  const submit = { type: "button", text: view.submit, style: "primary", action_id: "submit" };
+  const title = { type: "header", text: view.title };
+  return { type: "home", blocks: [title, ...view.blocks, { type: "actions", elements: [submit] }] };
 }
 
 function lato(subset, weight, style) {
@@ -72,7 +88,7 @@ try {
 }
 if (!Array.isArray(payload?.blocks)) fail(`${source} must hold {"blocks": [...]}.`);
 
-const html = page(payload, Number(width));
+const html = page(asPage(payload), Number(width));
 const browser = await chromium.launch({
   executablePath: findChromium(),
   args: ["--disable-gpu", "--disable-quic", "--disable-background-networking"],

@@ -166,6 +166,10 @@ class Interview(TaskKind):
             task.asks, task.minutes = len(questions), len(questions) * QUESTION_MINUTES
             task.risk = f"{count(len(questions), 'question')} about it may never get an answer"
 
+    def schedule(self, task: Task, table: Timetable, *, anyway: bool = False) -> None:
+        """They go out one at a time from the start, so they are due only halfway through."""
+        table.place(task, anyway=anyway, from_week=(len(table.weeks) + 1) // 2)
+
     def prepare(self, tasks: Sequence[Task], layout: "Layout") -> None:
         """Also for a task with no time, or the questions that others see would show a last day."""
         snapshot, fresh = layout.snapshot, list[Question]()

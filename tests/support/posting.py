@@ -33,6 +33,9 @@ class Mailbox:
     def timezone_of(self, user):
         return "UTC"
 
+    def name_of(self, user):
+        return user
+
     def planners(self, org):
         return []
 

@@ -125,11 +125,13 @@ def _add_tasks(card: Card, tasks: Sequence[TaskProgress]) -> None:
     for task in notable[:LISTED_PAIRINGS]:
         card.section(task_lines(task))
     _section(card, PROGRESS_WORDS["done"], map(_task_line, brief[:LISTED_OTHER_TASKS]))
+    later = [one for one in running if not kind_of(one).is_measured]  # the plan's card has these
+    running = [one for one in running if one not in later]
     for status in _UNEVENTFUL:
         alike = (one for one in running[:LISTED_PAIRINGS] if one.status == status)
         _section(card, PROGRESS_WORDS[status], map(_task_line, alike))
     unlisted = notable[LISTED_PAIRINGS:] + brief[LISTED_OTHER_TASKS:] + running[LISTED_PAIRINGS:]
-    if unlisted:
+    if unlisted := unlisted + later:
         card.footnote(f"{count(len(unlisted), 'more task')}: {progress_count(unlisted)}")
 
 

@@ -15,7 +15,7 @@ from keystone_graph.plans.handover.transfers import DUTIES
 from keystone_graph.plans.task_kinds import kind_of
 from keystone_graph.plans.task_progress import TaskProgress
 
-TASKS_PER_PAGE = 8
+TASKS_PER_PAGE = 6
 WEEK_DAYS = 7
 
 
@@ -24,7 +24,7 @@ def build_own_part(card: Card, data: OwnPart) -> None:
     from bot.cards.calendar_file import add_calendar
 
     card.shareable, card.asked = None, call("show_plan", plan=data.plan)
-    waiting = [task for task in data.tasks if task.is_open]
+    waiting = _listed(data)
     until = f" by {format_date(data.last_day)}" if data.last_day else ""
     if data.hands_over:
         card.headline(f"Your handover: {count(len(waiting), 'task')}{until}")
@@ -34,7 +34,7 @@ def build_own_part(card: Card, data: OwnPart) -> None:
         leaves = "leave" if data.people[1:] else "leaves"
         on = f" on {format_date(data.last_day)}" if data.last_day else ""
         card.headline(f"{who} {leaves}{on}: {count(len(waiting), 'task')} for you")
-    listed = card.page(_without_stand_in(waiting, data), TASKS_PER_PAGE)
+    listed = card.page(waiting, TASKS_PER_PAGE)
     card.section(lines(*(fmt("• {}", _task_words(task, data.hands_over)) for task in listed)))
     if data.hands_over:
         card.actions(*_leavers_buttons(data))
@@ -49,7 +49,7 @@ def build_own_part(card: Card, data: OwnPart) -> None:
 def add_own_week(card: Card, data: OwnPart) -> None:
     """For a leaver: what is late, and what is due within seven days."""
     end = data.today + timedelta(WEEK_DAYS)
-    waiting = [task for task in _without_stand_in(data.tasks, data) if task.is_open and task.due_on]
+    waiting = _listed(data)
     soon = [task for task in waiting if task.due_on and task.due_on <= end]
     card.headline(f"Your week: {count(len(soon), 'task')} to hand over")
     card.section(_asked_first(data))
@@ -93,7 +93,6 @@ def task_menu(tasks: Sequence[TaskProgress]) -> list[Button]:
 
 
 def _task_words(task: TaskProgress, hands_over: bool) -> Markup:
-    other = task.successor if hands_over else task.mentor
     what = task_words(task)
     if hands_over and kind_of(task).is_measured:
         what = f"Review the next {count(task.write, 'PR')}"
@@ -103,19 +102,29 @@ def _task_words(task: TaskProgress, hands_over: bool) -> Markup:
         [
             "✅" if task.status == "done" else due_words(task),
             join([what, task.module and code(short_module(task.module))], " "),
-            other and task.mentor and task.is_received and f"with {other.name}",
+            hands_over and task.mentor and task.is_received and f"with {task.successor.name}",
         ]
     )
 
 
-def _without_stand_in(tasks: Sequence[TaskProgress], data: OwnPart) -> list[TaskProgress]:
-    """A leaver is asked for their duties above the list."""
-    return [task for task in tasks if not (data.hands_over and task.title == DUTIES.title)]
+def _listed(data: OwnPart) -> list[TaskProgress]:
+    """The open ones. What a leaver is asked stands above the list."""
+    return [
+        task
+        for task in data.tasks
+        if task.is_open and not (data.hands_over and (task.questions or task.title == DUTIES.title))
+    ]
 
 
 def _asked_first(data: OwnPart) -> Markup:
-    asked = "*First, what git cannot see:* on-call, keys, vendors, recurring jobs, what we missed."
-    return Markup(asked * data.has_duties_to_name)
+    unseen = "*First, what git cannot see:* on-call, keys, vendors, recurring jobs, what we missed."
+    unanswered = sum(
+        one.questions.asked - one.questions.answered for one in data.tasks if one.questions
+    )
+    return lines(
+        data.has_duties_to_name and Markup(unseen),
+        unanswered and f"{count(unanswered, 'question')} about your code, one at a time by DM.",
+    )
 
 
 def _leavers_buttons(data: OwnPart) -> list[Button]:

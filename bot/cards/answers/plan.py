@@ -6,6 +6,7 @@ from datetime import date
 from bot.cards.answers.own_part import add_own_task, add_own_week, task_menu
 from bot.cards.answers.progress import (
     away_words,
+    done_and_late,
     progress_words,
     task_words,
 )
@@ -75,8 +76,8 @@ def build_plan(card: Card, data: PlanDetails) -> None:
         _add_tasks(card, data)
     if data.next_step:
         card.section(fmt("👉 {}", data.next_step.text))
-    card.actions(*_decisions(data), *_edits(data), *_views(data), _ending(data))
     card.footnote(join(_standing(data)))
+    card.actions(*_decisions(data), *_edits(data), *_views(data), _ending(data))
 
 
 def _is_handover(data: PlanDetails) -> bool:
@@ -306,9 +307,10 @@ def build_plan_list(card: Card, data: PlanList) -> None:
         card.section("" if data.handing_over else "You run no plans and hold no tasks.")
         return
     plans = [count(len(data.plans), "plan")] if data.plans else []
-    tasks = [f"{count(len(data.tasks), 'task')} of yours"] if data.tasks else []
-    card.headline(listing([*tasks, *plans]))
-    mine = sorted(data.tasks, key=lambda task: (not task.is_open, task.due_on or date.max))
+    own = [f"Yours: {done_and_late(data.tasks)}"] if data.tasks else []
+    card.headline("; ".join([*own, *plans]))
+    waiting = [task for task in data.tasks if task.is_open] or data.tasks
+    mine = sorted(waiting, key=lambda task: task.due_on or date.max)
     first = mine[:LISTED_TASKS] if card.show.page == 1 else []
     listed = first if data.plans else card.page(mine, LISTED_TASKS)
     for task in listed:

@@ -81,7 +81,6 @@ def handover(context: Context, leavers: list[str], area: Area | None, wishes: Wi
             hint="One a line, such as on-call. They are asked for theirs too.",
             optional=True,
         ),
-        *_links(context, [*leavers, *successors]),
     ]
     if not (plan and plan.announced):
         answers = [
@@ -97,6 +96,7 @@ def handover(context: Context, leavers: list[str], area: Area | None, wishes: Wi
                 chosen=[answers[is_known]],
             )
         )
+    inputs += _links(context, [*leavers, *successors])
     fixed = {"module": area and area.name, "without": wishes.excluded}
     return Dialog(
         title="Change the handover" if plan else "Start a handover",
@@ -180,7 +180,6 @@ def _links(context: Context, people: Sequence[str]) -> list[Input]:
             name=f"users.{one.id}",
             label=f"{one.label} in Slack",
             kind="user",
-            hint="So that their messages reach them.",
             optional=True,
         )
         for one in people_choices(context.snapshot, unknown)[:MOST_LINKS]

@@ -136,9 +136,7 @@ def settling(snapshot: Snapshot, plan: Plan, number: int) -> NextStep:
         "drop": f"says that {said.module} needs no handover",
         "comment": f"has a word on {said.module}",
     }[said.change]
-    text = f"{named(snapshot, said.mentor).name} {wish}" + (
-        f": “{said.text}”" if said.text else "."
-    )
+    text = f"{named(snapshot, said.mentor).name} {wish}." + f" “{said.text}”" * bool(said.text)
     about = {"plan": plan.id, "number": str(number)}
     step = _step(
         text, "Noted" if said.change == "comment" else "Apply", "settle_suggestion", **about

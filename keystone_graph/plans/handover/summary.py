@@ -15,12 +15,14 @@ from keystone_graph.plans.progress import progress_of
 from keystone_graph.plans.task_kinds import WriteUp, kind_of
 from keystone_graph.plans.task_progress import TaskProgress, live_module_ids, modules_of_cover
 
-CITED = 3
+CITED = 2
 HandedState = Literal["handed over", "in part", "not begun", "nobody"]
 
 
 class Handed(Model):
     module: str
+    other_parts: list[str]
+    """Of a module that has split since."""
     standing: HandedState
     successors: list[Named]
     done: int
@@ -50,7 +52,7 @@ class HandoverSummary(Data):
     as_of: date
     announced: bool
     modules: list[Handed]
-    """The largest loss first, with those that the plan left out."""
+    """The largest loss first, with the product code that the plan left out."""
     duties: list[Duty]
     """Transfers too."""
     tasks: int
@@ -91,7 +93,8 @@ def summary_of(snapshot: Snapshot, plan: Plan) -> HandoverSummary:
         )
         standing: HandedState = "in part" if done or cited else "not begun"
         return Handed(
-            module=" and ".join(ids),
+            module=ids[0],
+            other_parts=[*ids[1:]],
             standing="handed over"
             if takers and is_handed_over(own)
             else standing
@@ -111,7 +114,7 @@ def summary_of(snapshot: Snapshot, plan: Plan) -> HandoverSummary:
         covered.update(ids)
         if ids and cover.reach != "elsewhere":
             modules.append(handed(ids, [one for one in tasks if stored[one.task] == cover.module]))
-    left = (loss.module.id for loss in losses_in(snapshot, plan))
+    left = (loss.module.id for loss in losses_in(snapshot, plan) if not loss.module.follows_product)
     modules += [handed([id_], []) for id_ in left if id_ not in covered]
     return HandoverSummary(
         plan=plan.id,

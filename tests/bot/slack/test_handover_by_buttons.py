@@ -99,10 +99,10 @@ def test_a_manager_a_leaver_and_two_successors_never_type_an_id(room, team, cloc
         "app:engine",
         "app:api",
     ]
-    chosen = with_button(dms(pat), "Choose who")
-    assert "On-call: The pager on Fridays" in json.dumps(chosen)
-    office.press(pat, "Choose who", chosen)
-    assert "once you announce" in office.form(pat).enter("To", "Ben").submit().text
+    assert any(one["text"] == "Who takes 2 duties of Ada?" for one in dms(pat))
+    for taker in ("Cy", "Ben"):
+        press(pat, "Choose who")
+        assert "once you announce" in office.form(pat).enter("To", taker).submit().text
 
     # Cy declines, and Pat hears of it at once.
     press(ben, "Accept")
