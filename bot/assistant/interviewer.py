@@ -23,7 +23,6 @@ from keystone_graph.memory.questions import (
     questions_of,
     read_question,
 )
-from keystone_graph.plans.interview.sources import changes_cited, sources_of
 from keystone_graph.tools.catalog.calls import call_tool
 
 THIN_WORDS = 40  # a longer answer is not even judged
@@ -75,6 +74,8 @@ class Interviewer:
         """
         if not self.has_model or question.origin != "drafted" or question.drafted:
             return question
+        from keystone_graph.plans.interview.sources import changes_cited, sources_of
+
         sources = sources_of(self._org, question, self._keystone.config.agent.read_code)
         material = _material(question) | sources
         try:

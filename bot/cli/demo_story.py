@@ -17,7 +17,7 @@ from keystone_graph.base.dates import day_of, format_date, start_of
 from keystone_graph.base.settings import DAY, Source
 from keystone_graph.base.text import count
 from keystone_graph.ingest.sync import sync
-from keystone_graph.memory.plans import Plan
+from keystone_graph.memory.plans import Plan, Task
 from keystone_graph.plans.task_kinds import kind_of
 from keystone_graph.sample_data.generate import generate
 from keystone_graph.sample_data.later_weeks import write_later_weeks
@@ -31,6 +31,7 @@ MADE_UP_ANSWER = (
 )
 
 MADE_UP_DUTY = "Renew the signing key for payouts each March"
+MADE_UP_TASK = "Take over the calls with the card processor"
 _LINK = re.compile(r"<https?://[^|>]*\|([^>]*)>")
 
 
@@ -92,9 +93,11 @@ class Story:
         self._chapter("The duty gets a taker, and the team is told.")
         duty = Context(org, TERMINAL).records.plan(plan.id).tasks[-1]
         self._answer(f"reassign {duty.id} to {successor.caller.person}")
+        taker = successor.caller.person
+        self._answer(f"task {plan.id} for {taker} by in 3 weeks to {MADE_UP_TASK}")
         self._ask(f"announce {plan.id}")
         planned_at = int(stage.clock())
-        self._hold_meetings(plan)
+        self._hand_over(plan, duty, first.module)
         stage.clock.behind = 0
         write_later_weeks(stage.repos, plan.tasks, planned_at, start_of(day_of(stage.clock())))
         build = sync(org).build
@@ -109,10 +112,11 @@ class Story:
         self._chapter("On the last day, a summary and a page for the VP come by themselves.")
         self._ask(f"summary {plan.id}")
 
-    def _hold_meetings(self, plan: Plan) -> None:
-        """The walkthroughs, write-ups and transfers, which the story passes over."""
-        for task in plan.tasks:
-            if not (kind_of(task).ends_as or task.omitted):
+    def _hand_over(self, plan: Plan, duty: Task, still_asked: str) -> None:
+        """The meetings, the duty and most of the questions, which the story passes over."""
+        for task in [*plan.tasks, duty]:
+            is_waiting = task.asks and task.module == still_asked
+            if not (kind_of(task).is_measured or task.omitted or is_waiting):
                 self._answer(f"done {task.id}")
 
     def _chapter(self, title: str) -> None:

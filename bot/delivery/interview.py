@@ -219,7 +219,8 @@ class InterviewMail:
             return None
         holder = question.holder
         public = self._seen_by(self._user_of(holder) or "", holder)
-        others = best_holders(public, modules_of(context.snapshot, question))
+        modules = [] if question.is_confidential else modules_of(context.snapshot, question)
+        others = best_holders(public, modules)
         return cards.build_question(
             self._org.name,
             question,
@@ -259,7 +260,12 @@ class InterviewMail:
 
     def _approval_round(self, question: Question) -> str | None:
         """A writer is asked when a planner says so, and once when a plan's questions run out."""
-        if question.approved or question.restricted or not question.answer:
+        if (
+            question.approved
+            or question.restricted
+            or question.is_confidential
+            or not question.answer
+        ):
             return None
         plan = self._plans.get(question.plan or "")
         if question.approval_asked or not (plan and plan.state == "adopted"):

@@ -1,7 +1,7 @@
 """What a plan tells those who have tasks in it: their schedule, and an invitation to each task."""
 
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Collection, Iterator
+from functools import cache, partial
 
 from bot.cards.answers.progress import leaving_words
 from bot.cards.card import Card, Message
@@ -19,6 +19,7 @@ from keystone_graph.access.confidential import as_the_team_knows
 from keystone_graph.analysis.knowledge import named
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.results import Named
+from keystone_graph.memory.deliveries import deliveries
 from keystone_graph.memory.org import Org
 from keystone_graph.memory.person_ids import as_stored
 from keystone_graph.memory.plans import Plan, Task
@@ -29,18 +30,28 @@ from keystone_graph.plans.progress import progress_of
 
 
 def messages_to_participants(snapshot: Snapshot, poster: Poster) -> Iterator[Outgoing]:
+    sent = cache(partial(deliveries, snapshot.org.store))
     for plan in snapshot.records.plans("adopted"):
         people = [*plan.leavers] * plan.tell_leavers + successors_in(plan) * plan.announced
         for person in people:
             if person in snapshot.directory.people and person not in snapshot.gone:
-                yield _schedule(snapshot, poster, plan, person)
+                yield _schedule(snapshot, poster, plan, person, sent())
         if plan.tell_successors:
             yield from _invitations(snapshot, poster, plan)
 
 
-def _schedule(snapshot: Snapshot, poster: Poster, plan: Plan, person: str) -> Outgoing:
+def _schedule(
+    snapshot: Snapshot, poster: Poster, plan: Plan, person: str, sent: Collection[str]
+) -> Outgoing:
     """It comes again when the plan is announced, and when its day moves."""
     org, who = snapshot.org, named(snapshot, person)
+    series, news = (
+        f"schedule:{plan.id}:{plan.began}:{as_stored(person)}:",
+        f":{plan.announced}:{plan.due}",
+    )
+    earlier = sum(key.startswith(series) for key in sent)
+    # Counted, since the day can move back to one that was sent before.
+    number = earlier if f"{series}{earlier}{news}" in sent else earlier + 1
 
     def message() -> Message | None:
         if not (part := own_part(context_of(org, poster, person), plan)):
@@ -51,7 +62,7 @@ def _schedule(snapshot: Snapshot, poster: Poster, plan: Plan, person: str) -> Ou
 
     return Outgoing(
         kind="schedule",
-        key=f"schedule:{plan.id}:{plan.began}:{plan.announced}:{plan.due}:{as_stored(person)}",
+        key=f"{series}{number}{news}",
         address=partial(_address, org, poster, who),
         message=message,
         person=person,
@@ -66,7 +77,14 @@ def _invitations(snapshot: Snapshot, poster: Poster, whole: Plan) -> Iterator[Ou
     plan = as_the_team_knows(whole, snapshot.rules.horizon_days)
     for task in plan.tasks:
         is_news = (task.is_takeover or task.picked) and task.successor not in whole.leavers
-        if is_news and task.is_received and task.state == "assigned" and not task.done_on:
+        is_here = task.successor in snapshot.directory.people
+        if (
+            is_news
+            and is_here
+            and task.is_received
+            and task.state == "assigned"
+            and not task.done_on
+        ):
             successor = named(snapshot, task.successor)
             yield Outgoing(
                 kind="invitation",

@@ -59,7 +59,9 @@ def _milestones(snapshot: Snapshot, plan: Plan) -> Iterator[Notice]:
     is_fresh = day_of(plan.adopted_at or 0) >= snapshot.today  # its card has just said it all
     if is_adopted and 0 < days <= LAST_WEEK_DAYS and not is_fresh:
         yield f"last week:{key}:{end}", leaver, partial(_last_week, plan, days)
-    if is_adopted and 0 <= -days <= STILL_NEWS_DAYS:
+    if (
+        is_adopted or leaver in (*snapshot.leaving, *snapshot.gone)
+    ) and 0 <= -days <= STILL_NEWS_DAYS:
         yield f"summary:{key}:{end}", leaver, partial(_summary, plan)
     if 0 <= -days - CHECK_AFTER_DAYS <= STILL_NEWS_DAYS and (is_adopted or leaver in snapshot.gone):
         yield f"month after:{key}", leaver, partial(_month_after, plan)
@@ -68,15 +70,11 @@ def _milestones(snapshot: Snapshot, plan: Plan) -> Iterator[Notice]:
 def _to_decide(snapshot: Snapshot, plan: Plan) -> Iterator[Notice]:
     key = f"{plan.id}:{plan.began}"
     for task in (task for task in plan.tasks if task.state == "declined"):
-        declined = f"declined:{key}:{task.number}:{as_stored(task.successor)}"
+        declined = f"declined:{key}:{task.number}:{task.began}:{as_stored(task.successor)}"
         yield declined, task.successor, partial(_declined, plan, task)
-    for at, said in enumerate(plan.suggestions, 1):
-        if not said.is_settled:
-            yield (
-                f"suggestion:{key}:{at}",
-                said.mentor,
-                partial(_step, settling(snapshot, plan, at)),
-            )
+    for said in (one for one in plan.suggestions if not one.is_settled):
+        offer = partial(_step, settling(snapshot, plan, said))
+        yield f"suggestion:{key}:{said.code}", said.mentor, offer
     duties = [task for task in plan.tasks if kind_of(task).is_typed and task.mentor]
     if plan.leavers and any(not (task.is_received or task.done_on) for task in duties):
         # Duty numbers only rise, so this comes once for each batch.

@@ -7,7 +7,7 @@ from keystone_graph.memory.plans import Plan, Task
 # Whatever is not listed stays secret, also a field that is added later.
 _OF_A_PLAN = {"id", "state", "author", "start", "began", "covers", "report_to", "tell_successors"}
 _OF_A_TASK = {"plan", "number", "is_takeover", "module", "apart", "code_files", "code_changes"}
-_OF_A_TASK |= {"successor", "mentor", "start", "began", "reading", "state", "done_on", "nudged_at"}
+_OF_A_TASK |= {"successor", "mentor", "start", "began", "reading", "state", "nudged_at"}
 _SIZE = {"kind", "write", "review", "target"}
 LEAST_DAYS = 7  # for a task that is given late
 
@@ -25,6 +25,7 @@ def as_the_team_knows(plan: Plan, horizon_days: int) -> Plan:
         Task.model_construct(
             **{name: getattr(task, name) for name in _OF_A_TASK},
             **{name: getattr(task.usual_size or task, name) for name in _SIZE},
+            done_on=None if _is_too_short_to_pair(task) else task.done_on,
             due=usual_due(plan, task.start, horizon_days),
         )
         for task in plan.takeovers
@@ -32,6 +33,11 @@ def as_the_team_knows(plan: Plan, horizon_days: int) -> Plan:
     kept = {name: getattr(plan, name) for name in _OF_A_PLAN}
     due = usual_due(plan, plan.start, horizon_days)
     return Plan.model_construct(**kept, leavers=[], due=due, tasks=tasks)
+
+
+def _is_too_short_to_pair(task: Task) -> bool:
+    """Then it is a walkthrough, and its sign-off would show that time is short."""
+    return bool(task.usual_size and task.usual_size.target and not task.target)
 
 
 def as_a_leaver_knows(plan: Plan, leaver: str, horizon_days: int) -> Plan:

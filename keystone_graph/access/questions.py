@@ -22,7 +22,8 @@ ModulesToday = Callable[[Task | Question], set[str]]
 
 
 def is_shared(question: Question) -> bool:
-    return not question.restricted and (question.approved or not question.awaits_approval)
+    is_waiting = question.awaits_approval and not question.approved
+    return not (question.restricted or question.is_confidential or is_waiting)
 
 
 class Questions:
@@ -52,6 +53,8 @@ class Questions:
 
     def will_await_approval(self, question: Question) -> bool:
         """An answer could tell of a leaving. In a plan all wait, or the waiting itself would."""
+        if question.origin == "asker":  # or anyone could ask a colleague, to see whether it waits
+            return question.awaits_approval
         holding = [plan for plan in self._plans.values() if question.holder in plan.leavers]
         if any(plan.announced for plan in holding if plan.state in LIVE):
             return question.awaits_approval
@@ -104,6 +107,8 @@ class Questions:
 
     def successors_for(self, plan: Plan, question: Question) -> list[str]:
         """Those who take its module over, and whoever a planner gave its open questions task."""
+        if question.is_confidential:
+            return []
         modules, is_open = self._modules_today(question), plan.announced or not plan.leavers
         taking = (
             task.successor

@@ -57,7 +57,20 @@ class Records:
 
     @cached_property
     def announced_leavers(self) -> set[str]:
-        return {person for plan in self._handovers if plan.announced for person in plan.leavers}
+        """Closing a plan does not make its news a secret again, but a new last day is one."""
+        marks = {
+            person: one.day
+            for person, one in stored_absences(self._store).items()
+            if one.state == "leaving"
+        }
+        closed = plans_in(self._store, "closed") if marks else []
+        return {
+            person
+            for plan in [*self._handovers, *closed]
+            for person in plan.leavers
+            if plan.announced
+            and (plan.state in LIVE or marks.get(person) == (plan.last_day or plan.due))
+        }
 
     @cached_property
     def _handovers(self) -> list[Plan]:

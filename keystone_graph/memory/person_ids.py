@@ -13,9 +13,14 @@ IdToday = Callable[[str], str]
 STORING = "storing"
 
 # The fields that hold people, in a record or at any depth in it. An erasure goes by these.
-PERSON_FIELDS = {"person", "user", "successor", "successors", "mentor", "without", "listed_people"}
+PERSON_FIELDS = {"person", "user", "successor", "mentor", "without", "listed_people"}
 PERSON_FIELDS |= {"holder", "answered_by", "asker", "passed_by", "requested"}
-MEMBER_FIELDS = {"people", "leavers", "excluded"}  # lists that can do without one of them
+MEMBER_FIELDS = {
+    "people",
+    "leavers",
+    "successors",
+    "excluded",
+}  # lists that can do without one of them
 
 
 class _Merged(str):

@@ -11,6 +11,7 @@ from typing import Literal
 from pydantic import Field
 
 from keystone_graph.base.results import Evidence, Model
+from keystone_graph.base.text import code_of
 from keystone_graph.memory.person_ids import PersonId
 
 PlanState = Literal["draft", "proposed", "adopted", "discarded", "closed"]
@@ -152,6 +153,10 @@ class Suggestion(Model):
     """Who should take it."""
     text: str = ""
     is_settled: bool = False
+
+    @property
+    def code(self) -> str:
+        return code_of(repr((self.module, self.change, self.person, self.text)))
 
 
 class Plan(Model):

@@ -82,6 +82,8 @@ class Question(Model):
     """…and checksums of the module's file names. By these two, a renamed file is found again."""
 
     restricted: bool = False
+    is_confidential: bool = False
+    """A planner worded it in a handover that is not announced, so no successor gets it."""
     awaits_approval: bool = False
     """It has the readers of a restricted answer until its writer approves it."""
     approval_asked: int | None = None
@@ -106,7 +108,7 @@ class Question(Model):
     def follow_up(self, text: str, origin: Origin) -> "Question":
         """Not stored yet. It may repeat the answer, so it has no more readers than that."""
         same = {"plan", "holder", "module", "apart", "files", "url", "started_by", "stopped"}
-        same |= {"restricted", "awaits_approval"}
+        same |= {"restricted", "is_confidential", "awaits_approval"}
         new = Question(
             **self.model_dump(include=same),
             text=text,

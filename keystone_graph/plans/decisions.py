@@ -16,7 +16,7 @@ from keystone_graph.memory.plan_store import (
     task_of,
 )
 from keystone_graph.memory.plans import LIVE, Plan, Task, TaskState
-from keystone_graph.memory.questions import forget_questions
+from keystone_graph.memory.questions import change_question, forget_questions
 from keystone_graph.plans.review.reviewer import staffing_faults
 from keystone_graph.plans.review.run import live_plan_for
 from keystone_graph.plans.review.successors import CANDIDATES_EACH
@@ -54,23 +54,18 @@ def is_stale(snapshot: Snapshot, proposal: Plan) -> bool:
 
 
 def mark_last_day(context: Context, leavers: Sequence[str], day: date | None) -> None:
-    """Leave that is planned stays: a person has one mark, and the plan holds the last day too."""
-    marks = context.records.marked_absences()
+    """Of several who leave, one with a later day of their own keeps it."""
+    marks, earliest = context.records.marked_absences(), marked_last_day(context.snapshot, leavers)
     for leaver in leavers:
         mark = marks.get(leaver)
-        is_on_leave = (
-            mark and mark.state == "away" and (mark.day or date.max) >= context.snapshot.today
-        )
-        if not (
-            mark
-            and (
-                mark.state == "gone"
-                or is_on_leave
-                or (mark.state == "leaving" and day in (None, mark.day))
+        if mark and mark.state == "away":  # a person has one mark, and the plan holds the day too
+            is_kept = (mark.day or date.max) >= context.snapshot.today
+        else:
+            is_kept = bool(mark and (mark.state == "gone" or mark.day not in (None, earliest)))
+        if not is_kept:
+            set_absence(
+                context.store, leaver, Absence(leaver, "leaving", day, by=context.caller.id)
             )
-        ):
-            absence = Absence(leaver, "leaving", day, by=context.caller.id)
-            set_absence(context.store, leaver, absence)
 
 
 def announce(context: Context, plan: Plan) -> None:
@@ -79,9 +74,10 @@ def announce(context: Context, plan: Plan) -> None:
     plan.announced = True
     plan.tell_successors = plan.tell_leavers = plan.state == "adopted"
     plan.revision += 1
-    mark_last_day(
-        context, plan.leavers, marked_last_day(context.snapshot, plan.leavers) or plan.last_day
-    )
+    day = marked_last_day(context.snapshot, plan.leavers) or plan.last_day
+    mark_last_day(context, plan.leavers, day)
+    for question in (one for one in context.questions.own(plan.id) if one.is_confidential):
+        change_question(context.store, question, lambda now: {"is_confidential": False})
     save_plan(context.store, plan)
 
 

@@ -124,6 +124,12 @@ class EditDialogs:
         dialog = self._dialog(
             "Report to a channel", "Adopt" if is_proposed else "Change", "adopt_plan", [channel]
         )
+        if is_proposed:  # as the card's own button does
+            dialog.call.args |= {
+                "tell": True,
+                "interview": bool(self.plan.leavers),
+                "revision": self.plan.revision,
+            }
         if self.plan.leavers and not self.plan.announced:
             dialog.intro = (
                 "It sees only the pairings, with no date, until you announce the handover."

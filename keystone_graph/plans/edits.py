@@ -153,15 +153,15 @@ def reassign(context: Context, plan: Plan, task: Task, person: Named) -> str:
         task.start, task.began = snapshot.today, now_of(snapshot)
         return _taken_over(context, plan, task.module, person, former)
     task.successor, task.state, task.reason = person.person, "assigned", "chosen by a planner"
-    task.picked = True
+    task.picked, task.began = True, max(now_of(snapshot), task.began + 1)  # so it is news again
     save_edit(Layout(context, plan))
     return f"{person.name} takes {task.id}.{_when_told(plan, task)}"
 
 
-def settle(context: Context, plan: Plan, number: int, applies: bool) -> str:
-    said = plan.suggestions[number - 1] if number <= len(plan.suggestions) else None
-    if said is None or said.is_settled:
-        return "That suggestion is settled already."
+def settle(context: Context, plan: Plan, code: str, applies: bool) -> str:
+    said = next((one for one in plan.suggestions if one.code == code and not one.is_settled), None)
+    if said is None:
+        return "That suggestion was settled, or taken back."
     snapshot, said.is_settled = context.snapshot, True
     module = snapshot.directory.modules.get(said.module)
     if not applies or said.change == "comment" or module is None:
@@ -177,7 +177,7 @@ def settle(context: Context, plan: Plan, number: int, applies: bool) -> str:
     return reassign(context, plan, takeovers[0], who)
 
 
-def move(context: Context, plan: Plan, day: date) -> str:
+def move(context: Context, plan: Plan, day: date, *, is_last_day: bool) -> str:
     """A proposal that nobody has worked on is reviewed afresh; any other keeps its pairings."""
     snapshot = context.snapshot
     if day <= snapshot.today:
@@ -191,11 +191,17 @@ def move(context: Context, plan: Plan, day: date) -> str:
             raise KeystoneError(f"{sooner}. Change that first: /keystone leaving PERSON DATE")
         note += f" {sooner}, so nothing that needs them is put after it."
     area = context.area(snapshot.directory.follow_area(plan.area)) if plan.area else None
-    if is_untouched(snapshot, plan) and review_anew(context, plan.leavers, area, Wishes(day), plan):
+    has_last_day = is_last_day or marked or plan.last_day or not plan.leavers
+    if (
+        has_last_day
+        and is_untouched(snapshot, plan)
+        and review_anew(context, plan.leavers, area, Wishes(day), plan)
+    ):
         return note
     for cover in plan.covers:
         cover.aim_on = cover.aim_on and cover.aim_on + (day - plan.due)
-    if not (plan.last_day and plan.last_day <= snapshot.today and plan.last_day < plan.due):
+    was_over = plan.last_day and plan.last_day <= snapshot.today and plan.last_day < plan.due
+    if has_last_day and not was_over:
         plan.last_day = min(day, marked or day)
     plan.basis = ""
     layout = Layout(context, plan)

@@ -201,7 +201,9 @@ class Interview(TaskKind):
         answered = confirmed + states["answered"]
         progress.questions = QuestionCount(asked=asked, answered=answered, confirmed=confirmed)
         progress.progress = confirmed / (asked or 1)
-        if answered and (confirmed == asked or not progress.overdue):
+        if own and not asked:  # all were skipped
+            progress.status = "done"
+        elif answered and (confirmed == asked or not progress.overdue):
             progress.status = "done" if confirmed == asked else "on track"
 
 

@@ -12,7 +12,7 @@ from keystone_graph.plans.decisions import best_taker, is_stale, marked_last_day
 from keystone_graph.plans.handover.layout import Layout
 from keystone_graph.plans.progress import is_done
 from keystone_graph.plans.review.run import Wishes, due_for, now_of
-from keystone_graph.plans.task_progress import modules_in
+from keystone_graph.plans.task_progress import modules_in, modules_of_cover
 
 
 def ask_for_plan(
@@ -28,7 +28,7 @@ def ask_for_plan(
         _start_today(context, earlier)
     if wishes.last_day and wishes.last_day not in (earlier.due, earlier.last_day):
         with blaming_field("last_day"):
-            edits.move(context, earlier, wishes.last_day)
+            edits.move(context, earlier, wishes.last_day, is_last_day=True)
     _change_people(context, earlier, wishes)
     with blaming_field("areas"):
         _change_modules(context, earlier, wishes)
@@ -75,6 +75,12 @@ def _change_modules(context: Context, plan: Plan, wishes: Wishes) -> None:
     if not wishes.modules:
         return
     snapshot, present = context.snapshot, modules_in(context.snapshot, plan)
+    for cover in plan.covers:
+        parts = [one.id for one in modules_of_cover(snapshot, plan, cover)]
+        if len({part in wishes.modules for part in parts}) > 1:
+            raise KeystoneError(
+                f"{' and '.join(parts)} share their tasks. Keep all of them, or none."
+            )
     if dropped := [snapshot.directory.modules[id_] for id_ in present if id_ not in wishes.modules]:
         edits.drop_modules(context, plan, dropped)
     for id_ in (id_ for id_ in wishes.modules if id_ not in present):

@@ -131,6 +131,10 @@ def pass_question(context: Context, args: PassArgs) -> Done:
     check_can_be_asked(context, person.id)
     if person.id == question.holder:
         raise KeystoneError(f"{question.id} is with {person.name} already. Name someone else.")
+    if question.is_confidential:
+        raise Refused(
+            f"{question.id} belongs to a confidential handover, so it stays with you. Skip it."
+        )
 
     def decide(present: Question) -> dict[str, object]:
         answering.check_own(context, present)

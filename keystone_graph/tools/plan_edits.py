@@ -153,21 +153,22 @@ def extend_plan(context: Context, args: ExtendArgs) -> PlanDetails:
     def move(plan: Plan) -> str:
         if args.last_day:
             decisions.mark_last_day(context, plan.leavers, day)
-        return edits.move(context, plan, day)
+        return edits.move(context, plan, day, is_last_day=args.last_day)
 
     return _edit(context, args.plan, move)
 
 
 class SettleArgs(PlanArgs):
-    number: int = Field(ge=1)
+    code: str
+    """From the suggestion's button."""
     apply: bool = True
 
 
-@tool("plans {plan} settle {number}", use=Use.DECISION, role=Role.PLANNER, job=Job.PLANS)
+@tool("plans {plan} settle {code}", use=Use.DECISION, role=Role.PLANNER, job=Job.PLANS)
 def settle_suggestion(context: Context, args: SettleArgs) -> PlanDetails:
     """Carries out what a leaver has suggested, or with --apply no turns it down."""
     return _edit(
-        context, args.plan, lambda plan: edits.settle(context, plan, args.number, args.apply)
+        context, args.plan, lambda plan: edits.settle(context, plan, args.code, args.apply)
     )
 
 

@@ -222,7 +222,7 @@ def _edits(data: PlanDetails) -> list[Button | None]:
         "drop-area": "Drop an area…",
         "keep": data.omitted and "Put a task back…",
         "day": "Move the day…",
-        "report": "Report to a channel…",
+        "report": "Report to a channel…" if is_adopted else "Adopt, and report to a channel…",
     }
     form = Button("Change people or hours…", call("handover_form", people=people, module=data.area))
     edits = [

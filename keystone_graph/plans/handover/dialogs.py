@@ -52,8 +52,8 @@ def handover(context: Context, leavers: list[str], area: Area | None, wishes: Wi
             label="Last day",
             kind="day",
             value=day and str(day),
-            hint="Leave it empty if you only want to be ready.",
-            optional=True,
+            hint=None if day else "Leave it empty if you only want to be ready.",
+            optional=not day,
         ),
         Input(
             name="hours", label="Hours a week for handing over", kind="number", value=f"{hours:g}"

@@ -8,7 +8,7 @@ from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.dates import format_date
 from keystone_graph.base.results import Call, Model, Named
 from keystone_graph.base.text import count
-from keystone_graph.memory.plans import LIVE, Omission, Plan
+from keystone_graph.memory.plans import LIVE, Omission, Plan, Suggestion
 from keystone_graph.plans.decisions import marked_last_day
 from keystone_graph.plans.handover.layout import timetable
 from keystone_graph.plans.handover.new_risks import new_risks
@@ -129,15 +129,14 @@ def adding(plan: Plan, module: str) -> NextStep:
     return step
 
 
-def settling(snapshot: Snapshot, plan: Plan, number: int) -> NextStep:
-    said = plan.suggestions[number - 1]
+def settling(snapshot: Snapshot, plan: Plan, said: Suggestion) -> NextStep:
     wish = {
         "give": f"suggests {named(snapshot, said.person or '').name} for {said.module}",
         "drop": f"says that {said.module} needs no handover",
         "comment": f"has a word on {said.module}",
     }[said.change]
     text = f"{named(snapshot, said.mentor).name} {wish}." + f" “{said.text}”" * bool(said.text)
-    about = {"plan": plan.id, "number": str(number)}
+    about = {"plan": plan.id, "code": said.code}
     step = _step(
         text, "Noted" if said.change == "comment" else "Apply", "settle_suggestion", **about
     )
@@ -163,9 +162,7 @@ def _steps(snapshot: Snapshot, plan: Plan, shared: SharedPlan) -> Iterator[NextS
         is_able = one.successor.person in plan.leavers or not load.refusal(one.successor.person)
         if declined or (one.is_open and not is_able):
             yield reassigning(one)
-    for at, suggestion in enumerate(plan.suggestions, 1):
-        if not suggestion.is_settled:
-            yield settling(snapshot, plan, at)
+    yield from (settling(snapshot, plan, one) for one in plan.suggestions if not one.is_settled)
     for one in shared.tasks:
         if kind_of(one).is_typed and one.is_open and not one.is_received:
             yield _edit(
@@ -184,7 +181,9 @@ def _steps(snapshot: Snapshot, plan: Plan, shared: SharedPlan) -> Iterator[NextS
 
 
 def _under_way(snapshot: Snapshot, plan: Plan, tasks: list[TaskProgress]) -> Iterator[NextStep]:
-    if not tasks:
+    if not tasks and plan.leavers and plan.due >= snapshot.today:
+        yield _step("Nothing is open.", "Summary", "handover_summary", plan=plan.id)
+    elif not tasks:
         yield _step("Nothing is open.", "Close the plan", "discard_plan", plan=plan.id)
     if plan.due < snapshot.today:
         text = f"Its date has passed with {count(len(tasks), 'task')} open."

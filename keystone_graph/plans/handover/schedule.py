@@ -86,10 +86,6 @@ class Timetable:
             task.day = self._meeting_day(week, task) if is_meeting else None
             task.week, task.due = week.number, week.last
 
-    def most_free(self, task: Task) -> float:
-        """The minutes that its mentor has left in their freest week."""
-        return max((self._free(week, task, False) for week in self._coming), default=0)
-
     def _minutes(self, person: str) -> int:
         return sum(self.minutes_in(week, person) for week in self.weeks)
 

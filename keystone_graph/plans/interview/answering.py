@@ -20,7 +20,8 @@ LONGEST_ANSWER = 12_000
 
 
 _FORGOTTEN = re.compile(
-    r"(?:n['’]?t|not|no|never)\b.*\b(?:remember|recall|recollection|memory|know|idea|clue|sure)"
+    r"(?:n['’]?t|\bnot?|\bnever) (?:\w+ly |quite |even )?"
+    r"(?:remember|recall|recollection|know|idea|clue|sure|memory of)\b"
     r"|\b(?:forg[eo]t\w*|dunno|idk|n/a)\b",
     re.IGNORECASE,
 )
@@ -63,7 +64,11 @@ def check_answered(question: Question, seen: str | None = None) -> None:
 def unapproved_answers(context: Context) -> list[Question]:
     """The caller's own, but those that they have restricted."""
     own = filter(context.questions.speaks_for_holder, context.questions.own())
-    return [one for one in own if one.answer and not (one.approved or one.restricted)]
+    return [
+        one
+        for one in own
+        if one.answer and not (one.approved or one.restricted or one.is_confidential)
+    ]
 
 
 def code_of_answers(questions: Sequence[Question]) -> str:

@@ -164,5 +164,7 @@ def put_question(context: Context, question: Question) -> Question:
     if Keys(org.database).add(key, 1, DAY, limit) is None:
         raise Refused(f"You have put {limit} questions today, which is the most. Ask tomorrow.")
     own = {"text": text, "asked_by": caller.id, "asker": caller.person}
+    plan = context.records.followed_plan(question.plan or "") if context.viewer.is_planner else None
+    question.is_confidential |= bool(plan and plan.leavers and not plan.announced)
     # It may have gone out by the time that it is taken back.
     return add_questions(context.store, [question.model_copy(update=own)], {"state": "skipped"})[0]

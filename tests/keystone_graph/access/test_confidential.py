@@ -16,6 +16,7 @@ from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.results import Call
 from keystone_graph.memory.backup import dump_memory, replace_memory
 from keystone_graph.memory.plan_store import read_plan
+from keystone_graph.memory.questions import questions_of
 from keystone_graph.tools.catalog.calls import BadCall, call_tool
 from tests.support.posting import Mailbox, words
 from tests.support.team import END, OTHERS, PAT, member
@@ -79,6 +80,12 @@ def live(team, keystone, memory, seed, is_handover):
         for one in OTHERS
         if one not in {t.successor for t in takeovers if t.module == first.module}
     )
+
+    def ask_ada():
+        team.ask("ask_holder", member(free), module="engine", text="Is it safe to restart?")
+        asked = questions_of(team.org.store)[-1].id
+        team.ask("answer_question", member("ada"), question=asked, text="Only at night.")
+
     deeds = {
         0: lambda: team.ask(
             "add_question", member(first.successor), module=first.module, text="Why twice?"
@@ -87,7 +94,7 @@ def live(team, keystone, memory, seed, is_handover):
         7: lambda: team.ask(
             "answer_question", member("ada"), question="Q1", text="Ask by my final day."
         ),
-        8: lambda: team.ask("nudge_task", task=first.id),
+        8: lambda: (ask_ada(), team.ask("nudge_task", task=first.id)),
         22: lambda: (
             is_handover and team.ask("add_task", plan="P1", person=free, text="Before Ada goes")
         ),
@@ -157,6 +164,28 @@ def test_a_planner_never_counts_on_the_leaver_and_once_announced_nobody_does(tea
     assert (counted_on(PAT), counted_on(eve)) == (False, False)
     team.ask("undo")
     assert counted_on(eve)
+    team.ask("announce_plan", plan="P1")
+    team.ask("discard_plan", plan="P1")
+    assert not counted_on(eve)
+
+
+def test_a_planners_own_question_waits_for_the_announcement(team):
+    sheet = team.ask("adopt_plan", plan=team.propose().plan, tell=True, interview=True)
+    successor = member(tasks_of(sheet, "engine")[0].successor.person)
+    team.ask("add_question", module="engine", text="Before you go, who else knows?")
+    for is_announced in (False, True):
+        listed = team.ask("list_questions", successor).questions
+        assert any("Before you go" in one.text for one in listed) == is_announced
+        team.ask("announce_plan", plan="P1")
+
+
+def test_announcing_keeps_each_leavers_own_last_day(team):
+    days = {"ada": "2025-07-18", "ben": "2025-10-30"}
+    for person, day in days.items():
+        team.ask("set_availability", person=person, state="leaving", day=day)
+    team.ask("announce_plan", plan=team.adopted(people=[*days]).plan)
+    people = team.ask("list_people", member("eve")).people
+    assert {one.person: str(one.availability.day) for one in people if one.availability} == days
 
 
 def test_one_leaver_learns_nothing_of_another(team):

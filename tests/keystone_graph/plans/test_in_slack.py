@@ -12,7 +12,7 @@ def test_a_mention_is_answered_privately_and_a_form_adopts(team, make_keystone):
         seen = office.mention(office.pat, "plan ada by 31 August")
         assert "Ada" not in json.dumps([one for one in seen.posts if one["channel"] == "C0ENG"])
         (card,) = (one for one in seen.posts + seen.ephemerals if "Plan for Ada" in one["text"])
-        office.press(office.pat, "Report to a channel…", card)
+        office.press(office.pat, "Adopt, and report to a channel…", card)
         form = office.form(office.pat)
         elsewhere = slack.add_channel("other", members=[office.ann])
         form.enter("Weekly progress goes to", elsewhere.id).submit()

@@ -3,6 +3,7 @@
 import pytest
 
 from bot.assistant import slash
+from bot.delivery.outbox import deliver_due
 from keystone_graph.access.viewer import Viewer
 from keystone_graph.analysis.context import Context
 from keystone_graph.base.callers import OPERATOR, Audience
@@ -10,6 +11,7 @@ from keystone_graph.base.errors import KeystoneError
 from keystone_graph.memory.questions import Question, add_questions, questions_of
 from keystone_graph.tools.catalog.calls import call_tool
 from tests.support.asking import card
+from tests.support.posting import Mailbox
 from tests.support.team import PAT, member, tasks_of
 
 
@@ -75,6 +77,8 @@ def test_tasks_and_answers_follow_the_files_into_both_halves(team):
     assert (now.modules, now.wrote) == (["app:engine", "app:motor"], 1)
     (shown,) = team.ask("list_questions", plan=question.id).questions
     assert (shown.answer.modules, shown.answer.rewritten) == (["app:motor"], False)
+    with pytest.raises(KeystoneError, match="share their tasks"):
+        team.ask("start_handover", people=["ada"], areas=["app:engine", "app:api"])
     assert "largest losses" not in sheet.next_step.text
     free = (
         {"ben", "cy", "dee", "eve"} - {one.successor.person for one in tasks_of(sheet, "engine")}
@@ -138,3 +142,26 @@ def test_not_remembering_is_a_skip(team):
     team.ask("adopt_plan", plan=team.propose().plan, interview=True)
     done = team.ask("answer_question", member("ada"), question="Q1", text="Don't remember, sorry")
     assert (done.message, questions_of(team.org.store)[0].answer) == ("Q1 is skipped.", None)
+    for question in questions_of(team.org.store):
+        team.ask("skip_question", question=question.id)
+    assert {one.status for one in team.ask("show_plan", plan="P1").tasks if one.questions} == {
+        "done"
+    }
+
+
+def test_a_suggestion_that_was_taken_back_applies_nothing(team):
+    team.adopted()
+    team.ask("suggest_change", member("ada"), plan="P1", module="vault", drop=True)
+    apply = team.ask("show_plan", plan="P1").next_step.call
+    team.ask("undo", member("ada"))
+    team.ask("suggest_change", member("ada"), plan="P1", module="engine", drop=True)
+    assert len(team.ask(apply.tool, **apply.args).modules) == 3
+
+
+def test_each_move_of_the_day_is_told_and_none_invents_a_last_day(team, keystone):
+    team.adopted()
+    mailbox = Mailbox(ada="U0ADA")
+    for day in ("28 July", "4 August", "28 July", "28 July"):
+        assert team.ask("extend_plan", plan="P1", day=day).last_day is None
+        deliver_due(keystone, mailbox)
+    assert sum("Your handover" in text for text in mailbox.texts("U0ADA")) == 3

@@ -242,7 +242,15 @@ def test_not_remembering_says_nothing(text):
 
 
 @pytest.mark.parametrize(
-    "text", ["No.", "It does not.", "I know that it is not needed anymore", ""]
+    "text",
+    [
+        "No, it is memory",
+        "It's not time, it's memory",
+        "No.",
+        "It does not.",
+        "I know that it is not needed anymore",
+        "",
+    ],
 )
 def test_a_short_answer_is_still_one(text):
     assert not says_nothing(text)
