@@ -14,10 +14,10 @@ import msgspec
 from bot.admin.trail_erasure import erase_from_trail, naming_entries
 from bot.app import KeystoneApp
 from bot.assistant import audit
-from bot.cards.markup import listing, one_line
+from bot.cards.markup import one_line
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.files import write_atomically
-from keystone_graph.base.text import count
+from keystone_graph.base.text import count, listing
 from keystone_graph.db.build_info import read_build
 from keystone_graph.db.schema import MEMORY_LABELS
 from keystone_graph.db.trail import Trail

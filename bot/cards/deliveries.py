@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from bot.cards.answers.own_part import add_own_task
 from bot.cards.answers.progress import due_words
 from bot.cards.card import Button, Card, Message, call
-from bot.cards.markup import Markup, code, fmt, join, lines, link, listing
+from bot.cards.markup import Markup, code, fmt, join, lines, link
 from keystone_graph.base.callers import CHANNEL, id_in
 from keystone_graph.base.results import Named
-from keystone_graph.base.text import count
+from keystone_graph.base.text import count, listing
 from keystone_graph.memory.plans import Task
 from keystone_graph.plans.drafts.wording import assignment
 from keystone_graph.plans.task_kinds import kind_of

@@ -19,14 +19,14 @@ from bot.cards.card import (
     option,
     plain_label,
 )
-from bot.cards.markup import STATUS_WORDS, Markup, fmt, join, lines, listing
+from bot.cards.markup import STATUS_WORDS, Markup, fmt, join, lines
 from bot.cards.registry import fill_card
 from bot.cards.render import branch_switches, caveats
 from keystone_graph.analysis.risk import BROKEN, Status
 from keystone_graph.analysis.risk_scan import StatusCounts
 from keystone_graph.base.paths import split_module_id
 from keystone_graph.base.results import Model, Named, Result
-from keystone_graph.base.text import count
+from keystone_graph.base.text import count, listing
 from keystone_graph.tools.treemap import Tile, Treemap
 
 PICK_PREFIX = "home:"

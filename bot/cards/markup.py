@@ -107,12 +107,6 @@ def bar(share: float) -> Markup:
     return Markup(f"`{'█' * filled}{'░' * (BAR_WIDTH - filled)}`")
 
 
-def listing(words: Sequence[str], most: int = 3) -> str:
-    """ "A, B and C", or "A, B, C and 4 more"."""
-    shown = list(words) if len(words) <= most else [*words[:most], f"{len(words) - most} more"]
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
-
-
 def some_modules(modules: Sequence[str], most: int = 3) -> Markup:
     return _and_more(modules[:most], len(modules))
 

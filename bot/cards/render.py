@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from bot.cards.card import Block, Button, Card, Message
-from bot.cards.markup import fmt, join, listing
+from bot.cards.markup import fmt, join
 from bot.cards.press import DisplayOptions, Press
 from bot.cards.proof import build_proof
 from bot.cards.registry import fill_card
 from bot.cards.spreadsheets import spreadsheets
 from keystone_graph.base.dates import format_date
 from keystone_graph.base.results import Basis, Result
-from keystone_graph.base.text import count
+from keystone_graph.base.text import count, listing
 from keystone_graph.tools.catalog.calls import catalog
 from keystone_graph.tools.catalog.declaration import Job
 

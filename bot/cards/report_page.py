@@ -6,9 +6,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from bot.cards import report_words as words
 from bot.cards.card import File
-from bot.cards.markup import STATUS_WORDS, listing
+from bot.cards.markup import STATUS_WORDS
 from keystone_graph.base.dates import format_date
-from keystone_graph.base.text import count, fold, printable
+from keystone_graph.base.text import count, fold, listing, printable
 from keystone_graph.reports.report import Report
 
 _templates = Environment(

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 from bot.cards.answers.progress import task_words
 from bot.cards.card import Button, Card, Message, call
 from bot.cards.handover import add_duties, step_buttons
-from bot.cards.markup import Markup, code, fmt, join, lines, listing
+from bot.cards.markup import Markup, code, fmt, join, lines
 from bot.cards.render import render
 from bot.delivery.outgoing import Outgoing, Poster, private_notice
 from keystone_graph.analysis.context import Context
@@ -16,7 +16,7 @@ from keystone_graph.analysis.knowledge import named
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.callers import USER, id_in
 from keystone_graph.base.dates import day_of, format_date
-from keystone_graph.base.text import count
+from keystone_graph.base.text import count, listing
 from keystone_graph.memory.person_ids import as_stored
 from keystone_graph.memory.plans import Plan, Task
 from keystone_graph.plans.details import details_of

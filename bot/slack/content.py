@@ -6,11 +6,10 @@ from itertools import zip_longest
 from typing import Any
 
 from bot.assistant.typed_text import as_mrkdwn, as_written, with_labels
-from bot.cards.markup import listing
 from bot.slack.client import SlackFailed, calling_slack
 from bot.slack.request import Payload, files_in, tables_in
 from bot.slack.workspace import Workspace
-from keystone_graph.base.text import fenced
+from keystone_graph.base.text import fenced, listing
 from keystone_graph.plans.interview.answering import LONGEST_ANSWER
 
 WIDEST_PADDING = 24

@@ -3,6 +3,7 @@
 import hashlib
 import re
 import unicodedata
+from collections.abc import Sequence
 
 # Control characters, lone surrogates, and the marks that reorder text on screen.
 _UNPRINTABLE = re.compile(
@@ -85,6 +86,12 @@ def fold(text: str) -> str:
 
 def count(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def listing(words: Sequence[str], most: int = 3) -> str:
+    """ "A, B and C", or "A, B, C and 4 more"."""
+    shown = list(words) if len(words) <= most else [*words[:most], f"{len(words) - most} more"]
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
 def handles_for(name: str) -> set[str]:

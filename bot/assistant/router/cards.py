@@ -9,12 +9,13 @@ from bot.assistant.router.classifier import RATING
 from bot.assistant.router.readings import ParsedQuestion
 from bot.assistant.slash import format_command
 from bot.cards.card import Button, Card, Message
-from bot.cards.markup import code, fmt, lines, listing
+from bot.cards.markup import code, fmt, lines
 from bot.cards.render import MAX_BLOCKS
 from keystone_graph.analysis.context import Context
 from keystone_graph.base.dates import format_date, parse_date, parse_first_day
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.results import Call
+from keystone_graph.base.text import listing
 from keystone_graph.tools.catalog.calls import catalog
 from keystone_graph.tools.catalog.declaration import Slot, usage
 

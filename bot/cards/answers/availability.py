@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from bot.cards.card import Button, Card, call
-from bot.cards.markup import Markup, cite_titled, code, fmt, lines, listing, period_words
+from bot.cards.markup import Markup, cite_titled, code, fmt, lines, period_words
 from bot.cards.registry import card_for
 from keystone_graph.base.dates import format_date
-from keystone_graph.base.text import count
+from keystone_graph.base.text import count, listing
 from keystone_graph.plans.leave import HandBack
 from keystone_graph.tools.availability import Marked
 

@@ -14,12 +14,11 @@ from bot.cards.markup import (
     join,
     lines,
     link,
-    listing,
     nobody_words,
     plain,
 )
 from bot.cards.registry import card_for
-from keystone_graph.base.text import count, fold
+from keystone_graph.base.text import count, fold, listing
 from keystone_graph.plans.handover.brief import Answered, Ask, Handover
 from keystone_graph.plans.handover.need import FirstFile
 from keystone_graph.tools.brief import Brief

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from bot.cards.card import Card
-from bot.cards.markup import Markup, code, fmt, join, lines, link, listing, plain
+from bot.cards.markup import Markup, code, fmt, join, lines, link, plain
 from bot.cards.registry import card_for
+from keystone_graph.base.text import listing
 from keystone_graph.plans.handover.written import Written
 from keystone_graph.reports.pr_check import PROBLEMS, Finding
 from keystone_graph.tools.check import Checked

@@ -23,12 +23,11 @@ from bot.cards.markup import (
     join,
     lines,
     link,
-    listing,
     some_modules,
 )
 from bot.cards.registry import card_for
 from keystone_graph.base.dates import format_date
-from keystone_graph.base.text import count
+from keystone_graph.base.text import count, listing
 from keystone_graph.plans.task_kinds import kind_of
 from keystone_graph.plans.task_progress import ProgressStatus, TaskProgress
 from keystone_graph.reports.digest import Digest, Flagged, Lesson

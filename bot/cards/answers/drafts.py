@@ -1,9 +1,9 @@
 """A plan's drafts for GitHub, before and after they are opened."""
 
 from bot.cards.card import Button, Card, File, call
-from bot.cards.markup import Markup, cite, code, code_block, fmt, join, lines, link, listing
+from bot.cards.markup import Markup, cite, code, code_block, fmt, join, lines, link
 from bot.cards.registry import card_for
-from keystone_graph.base.text import count
+from keystone_graph.base.text import count, listing
 from keystone_graph.connectors.github.markdown import plain as markdown
 from keystone_graph.plans.drafts.prepare import IssueDraft, PatchDraft, RepoDrafts
 from keystone_graph.plans.drafts.tickets import TrackerDrafts

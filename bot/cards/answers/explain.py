@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from bot.cards.card import Button, Card, call
-from bot.cards.markup import Markup, code, code_block, fmt, join, lines, link, listing, plain
+from bot.cards.markup import Markup, code, code_block, fmt, join, lines, link, plain
 from bot.cards.registry import card_for
 from keystone_graph.analysis.pages import SourceState
 from keystone_graph.analysis.passages import Passage
 from keystone_graph.base.dates import format_date
-from keystone_graph.base.text import count, shorten
+from keystone_graph.base.text import count, listing, shorten
 from keystone_graph.plans.handover.written import Written
 from keystone_graph.tools.explain import Explained, NothingWritten
 from keystone_graph.tools.topic_context import TopicContext

@@ -1,10 +1,10 @@
 """Cards for ratings and corrections."""
 
 from bot.cards.card import Button, Card, call
-from bot.cards.markup import code, fmt, listing, plain
+from bot.cards.markup import code, fmt, plain
 from bot.cards.registry import card_for
 from keystone_graph.base.results import Call
-from keystone_graph.base.text import count
+from keystone_graph.base.text import count, listing
 from keystone_graph.tools.feedback import MISS_SECONDS, Corrections, Rated
 
 CORRECTIONS_PER_PAGE = 8

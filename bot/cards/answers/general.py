@@ -1,10 +1,11 @@
 """Cards that any tool can end in."""
 
 from bot.cards.card import Button, Card, call
-from bot.cards.markup import fmt, lines, listing, plain
+from bot.cards.markup import fmt, lines, plain
 from bot.cards.registry import card_for
 from keystone_graph.base.dialogs import Dialog
 from keystone_graph.base.results import Call, Done, Nothing, UnknownEntity
+from keystone_graph.base.text import listing
 
 
 @card_for

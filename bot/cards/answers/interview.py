@@ -4,10 +4,10 @@ import re
 
 from bot.cards.answer_blocks import add_answer, question_line
 from bot.cards.card import Button, Card, File, call
-from bot.cards.markup import code, fmt, join, lines, link, listing
+from bot.cards.markup import code, fmt, join, lines, link
 from bot.cards.registry import card_for
 from keystone_graph.base.dates import format_date
-from keystone_graph.base.text import code_of, count, fold
+from keystone_graph.base.text import code_of, count, fold, listing
 from keystone_graph.plans.interview.listing import ShownQuestion
 from keystone_graph.tools.answers import AnswerKept
 from keystone_graph.tools.export import Exported, ExportOpened

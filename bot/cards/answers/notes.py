@@ -2,12 +2,12 @@
 
 from bot.cards.answer_blocks import add_answer, add_summary, quoted
 from bot.cards.card import Button, Card, call
-from bot.cards.markup import code, join, listing
+from bot.cards.markup import code, join
 from bot.cards.registry import card_for
 from keystone_graph.analysis.answers import Answer
 from keystone_graph.analysis.notes import Note
 from keystone_graph.base.dates import format_date
-from keystone_graph.base.text import count
+from keystone_graph.base.text import count, listing
 from keystone_graph.tools.notes import Noted, Recalled
 
 NOTES_PER_PAGE = 5

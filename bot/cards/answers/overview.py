@@ -18,7 +18,6 @@ from bot.cards.markup import (
     fmt,
     join,
     lines,
-    listing,
     module_line,
     percent,
     short_module,
@@ -27,7 +26,7 @@ from bot.cards.markup import (
 from bot.cards.registry import card_for
 from keystone_graph.analysis.risk import BROKEN
 from keystone_graph.analysis.risk_scan import Risk, RiskScan, StatusCounts
-from keystone_graph.base.text import count
+from keystone_graph.base.text import count, listing
 from keystone_graph.tools.overview import KeystonePerson, Keystones, Overview
 from keystone_graph.tools.treemap import Treemap
 

@@ -6,10 +6,10 @@ from datetime import timedelta
 from bot.cards.answers.progress import done_and_late, due_words, duty, task_lines, task_words
 from bot.cards.card import Button, Card, call
 from bot.cards.handover import hours_words
-from bot.cards.markup import Markup, code, fmt, join, lines, listing, short_module
+from bot.cards.markup import Markup, code, fmt, join, lines, short_module
 from bot.cards.registry import card_for
 from keystone_graph.base.dates import format_date
-from keystone_graph.base.text import count
+from keystone_graph.base.text import count, listing
 from keystone_graph.plans.handover.own_part import OwnPart
 from keystone_graph.plans.handover.transfers import DUTIES
 from keystone_graph.plans.task_kinds import kind_of

@@ -1,9 +1,9 @@
 """What is wrong with CODEOWNERS, and its patch."""
 
 from bot.cards.card import Button, Card, File, call
-from bot.cards.markup import Markup, code, fmt, join, lines, listing
+from bot.cards.markup import Markup, code, fmt, join, lines
 from bot.cards.registry import card_for
-from keystone_graph.base.text import count
+from keystone_graph.base.text import count, listing
 from keystone_graph.reports.owners_review import OwnersFinding
 from keystone_graph.tools.owners import Owners, OwnersPatch
 

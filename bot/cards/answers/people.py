@@ -11,14 +11,13 @@ from bot.cards.markup import (
     join,
     lines,
     link,
-    listing,
     percent,
     period_words,
     work_of,
 )
 from bot.cards.registry import card_for
 from keystone_graph.base.dates import format_date
-from keystone_graph.base.text import count
+from keystone_graph.base.text import count, listing
 from keystone_graph.tools.people import ListedPerson, Onboarding, PeopleList, Profile
 
 PEOPLE_PER_PAGE = 15

@@ -30,13 +30,12 @@ from bot.cards.markup import (
     fmt,
     join,
     lines,
-    listing,
     percent,
 )
 from bot.cards.registry import card_for
 from keystone_graph.base.callers import CHANNEL, id_in
 from keystone_graph.base.dates import format_date
-from keystone_graph.base.text import count
+from keystone_graph.base.text import count, listing
 from keystone_graph.memory.plans import LIVE
 from keystone_graph.plans.details import Assignment, ModulePlan, PlanDetails
 from keystone_graph.plans.task_kinds import kind_of

@@ -17,14 +17,13 @@ from bot.cards.markup import (
     fmt,
     join,
     lines,
-    listing,
     percent,
     period_words,
 )
 from bot.cards.registry import card_for
 from keystone_graph.analysis.risk import BROKEN
 from keystone_graph.base.dates import format_date
-from keystone_graph.base.text import count
+from keystone_graph.base.text import count, listing
 from keystone_graph.plans.task_kinds import kind_of
 from keystone_graph.plans.task_progress import ProgressStatus, SharedPlan, TaskProgress
 from keystone_graph.reports.risk_changes import RiskChange

@@ -10,13 +10,12 @@ from bot.cards.markup import (
     join,
     lines,
     link,
-    listing,
     name_with_standing,
     percent,
     work_of,
 )
 from bot.cards.registry import card_for
-from keystone_graph.base.text import count
+from keystone_graph.base.text import count, listing
 from keystone_graph.tools.impact import BlastRadius
 from keystone_graph.tools.knowledge_map import KnowledgeMap
 from keystone_graph.tools.path import Connection

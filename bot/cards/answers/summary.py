@@ -2,9 +2,9 @@
 
 from bot.cards.answers.progress import task_counts
 from bot.cards.card import Button, Card, call
-from bot.cards.markup import fmt, join, lines, listing, short_module, some_modules
+from bot.cards.markup import fmt, join, lines, short_module, some_modules
 from bot.cards.registry import card_for
-from keystone_graph.base.text import count
+from keystone_graph.base.text import count, listing
 from keystone_graph.plans.handover.summary import HandoverSummary
 
 LISTED = 5

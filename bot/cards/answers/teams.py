@@ -2,9 +2,9 @@
 
 from bot.cards.answers.overview import status_counts_line
 from bot.cards.card import Button, Card, call
-from bot.cards.markup import Markup, cite, code, fmt, join, lines, listing, percent, some_modules
+from bot.cards.markup import Markup, cite, code, fmt, join, lines, percent, some_modules
 from bot.cards.registry import card_for
-from keystone_graph.base.text import count
+from keystone_graph.base.text import count, listing
 from keystone_graph.tools.teams import Moves, TeamCode, Teams, TeamSummary
 
 TEAMS_PER_PAGE = 8

@@ -15,7 +15,6 @@ from bot.cards.markup import (
     fmt,
     join,
     lines,
-    listing,
     module_line,
     name_with_standing,
     percent,
@@ -27,7 +26,7 @@ from bot.cards.registry import card_for
 from keystone_graph.analysis.ranking.candidates import Candidate
 from keystone_graph.analysis.risk import BROKEN
 from keystone_graph.base.dates import format_date
-from keystone_graph.base.text import count
+from keystone_graph.base.text import count, listing
 from keystone_graph.tools.what_if import ModuleLoss, Successors, WhatIf
 
 MODULES_PER_PAGE = 4
