@@ -26,7 +26,7 @@ class RandomHistory:
 
     def files(self):
         names = {f"{self.rng.choice(FOLDERS)}/{self.rng.choice('abc')}.py" for _ in range(3)}
-        text = "import {}\n# HACK: do not remove this, or it all falls over {}\n"
+        text = "import {}\n# HACK: do not remove this, or it all breaks down {}\n"
         return {
             name: text.format(self.rng.choice(["core.a", "web.b"]), self.rng.random())
             for name in sorted(names)[: self.rng.randint(1, 3)]

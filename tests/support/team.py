@@ -22,7 +22,7 @@ OTHERS = ("ben", "cy", "dee", "eve")
 # These give Ada something to be asked about.
 TITLES = {
     "vault/key5.py": "Replace the master key with derived ones",
-    "engine/part16.py": "Fix a deadlock when the engine stops",
+    "engine/part16.py": "Fix a deadlock in the stopping of the engine",
     "engine/part17.py": "Switch the scheduler to a timer wheel",
     "api/call17.py": "Fix a leak in streamed calls",
 }

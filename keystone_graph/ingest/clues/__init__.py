@@ -1,1 +1,1 @@
-"""Traces of what only one person may know: warning comments and unexplained reverts."""
+"""Traces of what only one person may know: doubtful comments and unexplained reverts."""

@@ -1,4 +1,4 @@
-"""Finds the comments in code that warn, work around something or leave it unfinished."""
+"""Finds the comments in code that admit to a defect, a mystery, a guess or a costly stopgap."""
 
 import re
 from collections.abc import Iterator
@@ -14,62 +14,52 @@ MAX_LINE = 300
 MAX_TEXT = 220
 MOST_IN_A_FILE = 8
 LEAST_WORDS = 7  # "TODO: fix this" gives a question nothing to be about
-LEAST_WORDS_OF_A_WISH = 11
+MOST_WORDS = 60  # a longer comment tells its own story
 
 # Most files have none of these, and looking for them is far faster than reading comments.
 _HINTS = (
-    *(b"todo", b"fixme", b"xxx", b"hack", b"kludge", b"around", b"temporar", b"warning:"),
-    *(b"important:", b"caution", b"danger", b"do not", b"don't", b"never"),
-    *(b"in sync", b"order matters", b"why", b"reason", b"for now", b"ideally", b"empiric"),
-    *(b"arbitrar", b"heuristic", b"limitation", b"not sure", b"seem", b"weird", b"strange"),
+    *(b"todo", b"fixme", b"xxx", b"hack", b"why", b"reason", b"for now", b"empiric"),
+    *(b"arbitrar", b"heuristic", b"temporar", b"weird", b"strange"),
 )
 _SIEVED_LETTERS = 5
 _COMMENT = re.compile(r"(?:\s*(?:/\*+|\*(?=\s|$)|--(?=\s))|(?:.*?\s)??(?://+|#+(?=\s|$)))(.*)")
 _TAGS = ("TODO", "FIXME", "XXX", "HACK", "BUG")
 _TAG = rf"\b(?-i:{'|'.join(_TAGS)})\b"
+_HARM = (
+    r"\b(?:rac(?:es?|y)|leak\w*|deadlock\w*|hangs?|crash\w*|segfault\w*|unsafe|corrupt\w*|wrong"
+    r"|lost|twice|overflow\w*|unbounded|incorrect\w*|broken|breaks?|fails?|not thread.safe)\b"
+)
+_COST = r"\b(?:slow\w*|performance|expensive|inefficient|memory|scal(?:e|ing)|blocking|latency)\b"
 _KINDS = {
     kind: re.compile(pattern, re.IGNORECASE)
     for kind, pattern in {
         "mystery": r"\b(?:(?:not sure|unsure|unclear|not clear|no idea|(?:don't|do not) know) why"
-        r"|(?<!if )(?<!when )(?<!case )for (?:some|an? unknown|unknown) reasons?|seems? to"
-        r"|weird|strange)\b[^.]*\b(?:fail\w*|hangs?|crash\w*|breaks?|leaks?|deadlock\w*|races?)\b"
-        r"|\b(?:not sure|unsure|no idea|(?:don't|do not) know) why\b"
+        r"|(?<!if )(?<!when )(?<!case )for (?:some|an? unknown|unknown) reasons?|weird|strange)\b"
+        rf"[^.]*(?:{_HARM}|\b(?:is (?:needed|necessary|required)|happens)\b)"
+        rf"|{_TAG}.*\b(?:I think|not sure|unsure)\b.*\b(?:need\w*|safe|correct)\b"
         rf"|{_TAG}.*\b(?:root cause|(?:figure out|find out|investigate|understand) why)",
-        "defect": rf"\b(?-i:FIXME|BUG)\b(?!.*\b(?:remove|once|hack|work.?around)\b)|{_TAG}.*\b"
-        r"(?:race|leak\w*|deadlock\w*|hangs?|crash\w*|segfault\w*|unsafe|flaky|corrupt\w*|wrong)\b",
-        "workaround": r"\b(?:work.?around|hack|kludge|temporary (?:fix|solution|measure)"
-        r"|temporarily (?:disabled?|skip\w*|pin\w*))\b",
-        "warning": r"\b(?-i:WARNING:|IMPORTANT:|CAUTION|DANGER)|\b(?:order matters"
-        r"|(?:keep|kept|must stay)\b.{0,40}\bin sync"
-        r"|(?:^|(?<=[.:;!] ))(?:please )?(?:do not|don't|never) (?:remove|change|reorder|touch"
-        r"|delete|move|rename|upgrade|call|retry))\b",
-        "unfinished": rf"{_TAG}.*\b(?:migrat\w+|legacy|deprecat\w+|re-?enable|old (?:api|path|code)"
-        r"|investigate|figure out|revisit|decide"
-        r"|(?:remove|replace|drop|delete|switch)\b.*\b(?:once|when|after))\b",
-        "guess": r"\b(?:empirical\w*|(?:chosen|picked|set) arbitrarily|arbitrarily (?:chosen|set)"
-        r"|(?:arbitrary|heuristic) (?:numbers?|limit|threshold|constant)"
+        "defect": rf"{_TAG}.*{_HARM}"
+        r"|\b(?-i:FIXME|BUG)\b.*\b(?:(?:does ?n[o']t|won't) (?:work|handle)|should|ignor\w+)\b",
+        "guess": r"\b(?:empirical\w*(?!,)|(?:chosen|picked|set) arbitrarily"
+        r"|arbitrarily (?:chosen|set)|(?:arbitrary|heuristic) (?:numbers?|limit|threshold|constant)"
         r"|(?:is|are) (?:just |only |somewhat )?(?:a heuristic|arbitrary(?! \w)))\b",
-        "stopgap": r"\b(?:for now|ideally,? (?:we|this|it|the)|known limitation)\b",
+        # "For now" alone is as often about a moment at run time, or a choice that costs nothing.
+        "stopgap": r"\b(?:disabled?|turn(?:ed)? off)\b[^.]{0,40}\bfor now\b"
+        rf"|\btemporarily disabled?\b|\bfor now\b.*{_COST}|{_COST}.*\bfor now\b",
     }.items()
 }
 _OWNER = re.compile(rf"({_TAG})\s?[(\[][^)\]]{{0,40}}[)\]]")
 _NOT_FOR_US = re.compile(
-    r"@(?:param|return|brief|throws|note)|copyright|generated|noqa|\b(?:in|for) tests\b", re.I
+    r"@(?:param|return|brief|throws|note)|copyright|generated|noqa|\b(?:tests?|debug\w*)\b", re.I
 )
-_GIVES_A_REASON = re.compile(
-    r"\b(?:because|since|otherwise|or else|so that|to (?:avoid|prevent|ensure)|due to|as it"
-    r"|instead|(?<=, )(?:use|so)"
-    r"|(?:will|would|may|can) (?:cause|break|fail|lead|result))\b",
+# It is a chore or a musing, says what it waits for or what is in the way, or links to the rest.
+_SETTLED = re.compile(
+    r"\b(?:renam\w+|refactor\w*|clean ?up|docs?|logs?|perhaps|we (?:can|could) (?:probably|also)"
+    r"|unlikely|risk is|until|once"
+    r"|(?:but|as) we (?:can't|don't|cannot)|(?:remove|drop)\w*\b.*\b(?:when|after)"
+    r"|should be (?:moved|removed|private|public))\b|https?://|#\d",
     re.IGNORECASE,
 )
-# It says when it can go, or is the design itself and comes with its reasons.
-_EXPLAINED_WORKAROUND = re.compile(
-    r"\b(?:until|once|since|because|(?:remove|drop)\w*\b.*\b(?:when|after)"
-    r"|work.?around (?:here )?is|to work.?around this"
-    r"|work.?around (?:to avoid|for (?:linux|mac)))\b",
-    re.IGNORECASE,
-)
-_WAITS_FOR_A_RELEASE = re.compile(r"\d\.\d|\b(?:minimum|available|msrv|c\+\+\d\d)", re.IGNORECASE)
 _SENTENCE_END = re.compile(r"(?<!e\.g\.)(?<!i\.e\.)(?<=[.!?]) (?=[A-Z])")
 
 
@@ -94,23 +84,15 @@ def comments_in(source: str) -> list[Comment]:
 
 def doubt_in(paragraph: str) -> tuple[str, str] | None:
     """The kind of question that a comment or a description leaves open, and the words that do."""
+    if len(paragraph.split()) > MOST_WORDS or _NOT_FOR_US.search(paragraph):
+        return None
     for kind, pattern in _KINDS.items():
         if match := pattern.search(paragraph):
             quoted = shorten(sanitize(_sentences_around(paragraph, match.start())), MAX_TEXT)
-            least = LEAST_WORDS_OF_A_WISH if kind in ("stopgap", "unfinished") else LEAST_WORDS
-            is_open = len(quoted.split()) >= least and not _is_settled(kind, paragraph)
+            is_open = len(quoted.split()) >= LEAST_WORDS and not _SETTLED.search(paragraph)
             # A quote that was cut before the doubt would make no sense of its question.
             return (kind, quoted) if is_open and pattern.search(quoted) else None
     return None
-
-
-def _is_settled(kind: str, text: str) -> bool:
-    answer = {
-        "warning": _GIVES_A_REASON,
-        "workaround": _EXPLAINED_WORKAROUND,
-        "unfinished": _WAITS_FOR_A_RELEASE,
-    }.get(kind)
-    return bool(_NOT_FOR_US.search(text) or (answer and answer.search(text)))
 
 
 def _sentences_around(text: str, at: int) -> str:

@@ -1,4 +1,4 @@
-"""Tells whether a commit's message gives a reason."""
+"""Tells whether a commit's message gives a reason, and what its diff says in comments."""
 
 import re
 
@@ -8,10 +8,17 @@ EXPLAINING_WORDS = 12
 
 # Trailers, lists of people or of squashed commits, and what git writes by itself.
 _NO_PROSE = re.compile(r"\s*(?:[\w-]+:(?: |$)|\* |- .*\(http|This reverts|Reverts |Merge )")
-_NAMES_AN_ISSUE = re.compile(r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?|see):? \S*[#/]\d", re.I)
+_NAMES_AN_ISSUE = re.compile(
+    r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?|see|in):? \S*[#/]\d", re.I
+)
+_ADDED_COMMENT = re.compile(r"^\+(?:.*\s)?(?://+|#|/?\*+) (.*)", re.MULTILINE)
 
 
 def is_explained(title: str, message: str) -> bool:
     body = message.replace(title, "").splitlines()[1:]
     words = sum(len(line.split()) for line in body if not _NO_PROSE.match(line))
     return words >= EXPLAINING_WORDS or bool(gives_reason(title) or _NAMES_AN_ISSUE.search(message))
+
+
+def comments_added(diff: str) -> str:
+    return " ".join(_ADDED_COMMENT.findall(diff))

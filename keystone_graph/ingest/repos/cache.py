@@ -16,7 +16,7 @@ from keystone_graph.ingest.git.tree import Tree
 REPO_CACHE_FORMAT = 1  # raise it only if older files cannot be decoded: they are then lost
 # Raise it whenever commits, trees, documents or imports are read differently. What an older parser
 # wrote is read anew at the next sync, and serves until then. Release 0.1.0's caches have 0.
-PARSER_VERSION = 6
+PARSER_VERSION = 7
 MOST_BATCHES = 50
 
 

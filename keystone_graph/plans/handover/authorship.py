@@ -8,12 +8,14 @@ from functools import cache
 from keystone_graph.analysis.files import Edit, FileHistory
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.errors import KeystoneError
+from keystone_graph.base.settings import DAY
 from keystone_graph.ingest.git.blame import Origin, blame
 from keystone_graph.ingest.repos.source_code import clone_of
 
 AT_ONCE = 4
 BLAME_SECONDS = 5  # for all files together
 NEARLY_ALL = 0.75
+BRANCH_LIFE = 60 * DAY
 CLOCK_SLACK = 60  # between a commit's time and the one that a forge gives its merge
 
 Place = tuple[str, str, tuple[int, ...]]  # a module, a path, and some lines or else all
@@ -40,6 +42,12 @@ class Authorship:
             return None
         edits = {one: self._their_edit(file, one) for one in set(origins.values())}
         return {line: edit for line, one in origins.items() if (edit := edits[one])}
+
+    def began_with(self, file: FileHistory, only: Sequence[int]) -> bool:
+        """Whether most of some lines that were `read` are no older than their file."""
+        origins = self._blamed[file.module, file.path, (*only,)] or {}
+        begun = file.edits[-1].at - BRANCH_LIFE
+        return 2 * sum(one.written >= begun for one in origins.values()) > len(only)
 
     def wrote_nearly_all(self, file: FileHistory) -> bool:
         """By the stored shares, which stand in where blame cannot tell."""

@@ -8,38 +8,45 @@ from dataclasses import dataclass, replace
 from keystone_graph.analysis.change_texts import change_texts
 from keystone_graph.analysis.files import Edit, FileHistory, file_url
 from keystone_graph.analysis.snapshot import Snapshot
+from keystone_graph.base.file_roles import is_program
 from keystone_graph.base.settings import DAY
-from keystone_graph.base.text import shorten
+from keystone_graph.base.text import listing, shorten
 from keystone_graph.base.web_urls import line_address
 from keystone_graph.base.words import gives_reason, stems_in
 from keystone_graph.db.query import Query
 from keystone_graph.ingest.clues.comments import doubt_in
 from keystone_graph.ingest.clues.declarations import (
-    definitions_in,
-    locks_in,
+    is_borrowed,
+    unexplained_branches,
     unexplained_figures,
-    words_of,
 )
-from keystone_graph.ingest.clues.messages import is_explained
+from keystone_graph.ingest.clues.messages import comments_added, is_explained
 from keystone_graph.ingest.repos.source_code import read_code
-from keystone_graph.plans.handover.asks import HAZARDS_IN_CODE, KINDS, hazard_of
-from keystone_graph.plans.handover.subjects import distinct, shared_subjects
+from keystone_graph.plans.handover.asks import KINDS
+from keystone_graph.plans.handover.subjects import by_failure, by_phrase, distinct
 from keystone_graph.plans.handover.titles import (
     failure_in,
     is_about_behaviour,
     is_choice,
     is_design,
     is_fix,
+    is_tidying,
+    tells_cause,
     without_label,
     work_begun,
 )
 
 REMEMBERED = 3 * 365 * DAY
 FOCUSED_FILES = 12  # a change to more files says little about any of them
+FEATURE_FILES = 40  # with its tests and docs
+SMALL_FIX = 3  # files, each of which it is about
 MOST_NAMED = 3  # files, fixes or figures in one question
-READ_FILES, READ_CHARACTERS = 30, 300_000
-DESIGN_LINES = 30
-LEAST_NAMES = 3  # of locks, or of definitions that deal with one hazard
+READ_FILES, READ_CHARACTERS = 100, 300_000
+LEAST_BRANCHES = 12
+RUN_LINES = 4  # blame cannot tell that one short line was moved
+LEAST_FIXES = 3  # that share only a file, or no file
+BROAD_FROM = 12  # titles with a phrase, which then names a part of the product and no problem
+LONG_FILE, SLOW_TO_BLAME = 30_000, 120_000  # bytes
 MAX_TITLE = 90
 
 CLUES = Query(
@@ -54,6 +61,14 @@ CLUES = Query(
 )
 
 _PARAGRAPH_END = re.compile(r"\n\s*\n|\n(?=[-*] )")
+_NO_ONE_JOB = re.compile(
+    r"util|helper|common|types?\b|config|options|constants|interface|extensions|^(?:cli|main)\.",
+    re.IGNORECASE,
+)
+_TELLS_LIMITS = re.compile(
+    r"\b(?:limitation|caveat|assum|out of scope|not (?:yet|supported|covered)|follow.?up|future)",
+    re.IGNORECASE,
+)
 _COMMON_NAME = re.compile(r"(?:__\w+__|mod|lib|index|main|utils?|core|common|base|types|api)\.\w+")
 
 
@@ -90,17 +105,33 @@ def name_of(path: str) -> str:
     return "/".join(parts[-2:]) if _COMMON_NAME.fullmatch(parts[-1]) else parts[-1]
 
 
-def _listed(items: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
+def _has_one_job(file: FileHistory) -> bool:
+    name = file.path.rpartition("/")[2]
+    return is_program(name) and not _NO_ONE_JOB.search(name) and (file.size or 0) <= LONG_FILE
 
 
 def is_explained_by(snapshot: Snapshot, edit: Edit, lead: Lead) -> bool:
-    """Whether what was written on a change gives a reason, in much the same words as a lead."""
+    """Whether a change's text names a lead's figure, or gives a reason in much the same words."""
     return any(
-        gives_reason(part, or_hints=True) and 2 * len(lead.gist & words_in(part)) >= len(lead.gist)
+        2 * len(lead.gist & words_in(part)) >= len(lead.gist)
+        and (
+            gives_reason(part, or_hints=True) or (lead.kind == "figures" and re.search(r"\d", part))
+        )
         for text in change_texts(snapshot, [edit]).values()
         for part in _PARAGRAPH_END.split(text.whole)
     )
+
+
+def is_explained_in_code(snapshot: Snapshot, lead: Lead) -> bool:
+    """Whether a change whose message gives no reason has it in the comments that it added."""
+    if lead.kind not in ("failure", "choice"):
+        return False
+    repo, (change,) = snapshot.directory.modules[lead.module].repo, lead.changes
+    paths = [file.path for file in lead.files]
+    said = comments_added(
+        read_code(snapshot, repo, paths, change=change, most=READ_CHARACTERS) or ""
+    )
+    return gives_reason(said, or_hints=True) or 2 * len(lead.gist & words_in(said)) > len(lead.gist)
 
 
 class Leads:
@@ -117,23 +148,29 @@ class Leads:
             for edit in file.edits:
                 if holder in edit.authors and self._as_of - edit.at < REMEMBERED:
                     self._edited[edit].append(file)
-        self._theirs = {one.node: one for one in self._edited if is_about_behaviour(one.title)}
+        changes = [one for one in self._edited if is_about_behaviour(one.title)]
+        self._texts = change_texts(snapshot, changes)
+        self._theirs = {one.node: one for one in changes if not self._only_helped(one)}
         self._modules = sorted({one.module for one in files})
-        self._texts = change_texts(snapshot, self._theirs.values())
 
     def all(self) -> list[Lead]:
         return [
             *self._from_clues(),
-            *(lead for file in self._files for lead in self._from_fixes(file)),
+            *(lead for module in self._modules for lead in self._from_history(module)),
             *(lead for edit in self._theirs.values() for lead in self._from_change(edit)),
             *(lead for file in self._files[:READ_FILES] for lead in self._from_code(file)),
         ]
+
+    def _only_helped(self, edit: Edit) -> bool:
+        """A reviewer whose suggestion is taken becomes a co-author."""
+        text = self._texts.get(edit.id)
+        return bool(text and text.writer != self._holder and text.writer in edit.authors)
 
     def _from_clues(self) -> Iterator[Lead]:
         files = {(one.module, one.path): one for one in self._files}
         for row in self._snapshot.facts.read(CLUES, modules=self._modules):
             kind, text = row["kind"], row["text"]
-            if file := files.get((row["module"], row["path"])):
+            if kind in KINDS and (file := files.get((row["module"], row["path"]))):
                 said = f"you wrote {quoted(text, len(text))}"
                 yield self._of_lines(kind, file, [row["line"]], said, text)
             elif kind == "revert" and (edit := self._theirs.get(row["change"])):
@@ -144,104 +181,139 @@ class Leads:
     def _from_code(self, file: FileHistory) -> Iterator[Lead]:
         repo = self._snapshot.directory.modules[file.module].repo
         source = read_code(self._snapshot, repo, [file.path], most=READ_CHARACTERS) or ""
+        if is_borrowed(source):
+            return
         if figures := dict([*unexplained_figures(source).items()][:MOST_NAMED]):
-            named = _listed([*figures.values()])
+            named = listing([f"{name} to {value}" for name, value in figures.values()])
             said = f"you set {named}, with no reason beside it"
-            yield self._of_lines("figures", file, [*figures], said, named)
-        if len(locks := locks_in(source)) >= LEAST_NAMES:
-            named = _listed([*locks.values()][:MOST_NAMED])
-            among = "" if len(locks) == MOST_NAMED else " such as"
-            said = f"you have {len(locks)} locks,{among} {named}"
-            yield self._of_lines("locks", file, [*locks], said, named)
-        defined = [one for one in definitions_in(source).items() if one[0] not in locks]
-        for hazard in HAZARDS_IN_CODE:
-            names = {
-                at: name
-                for at, name in defined
-                if len(words := words_of(name)) > 1 and hazard.sign.search(" ".join(words))
-            }
-            if len(names) >= LEAST_NAMES:
-                named = _listed([*names.values()][:MOST_NAMED])
-                said = f"you wrote the handling of {hazard.name}, with {named}"
-                lead = self._of_lines("mechanism", file, [*names], said, named)
-                size = min(1.2, len(names) / 5) ** 0.5
-                yield replace(lead, ask=hazard.ask, worth=lead.worth * size)
+            names = " ".join(name for name, _ in figures.values())
+            yield self._of_lines("figures", file, [*figures], said, names)
+        if self._began(file) and len(branches := unexplained_branches(source)) >= LEAST_BRANCHES:
+            first, sample = file.edits[-1], branches[:: len(branches) // LEAST_BRANCHES]
+            lead = self._of_change(
+                "design", first, f"You began {name_of(file.path)} in {cited(first)}"
+            )
+            yield replace(
+                lead,
+                worth=lead.worth * min(1.5, len(branches) / LEAST_BRANCHES),
+                lines=sorted({at - back for at in sample for back in range(min(at, RUN_LINES))}),
+            )
 
-    def _from_fixes(self, file: FileHistory) -> Iterator[Lead]:
-        fixes = [
+    def _from_history(self, module: str) -> Iterator[Lead]:
+        changes = [
             edit
-            for edit in file.edits
-            if edit.node in self._theirs and edit.files <= FOCUSED_FILES and is_fix(edit.title)
+            for edit in sorted(self._theirs.values(), key=lambda one: -one.at)
+            if edit.files <= FEATURE_FILES and self._files_of(edit)[0].module == module
         ]
-        for subject, hazard, alike in shared_subjects(fixes):
-            named = distinct(alike)
-            texts = (self._texts[one.id].whole for one in alike if one.id in self._texts)
-            if len(named) < 2 or (hazard and any(map(hazard.is_dealt_with, texts))):
-                continue
-            among = ":" if len(alike) == len(named) <= MOST_NAMED else ", such as"
-            about = (
-                f"You made {len(alike)} fixes about {subject} in {name_of(file.path)}{among} "
-                f"{_listed([*map(cited, named[:MOST_NAMED])])}"
-            )
-            # A file that every change touches is only where the fixes happen to meet.
-            focus = (len(alike) / len(fixes)) ** 0.2 * min(1.3, len(alike) / 3) ** 0.5
-            is_named = words_in(subject) & words_in(name_of(file.path))
-            focus *= 1.2 if is_named else 1 if hazard else 0.75
-            yield Lead(
-                "fixes",
-                file.module,
-                about,
-                hazard.ask if hazard else KINDS["fixes"].ask.format(subject),
-                alike[0].url,
-                words_in(f"{subject} {name_of(file.path).partition('.')[0]}"),
-                self._worth("fixes", file, alike[0]) * focus,
-                [file],
-                frozenset(edit.id for edit in alike),
-                surviving=1,
-            )
+        fixes = [edit for edit in changes if edit.files <= FOCUSED_FILES and is_fix(edit.title)]
+        files = [file for file in self._files if file.module == module]
+        titles = [*map(words_in, {edit.title for file in files for edit in file.edits})]
+        for kind, among in (
+            ("subject", fixes),
+            ("theme", [one for one in changes if not is_tidying(one.title)]),
+        ):
+            for phrase, alike in by_phrase(among):
+                words = words_in(phrase)
+                if sum(words <= title for title in titles) <= max(BROAD_FROM, 4 * len(alike)):
+                    yield from self._of_several(kind, alike, f" about “{phrase}”", f"“{phrase}”")
+        for failures, alike in by_failure(fixes):
+            yield from self._of_several("recurring", alike, f" for {failures}")
+        for file in files:
+            together = [fix for fix in fixes if file in self._edited[fix]]
+            for failures, alike in by_failure(together):
+                yield from self._of_several("recurring", alike, f" for {failures}")
+            mainly = [
+                fix for fix in together if fix.files <= SMALL_FIX or self._files_of(fix)[0] is file
+            ]
+            if len(distinct(mainly)) >= LEAST_FIXES and _has_one_job(file):
+                yield from self._of_several("fragile", mainly, "")
+
+    def _of_several(
+        self, kind: str, edits: Sequence[Edit], what: str, subject: str = ""
+    ) -> Iterator[Lead]:
+        touched = [file for edit in edits for file in self._files_of(edit)]
+        file = max(touched, key=touched.count)
+        is_shared, named = touched.count(file) == len(edits), distinct(edits)
+        noun = "changes" if kind == "theme" else "fixes"
+        # Two can be alike by chance, unless they are fixes to one file.
+        if len(named) < (2 if is_shared and noun == "fixes" else LEAST_FIXES):
+            return
+        place = name_of(file.path) if is_shared else file.module
+        among = ":" if len(named) == len(edits) <= MOST_NAMED else ", such as"
+        cites = listing([*map(cited, named[:MOST_NAMED])])
+        strength = min(1.3, len(edits) / 3) ** 0.5 * (1 if is_shared else 0.7)
+        yield Lead(
+            kind,
+            file.module,
+            f"You made {len(edits)} {noun}{what} in {place}{among} {cites}",
+            KINDS[kind].ask.format(subject),
+            edits[0].url,
+            words_in(subject) or words_in(f"{what} {place}"),
+            self._worth(kind, file, edits[0]) * strength,
+            [file],
+            frozenset(edit.id for edit in edits),
+            # Blaming a long file is slow, and what fixes to it taught outlasts their lines.
+            surviving=int((file.size or 0) <= LONG_FILE),
+        )
 
     def _from_change(self, edit: Edit) -> Iterator[Lead]:
-        text, name = self._texts.get(edit.id), name_of(self._files_of(edit)[0].path)
+        text, file = self._texts.get(edit.id), self._files_of(edit)[0]
         if text and text.writer == self._holder:
             for paragraph in _PARAGRAPH_END.split(text.description):
                 is_a_title = paragraph.startswith("* ")  # of a squashed commit
                 doubt = None if is_a_title else doubt_in(" ".join(paragraph.lstrip("- ").split()))
-                # A description's warnings and workarounds come with their reasons.
+                # A description's defects and stopgaps come with their reasons.
                 if doubt and doubt[0] in ("mystery", "guess"):
                     about = f"In {cited(edit)} you wrote {quoted(doubt[1], len(doubt[1]))}"
                     yield self._of_change(doubt[0], edit, about)
-        is_bare = text and not is_explained(edit.title, f"{edit.title}\n{text.whole}")
-        hazard = hazard_of(without_label(edit.title))
+        is_bare = (
+            edit.files <= FOCUSED_FILES
+            and (file.size or 0) <= SLOW_TO_BLAME
+            and text
+            and not is_explained(edit.title, f"{edit.title}\n{text.whole}")
+        )
         if (begun := work_begun(edit.title)) and not self._is_continued(edit, words_in(begun)):
             yield self._of_change("begun", edit, f"{cited(edit)} has no follow-up that I can find")
         elif is_bare and is_choice(edit.title):
             yield self._of_change("choice", edit, f"The message of {cited(edit)} gives no reason")
-        elif is_bare and (failure := failure_in(edit.title)):
-            about = f"{cited(edit)} changed {name}, and its message gives no cause"
+        elif is_bare and (failure := failure_in(edit.title)) and not tells_cause(edit.title):
+            about = f"{cited(edit)} changed {name_of(file.path)}, and its message gives no cause"
             yield replace(
                 self._of_change("failure", edit, about), ask=KINDS["failure"].ask.format(failure)
             )
-        elif hazard and is_design(edit.title) and not (text and hazard.is_dealt_with(text.whole)):
-            about = f"You wrote {cited(edit)}, in {name}"
-            yield replace(self._of_change("design", edit, about, DESIGN_LINES), ask=hazard.ask)
+
+    def _began(self, file: FileHistory) -> bool:
+        """In a change that is about it, tells of no limits, and is too small to be a copy."""
+        first = file.edits[-1]
+        text = self._texts.get(first.id)
+        return (
+            bool(text and not _TELLS_LIMITS.search(text.whole))
+            and is_design(first.title)
+            and first.files <= FEATURE_FILES
+            and _has_one_job(file)
+            and self._files_of(first)[0] is file
+            and bool(words_in(without_label(first.title)) & words_in(name_of(file.path)))
+        )
 
     def _is_continued(self, edit: Edit, subject: frozenset[str]) -> bool:
         later = (one for file in self._files for one in file.edits if one.at > edit.at)
         return any(2 * len(subject & words_in(one.title)) >= len(subject) for one in later)
 
     def _files_of(self, edit: Edit) -> list[FileHistory]:
-        """Those that its title names come first, then those that it made, then the most needed."""
+        """Helpers last. Else those that its title names, those that it made, the most needed."""
         title = words_in(without_label(edit.title))
         return sorted(
             self._edited[edit],
-            key=lambda one: (-len(title & words_in(name_of(one.path))), one.edits[-1] != edit),
+            key=lambda one: (
+                bool(_NO_ONE_JOB.search(name_of(one.path))),
+                -len(title & words_in(name_of(one.path))),
+                one.edits[-1] != edit,
+            ),
         )
 
     def _of_lines(
         self, kind: str, file: FileHistory, lines: Sequence[int], said: str, gist: str
     ) -> Lead:
-        # An issue that it links to may hold half of the answer.
-        is_tracked = re.search(r"https?://|#\d", gist)
         return Lead(
             kind,
             file.module,
@@ -249,7 +321,7 @@ class Leads:
             KINDS[kind].ask,
             line_address(file_url(self._snapshot, file), lines[0]),
             words_in(gist),
-            self._worth(kind, file) * (0.6 if is_tracked else 1),
+            self._worth(kind, file),
             [file],
             lines=lines,
         )

@@ -14,19 +14,28 @@ from keystone_graph.memory.questions import Question
 from keystone_graph.plans.handover.asks import KINDS
 from keystone_graph.plans.handover.authorship import Authorship
 from keystone_graph.plans.handover.brief import OPEN_WORK
-from keystone_graph.plans.handover.leads import Lead, Leads, is_explained_by, quoted, words_in
+from keystone_graph.plans.handover.leads import (
+    Lead,
+    Leads,
+    is_explained_by,
+    is_explained_in_code,
+    quoted,
+    words_in,
+)
 from keystone_graph.plans.handover.need import held_files
 from keystone_graph.plans.handover.titles import is_move, is_routine
 from keystone_graph.plans.handover.written import Gathered, gather
 
 MOST_QUESTIONS = 12
-MOST_ALIKE = 2  # that end in the same words
-LEAST_WORTH = 1
+ENOUGH = 6  # from here on, only strong leads are asked about
+LEAST_WORTH, STRONG_FROM = 0.7, 2  # of a lead, and of its kind
 BLAME_ROUNDS = 6
 SAME_FROM = 0.6  # of the words of the longer
 ANSWERED_FROM = 0.8  # of the words of a lead
 
-_ASIDE = re.compile(r"(?:^|/)(?:(?:bench\w*|docs?|testing)/|test-)")
+_ASIDE = re.compile(
+    r"(?:^|/)(?:(?:bench\w*|docs?|test\w*|(?!(?:la|con|at)test)\w+test(?:ing)?)/|test-|debug)"
+)
 
 
 def draft_questions(context: Context, holder: str, modules: Sequence[Module]) -> list[Question]:
@@ -93,13 +102,18 @@ def _if_theirs(snapshot: Snapshot, authorship: Authorship, lead: Lead) -> Lead |
     """A lead on some lines gains the change that wrote them, unless that explains them."""
     if not (lead.lines or lead.surviving):
         return lead
+    if is_explained_in_code(snapshot, lead):
+        return None
     theirs = authorship.their_lines(lead.files[0], lead.lines)
     if theirs is None:
         return lead if not lead.lines or authorship.wrote_nearly_all(lead.files[0]) else None
     if not lead.lines:
         surviving = sum(edit.id in lead.changes for edit in theirs.values())
-        is_their_file = lead.kind == "fixes" and authorship.wrote_nearly_all(lead.files[0])
+        is_their_file = len(lead.changes) > 1 and authorship.wrote_nearly_all(lead.files[0])
         return lead if surviving >= lead.surviving or is_their_file else None
+    if lead.kind == "design":
+        is_new = authorship.began_with(lead.files[0], lead.lines)
+        return lead if is_new and 2 * len(theirs) > len(lead.lines) else None
     edit = theirs.get(lead.lines[0])
     if not edit or 2 * len(theirs) <= len(lead.lines):
         return None
@@ -109,32 +123,37 @@ def _if_theirs(snapshot: Snapshot, authorship: Authorship, lead: Lead) -> Lead |
 
 
 def _most_valuable(leads: Sequence[Lead]) -> list[Lead]:
-    """Each pick lowers the worth of others of its kind, wording, file and module."""
+    """Each pick lowers the worth of others of its kind, file and module."""
     worth = {lead: lead.worth for lead in leads if lead.worth >= LEAST_WORTH}
     picked: list[Lead] = []
     while worth and len(picked) < MOST_QUESTIONS:
-        picked.append(best := max(worth, key=worth.__getitem__))
-        is_worn = best.kind != "open" and sum(one.ask == best.ask for one in picked) >= MOST_ALIKE
+        picked.append(best := max(worth, key=lambda one: (_is_strong(one), worth[one])))
         is_full = sum(one.kind == best.kind for one in picked) >= KINDS[best.kind].most
         worth = {
             lead: value
             * (0.9 if lead.kind == best.kind else 1)
             * (0.8 if lead.files and lead.files[:1] == best.files[:1] else 1)
-            * (0.7 if lead.ask == best.ask else 1)
             * (0.95 if lead.module == best.module else 1)
             for lead, value in worth.items()
             if not _are_alike(lead, best)
-            if not ((is_worn and lead.ask == best.ask) or (is_full and lead.kind == best.kind))
+            if not (is_full and lead.kind == best.kind)
+            if len(picked) < ENOUGH or _is_strong(lead)
         }
     return picked
 
 
+def _is_strong(lead: Lead) -> bool:
+    return KINDS[lead.kind].worth >= STRONG_FROM
+
+
 def _are_alike(one: Lead, other: Lead) -> bool:
-    return (
-        bool(one.changes & other.changes)
-        or (one.ask == other.ask and bool(one.files) and one.files[:1] == other.files[:1])
-        or len(one.gist & other.gist) >= SAME_FROM * max(len(one.gist), len(other.gist))
-    )
+    shared = len(one.gist & other.gist)
+    if one.changes & other.changes or shared >= SAME_FROM * max(len(one.gist), len(other.gist)):
+        return True
+    fewer = min(len(one.gist), len(other.gist))
+    if one.files and one.files[:1] == other.files[:1]:
+        return one.ask == other.ask or 2 * shared >= fewer
+    return one.kind == other.kind and shared == fewer
 
 
 def _open_work(snapshot: Snapshot, holder: str, modules: Sequence[str]) -> Iterator[Lead]:

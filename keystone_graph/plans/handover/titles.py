@@ -14,23 +14,24 @@ _ROUTINE = re.compile(
 _FIX = re.compile(
     r"\b(?:(?:hot|bug)?fix(?:e[sd])?|regression|crash|deadlock|segfault|race|leak)\b", re.IGNORECASE
 )
+_GUARD = re.compile(
+    r"(?:avoid|prevent|protect|guard|ensure|tolerate|resolve|correct|don't|do not)\b", re.IGNORECASE
+)
 _SURFACE = re.compile(
     r"\b(?:doc(?:s|strings?|umentation)?|rustdocs?|format\w*|builds?|re-exports?"
-    r"|variable|feature gat\w+|typed|pins?"
+    r"|compil\w+|licen[sc]e|debug|after merge|variable|feature gat\w+|typed|pins?"
     r"|readme|comments?|warnings?|styles?|links?|includes?|imports?|mypy|typing"
     r"|(?:type )?(?:hints?|annotations?)|examples?|naming|names?|tests?|pytests?|ci)\b",
     re.IGNORECASE,
 )
-_NEW_DESIGN = re.compile(
-    r"\b(?:feat|add|implement|introduce|support|enable|enforce|re(?:work|write|design|factor)|migrate"
-    r"|optimi[sz]e|speed up|cache)\b",
-    re.IGNORECASE,
-)
-_LABEL = re.compile(r"(?:\[[^\]]{1,30}\] ?|[\w/.-]{1,30}(?:\([^)]*\))?!?: )*")
+_NEW_DESIGN = re.compile(r"\b(?:feat|add|implement|introduce|support|re(?:write|design))\b", re.I)
+_TIDYING = re.compile(r"\b(?:remove|drop|delete|chore|rename|deprecate|clean ?up|refactor)\b", re.I)
+_LABEL = re.compile(r"(?:\[[^\]]{1,30}\] ?|[\w/.{}-]{1,40}(?:, ?[\w/.{}-]+)*(?:\([^)]*\))?!?: +)*")
 # One way was taken over another, which a title can tell without telling why.
 _CHOICE = re.compile(
-    r"(?:switch\w*\b.*\bto|replace\b.+\b(?:with|by)|use\b.+\b(?:instead of|rather than)"
-    r"|.+\bin favou?r of|disable(?!.*\b(?:if|when|without|unless|or|for|after)\b)"
+    r"(?!.*(?:\d\.\d|\b(?:attribute|property|field|parameter|dependency)\b))"
+    r"(?:switch\w*\b.*\bto|replace\b.+\b(?:with|by)"
+    r"|disable(?!.*\b(?:if|when|without|unless|or|for|after)\b)"
     r"|(?:increase|reduce|lower|raise|change)\b.*\b(?:timeout|limit|default|threshold|retries))\b",
     re.IGNORECASE,
 )
@@ -39,10 +40,11 @@ _MOVE = re.compile(
 )
 # Before another noun, as in "crash handling", it is a feature's name.
 _FAILURE = re.compile(
-    r"\b(race|deadlock|hang|freeze|leak|crash|segfault|corruption|data loss)(?:e?s)?"
-    r"(?=$|[,.]| (?:conditions?|when|while|on|in|if|after|with|during|between|at)\b)",
+    r"\b(race|deadlock|hang|freeze|leak|crash|segfault|panic)(?:e?s)?(?=$|[,.]"
+    r"| (?:conditions?|when|while|on|in|if|after|with|during|between|at|by|and|around|from|for)\b)",
     re.IGNORECASE,
 )
+_CAUSE = re.compile(r"\b(?:when|while|if|after|by|caus\w+|due|from|null|nil)\b", re.IGNORECASE)
 _BEGUN = re.compile(
     r"\b(?:(?:part|phase|step|stage) (?:1|one|i)\b|first (?:step|pass|part)|groundwork"
     r"|(?:start|begin) (?:to |the )?(?:migrat|mov|port|convert|replac)\w+|partial(?:ly)? "
@@ -68,8 +70,14 @@ def is_move(title: str) -> bool:
 
 def failure_in(title: str) -> str | None:
     """The kind that a fix names, if it is one whose cause is hard to find."""
-    found = _FAILURE.search(title) if is_fix(title) else None
+    found = (
+        _FAILURE.search(title.replace("segmentation fault", "segfault")) if is_fix(title) else None
+    )
     return found[1].lower() if found else None
+
+
+def tells_cause(title: str) -> bool:
+    return bool(_CAUSE.search(title))
 
 
 def work_begun(title: str) -> str | None:
@@ -89,13 +97,18 @@ def is_about_behaviour(title: str) -> bool:
 
 def is_design(title: str) -> bool:
     """Something was built that could have been built otherwise."""
-    is_removal = re.search(r"\b(?:remove|drop|delete|chore)\b", title, re.IGNORECASE)
     return (
         bool(_NEW_DESIGN.search(title))
         and len(title.split()) > 3
-        and not (is_removal or is_fix(title) or is_move(title))
+        and not (is_tidying(title) or is_fix(title))
     )
 
 
+def is_tidying(title: str) -> bool:
+    return bool(_TIDYING.search(title)) or is_move(title)
+
+
 def is_fix(title: str) -> bool:
-    return bool(_FIX.search(title)) and not title.startswith("feat") and is_about_behaviour(title)
+    is_called_one = _FIX.search(title) or _GUARD.match(without_label(title))
+    is_labelled_otherwise = title.lower().startswith(("feat", "perf", "ref(", "refactor", "chore"))
+    return bool(is_called_one) and not is_labelled_otherwise and is_about_behaviour(title)

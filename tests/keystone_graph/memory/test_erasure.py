@@ -200,7 +200,7 @@ def test_others_text_in_the_history_loses_the_name_as_listed(org, cli, tmp_path)
     repo = Repo(tmp_path / "app")
     repo.pr("Jan Jenkins <jj7@users.noreply.github.com>", ["x/f.py"], "Their own title")
     files = {
-        "x/g.py": "# HACK: do not remove this, Jan Jenkins needs it\nx = 1\n",
+        "x/g.py": "# HACK: this is broken, but Jan Jenkins needs it\nx = 1\n",
         "x/README.md": "# By Jan Jenkins\n\nYou must never deploy without Jan Jenkins, "
         + "ok " * 99,
     }

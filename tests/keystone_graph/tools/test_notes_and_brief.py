@@ -79,4 +79,4 @@ def test_a_source_that_fails_is_named_and_spoils_nothing(world):
     (parser,) = brief.modules
     assert (brief.failed_sources, parser.holder.person) == (["the wiki"], "ada")
     assert set(parser.dependents) == {"shop:billing", "web:app"}
-    assert any("caused the hang" in question for question in parser.questions)
+    assert any("the hang come about" in question for question in parser.questions)

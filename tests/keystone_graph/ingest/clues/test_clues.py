@@ -4,21 +4,24 @@ from hypothesis import strategies as st
 
 from keystone_graph.ingest.clues import comments
 from keystone_graph.ingest.clues.comments import MAX_TEXT, comments_in
-from keystone_graph.ingest.clues.declarations import locks_in, unexplained_figures
+from keystone_graph.ingest.clues.declarations import unexplained_figures
 from keystone_graph.ingest.clues.messages import is_explained
 
 
 @pytest.mark.parametrize(
     ("kind", "source"),
     [
-        ("warning", "# Do not reorder these two calls to the bank.\n"),
-        ("warning", "-- WARNING: the nightly export reads this view by position\n"),
-        ("workaround", "x = 1  // HACK: sleep here for the slow socket of the vendor"),
+        ("defect", "-- TODO: the nightly export is wrong for a refunded order\n"),
+        ("defect", "x = 1  // HACK: this sleep only hides the race with the vendor"),
         ("defect", "/*\n * FIXME: the destructor should do this,\n * but something lingers.\n */"),
         ("mystery", "// For some reason the second call hangs on arm64.\r\n"),
-        ("unfinished", "# TODO: remove this branch once every tenant is on the ledger\n"),
         ("guess", "// Ten waves of blocks is an empirically safe number here\n"),
-        ("stopgap", "# For now a context has one worker, which all of its endpoints share\n"),
+        ("stopgap", "# Scan every endpoint for now, however slow that gets\n"),
+        ("stopgap", "# Disabled for now as the server groups these badly\n"),
+        (None, "# The buffer is full, so skip the new frames for now\n"),
+        (None, "# FIXME: this should be renamed before the next release\n"),
+        (None, "# FIXME: the second refund of an order is lost, see #12\n"),
+        (None, "# FIXME: the second refund of an order is lost." + " More on that." * 20),
         (None, "// if for some reason the file failed to serialize, lets delete it\n"),
         (None, "// workaround with a list since the encoder accepts only lists\n"),
         (None, "# TODO: fix this\n"),
@@ -77,6 +80,7 @@ def test_the_sieve_finds_every_hint(text):
         ("This reverts commit abc.\nReviewed-by: Ann Lee <a@b.c>\n" * 4, False),
         ("The bank drops idle sockets after a minute, and each retry then charged twice.", True),
         ("Fixes #12", True),
+        ("Long story in #12", True),
     ],
 )
 def test_trailers_are_no_reason(body, expected):
@@ -91,14 +95,16 @@ def test_trailers_are_no_reason(body, expected):
         ("    private const val MAX_BATCH: Int = 1_000", "MAX_BATCH to 1_000"),
         ("# Short, because the bank hangs up.\nRETRY_DELAY = 2", None),
         ("MAX_RETRIES = 0", None),
+        (
+            "const IDLE_TIMEOUT: Duration = Duration::from_secs(9);",
+            "IDLE_TIMEOUT to Duration::from_secs(9)",
+        ),
+        ("RETRY_DELAY = 2\n\n# Wait, because the bank hangs up.\nsleep(RETRY_DELAY)", None),
+        ("MAX_BODY_BYTES = 1024 * 1024", None),
         ("HTTP_PORT = 8080", None),
         ("        retry_delay = 5", None),
     ],
 )
 def test_a_figure_counts_if_it_is_a_tuned_constant_with_no_reason(source, expected):
-    assert [*unexplained_figures(source).values()] == [expected] * bool(expected)
-
-
-def test_locks_are_found_where_they_are_declared():
-    source = "let a = NSLock()\nb sync.RWMutex\nstd::mutex c;\n// d = Lock()\na.withLock {}"
-    assert locks_in(source) == {1: "a", 2: "b", 3: "c"}
+    found = unexplained_figures(source).values()
+    assert [" to ".join(one) for one in found] == [expected] * bool(expected)

@@ -13,7 +13,7 @@ from keystone_graph.ingest.repos.blobs import Wanted, parse_blobs
 from tests.support.repos import Repo
 
 FILES = {
-    "a.py": "import b\n# HACK: sleep here for the slow socket of the vendor\n",
+    "a.py": "import b\n# HACK: this sleep only hides the race with the vendor\n",
     "README.md": "You must run the tests before every release, since nothing else checks them. "
     * 2,
 }

@@ -22,8 +22,8 @@ TEXTS = [
     "",
     "\0",
     "def (((",
-    "import b\n# HACK: sleep here for the slow socket of the vendor\n",
-    '#include "c.c"\n// Do not reorder these two calls to the bank.\n',
+    "import b\n# HACK: this sleep only hides the race with the vendor\n",
+    '#include "c.c"\n// FIXME: these two calls to the bank can deadlock.\n',
     "You must run the tests in `app/` before every release, since nothing else checks them.\n",
     "import a\n" + "#" * 400,
 ]

@@ -13,7 +13,7 @@ from tests.support.asking import sync_repos
 from tests.support.repos import Repo, lines
 
 HERS = "# FIXME: the second refund of an order is lost\n"
-HIS = "# HACK: sleep here for the slow socket of the vendor\n"
+HIS = "# For now we sleep here for the slow socket of the vendor\n"
 
 
 @pytest.fixture
@@ -81,35 +81,74 @@ def test_fixes_are_asked_about_together_only_if_they_share_a_subject(org, repo):
     assert [f"app#{n} " in question for n in (1, 2, 3, 4)] == [True, False, True, False]
 
 
-def test_a_design_is_asked_about_while_its_lines_last(org, repo):
-    repo.write("ada", {"pay/rates.py": 40}, "Add a cache of exchange rates", days=9)
-    repo.write("ada", {"pay/logo.py": 40}, "Add a logo to the receipt", days=8)
+def test_fixes_of_one_sort_of_failure_are_asked_about_across_a_module(org, repo):
+    for name, title in ("a", "a deadlock on exit"), ("b", "a race in payouts"), ("c", "the logo"):
+        repo.write("ada", {f"pay/{name}.py": 3}, f"Fix {title} when busy", days=5)
+    assert asked(org, repo) == []
+    repo.write("ada", {"pay/d.py": 3}, "Prevent a hang after a refund", days=4)
     (question,) = asked(org, repo)
-    assert "exchange rates”), in rates.py. When can that go stale" in question
-    repo.pr("ada", {"pay/rates.py": lines(40)}, days=1)
+    assert question.startswith("You made 3 fixes for races, deadlocks and hangs in app:pay")
+
+
+def test_three_changes_about_one_thing_are_asked_about(org, repo):
+    for title in "Parse tax rules", "Cache the tax rules per shop", "Remove unused tax rules":
+        repo.write("ada", {"pay/tax.py": 3}, title, days=5)
+    assert asked(org, repo) == []
+    repo.write("ada", {"pay/tax.py": 3}, "Apply tax rules to gift cards", days=4)
+    (question,) = asked(org, repo)
+    assert question.startswith("You made 3 changes about “tax rules” in tax.py")
+
+
+def test_many_fixes_count_in_a_file_with_one_job(org, repo):
+    for name in "rates", "utils":
+        for title in "rounding", "the weekend", "negative amounts":
+            repo.write("ada", {f"pay/{name}.py": 3}, f"Fix {title}", days=5)
+    (question,) = asked(org, repo)
+    assert question.startswith("You made 3 fixes in rates.py")
+
+
+def test_a_fix_is_not_asked_about_if_its_title_or_its_comment_gives_the_cause(org, repo):
+    comment = "# Unlock first, because the callback takes the lock too.\n"
+    repo.pr("ada", {"pay/a.py": comment + lines(5)}, "Fix a deadlock in payouts")
+    repo.pr("ada", {"pay/b.py": lines(5)}, "Fix a crash when the cart is empty")
+    repo.pr("ada", {"pay/c.py": lines(5)}, "Fix a leak in refunds")
+    (question,) = asked(org, repo)
+    assert "How did the leak come about" in question
+
+
+def logic(name):
+    return "".join(
+        f"if {name}_number_{n}_of_the_day > {n}:\n    run_{name}({n})\n" for n in range(15)
+    )
+
+
+def test_a_design_is_asked_about_if_its_logic_is_new_and_lasts(org, repo):
+    repo.pr("ada", {"pay/old.py": logic("tax") + lines(60)}, days=300)
+    repo.pr("ada", {"pay/rates.py": logic("rate")}, "Add a cache of exchange rates", days=9)
+    repo.pr("ada", {"pay/logo.py": lines(40)}, "Add a logo to the receipt", days=8)
+    repo.pr("ada", {"pay/old.py": "\n", "pay/tax.py": logic("tax")}, "Add a switch for tax", days=7)
+    (question,) = asked(org, repo)
+    assert question.startswith("You began rates.py in app#2")
+    repo.pr("ben", {"pay/rates.py": logic("quote")}, days=1)
     assert asked(org, repo) == []
 
 
-def test_her_locks_and_figures_are_named_but_not_to_someone_who_may_not_read_them(org, repo):
-    locks = "".join(f"{name}_lock = threading.Lock()\n" for name in ("queue", "flush", "file"))
-    repo.pr("ada", {"pay/queue.py": f"{locks}FLUSH_TIMEOUT = 45\n"})
-    first, second = asked(org, repo)
-    assert "3 locks, queue_lock, flush_lock and file_lock" in first
-    assert "line 4, you set FLUSH_TIMEOUT to 45" in second
+def test_her_figures_are_named_but_not_to_someone_who_may_not_read_them(org, repo):
+    borrowed = "# Adapted from the vendor's client\nPOLL_INTERVAL = 7\n"
+    repo.pr("ada", {"pay/queue.py": "FLUSH_TIMEOUT = 45\n", "pay/poll.py": borrowed})
+    (question,) = asked(org, repo)
+    assert "line 1, you set FLUSH_TIMEOUT to 45" in question
     assert drafted(org, ANYONE) == []
 
 
 def test_there_are_twelve_at_most_over_all_modules_and_none_twice(org, repo):
     forms = (
         "FIXME: {0} one {0}x {0}y {0}z is lost",
-        "HACK: {0} two {0}x {0}y {0}z sleeps here",
-        "Do not reorder {0} {0}x {0}y {0}z",
-        "No idea why {0} {0}x {0}y {0}z",
+        "No idea why {0} {0}x {0}y {0}z hangs",
         "The {0} {0}x {0}y {0}z are empirically good",
-        "TODO: revisit how {0} {0}x {0}y {0}z {0}w are put in order",
-        "For now {0} {0}x {0}y {0}z {0}w all go the long way",
+        "For now {0} {0}x {0}y {0}z {0}w are slow",
     )
-    for n, form in enumerate(forms * 3):
+    for n, form in enumerate(forms * 4):
         comment = f"# {form.format('q' + chr(97 + n) * 3 + 'k')}\n"
         repo.pr("ada", {f"{at}/f{n}.py": comment + lines(3) for at in ("pay", "ship")})
     questions = asked(org, repo)
@@ -130,7 +169,7 @@ def test_without_the_history_at_hand_the_stored_shares_decide(org, repo, tmp_pat
         other.git("clone", "-q", "--bare", "--filter=blob:none", origin.as_uri(), str(repo.path))
     before = sorted(repo.path.rglob("*"))
     (question,) = drafted(org)
-    assert "is lost”. When" in question
+    assert "is lost”. Has" in question
     assert sorted(repo.path.rglob("*")) == before  # nothing was fetched
 
 

@@ -16,10 +16,10 @@ from keystone_graph.plans.handover.questions import draft_questions
 from tests.support.asking import ask, card, sync_repos
 from tests.support.repos import END, Repo
 
-WARNING = "# Do not reorder the debit and the credit below.\n"
-RETRY = "# Never retry a refund from the nightly batch.\n"
+DEFECT = "# FIXME: two posts can reorder the debit and the credit, which is wrong.\n"
+RETRY = "# FIXME: the nightly batch should never retry a refund.\n"
 README = (
-    "# Ledger\n\nYou must never retry a refund from the nightly batch, as the bank pays twice.\n"
+    "# Ledger\n\nThe FIXME on the nightly batch: never retry a refund, as the bank pays twice.\n"
 )
 REASON = "The bank drops idle sockets after a minute, and each retry then charged twice."
 
@@ -29,8 +29,8 @@ def ledger(tmp_path_factory):
     repo = Repo(tmp_path_factory.mktemp("ledger") / "app")
     repo.git("remote", "add", "origin", "https://github.com/acme/app.git")
     start = {
-        "ledger/post.py": "x = 1\n" + WARNING,
-        "ledger/copy.py": WARNING,
+        "ledger/post.py": "x = 1\n" + DEFECT,
+        "ledger/copy.py": DEFECT,
         "ledger/refund.py": RETRY,
         "ledger/README.md": README,
         "ledger/fonts/a.woff": "# HACK: a font that has a long comment in it\n",
@@ -67,17 +67,17 @@ def test_each_question_is_about_something_and_links_to_it(org, ledger):
     questions = drafted(org)
     for words, file, url in (
         ("was reverted in app#90, whose message gives no reason", "rates.py", "/pull/90"),
-        ("2 fixes about concurrency", "settle.py", "/pull/4"),
+        ("2 fixes for races", "settle.py", "/pull/4"),
         ("part 1”) has no follow-up", "store.py", "/pull/6"),
         ("keep-alive”) gives no reason", "http.py", "/pull/9"),
     ):
         (found,) = about(questions, words)
         assert (found.files, found.url[-len(url) :]) == ([f"ledger/{file}"], url)
-    (warning,) = about(questions, "Do not reorder")  # two files have it
-    assert warning.url.endswith(
+    (defect,) = about(questions, "reorder")  # two files have it
+    assert defect.url.endswith(
         ("post.py#L2", "copy.py#L1", "post.py?plain=1#L2", "copy.py?plain=1#L1")
     )
-    assert "reproduce a race" in about(questions, "settle.py")[0].text
+    assert "reproduce one" in about(questions, "settle.py")[0].text
     # Answered in the README or the message, continued, another's, a font, and a version bump.
     for words in "nightly", "pooling", "payout queue", "leap", "font", "SDK":
         assert not about(questions, words)
@@ -85,9 +85,9 @@ def test_each_question_is_about_something_and_links_to_it(org, ledger):
 
 def test_an_answer_ends_its_question_and_appears_in_the_brief(org, ledger):
     sync_repos(org, ledger)
-    (warning,), (fixes,) = about(drafted(org), "reorder"), about(drafted(org), "2 fixes")
+    (defect,), (fixes,) = about(drafted(org), "reorder"), about(drafted(org), "2 fixes")
     said = {"answer": "# Locks <!channel>\nare taken by account.", "answered_by": "ada"}
-    add_questions(org.store, [warning.model_copy(update=said | {"state": "confirmed"}), fixes])
+    add_questions(org.store, [defect.model_copy(update=said | {"state": "confirmed"}), fixes])
     assert (len(about(drafted(org), "reorder")), len(about(drafted(org), "2 fixes"))) == (0, 1)
 
     brief = ask(org, "handover_brief", subject="ada")
