@@ -19,7 +19,7 @@ from keystone_graph.memory.plan_store import read_plan
 from keystone_graph.memory.questions import questions_of
 from keystone_graph.tools.catalog.calls import BadCall, call_tool
 from tests.support.posting import Mailbox, words
-from tests.support.team import END, OTHERS, PAT, member
+from tests.support.team import END, OTHERS, PAT, member, tasks_of
 
 DAYS = (0, 1, 7, 8, 22, 30, 91, 93)
 SHOW = DisplayOptions(picture=True, csv=True)
