@@ -1,4 +1,4 @@
-"""Tells whether a commit's message gives a reason, and what its diff says in comments."""
+"""Tells whether a commit's message gives a reason, and what its diff adds and takes out."""
 
 import re
 
@@ -12,6 +12,7 @@ _NAMES_AN_ISSUE = re.compile(
     r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?|see|in):? \S*[#/]\d", re.I
 )
 _ADDED_COMMENT = re.compile(r"^\+(?:.*\s)?(?://+|#|/?\*+) (.*)", re.MULTILINE)
+_REMOVED_LINES = re.compile(r"(?:^-(?!-- ).*\n?)+", re.MULTILINE)
 
 
 def is_explained(title: str, message: str) -> bool:
@@ -22,3 +23,7 @@ def is_explained(title: str, message: str) -> bool:
 
 def comments_added(diff: str) -> str:
     return " ".join(_ADDED_COMMENT.findall(diff))
+
+
+def removed_passages(diff: str) -> list[str]:
+    return _REMOVED_LINES.findall(diff)

@@ -20,7 +20,7 @@ from keystone_graph.ingest.clues.declarations import (
     unexplained_branches,
     unexplained_figures,
 )
-from keystone_graph.ingest.clues.messages import comments_added, is_explained
+from keystone_graph.ingest.clues.messages import comments_added, is_explained, removed_passages
 from keystone_graph.ingest.repos.source_code import read_code
 from keystone_graph.plans.handover.asks import KINDS
 from keystone_graph.plans.handover.subjects import by_failure, by_phrase, distinct
@@ -126,12 +126,19 @@ def is_explained_in_code(snapshot: Snapshot, lead: Lead) -> bool:
     """Whether a change whose message gives no reason has it in the comments that it added."""
     if lead.kind not in ("failure", "choice"):
         return False
-    repo, (change,) = snapshot.directory.modules[lead.module].repo, lead.changes
-    paths = [file.path for file in lead.files]
-    said = comments_added(
-        read_code(snapshot, repo, paths, change=change, most=READ_CHARACTERS) or ""
-    )
+    said = comments_added(_diff(snapshot, lead, *lead.changes))
     return gives_reason(said, or_hints=True) or 2 * len(lead.gist & words_in(said)) > len(lead.gist)
+
+
+def was_only_reworded(snapshot: Snapshot, edit: Edit, lead: Lead) -> bool:
+    """Blame gives a line to whoever touched it last, if only to mend a word or rename it."""
+    taken_out = removed_passages(_diff(snapshot, lead, edit.id))
+    return any(2 * len(lead.gist & words_in(one)) >= len(lead.gist) for one in taken_out)
+
+
+def _diff(snapshot: Snapshot, lead: Lead, change: str) -> str:
+    repo, paths = snapshot.directory.modules[lead.module].repo, [one.path for one in lead.files]
+    return read_code(snapshot, repo, paths, change=change, most=READ_CHARACTERS) or ""
 
 
 class Leads:
@@ -162,9 +169,9 @@ class Leads:
         ]
 
     def _only_helped(self, edit: Edit) -> bool:
-        """A reviewer whose suggestion is taken becomes a co-author."""
+        """A reviewer whose suggestion is taken becomes a co-author, so only its text can tell."""
         text = self._texts.get(edit.id)
-        return bool(text and text.writer != self._holder and text.writer in edit.authors)
+        return len(edit.authors) > 1 and not (text and text.writer == self._holder)
 
     def _from_clues(self) -> Iterator[Lead]:
         files = {(one.module, one.path): one for one in self._files}
@@ -176,7 +183,8 @@ class Leads:
             elif kind == "revert" and (edit := self._theirs.get(row["change"])):
                 about = f"{cited(edit)} was reverted in {text}, whose message gives no reason"
                 lead = self._of_change(kind, edit, about, surviving=0)
-                yield replace(lead, url=row["url"] or edit.url)
+                if not self._is_continued(edit, lead.gist):
+                    yield replace(lead, url=row["url"] or edit.url)
 
     def _from_code(self, file: FileHistory) -> Iterator[Lead]:
         repo = self._snapshot.directory.modules[file.module].repo
@@ -277,7 +285,7 @@ class Leads:
         elif is_bare and is_choice(edit.title):
             yield self._of_change("choice", edit, f"The message of {cited(edit)} gives no reason")
         elif is_bare and (failure := failure_in(edit.title)) and not tells_cause(edit.title):
-            about = f"{cited(edit)} changed {name_of(file.path)}, and its message gives no cause"
+            about = f"{cited(edit)} changed {name_of(file.path)}, and its message says no more"
             yield replace(
                 self._of_change("failure", edit, about), ask=KINDS["failure"].ask.format(failure)
             )
@@ -296,8 +304,9 @@ class Leads:
         )
 
     def _is_continued(self, edit: Edit, subject: frozenset[str]) -> bool:
-        later = (one for file in self._files for one in file.edits if one.at > edit.at)
-        return any(2 * len(subject & words_in(one.title)) >= len(subject) for one in later)
+        later = (one.title for file in self._files for one in file.edits if one.at > edit.at)
+        attempts = (title for title in later if "revert" not in title.lower())
+        return any(2 * len(subject & words_in(title)) >= len(subject) for title in attempts)
 
     def _files_of(self, edit: Edit) -> list[FileHistory]:
         """Helpers last. Else those that its title names, those that it made, the most needed."""

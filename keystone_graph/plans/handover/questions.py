@@ -20,6 +20,7 @@ from keystone_graph.plans.handover.leads import (
     is_explained_by,
     is_explained_in_code,
     quoted,
+    was_only_reworded,
     words_in,
 )
 from keystone_graph.plans.handover.need import held_files
@@ -118,6 +119,8 @@ def _if_theirs(snapshot: Snapshot, authorship: Authorship, lead: Lead) -> Lead |
     if not edit or 2 * len(theirs) <= len(lead.lines):
         return None
     if is_move(edit.title) or is_explained_by(snapshot, edit, lead):
+        return None
+    if was_only_reworded(snapshot, edit, lead):
         return None
     return replace(lead, about=f"{lead.about} (see {edit.id})")
 

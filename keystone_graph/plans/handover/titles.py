@@ -44,7 +44,7 @@ _FAILURE = re.compile(
     r"| (?:conditions?|when|while|on|in|if|after|with|during|between|at|by|and|around|from|for)\b)",
     re.IGNORECASE,
 )
-_CAUSE = re.compile(r"\b(?:when|while|if|after|by|caus\w+|due|from|null|nil)\b", re.IGNORECASE)
+_CAUSE = re.compile(r"\b(?:when|while|if|after|on|by|caus\w+|due|from|null|nil)\b", re.IGNORECASE)
 _BEGUN = re.compile(
     r"\b(?:(?:part|phase|step|stage) (?:1|one|i)\b|first (?:step|pass|part)|groundwork"
     r"|(?:start|begin) (?:to |the )?(?:migrat|mov|port|convert|replac)\w+|partial(?:ly)? "

@@ -10,7 +10,7 @@ from keystone_graph.base.settings import Source
 from keystone_graph.ingest.sync import sync
 from keystone_graph.plans.handover.questions import draft_questions
 from tests.support.asking import sync_repos
-from tests.support.repos import Repo, lines
+from tests.support.repos import Repo, lines, signature
 
 HERS = "# FIXME: the second refund of an order is lost\n"
 HIS = "# For now we sleep here for the slow socket of the vendor\n"
@@ -47,6 +47,34 @@ def test_a_comment_that_she_only_moved_is_not_hers(org, repo):
     repo.pr("ada", {"pay/old.py": rest, "pay/new.py": HERS + lines(40) + moved}, days=8)
     (question,) = asked(org, repo)
     assert "second refund" in question
+
+
+def test_a_comment_that_she_only_reworded_is_not_hers(org, repo):
+    rest = lines(30)
+    repo.pr("ben", {"pay/bank.py": HIS + rest}, days=9)
+    reworded = HIS.replace("vendor", "bank") + rest + HERS + lines(90)
+    repo.pr("ada", {"pay/bank.py": reworded}, days=8)
+    (question,) = asked(org, repo)
+    assert "second refund" in question
+
+
+def test_a_revert_is_asked_about_until_a_second_attempt_lands(org, repo):
+    first = repo.commit("ada", ["pay/batch.py"], "Settle payouts in batches (#1)", days=9)
+    undone = f'Revert "Settle payouts in batches (#1)" (#2)\n\nThis reverts commit {first}.'
+    repo.commit("ada", ["pay/batch.py"], undone, days=8)
+    assert any("was reverted" in one for one in asked(org, repo))
+    repo.commit("ada", ["pay/batch.py"], "Settle payouts in small batches (#3)", days=7)
+    assert not any("was reverted" in one for one in asked(org, repo))
+
+
+def test_fixes_that_she_only_helped_with_are_not_hers(org, repo):
+    code = lines(200)
+    repo.pr("ada", {"pay/lock.py": code}, days=20)
+    helped = f"\n\nCo-authored-by: {signature('ada')}"
+    for day, what in enumerate(("refunds", "payouts", "fees")):
+        code += lines(10)
+        repo.commit("ben", {"pay/lock.py": code}, f"Fix a race in {what}{helped}", days=9 - day)
+    assert not asked(org, repo)
 
 
 def test_work_on_a_branch_is_traced_to_the_pr_that_merged_it(org, repo):
