@@ -63,9 +63,10 @@ def add_own_week(card: Card, data: OwnPart) -> None:
 def add_own_task(card: Card, task: TaskProgress, *, hands_over: bool = False) -> None:
     """With the one thing that its holder can do about it now."""
     kind, button = kind_of(task), None
+    is_offer = task.is_takeover and task.answer == "assigned" and not hands_over
     if hands_over and task.title == DUTIES.title:
         button = Button("Name my duties", call("duties_form", plan=task.task.partition(".")[0]))
-    elif task.is_open and task.is_takeover and task.answer == "assigned" and not hands_over:
+    elif task.is_open and is_offer and (kind.ends_as or not task.is_late):
         button = Button("Accept", call("accept_task", task=task.task))
     elif task.is_open and task.is_received and not kind.ends_as:
         button = Button("Sign off", call("finish_task", task=task.task))

@@ -101,8 +101,12 @@ def task_counts(done: int, total: int, late: int) -> str:
 
 
 def due_words(task: TaskProgress) -> str | None:
-    day = f"{task.due_on:%a} {task.due_on.day} {task.due_on:%b}" if task.due_on else None
-    return f"{LATE}{f', was due {day}' * bool(day)}" if task.is_late else day
+    return join([LATE, _day_words(task)], ", ") if task.is_late else _day_words(task)
+
+
+def _day_words(task: TaskProgress) -> str | None:
+    day = task.due_on
+    return f"{'was due ' * task.is_late}{day:%a} {day.day} {day:%b}" if day else None
 
 
 def progress_count(tasks: Sequence[TaskProgress]) -> str:
@@ -174,7 +178,7 @@ def task_lines(task: TaskProgress) -> Markup:
                 [
                     task_words(task),
                     _answers(task),
-                    task.is_open and not task.is_late and due_words(task),
+                    task.is_open and _day_words(task),
                     _explanation(task),
                 ]
             ),

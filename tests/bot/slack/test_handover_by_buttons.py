@@ -92,7 +92,7 @@ def test_a_manager_a_leaver_and_two_successors_never_type_an_id(room, team, cloc
     office.form(ada).enter("Area", "vault").enter("Does it need a handover?", "No").submit()
     room.say(ada, "My final day is the 25th, so: the vendor drops calls under load.")
     press(ada, "Keep as my answer")
-    assert "vendor drops" not in office.mention(office.ann, "recall engine").text
+    assert "vendor drops" not in office.mention(office.ann, "recall vendor").text
     room.post()
     press(pat, "Apply")
     assert [cover.module for cover in read_plan(team.org.store, "P1").covers] == [
@@ -142,7 +142,9 @@ def test_a_manager_a_leaver_and_two_successors_never_type_an_id(room, team, cloc
     team.sync()
     assert "Get the keys" in json.dumps([one for one in dms(cy) if "A reminder" in one["text"]])
     digest = with_button(dms(pat), "Nudge")
-    assert "Get the keys before Ada leaves" in json.dumps(digest)
+    assert "Get the keys before Ada leaves · was due Wed 9 Jul" in json.dumps(
+        digest, ensure_ascii=False
+    )
     assert "I will remind" in office.press(pat, "Nudge", digest).text
     pass_days(1)
     assert "asks how this is going" in json.dumps([dms(ada), dms(ben), dms(cy)])
@@ -154,7 +156,7 @@ def test_a_manager_a_leaver_and_two_successors_never_type_an_id(room, team, cloc
                 office.press(user, "Sign off")
         pass_days(1)
     press(ada, "Approve all")
-    assert "vendor drops" in office.mention(office.ann, "recall engine").text
+    assert "vendor drops" in office.mention(office.ann, "recall vendor").text
     *_, summary, page = dms(pat)
     assert summary["text"].startswith("Handover from Ada: ")
     html = slack.files[page["files"][0]["id"]]["content"].decode()
