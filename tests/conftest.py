@@ -10,6 +10,7 @@ from bot.cli.app import main
 from bot.settings import Config, Environment, Settings
 from keystone_graph.db.database import Database
 from tests.support.asking import sync_repos
+from tests.support.graphs import empty
 from tests.support.repos import END
 from tests.support.team import Team, build_team
 from tests.support.world import build_world
@@ -67,7 +68,7 @@ def make_keystone(server, tmp_path, monkeypatch, clock):
     """
     monkeypatch.setenv("FALKORDB_URL", server)
     with Database(tmp_path, server) as database:
-        database.command("FLUSHALL")
+        empty(database)
     with ExitStack() as opened:
         yield lambda config=None, **env: opened.enter_context(
             KeystoneApp(Settings(Environment(**env), Config(**config or {})), clock)

@@ -175,6 +175,8 @@ class EmbeddedServer:
             *("/bin/sh", "-c", _NOTE_ID_AND_RUN, "sh", falkordb_bin.get_redis_server()),
             *("--port", "0", "--unixsocket", str(self.socket_path), "--unixsocketperm", "600"),
             *("--appendonly", "yes", "--appendfsync", "always", "--save", ""),
+            # After a crash, that check can deadlock, and a server that hangs is never restarted.
+            *("--crash-memcheck-enabled", "no"),
             *("--loadmodule", falkordb_bin.get_falkordb_module()),
             *MODULE_ARGUMENTS,
             *MODULE_TUNING,

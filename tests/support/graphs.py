@@ -62,3 +62,9 @@ def assert_as_fresh(org):
     kept.rename(org.folder)
     org.database.command("RENAME", "kept", live)
     assert stepped == fresh
+
+
+def empty(database):
+    """FLUSHALL purges Redis's allocator while FalkorDB's threads free memory, which can crash."""
+    if keys := database.command("KEYS", "*"):
+        database.command("DEL", *keys)

@@ -11,6 +11,7 @@ from keystone_graph.db.query import Query
 from keystone_graph.memory.backup import dump_memory
 from keystone_graph.memory.erasure import erase_from, erased_keys
 from keystone_graph.memory.naming import Naming
+from tests.support.graphs import empty
 
 ODDITIES = Query(
     "oddities",
@@ -61,7 +62,7 @@ def test_backup_wipe_and_restore_onto_a_server_gives_the_same_answers(
 
 def test_any_plain_graph_comes_back_exactly(keystone, org, saved):
     before = repr(take_backup(keystone))
-    keystone.database.command("FLUSHALL")
+    empty(keystone.database)
     restore_backup(keystone, read_backup(saved))
     assert repr(take_backup(keystone)) == before
 
@@ -81,7 +82,7 @@ def test_overwriting_takes_a_flag_and_keeps_what_was_there(keystone, org, saved)
 
 
 def test_one_organisation_leaves_the_trail_alone_and_all_do_not(keystone, saved):
-    keystone.database.command("FLUSHALL")
+    empty(keystone.database)
     audit.record(keystone, actor="U2", action="ask", org=None)
     trail, backup = take_backup(keystone).audit, read_backup(saved)
     with pytest.raises(KeystoneError, match="another audit trail"):

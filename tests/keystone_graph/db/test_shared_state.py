@@ -11,6 +11,7 @@ from keystone_graph.base.errors import DatabaseDown
 from keystone_graph.db.keys import Keys
 from keystone_graph.db.lease import Lease
 from keystone_graph.db.migrations import MOVED
+from tests.support.graphs import empty
 from tests.support.office import Office
 from tests.support.slack import FakeSlack
 
@@ -63,7 +64,7 @@ def test_plain_keys_are_moved_whole_even_if_the_move_is_repeated(keystone, make_
     for _ in range(3):
         audit.record(keystone, actor='U1 "é" \\', action="ask", org=None)
     lines, command = list(audit.read_lines(keystone.database)), keystone.database.command
-    command("FLUSHALL")
+    empty(keystone.database)
     for _ in range(2):  # the second time, as after a kill before the old keys were deleted
         command("RPUSH", "ks:audit", *lines)
         command("HSET", "ks:chosen-org", "U1", "acme")

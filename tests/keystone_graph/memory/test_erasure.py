@@ -20,6 +20,7 @@ from keystone_graph.memory.marks import all_marks
 from keystone_graph.memory.notes import Said, keep_thread, kept_messages
 from keystone_graph.memory.questions import Question, add_questions, questions_of
 from tests.support.asking import ask, card, erase_from_org, sync_repos
+from tests.support.graphs import empty
 from tests.support.repos import Repo
 
 ADD = Query("add", "", "UNWIND $texts AS text CREATE (:Remark {said: ['Also:', text]})")
@@ -266,7 +267,7 @@ def test_an_erasure_that_was_cut_off_is_finished_by_the_same_command(jan, cli, s
 
 def test_a_backup_from_before_a_wipe_does_not_bring_them_back(jan, keystone, make_keystone, repo):
     backup = take_backup(keystone)
-    keystone.database.command("FLUSHALL")
+    empty(keystone.database)
     anew = make_keystone().org("acme")
     sync_repos(anew, repo)
     erase(anew, "jj7")
