@@ -165,3 +165,20 @@ def test_a_reply_finds_the_question_that_it_was_sent(upgraded, release):
     asked = {(one.key, one.kind, one.question) for one in sent if one.question}
     assert asked == {(key, *key.split(":")[:1], int(key.split(":")[1])) for key, _, _ in asked}
     assert bool(asked) == (release.name != "0.1.0")
+
+
+def test_its_handover_goes_on_to_a_summary(upgraded):
+    def tasks():
+        modules = data_of(upgraded, "plans P1")["modules"]
+        return [task["task"] for module in modules for task in module["tasks"]]
+
+    def done():
+        said = " ".join(upgraded("ask", "summary P1")[1].split())
+        assert "Handover from Ada" in said
+        return int(re.search(r"(\d+) of \d+ tasks done", said)[1])
+
+    planned, done_before = tasks(), done()
+    for text in ("announce P1", f"done {planned[-1]}"):
+        code, _, errors = upgraded("ask", text)
+        assert code == 0, errors
+    assert (tasks(), done()) == (planned, done_before + 1)
