@@ -11,7 +11,7 @@ from bot.cards.answers.progress import (
 )
 from bot.cards.card import Button, Card
 from bot.cards.markup import Markup, code, fmt, join, lines, short_module, some_modules
-from keystone_graph.base.dates import format_date
+from keystone_graph.base.dates import format_date, format_weekday
 from keystone_graph.base.text import count
 from keystone_graph.plans.details import Assignment, ModulePlan, PlanDetails
 from keystone_graph.plans.handover.overview import Load, NextStep, Omitted, WeekLoad
@@ -156,7 +156,7 @@ def _task_line(task: Assignment, data: PlanDetails) -> Markup:
         [
             fmt("• {}", what),
             fmt("*{}*", task.successor.name) if task.is_received or task.module else "nobody yet",
-            task.day and f"{task.day:%a} {task.day.day} {task.day:%b}",
+            task.day and format_weekday(task.day),
             under_way and progress_words(task),
             away_words(task),
             task.task,

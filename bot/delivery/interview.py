@@ -260,12 +260,7 @@ class InterviewMail:
 
     def _approval_round(self, question: Question) -> str | None:
         """A writer is asked when a planner says so, and once when a plan's questions run out."""
-        if (
-            question.approved
-            or question.restricted
-            or question.is_confidential
-            or not question.answer
-        ):
+        if not question.may_be_approved:
             return None
         plan = self._plans.get(question.plan or "")
         if question.approval_asked or not (plan and plan.state == "adopted"):

@@ -22,8 +22,7 @@ ModulesToday = Callable[[Task | Question], set[str]]
 
 
 def is_shared(question: Question) -> bool:
-    is_waiting = question.awaits_approval and not question.approved
-    return not (question.restricted or question.is_confidential or is_waiting)
+    return not (question.is_withheld or question.is_waiting)
 
 
 class Questions:

@@ -17,7 +17,7 @@ from keystone_graph.memory.goals import Goal, goals_of
 from keystone_graph.memory.notes import Said, StoredNote, kept_messages, stored_notes
 from keystone_graph.memory.org import Org
 from keystone_graph.memory.plan_store import no_such, plans_in, read_plan, task_of
-from keystone_graph.memory.plans import LIVE, Item, Plan, PlanState, Task
+from keystone_graph.memory.plans import LIVE, Item, Plan, PlanState, Task, plan_id_of
 from keystone_graph.memory.store import Store
 
 
@@ -40,7 +40,7 @@ class Records:
         return {
             person: one
             for person, one in absences_on(self._store, today, earliest_day).items()
-            if self._viewer.knows_leavers
+            if self._viewer.is_private_planner
             or one.state == "gone"
             or (one.state == "leaving" and person in self.announced_leavers)
         }
@@ -75,11 +75,11 @@ class Records:
     @cached_property
     def _handovers(self) -> list[Plan]:
         plans = (plan for plan in plans_in(self._store, *LIVE) if plan.leavers)
-        return [plan for plan in plans if plan.announced or self._viewer.knows_leavers]
+        return [plan for plan in plans if plan.announced or self._viewer.is_private_planner]
 
     def marked_absences(self) -> dict[str, Absence]:
         """As planners gave them, also those that are over."""
-        return stored_absences(self._store) if self._viewer.knows_leavers else {}
+        return stored_absences(self._store) if self._viewer.is_private_planner else {}
 
     def notes(self) -> list[StoredNote]:
         """Newest first."""
@@ -153,7 +153,7 @@ class Records:
 
     def task(self, task_id: str) -> tuple[Plan, Task]:
         """Of a plan that the viewer runs, or of whose tasks successors were told."""
-        plan = read_plan(self._store, task_id.partition(".")[0])
+        plan = read_plan(self._store, plan_id_of(task_id))
         task = plan and task_of(self.as_seen(plan), task_id) and task_of(plan, task_id)
         if not (plan and task and self._viewer.knows_own_tasks(plan) and self.shows_task(task)):
             raise no_such("task", task_id)

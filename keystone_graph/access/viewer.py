@@ -39,6 +39,7 @@ class Viewer:
 
     @property
     def is_private_planner(self) -> bool:
+        """Only then may an answer rest on who is leaving or away, unless that is announced."""
         return self.is_planner and self.is_private
 
     @property
@@ -85,11 +86,6 @@ class Viewer:
     def may_name_place(self, place: str) -> bool:
         """A channel or a user, as where a digest goes."""
         return self.is_admin or place in (self.channel, self.caller.id)
-
-    @property
-    def knows_leavers(self) -> bool:
-        """Whether the answer may rest on who is leaving or away."""
-        return self.is_private_planner
 
     def is_among(self, readers: Collection[str]) -> bool:
         """False for whatever is not stated: no readers, unknown ones, or a place outside Slack."""

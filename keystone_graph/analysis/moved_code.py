@@ -9,6 +9,7 @@ from keystone_graph.analysis.directory import Directory, Module
 from keystone_graph.analysis.files import files_in
 from keystone_graph.analysis.knowledge import CHANGES
 from keystone_graph.analysis.snapshot import Snapshot
+from keystone_graph.base.paths import base_of
 from keystone_graph.db.database import Row
 from keystone_graph.memory.plans import Task
 from keystone_graph.memory.questions import Question
@@ -26,11 +27,11 @@ def modules_of(snapshot: Snapshot, about: Task | Question) -> list[Module]:
     directory = snapshot.directory
     modules = directory.follow_module(about.module, about.apart) if about.module else []
     files = snapshot.module_files.of([one.id for one in modules] if about.code_files else [])
-    names = {module: {_name(file.path) for file in own} for module, own in files.items()}
+    names = {module: {base_of(file.path) for file in own} for module, own in files.items()}
     homes = Counter(
         next((module for module in names if name in names[module]), None)
         or _new_home(snapshot, name, change)
-        for name, change in zip(map(_name, about.code_files), about.code_changes, strict=False)
+        for name, change in zip(map(base_of, about.code_files), about.code_changes, strict=False)
     )
     heirs = [
         directory.modules[module]
@@ -52,9 +53,9 @@ def busiest_code(snapshot: Snapshot, module: str) -> tuple[list[str], list[str]]
 def code_today(snapshot: Snapshot, question: Question) -> dict[str, object]:
     """What to store with a question: the files asked about, else its PR's, else its module's."""
     files = files_in(snapshot, [one.id for one in modules_of(snapshot, question)])
-    names = set(map(_name, question.files))
+    names = set(map(base_of, question.files))
     meant = [one for one in files if one["path"] in question.files]
-    meant = meant or [one for one in files if _name(one["path"]) in names]
+    meant = meant or [one for one in files if base_of(one["path"]) in names]
     if not meant and question.url:
         changes = changes_to(snapshot, files)
         cited = {node for node, row in changes.items() if row["url"] == question.url}
@@ -74,7 +75,7 @@ def changes_to(snapshot: Snapshot, files: Sequence[Row]) -> dict[int, Row]:
 
 def checksum_of_name(path: str) -> str:
     """A module can have thousands."""
-    return f"{zlib.crc32(_name(path).encode()):x}"
+    return f"{zlib.crc32(base_of(path).encode()):x}"
 
 
 def _marks_of(snapshot: Snapshot, files: Sequence[Row], most: int) -> tuple[list[str], list[str]]:
@@ -88,12 +89,8 @@ def _new_home(snapshot: Snapshot, name: str, change: str) -> str | None:
     known = _homes.setdefault(snapshot.directory, {})
     if (name, change) not in known:
         modules = [one.id for one in snapshot.directory.with_paths_containing([f"/{name}\n"])]
-        files = [one for one in files_in(snapshot, modules, name) if _name(one["path"]) == name]
+        files = [one for one in files_in(snapshot, modules, name) if base_of(one["path"]) == name]
         nodes = {node for node, row in changes_to(snapshot, files).items() if row["id"] == change}
         same = (one["module"] for one in files if nodes.intersection(one["changes"]))
         known[name, change] = next(same, None)
     return known[name, change]
-
-
-def _name(path: str) -> str:
-    return path.rpartition("/")[2]

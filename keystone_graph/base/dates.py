@@ -67,6 +67,10 @@ def format_date(day: date) -> str:
     return f"{day.day} {day:%b %Y}"
 
 
+def format_weekday(day: date) -> str:
+    return f"{day:%a} {day.day} {day:%b}"
+
+
 def parse_date(text: str, today: date, *, past: bool = False) -> date:
     """Reads "2027-03-31", "31 March", "in six weeks", "friday". `past` says which way to look."""
     words = re.sub(r"^(?:by|on|until|till|since|from) ", "", " ".join(text.lower().split()))

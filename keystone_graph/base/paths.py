@@ -21,6 +21,10 @@ def folder_of(path: str) -> str:
     return path.rpartition("/")[0]
 
 
+def base_of(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
 def ancestors(folder: str) -> Iterator[str]:
     """The folder itself, then each one above it, without the root."""
     while folder:

@@ -23,6 +23,10 @@ Omission = Literal["no time", "dropped"]
 FIRST_HANDOVER_NUMBER = 101
 
 
+def plan_id_of(task_id: str) -> str:
+    return task_id.partition(".")[0]
+
+
 class Item(Model):
     """A file to go through, or a thing to transfer."""
 

@@ -105,6 +105,19 @@ class Question(Model):
     def id(self) -> str:
         return f"Q{self.number}"
 
+    @property
+    def is_withheld(self) -> bool:
+        """No approval opens it."""
+        return self.restricted or self.is_confidential
+
+    @property
+    def is_waiting(self) -> bool:
+        return self.awaits_approval and not self.approved
+
+    @property
+    def may_be_approved(self) -> bool:
+        return bool(self.answer) and not (self.approved or self.is_withheld)
+
     def follow_up(self, text: str, origin: Origin) -> "Question":
         """Not stored yet. It may repeat the answer, so it has no more readers than that."""
         same = {"plan", "holder", "module", "apart", "files", "url", "started_by", "stopped"}

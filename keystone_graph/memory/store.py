@@ -106,12 +106,16 @@ def seal(label: str, fields: Row, before: Stored | None = None) -> Stored:
     if before and before.is_damaged and about.free_text:
         words = before.fields
         checksum ^= all(fields.get(name) == words.get(name) for name in about.free_text)
-    return Stored(label, uid_of(label, *(fields[name] for name in about.key)), checksum, text)
+    return Stored(label, uid_in(label, fields), checksum, text)
 
 
 def uid_of(label: str, *key: object) -> str:
     """It begins with a letter, so that it can be a key of a map in Cypher."""
     return "r" + xxhash.xxh3_64_hexdigest(json.dumps([label, *key]).encode())
+
+
+def uid_in(label: str, fields: Row) -> str:
+    return uid_of(label, *(fields[name] for name in MEMORY_LABELS[label].key))
 
 
 def _checksum(text: str) -> int:
@@ -193,24 +197,24 @@ class Store:
         """Adds or replaces. With `on_undo`, an undo sets those fields and leaves the rest."""
 
         def put_all(pending: Transaction) -> None:
-            wanted = [(seal(table.label, one), one) for one in map(table.fields_of, records)]
-            present = self._current(table.label, [new.uid for new, _ in wanted])
-            for new, fields in wanted:
-                old = present.get(new.uid)
+            wanted = [(uid_in(table.label, one), one) for one in map(table.fields_of, records)]
+            present = self._current(table.label, [uid for uid, _ in wanted])
+            for uid, fields in wanted:
+                old = present.get(uid)
                 # Through its type, since an older record may lack fields that came later.
                 was = old and table.fields_of(table.load(old))
                 if was != fields:
-                    pending.written[new.uid] = seal(table.label, fields, old)
+                    pending.written[uid] = seal(table.label, fields, old)
                     if on_undo:
-                        pending.on_undo[new.uid] = on_undo
-                    if was and new.uid in pending.seen:
-                        pending.before.setdefault(new.uid, was)
+                        pending.on_undo[uid] = on_undo
+                    if was and uid in pending.seen:
+                        pending.before.setdefault(uid, was)
 
         self.atomically(put_all)
 
     def delete(self, table: Table[T], *records: T) -> None:
         def delete_all(pending: Transaction) -> None:
-            uids = [seal(table.label, table.fields_of(record)).uid for record in records]
+            uids = [uid_in(table.label, table.fields_of(record)) for record in records]
             pending.written.update(dict.fromkeys(self._current(table.label, uids)))
 
         self.atomically(delete_all)

@@ -10,7 +10,7 @@ from keystone_graph.base.results import Model
 from keystone_graph.db.database import Row
 from keystone_graph.db.schema import MEMORY_LABELS
 from keystone_graph.memory.person_ids import people_in
-from keystone_graph.memory.store import Store, Table, Transaction, seal, uid_of
+from keystone_graph.memory.store import Store, Table, Transaction, seal, uid_in
 
 KEPT_EACH = 20
 _TASK = "task "
@@ -29,8 +29,7 @@ class RecordEdit(Model):
 
     @property
     def uid(self) -> str:
-        parts = self.before or self.after or {}
-        return uid_of(self.label, *(parts[name] for name in MEMORY_LABELS[self.label].key))
+        return uid_in(self.label, self.before or self.after or {})
 
     @property
     def has_words(self) -> bool:

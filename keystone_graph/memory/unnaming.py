@@ -74,7 +74,7 @@ class Unnaming:
         self._own_reviews = {
             review for held in own for review in held.get("reviews", [held.get("review")])
         }
-        self._teams = self._renamed_teams()
+        self._teams = self._renamed_teams([node.fields for node in nodes if node.label == "Mark"])
 
     def changes(self) -> Iterator[Change]:
         for node in (node for node in self._nodes if not _is_kept(node)):
@@ -248,9 +248,8 @@ class Unnaming:
         unnamed = self._mark if edit["label"] == "Mark" else partial(self._value, "")
         return edit | {side: edit[side] and unnamed(edit[side]) for side in ("before", "after")}
 
-    def _renamed_teams(self, more: Sequence[Row] = ()) -> dict[str, str]:
+    def _renamed_teams(self, marks: Sequence[Row]) -> dict[str, str]:
         """New names, by the old name and its key. Two teams never become one."""
-        marks = more or [node.fields for node in self._nodes if node.label == "Mark"]
         named = (mark for mark in marks if mark["kind"] == "team" and mark.get("text"))
         teams = sorted((mark["subject"], mark["text"]) for mark in named)
         taken, renamed = {key for key, _ in teams}, {}

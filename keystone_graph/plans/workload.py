@@ -54,7 +54,7 @@ def workload(
     """For a swap, the tasks of the `amended` plan count too, less those being `replaced`."""
     load, freed = Workload(snapshot), {task.id for task in replaced}
     # A task that the viewer may not see takes up room all the same.
-    if snapshot.repos.hidden or not snapshot.viewer.knows_leavers:
+    if snapshot.repos.hidden or not snapshot.viewer.is_private_planner:
         snapshot = Snapshot(snapshot.org, UNRESTRICTED)
     others = [
         one for one in plans_in(snapshot.store, "adopted") if not amended or one.id != amended.id

@@ -43,7 +43,7 @@ def changes_since(context: Context, args: ChangesArgs) -> Changes:
         day, plans = day_of(since + 1), visible_plans(context)
     plans = [narrowed(plan, scope=scope) for plan in plans]
     risk_changes = risk_changes_since(
-        context.snapshot, since, scope, departures=context.viewer.knows_leavers
+        context.snapshot, since, scope, departures=context.viewer.is_private_planner
     )
     return Changes(
         since=day,

@@ -75,7 +75,7 @@ def list_people(context: Context, args: PeopleArgs) -> PeopleList:
     out = {
         person: absence
         for person, absence in snapshot.all_absences.items()
-        if context.viewer.knows_leavers or person in snapshot.leaving
+        if context.viewer.is_private_planner or person in snapshot.leaving
     }
     people = snapshot.directory.people
     found = [

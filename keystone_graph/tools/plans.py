@@ -16,7 +16,7 @@ from keystone_graph.base.dates import parse_date
 from keystone_graph.base.errors import KeystoneError, Refused, blaming_field
 from keystone_graph.base.results import Call, Data, Model, Named, Nothing
 from keystone_graph.memory.plan_store import no_such
-from keystone_graph.memory.plans import LIVE, PlanState
+from keystone_graph.memory.plans import LIVE, PlanState, plan_id_of
 from keystone_graph.memory.review_log import Step, steps_of
 from keystone_graph.plans.details import Assignment, PlanDetails, details_of
 from keystone_graph.plans.edits import is_untouched
@@ -183,7 +183,7 @@ class AgendaArgs(Args):
 @tool("agenda {task}", use=Use.PRIVATE_READ, job=Job.PLANS)
 def show_agenda(context: Context, args: AgendaArgs) -> Agendas | Nothing:
     """What a task is about: files, PRs and questions. One with a day has a calendar file."""
-    id_, plan = args.task.upper(), context.records.followed_plan(args.task.partition(".")[0])
+    id_, plan = args.task.upper(), context.records.followed_plan(plan_id_of(args.task))
     shared = plan and shown_to(context, plan)
     if not plan or not shared:
         raise no_such("task" if "." in id_ else "plan", args.task)

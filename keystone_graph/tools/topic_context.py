@@ -70,7 +70,8 @@ def get_context(context: Context, args: ContextArgs) -> TopicContext | Nothing:
         *writings_about(context, modules, answer_writings(context)),
         *_inherited(context, modules),
     ]
-    writings += [one for phrase in phrases for one in _naming(context, phrase)]
+    kept = kept_writings(context) if phrases else []
+    writings += [one for phrase in phrases for one in _naming(context, phrase, kept)]
     said = merged(writings)
     if area:
         shaping = explaining(context, area).passages
@@ -115,7 +116,7 @@ def _inherited(context: Context, modules: Sequence[Module]) -> list[Writing]:
     return writings_of(context, parents, only_documents=True)[0]
 
 
-def _naming(context: Context, phrase: str) -> Iterator[Writing]:
+def _naming(context: Context, phrase: str, kept: Sequence[Writing]) -> Iterator[Writing]:
     """From a section with the phrase in its heading, everything. Elsewhere, what has it."""
     search = Search(context.snapshot, phrase)
     rows = search.texts(EVERYWHERE, 10 * MOST_SECTIONS)
@@ -126,12 +127,12 @@ def _naming(context: Context, phrase: str) -> Iterator[Writing]:
         (row["title"] if row["source"] else row["id"], urls[row["node"]], row["title"], row["text"])
         for row in rows
     ]
-    texts += [(one.source, one.url, one.title, one.text) for one in kept_writings(context)]
+    texts += [(one.source, one.url, one.title, one.text) for one in kept]
     for source, url, heading, text in texts if wanted else ():
         if search.match(f"{source} {heading}", text).words == len(wanted):
             found = statements_in(f"# {' '.join(heading.split())}\n\n{text}")
-            kept = [one for one in found if wanted <= {*stems_in(f"{source} {heading} {one.text}")}]
-            yield Writing("passage", source, source, url=url, statements=kept)
+            said = [one for one in found if wanted <= {*stems_in(f"{source} {heading} {one.text}")}]
+            yield Writing("passage", source, source, url=url, statements=said)
 
 
 def _as_reason(passage: Passage) -> Written:

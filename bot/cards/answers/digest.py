@@ -28,6 +28,7 @@ from bot.cards.markup import (
 from bot.cards.registry import card_for
 from keystone_graph.base.dates import format_date
 from keystone_graph.base.text import count, listing
+from keystone_graph.memory.plans import plan_id_of
 from keystone_graph.plans.task_kinds import kind_of
 from keystone_graph.plans.task_progress import ProgressStatus, TaskProgress
 from keystone_graph.reports.digest import Digest, Flagged, Lesson
@@ -105,9 +106,7 @@ def _add_late(card: Card, tasks: Sequence[TaskProgress]) -> None:
     listed = [one for at, one in enumerate(late) if at < LISTED_LATE or kind_of(one).is_typed]
     for task in listed:
         card.section(task_lines(task))
-        reassign = call(
-            "edit_plan", plan=task.task.partition(".")[0], change="reassign", task=task.task
-        )
+        reassign = call("edit_plan", plan=plan_id_of(task.task), change="reassign", task=task.task)
         card.buttons(
             Button("Nudge", call("nudge_task", task=task.task)), Button("Reassign", reassign)
         )

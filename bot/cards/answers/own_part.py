@@ -10,6 +10,7 @@ from bot.cards.markup import Markup, code, fmt, join, lines, short_module
 from bot.cards.registry import card_for
 from keystone_graph.base.dates import format_date
 from keystone_graph.base.text import count, listing
+from keystone_graph.memory.plans import plan_id_of
 from keystone_graph.plans.handover.own_part import OwnPart
 from keystone_graph.plans.handover.transfers import DUTIES
 from keystone_graph.plans.task_kinds import kind_of
@@ -65,7 +66,7 @@ def add_own_task(card: Card, task: TaskProgress, *, hands_over: bool = False) ->
     kind, button = kind_of(task), None
     is_offer = task.is_takeover and task.answer == "assigned" and not hands_over
     if hands_over and task.title == DUTIES.title:
-        button = Button("Name my duties", call("duties_form", plan=task.task.partition(".")[0]))
+        button = Button("Name my duties", call("duties_form", plan=plan_id_of(task.task)))
     elif task.is_open and is_offer and (kind.ends_as or not task.is_late):
         button = Button("Accept", call("accept_task", task=task.task))
     elif task.is_open and task.is_received and not kind.ends_as:

@@ -36,7 +36,7 @@ from bot.cards.registry import card_for
 from keystone_graph.base.callers import CHANNEL, id_in
 from keystone_graph.base.dates import format_date
 from keystone_graph.base.text import count, listing
-from keystone_graph.memory.plans import LIVE
+from keystone_graph.memory.plans import LIVE, plan_id_of
 from keystone_graph.plans.details import Assignment, ModulePlan, PlanDetails
 from keystone_graph.plans.task_kinds import kind_of
 from keystone_graph.tools.plan_decisions import SwapChoices
@@ -293,7 +293,7 @@ def build_swap(card: Card, data: SwapChoices) -> None:
         )
     if not data.candidates:
         card.section("Nobody else who is placed to learn it can take a task.")
-    anyone = call("edit_plan", plan=data.task.partition(".")[0], change="reassign", task=data.task)
+    anyone = call("edit_plan", plan=plan_id_of(data.task), change="reassign", task=data.task)
     card.buttons(Button("Someone else…", anyone))
 
 

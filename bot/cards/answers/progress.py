@@ -22,7 +22,7 @@ from bot.cards.markup import (
 )
 from bot.cards.registry import card_for
 from keystone_graph.analysis.risk import BROKEN
-from keystone_graph.base.dates import format_date
+from keystone_graph.base.dates import format_date, format_weekday
 from keystone_graph.base.text import count, listing
 from keystone_graph.plans.task_kinds import kind_of
 from keystone_graph.plans.task_progress import ProgressStatus, SharedPlan, TaskProgress
@@ -106,7 +106,7 @@ def due_words(task: TaskProgress) -> str | None:
 
 def _day_words(task: TaskProgress) -> str | None:
     day = task.due_on
-    return f"{'was due ' * task.is_late}{day:%a} {day.day} {day:%b}" if day else None
+    return f"{'was due ' * task.is_late}{format_weekday(day)}" if day else None
 
 
 def progress_count(tasks: Sequence[TaskProgress]) -> str:

@@ -16,7 +16,12 @@ def build_summary(card: Card, data: HandoverSummary) -> None:
 
     card.shareable = None
     title = f"Handover from {listing([one.name for one in data.people])}"
-    card.headline(f"{title}: {verdict(data)}")
+    words = {
+        "verdict": verdict(data),
+        "written_down": written_down(data),
+        "counts": task_counts(data.done, data.tasks, data.late),
+    }
+    card.headline(f"{title}: {words['verdict']}")
     handed: dict[str, list[str]] = {}
     for module in (module for module in data.modules if not module.is_at_risk):
         for successor in module.successors:
@@ -25,7 +30,7 @@ def build_summary(card: Card, data: HandoverSummary) -> None:
     at_risk = [short_module(module.module) for module in data.modules if module.is_at_risk]
     duties = [duty.title for duty in data.duties if not duty.is_done]
     card.section(lines(*rows[:LISTED], len(rows) > LISTED and f"and {len(rows) - LISTED} more"))
-    card.section(fmt("*Written down:* {}", written_down(data)))
+    card.section(fmt("*Written down:* {}", words["written_down"]))
     card.section(
         lines(
             at_risk and fmt("⚠️ *Still at risk:* {}", some_modules(at_risk)),
@@ -39,16 +44,11 @@ def build_summary(card: Card, data: HandoverSummary) -> None:
     card.footnote(
         join(
             [
-                task_counts(data.done, data.tasks, data.late),
+                words["counts"],
                 not data.announced and "🔒 The page names who is leaving, which is not announced",
             ]
         )
     )
-    words = {
-        "verdict": verdict(data),
-        "written_down": written_down(data),
-        "counts": task_counts(data.done, data.tasks, data.late),
-    }
     name = f"handover-{data.plan}-{data.today}"
     card.files.append(web_page("summary_page.html", name, title, summary=data, **words))
 

@@ -15,7 +15,7 @@ from keystone_graph.base.file_roles import (
     role_of,
     without_namespace,
 )
-from keystone_graph.base.paths import ancestors, folder_of, folders_of
+from keystone_graph.base.paths import ancestors, base_of, folder_of, folders_of
 
 ModuleKind = Literal["code", "ci", "tests", "docs", "assets", "root"]
 
@@ -68,7 +68,7 @@ def read_folders(files: Collection[str], named: Sequence[str]) -> Folders:
         subfolders[folder_of(folder)].append(folder)
     code = [path for path in files if is_code(path)]
     size = _at_any_depth(Counter(map(folder_of, code)))
-    programs = _at_any_depth(Counter(folder_of(one) for one in code if is_program(_name_of(one))))
+    programs = _at_any_depth(Counter(folder_of(one) for one in code if is_program(base_of(one))))
     stated = {
         folder
         for pattern in named
@@ -85,13 +85,13 @@ def read_folders(files: Collection[str], named: Sequence[str]) -> Folders:
     above_packages = folders_of(packages)
 
     def is_templates(folder: str) -> bool:
-        is_layer = _name_of(folder).lower() in _TEMPLATE_LAYERS and folder not in above_packages
+        is_layer = base_of(folder).lower() in _TEMPLATE_LAYERS and folder not in above_packages
         return is_layer and programs[folder] * 2 < size[folder]
 
     with_code = {
         folder_of(path)
         for path in code
-        if _name_of(path) not in _PACKAGE_MARKERS and role_of(path) == "source"
+        if base_of(path) not in _PACKAGE_MARKERS and role_of(path) == "source"
     }
     whole = {
         folder
@@ -99,7 +99,7 @@ def read_folders(files: Collection[str], named: Sequence[str]) -> Folders:
         if not below
         or _kind_by_path(folder) != "code"
         or is_templates(folder)
-        or _MIGRATIONS.fullmatch(_name_of(folder))
+        or _MIGRATIONS.fullmatch(base_of(folder))
     }
     return Folders(subfolders, dict(size), with_code, whole, stated, packages)
 
@@ -176,12 +176,12 @@ def kind_of_module(folder: str, files: Sequence[str]) -> ModuleKind:
     kind = _kind_by_path(folder)
     if kind in ("tests", "docs"):
         return kind
-    names = {_name_of(path) for path in files if is_code(path)} - _PACKAGE_MARKERS
-    if len(names) == 1 and _VERSION.fullmatch(min(names)) and _name_of(folder).lower() == "version":
+    names = {base_of(path) for path in files if is_code(path)} - _PACKAGE_MARKERS
+    if len(names) == 1 and _VERSION.fullmatch(min(names)) and base_of(folder).lower() == "version":
         return "assets"
     roles = Counter(map(role_of, files))
     made = roles["source"] + roles["script"] + roles["config"]
-    is_material = made * 2 < len(files) or _name_of(folder).lower() in _RESOURCES
+    is_material = made * 2 < len(files) or base_of(folder).lower() in _RESOURCES
     if not made or (not roles["source"] and kind == "code" and is_material):
         return "docs" if roles["prose"] > roles["clutter"] else "assets"
     return kind
@@ -190,10 +190,6 @@ def kind_of_module(folder: str, files: Sequence[str]) -> ModuleKind:
 def _kind_by_path(folder: str) -> ModuleKind:
     lowered = without_namespace(_TESTS_IN_CAMEL_CASE.sub("-tests", folder).lower())
     return next((kind for kind, rule in _KINDS.items() if rule.match(lowered)), "code")
-
-
-def _name_of(path: str) -> str:
-    return path.rpartition("/")[2]
 
 
 def _at_any_depth(direct: Mapping[str, float]) -> dict[str, float]:

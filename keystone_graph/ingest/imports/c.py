@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cache
 
-from keystone_graph.base.paths import ancestors, folder_of
+from keystone_graph.base.paths import ancestors, base_of, folder_of
 from keystone_graph.ingest.imports.model import Import, Language, ParsedFile, Scan, SourceFile
-from keystone_graph.ingest.imports.paths import base_of, closest, join
+from keystone_graph.ingest.imports.paths import closest, join
 
 _SOURCES = (".c", ".cc", ".cpp", ".cxx", ".cu", ".h", ".hh", ".hpp", ".hxx", ".cuh", ".inl", ".ipp")
 _INCLUDABLE = (*_SOURCES, ".inc", ".def", ".tpp", ".tcc")

@@ -7,7 +7,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 from xml.parsers import expat
 
-from keystone_graph.base.paths import folder_of
+from keystone_graph.base.paths import base_of, folder_of
 from keystone_graph.ingest.imports.model import (
     Broken,
     Import,
@@ -17,7 +17,7 @@ from keystone_graph.ingest.imports.model import (
     SourceFile,
 )
 from keystone_graph.ingest.imports.parsing import Grammar, line_of, name_of, nested
-from keystone_graph.ingest.imports.paths import base_of, closest, files_ending, folders_above, join
+from keystone_graph.ingest.imports.paths import closest, files_ending, folders_above, join
 
 if TYPE_CHECKING:
     from tree_sitter import Node

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping
 
-from keystone_graph.base.paths import folder_of
+from keystone_graph.base.paths import base_of, folder_of
 from keystone_graph.ingest.imports.model import (
     Broken,
     Import,
@@ -15,7 +15,6 @@ from keystone_graph.ingest.imports.model import (
 )
 from keystone_graph.ingest.imports.parsing import Grammar, line_of, text_of
 from keystone_graph.ingest.imports.paths import (
-    base_of,
     closest,
     files_ending,
     folders_above,

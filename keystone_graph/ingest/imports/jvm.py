@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Mapping
 from functools import cache
 
+from keystone_graph.base.paths import base_of
 from keystone_graph.ingest.imports import java, kotlin
 from keystone_graph.ingest.imports.model import Import, Language, Scan, SourceFile
-from keystone_graph.ingest.imports.paths import base_of, closest, files_ending
+from keystone_graph.ingest.imports.paths import closest, files_ending
 
 
 class _Resolver:

@@ -1,8 +1,8 @@
 """The languages that are read. A new one is a module beside this file and a name below."""
 
+from keystone_graph.base.paths import base_of
 from keystone_graph.ingest.imports import c, csharp, go, javascript, jvm, python, ruby, rust
 from keystone_graph.ingest.imports.model import Language
-from keystone_graph.ingest.imports.paths import base_of
 
 _ALL = (c, csharp, go, javascript, jvm, python, ruby, rust)
 BY_KIND: dict[str, Language] = {

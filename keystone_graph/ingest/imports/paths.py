@@ -7,10 +7,6 @@ from keystone_graph.base.paths import folder_of
 from keystone_graph.ingest.imports.model import ParsedFile, Scan, SourceFile
 
 
-def base_of(path: str) -> str:
-    return path.rpartition("/")[2]
-
-
 def join(*parts: str) -> str:
     joined = posixpath.normpath("/".join(filter(None, parts)))
     return "" if joined == "." else joined

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cache
 
-from keystone_graph.base.paths import folder_of
+from keystone_graph.base.paths import base_of, folder_of
 from keystone_graph.ingest.imports.model import (
     Broken,
     Import,
@@ -16,7 +16,6 @@ from keystone_graph.ingest.imports.model import (
 )
 from keystone_graph.ingest.imports.parsing import Grammar, line_of, name_of, nested, text_of
 from keystone_graph.ingest.imports.paths import (
-    base_of,
     closest,
     files_ending,
     first_file,

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct, field
 
-from keystone_graph.base.paths import folder_of
+from keystone_graph.base.paths import base_of, folder_of
 from keystone_graph.ingest.imports.model import (
     Broken,
     Import,
@@ -24,7 +24,6 @@ from keystone_graph.ingest.imports.parsing import (
     text_of,
 )
 from keystone_graph.ingest.imports.paths import (
-    base_of,
     closest,
     files_ending,
     first_file,

@@ -206,10 +206,13 @@ class ModuleHandover:
     def __init__(self, layout: Layout, module: Module, mentor: str) -> None:
         self.layout, self.module, self.mentor = layout, module, mentor
         self.takeovers = layout.plan.takeovers_in(module.id)
-        files = first_files(layout.snapshot, mentor, [module])[:AGENDA_FILES]
-        self.first_files = [Item(text=file.path, url=file.url) for file in files]
         held = Counter(task.successor for task in layout.plan.tasks)
         self._freest = min(self.takeovers, key=lambda task: held[task.successor], default=None)
+
+    @cached_property
+    def first_files(self) -> list[Item]:
+        files = first_files(self.layout.snapshot, self.mentor, [self.module])[:AGENDA_FILES]
+        return [Item(text=file.path, url=file.url) for file in files]
 
     def has(self, kind: TaskKind) -> bool:
         tasks = self.layout.plan.tasks

@@ -4,11 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
 from keystone_graph.analysis.change_texts import change_texts
 from keystone_graph.analysis.files import Edit, FileHistory, file_url
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.file_roles import is_program
+from keystone_graph.base.paths import base_of
 from keystone_graph.base.settings import DAY
 from keystone_graph.base.text import listing, shorten
 from keystone_graph.base.web_urls import line_address
@@ -85,7 +87,7 @@ class Lead:
     changes: frozenset[str] = frozenset()  # the ids of those that it rests on
     # What blame must find of the holder's in the first file:
     lines: Sequence[int] = ()  # most of these lines…
-    surviving: int = 0  # …or so many lines from those changes
+    must_survive: bool = False  # …or any line from those changes
 
 
 def words_in(text: str) -> frozenset[str]:
@@ -106,7 +108,7 @@ def name_of(path: str) -> str:
 
 
 def _has_one_job(file: FileHistory) -> bool:
-    name = file.path.rpartition("/")[2]
+    name = base_of(file.path)
     return is_program(name) and not _NO_ONE_JOB.search(name) and (file.size or 0) <= LONG_FILE
 
 
@@ -159,6 +161,7 @@ class Leads:
         self._texts = change_texts(snapshot, changes)
         self._theirs = {one.node: one for one in changes if not self._only_helped(one)}
         self._modules = sorted({one.module for one in files})
+        self._files_of = cache(self._ranked_files)
 
     def all(self) -> list[Lead]:
         return [
@@ -182,7 +185,7 @@ class Leads:
                 yield self._of_lines(kind, file, [row["line"]], said, text)
             elif kind == "revert" and (edit := self._theirs.get(row["change"])):
                 about = f"{cited(edit)} was reverted in {text}, whose message gives no reason"
-                lead = self._of_change(kind, edit, about, surviving=0)
+                lead = self._of_change(kind, edit, about, must_survive=False)
                 if not self._is_continued(edit, lead.gist):
                     yield replace(lead, url=row["url"] or edit.url)
 
@@ -261,7 +264,7 @@ class Leads:
             [file],
             frozenset(edit.id for edit in edits),
             # Blaming a long file is slow, and what fixes to it taught outlasts their lines.
-            surviving=int((file.size or 0) <= LONG_FILE),
+            must_survive=(file.size or 0) <= LONG_FILE,
         )
 
     def _from_change(self, edit: Edit) -> Iterator[Lead]:
@@ -308,7 +311,7 @@ class Leads:
         attempts = (title for title in later if "revert" not in title.lower())
         return any(2 * len(subject & words_in(title)) >= len(subject) for title in attempts)
 
-    def _files_of(self, edit: Edit) -> list[FileHistory]:
+    def _ranked_files(self, edit: Edit) -> list[FileHistory]:
         """Helpers last. Else those that its title names, those that it made, the most needed."""
         title = words_in(without_label(edit.title))
         return sorted(
@@ -335,7 +338,7 @@ class Leads:
             lines=lines,
         )
 
-    def _of_change(self, kind: str, edit: Edit, about: str, surviving: int = 1) -> Lead:
+    def _of_change(self, kind: str, edit: Edit, about: str, *, must_survive: bool = True) -> Lead:
         first, *rest = self._files_of(edit)
         return Lead(
             kind,
@@ -347,7 +350,7 @@ class Leads:
             self._worth(kind, first, edit),
             [one for one in (first, *rest) if one.module == first.module][:MOST_NAMED],
             frozenset([edit.id]),
-            surviving=surviving,
+            must_survive=must_survive,
         )
 
     def _worth(self, kind: str, file: FileHistory, edit: Edit | None = None) -> float:

@@ -8,7 +8,7 @@ from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.dates import format_date
 from keystone_graph.base.results import Call, Model, Named
 from keystone_graph.base.text import count
-from keystone_graph.memory.plans import LIVE, Omission, Plan, Suggestion
+from keystone_graph.memory.plans import LIVE, Omission, Plan, Suggestion, plan_id_of
 from keystone_graph.plans.decisions import marked_last_day
 from keystone_graph.plans.handover.layout import timetable
 from keystone_graph.plans.handover.new_risks import new_risks
@@ -118,7 +118,7 @@ def next_step(snapshot: Snapshot, plan: Plan, shared: SharedPlan) -> NextStep | 
 
 def reassigning(task: TaskProgress) -> NextStep:
     verb = "declined" if task.answer == "declined" else "cannot do"
-    text, plan = f"{task.successor.name} {verb} {_named(task)}.", task.task.partition(".")[0]
+    text, plan = f"{task.successor.name} {verb} {_named(task)}.", plan_id_of(task.task)
     return _edit(text, "Reassign", plan, "reassign", task=task.task)
 
 

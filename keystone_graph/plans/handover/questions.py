@@ -94,14 +94,14 @@ def _best_of_their_own(snapshot: Snapshot, holder: str, leads: list[Lead]) -> li
         best = _most_valuable([one for one in leads if checked.get(one, one)])
         if not (new := [one for one in best if one not in checked]):
             break
-        authorship.read((one.files[0], one.lines) for one in new if one.lines or one.surviving)
+        authorship.read((one.files[0], one.lines) for one in new if one.lines or one.must_survive)
         checked |= {one: _if_theirs(snapshot, authorship, one) for one in new}
     return _most_valuable([*filter(None, checked.values())])
 
 
 def _if_theirs(snapshot: Snapshot, authorship: Authorship, lead: Lead) -> Lead | None:
     """A lead on some lines gains the change that wrote them, unless that explains them."""
-    if not (lead.lines or lead.surviving):
+    if not (lead.lines or lead.must_survive):
         return lead
     if is_explained_in_code(snapshot, lead):
         return None
@@ -109,9 +109,9 @@ def _if_theirs(snapshot: Snapshot, authorship: Authorship, lead: Lead) -> Lead |
     if theirs is None:
         return lead if not lead.lines or authorship.wrote_nearly_all(lead.files[0]) else None
     if not lead.lines:
-        surviving = sum(edit.id in lead.changes for edit in theirs.values())
+        survives = any(edit.id in lead.changes for edit in theirs.values())
         is_their_file = len(lead.changes) > 1 and authorship.wrote_nearly_all(lead.files[0])
-        return lead if surviving >= lead.surviving or is_their_file else None
+        return lead if survives or is_their_file else None
     if lead.kind == "design":
         is_new = authorship.began_with(lead.files[0], lead.lines)
         return lead if is_new and 2 * len(theirs) > len(lead.lines) else None

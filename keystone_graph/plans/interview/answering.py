@@ -64,11 +64,7 @@ def check_answered(question: Question, seen: str | None = None) -> None:
 def unapproved_answers(context: Context) -> list[Question]:
     """The caller's own, but those that they have restricted."""
     own = filter(context.questions.speaks_for_holder, context.questions.own())
-    return [
-        one
-        for one in own
-        if one.answer and not (one.approved or one.restricted or one.is_confidential)
-    ]
+    return [one for one in own if one.may_be_approved]
 
 
 def code_of_answers(questions: Sequence[Question]) -> str:

@@ -49,7 +49,7 @@ class Export:
 
     def __post_init__(self) -> None:
         answered = [question for question in self.questions if question.answer]
-        self.held_back = [one for one in answered if one.restricted or one.is_confidential]
+        self.held_back = [one for one in answered if one.is_withheld]
         self._open = {one.id: one for one in answered if one not in self.held_back}
         self._by_module: dict[str, list[Answer]] = {}
         self.homeless = []

@@ -53,7 +53,7 @@ def _shown(context: Context, question: Question, answer: Answer | None) -> Shown
         restricted=question.restricted,
         approved=question.approved,
         kept=question.kept,
-        hints_at_leaving=question.awaits_approval and not question.approved,
+        hints_at_leaving=question.is_waiting,
     )
     return ShownQuestion(
         id=question.id,
