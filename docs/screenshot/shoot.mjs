@@ -45,7 +45,7 @@ function asPage(view) {
     for (const name of ["initial_options", "initial_option", "initial_date"]) delete element[name];
     Object.assign(element, { type: "number_input", initial_value: "", placeholder: { type: "plain_text", text } });
   }
-  const submit = { type: "button", text: view.submit, style: "primary", action_id: "submit" };
+  const submit = { type: "button", text: view.submit ?? view.close, style: "primary", action_id: "submit" };
   const title = { type: "header", text: view.title };
   return { type: "home", blocks: [title, ...view.blocks, { type: "actions", elements: [submit] }] };
 }
