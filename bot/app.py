@@ -75,6 +75,7 @@ class KeystoneApp:
             self.clock,
             page_settings=settings,
             page_credentials=self.settings.page_credentials,
+            models_read_code=self.config.agent.read_code,
         )
 
     def close(self) -> None:

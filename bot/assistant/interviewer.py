@@ -76,7 +76,7 @@ class Interviewer:
             return question
         from keystone_graph.plans.interview.sources import changes_cited, sources_of
 
-        sources = sources_of(self._org, question, self._keystone.config.agent.read_code)
+        sources = sources_of(self._org, question)
         material = _material(question) | sources
         try:
             reply = self._ask("sharpen.md", Sharpened, material)

@@ -192,6 +192,21 @@ def explaining(context: Context, area: Area, kept: Iterable[Writing] = ()) -> Fo
     return _quoted(context, sorted(candidates, key=lambda one: -one.score), {})
 
 
+def written_on(context: Context, change: int) -> list[Row]:
+    """A change's discussion, oldest first, and its description, each with its `writer`'s name."""
+    facts = context.snapshot.facts
+    texts = facts.read(TEXTS_OF_CHANGES, nodes=[change])
+    origins = {row["node"]: row for row in facts.read(ORIGINS, nodes=[it["node"] for it in texts])}
+    return [
+        origins[text["node"]] | text | {"writer": _writer_of(context, origins[text["node"]])}
+        for text in texts
+    ]
+
+
+def _writer_of(context: Context, origin: Row) -> str | None:
+    return context.directory.name_of(origin["writer"]) if origin["writer"] else origin["signed"]
+
+
 def _place(id: str) -> str:
     return repo_of(id) or id
 
@@ -265,7 +280,7 @@ def _quoted(context: Context, ranked: Iterable[_Candidate], weights: Mapping[str
             if row["line"]:  # of a document, whose link names the tip and so is not stored
                 repo, path = split_module_id(one.id)
                 url = line_address(context.directory.repos[repo].file_url(path), row["line"])
-            writer = context.directory.name_of(row["writer"]) if row["writer"] else row["signed"]
+            writer = _writer_of(context, row)
             day, edits = day_of(row["at"]) if row["at"] else None, row["edits_since"] or 0
         title = one.title or source
         cited = Evidence(id=one.id, title=title, url=url, day=day or context.snapshot.as_of)

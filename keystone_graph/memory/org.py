@@ -28,6 +28,7 @@ class Org:
     clock: Callable[[], float] = time.time
     page_settings: PageSettings = field(default_factory=PageSettings)
     page_credentials: PageCredentials = field(default_factory=PageCredentials)
+    models_read_code: bool = False
 
     @property
     def rules(self) -> Rules:

@@ -1,14 +1,18 @@
 """The people: a list, what one of them knows, and a path for someone who is new."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 from datetime import date
-from typing import Annotated, get_args
+from typing import Annotated, Literal, get_args
+
+from pydantic import Field
 
 from keystone_graph.analysis.context import Context
+from keystone_graph.analysis.departures import losses, to_hand_over
 from keystone_graph.analysis.directory import Module, Person
 from keystone_graph.analysis.knowledge import holdings, knowers, known_by, named
-from keystone_graph.analysis.ranking.candidates import Candidate, modules_placed_for
+from keystone_graph.analysis.ranking.candidates import Candidate, candidates_for, modules_placed_for
 from keystone_graph.analysis.risk import Retentions
 from keystone_graph.analysis.scope import EVERYWHERE
 from keystone_graph.analysis.snapshot import Snapshot
@@ -20,6 +24,7 @@ from keystone_graph.db.database import Row
 from keystone_graph.memory.availability import State
 from keystone_graph.plans.handover.brief import reading_lists
 from keystone_graph.plans.handover.written import DocumentLink, gather
+from keystone_graph.plans.workload import workload
 from keystone_graph.tools.catalog.declaration import (
     Args,
     Job,
@@ -40,6 +45,11 @@ LOOKED_AT = 40  # modules, for what someone could learn
 
 class PeopleArgs(Args):
     repo: RepoFilter = None
+    without: Annotated[list[str], Slot.PEOPLE] = Field(default_factory=list, max_length=20)
+    """List only those who would step in if these people left, the most loaded first."""
+    standing: Standing | None = None
+    sort: Literal["name", "modules", "tasks"] = "name"
+    """By how many modules they are the main holder of, or by their open pairings."""
     limit: Limit = 100
 
 
@@ -58,6 +68,12 @@ class ListedPerson(Named):
     last: date | None
     availability: Out | None
     """For planners in private, unless it is announced."""
+    main_holder_of: int
+    """Modules in which no active person holds more."""
+    open_pairings: int | None
+    """In adopted plans. For planners in private."""
+    steps_in: list[Candidate]
+    """The modules for which they are the first successor of those who leave."""
 
 
 class PeopleList(Data):
@@ -66,11 +82,18 @@ class PeopleList(Data):
     """Those who are active or were marked: who is out first, then members."""
     total: int
     members: int
+    without: list[Named]
+    to_hand_over: int | None
+    """Modules that would need a successor."""
+    nobody_placed: list[str]
+    """Those of them that nobody is placed to take."""
+    most_each: int
+    """A plan gives one person at most this many modules. More is an overload."""
 
 
-@tool("people [in {repo}]", use=Use.PRIVATE_READ, job=Job.PEOPLE)
+@tool("people [without {without}] [in {repo}]", use=Use.PRIVATE_READ, job=Job.PEOPLE)
 def list_people(context: Context, args: PeopleArgs) -> PeopleList:
-    """Who is here, with their standing and teams. Planners also see who is out."""
+    """Who is here, with their standing, teams and load as successors. Planners see who is out."""
     snapshot, scope = context.snapshot, context.scope(args.repo)
     out = {
         person: absence
@@ -89,8 +112,25 @@ def list_people(context: Context, args: PeopleArgs) -> PeopleList:
             for row in knowers(snapshot, [one.id for one in context.modules_in(scope)])
         }
         found = [one for one in found if one.id in there]
+    leavers = [person.id for person in context.people(args.without)]
+    needed = [loss.module.id for loss in to_hand_over(losses(snapshot, leavers, scope))]
+    best = candidates_for(snapshot, needed, leavers, 1)
+    steps_in: dict[str, list[Candidate]] = {}
+    for candidate in (one for module in needed for one in best[module] if one.placed):
+        steps_in.setdefault(candidate.person, []).append(candidate)
+    found = [people[person] for person in steps_in] if leavers else found
+    found = [one for one in found if args.standing in (None, one.standing)]
+    retentions = Retentions(snapshot)
+    holders = (
+        retentions.today(one).holders for one in retentions.watched(context.modules_in(scope))
+    )
+    main = Counter(held[0][0] for held in holders if held)
+    tasks = workload(snapshot).tasks if context.viewer.is_private_planner else None
+    loads = Counter({person: len(modules) for person, modules in steps_in.items()})
+    weight = {"name": loads, "modules": main, "tasks": tasks or Counter()}[args.sort]
     order = get_args(Standing)
     found.sort(key=lambda one: (one.id not in out, order.index(one.standing), fold(one.name)))
+    found.sort(key=lambda one: -weight[one.id])
     return PeopleList(
         repo=scope.name,
         people=[
@@ -101,11 +141,18 @@ def list_people(context: Context, args: PeopleArgs) -> PeopleList:
                 teams=list(one.teams),
                 last=day_of(one.last) if one.last else None,
                 availability=Out(**vars(out[one.id])) if one.id in out else None,
+                main_holder_of=main[one.id],
+                open_pairings=None if tasks is None else tasks[one.id],
+                steps_in=steps_in.get(one.id, []),
             )
             for one in found[: args.limit]
         ],
         total=len(found),
         members=sum(snapshot.is_member(one.id) for one in found),
+        without=[named(snapshot, person) for person in leavers],
+        to_hand_over=len(needed) if leavers else None,
+        nobody_placed=[module for module in needed if not any(it.placed for it in best[module])],
+        most_each=snapshot.rules.max_open_tasks,
     )
 
 

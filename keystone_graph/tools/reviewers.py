@@ -1,19 +1,12 @@
 """Second reviewers: how a plan gets done in the course of ordinary work."""
 
-import re
-
 from keystone_graph.analysis.context import Context
+from keystone_graph.analysis.pulls import matching
 from keystone_graph.analysis.snapshot import Snapshot
-from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.results import Data, Nothing
-from keystone_graph.db.database import Row
 from keystone_graph.plans.progress import visible_plans
 from keystone_graph.plans.second_reviewers import Suggestion, open_pulls, pick_reviewers
 from keystone_graph.tools.catalog.declaration import Args, Job, RepoFilter, tool
-
-_PULL = re.compile(
-    r"(?:(?:.*/)?(?P<repo>[^/#!]+)(?:[#!]|/pull/)|[#!])?(?P<number>\d{1,9})(?:[/?#|>].*)?"
-)
 
 
 class ReviewersArgs(Args):
@@ -58,29 +51,3 @@ def why_none_is_open(snapshot: Snapshot) -> str:
         "Keystone knows of no open PRs. A git history holds none: set GITHUB_TOKEN "
         "and sync the repositories by name, as in: keystone sync owner/repo"
     )
-
-
-def _repo_of(pull: Row) -> str:
-    return re.split("[#!]", pull["id"])[0]
-
-
-def read_pull(text: str) -> tuple[str, int]:
-    """The repository, lowered or empty, and the number."""
-    asked = _PULL.fullmatch(text.split("|")[0].strip("<>"))
-    if not asked:
-        raise KeystoneError(f"Cannot read “{text[:60]}” as a PR. Write repo#12, or its address.")
-    return (asked["repo"] or "").lower(), int(asked["number"])
-
-
-def matching(pulls: list[Row], text: str) -> list[Row]:
-    repo, number = read_pull(text)
-    numbered = [pull for pull in pulls if pull["number"] == number]
-    found = [
-        pull
-        for pull in numbered
-        if repo in ("", _repo_of(pull).lower()) or f"/{repo}/pull/" in (pull["url"] or "").lower()
-    ]
-    found = [pull for pull in found if pull["id"].lower() == text.lower()] or found
-    if len(found) > 1:
-        raise KeystoneError(f"Which do you mean: {', '.join(pull['id'] for pull in found[:8])}?")
-    return found

@@ -1,12 +1,15 @@
 """The rules, reasons, procedures and commands of a module, a file or a topic."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import Annotated
 
 from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.directory import Module
+from keystone_graph.analysis.files import files_meant
 from keystone_graph.analysis.kept_writings import answer_writings, kept_writings
-from keystone_graph.analysis.lookup import Unknown, match_areas, near_modules, nearest
+from keystone_graph.analysis.lookup import Area, Unknown, match_areas, near_modules, nearest
+from keystone_graph.analysis.mentions import mentions_in
 from keystone_graph.analysis.pages import SourceState, stale_sources
 from keystone_graph.analysis.passages import ORIGINS, Passage, explaining
 from keystone_graph.analysis.scope import EVERYWHERE
@@ -14,6 +17,8 @@ from keystone_graph.analysis.search import Search
 from keystone_graph.analysis.writings import Writing
 from keystone_graph.base.paths import ancestors, module_id
 from keystone_graph.base.results import Data, Nothing
+from keystone_graph.base.text import shorten
+from keystone_graph.base.web_urls import line_address
 from keystone_graph.base.words import stems_in
 from keystone_graph.plans.handover.written import (
     Written,
@@ -25,6 +30,8 @@ from keystone_graph.plans.handover.written import (
 from keystone_graph.tools.catalog.declaration import Args, Job, Limit, Slot, tool
 
 MOST_SECTIONS = 40
+LONGEST_COMMENT = 320
+_NO_RULE = re.compile(r"(?i)licen[sc]e|copyright|redistribut|^(?:todo|fixme)\b")
 _MEANT_TO_LAST = ("document", "page", "ticket")  # a PR's "must" speaks of that change alone
 
 
@@ -38,7 +45,9 @@ class TopicContext(Data):
     topic: str
     modules: list[str]
     rules: list[Written]
-    """The strictest first."""
+    """The strictest first. For a file, those about it come before all others."""
+    about_file: int | None = None
+    """For a file: how many of the rules are about it. The others hold for the code around it."""
     reasoning: list[Written]
     skills: list[Written]
     """Procedures."""
@@ -72,10 +81,14 @@ def get_context(context: Context, args: ContextArgs) -> TopicContext | Nothing:
     ]
     kept = kept_writings(context) if phrases else []
     writings += [one for phrase in phrases for one in _naming(context, phrase, kept)]
-    said = merged(writings)
+    said, own = merged(writings), None
+    if area and area.part:
+        own, said = _about_file(context, area, said)
+        said = [*own, *said]
     if area:
         shaping = explaining(context, area).passages
-        said += [_as_reason(one) for one in shaping if one.kind in ("change", "review", "issue")]
+        reasons = [_as_reason(one) for one in shaping if one.kind in ("change", "review", "issue")]
+        said = [*said, *reasons] if own is None else [*own, *reasons, *said[len(own) :]]
     searched = directory.modules.values() if phrases else modules
     unread = context.snapshot.repos.unread(module.repo for module in searched)
     if not (said or modules or name or unread):
@@ -98,6 +111,7 @@ def get_context(context: Context, args: ContextArgs) -> TopicContext | Nothing:
         topic=subject,
         modules=[module.id for module in modules],
         rules=rules,
+        about_file=None if own is None else sum(one in own for one in rules),
         reasoning=reasoning,
         skills=skills,
         commands=commands,
@@ -106,6 +120,45 @@ def get_context(context: Context, args: ContextArgs) -> TopicContext | Nothing:
         failed_sources=failed,
         unread_repos=unread,
     )
+
+
+def _about_file(
+    context: Context, area: Area, said: Sequence[Written]
+) -> tuple[list[Written], list[Written]]:
+    """What its own comments lay down, and what names it. Then what names no other code."""
+    name, own, general = str(area.part).rpartition("/")[2].lower(), [], []
+    for one in said:
+        named = mentions_in(context.directory, one.text).modules
+        if re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", one.text.lower()):
+            own.append(one)
+        elif not named or area.modules[0] in named:
+            general.append(one)
+    return [*_comment_rules(context, area), *own], general
+
+
+def _comment_rules(context: Context, area: Area) -> Iterator[Written]:
+    from keystone_graph.ingest.clues.comments import all_comments, may_have_comments
+    from keystone_graph.ingest.repos.source_code import code_at
+
+    repo = context.directory.repos[area.modules[0].repo]
+    paths = [
+        file["path"] for files in files_meant(context.snapshot, area).values() for file in files
+    ]
+    if len(paths) != 1 or not may_have_comments(paths[0]):
+        return
+    for line, comment in all_comments(code_at(context.snapshot, repo.name, paths) or ""):
+        rules = [one.text for one in statements_in(comment, "plain") if one.strength == "must"]
+        if rules and not _NO_RULE.search(comment):
+            subject = comment.partition(". ")[0]  # "It must…" needs the sentence that names it
+            quoted = comment if len(comment) <= LONGEST_COMMENT else " ".join(rules)
+            quoted = quoted if subject in quoted else f"{shorten(subject, 100)} … {quoted}"
+            yield Written(
+                title=f"{paths[0]}, line {line}",
+                url=line_address(repo.file_url(paths[0]), line),
+                kind="rule",
+                strength="must",
+                text=shorten(quoted, LONGEST_COMMENT),
+            )
 
 
 def _inherited(context: Context, modules: Sequence[Module]) -> list[Writing]:

@@ -102,27 +102,33 @@ def _stale(sources: Sequence[SourceState]) -> Markup:
 
 @card_for
 def build_topic_context(card: Card, data: TopicContext) -> None:
-    groups = {
-        "rule": data.rules,
+    own = data.rules[: data.about_file or 0]
+    kinds = {
+        "rule": data.rules[len(own) :],
         "reason": data.reasoning,
         "procedure": data.skills,
         "command": data.commands,
     }
-    sizes = [count(len(found), kind) for kind, found in groups.items() if found]
+    sizes = [count(len(found), kind) for kind, found in kinds.items() if found]
     nothing = "nothing that I can quote here" if data.unread_repos else "nothing is written"
+    groups = {f"{kind.title()}s": found for kind, found in kinds.items()}
+    if data.about_file is not None:
+        wider = groups.pop("Rules")
+        groups = {"Rules about it": own} | groups | {"Rules for the code around it": wider}
+        sizes = [count(len(own), "rule") if own else "no rule of its own", *sizes[bool(wider) :]]
     card.headline(f"{data.topic}: {', '.join(sizes) or nothing}")
     # Each kind has its turn, so that the first page is not all rules.
     in_turn = sorted(
-        ((at, one) for found in groups.values() for at, one in enumerate(found)),
+        ((at, one) for found in kinds.values() for at, one in enumerate(found)),
         key=lambda pair: pair[0],
     )
-    shown = card.page([one for _, one in in_turn], STATEMENTS_PER_PAGE)
-    for kind in groups:
-        for at, one in enumerate(one for one in shown if one.kind == kind):
-            card.section(lines(not at and Markup(f"*{kind.title()}s*"), _statement(one)))
+    shown = card.page([*own, *(one for _, one in in_turn)], STATEMENTS_PER_PAGE)
+    for heading, found in groups.items():
+        for at, one in enumerate(one for one in shown if one in found):
+            card.section(lines(not at and Markup(f"*{heading}*"), _statement(one)))
     failed = data.failed_sources and f"⚠️ Could not read: {listing(data.failed_sources)}"
     card.footnote(lines(_unread(data.unread_repos), join([_stale(data.stale_sources), failed])))
-    listed = len(in_turn)
+    listed = len(own) + len(in_turn)
     card.note_unlisted(listed, listed + data.unlisted)
 
 

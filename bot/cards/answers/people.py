@@ -13,6 +13,8 @@ from bot.cards.markup import (
     link,
     percent,
     period_words,
+    short_module,
+    some_modules,
     work_of,
 )
 from bot.cards.registry import card_for
@@ -26,18 +28,51 @@ MODULES_PER_PAGE = 6
 
 @card_for
 def build_people(card: Card, data: PeopleList) -> None:
+    if data.without:
+        _add_loads(card, data)
+        return
     where = f" in {data.repo}" if data.repo else ""
+    sort = card.asked and card.asked.args.get("sort")
     others = data.total - data.members
     card.headline(
         f"{count(data.members, 'active member')}{where}"
         + f", and {count(others, 'other')}" * bool(others)
     )
-    card.section(lines(*map(_person_line, card.page(data.people, PEOPLE_PER_PAGE))))
+    card.section(
+        lines(*(_person_line(one, sort) for one in card.page(data.people, PEOPLE_PER_PAGE)))
+    )
     card.note_unlisted(len(data.people), data.total)
     card.footnote(fmt("To correct one: {}", code("/keystone mark PERSON as member|outsider|bot")))
 
 
-def _person_line(one: ListedPerson) -> Markup:
+def _add_loads(card: Card, data: PeopleList) -> None:
+    who, needed = listing([one.name for one in data.without], 2), data.to_hand_over or 0
+    loads = {one.name: len(one.steps_in) + (one.open_pairings or 0) for one in data.people}
+    over = [name for name, load in loads.items() if load > data.most_each]
+    if over:
+        card.headline(f"Without {who}: {listing(over, 2)} would be overloaded")
+    elif needed:
+        card.headline(f"Without {who}: nobody gets over {count(data.most_each, 'module')}")
+    else:
+        card.headline(f"Without {who}: no module needs a successor")
+        return
+    for one in card.page(data.people, MODULES_PER_PAGE):
+        load = f"first in line for {len(one.steps_in):,} of {count(needed, 'module')}"
+        pairings = one.open_pairings and count(one.open_pairings, "open pairing")
+        modules = some_modules([short_module(it.module) for it in one.steps_in])
+        card.section(
+            lines(
+                join([fmt("*{}*", one.name), load, pairings]),
+                join([modules, cite(one.steps_in[0].evidence[:1])]),
+            )
+        )
+    if data.nobody_placed:
+        card.section(fmt("*Nobody is placed for* {}", some_modules(data.nobody_placed)))
+    card.note_unlisted(len(data.people), data.total)
+    card.footnote(f"A plan gives one person at most {count(data.most_each, 'module')}.")
+
+
+def _person_line(one: ListedPerson, sort: object) -> Markup:
     out = one.availability
     when = ""
     if out and out.state == "away":
@@ -50,6 +85,8 @@ def _person_line(one: ListedPerson) -> Markup:
             one.standing != "member" and one.standing,
             listing(one.teams),
             not one.last and "no commits yet",
+            sort == "modules" and f"main holder of {count(one.main_holder_of, 'module')}",
+            sort == "tasks" and one.open_pairings and count(one.open_pairings, "open pairing"),
             out and f"🔒 {out.state}{when}",
         ]
     )

@@ -1,7 +1,7 @@
 """Finds the comments in code that admit to a defect, a mystery, a guess or a costly stopgap."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 
 import msgspec
@@ -76,8 +76,10 @@ def may_have_comments(path: str) -> bool:
 def comments_in(source: str) -> list[Comment]:
     """Without those that answer the question which they would raise."""
     found = []
-    for line, paragraph in _paragraphs(source):
-        if doubt := doubt_in(_OWNER.sub(r"\1", paragraph)):
+    for line, paragraph in _paragraphs(_lines_around_hints(source)):
+        lowered = paragraph.lower().encode()
+        has_hint = any(hint in lowered for hint in _HINTS)
+        if doubt := has_hint and doubt_in(_OWNER.sub(r"\1", paragraph)):
             found.append(Comment(doubt[0], line, doubt[1]))
     return found[:MOST_IN_A_FILE]
 
@@ -107,10 +109,15 @@ def _sentences_around(text: str, at: int) -> str:
     return quoted
 
 
-def _paragraphs(source: str) -> Iterator[tuple[int, str]]:
-    """Each run of comment lines that has a hint in it, with the number of its first."""
+def all_comments(source: str) -> list[tuple[int, str]]:
+    """Each with the number of its first line."""
+    return [*_paragraphs(enumerate([*source.split("\n"), ""], 1))]
+
+
+def _paragraphs(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+    """Each run of comment lines, with the number of its first."""
     start, parts = 0, list[str]()
-    for number, line in _lines_around_hints(source):
+    for number, line in lines:
         match = _COMMENT.match(line) if len(line) <= MAX_LINE else None
         before = line[: match.start(1)] if match else ""
         is_in_a_string = before.count('"') % 2 or before.count("'") % 2
@@ -120,10 +127,8 @@ def _paragraphs(source: str) -> Iterator[tuple[int, str]]:
         is_after_code = any(map(str.isalnum, before))
         is_another = words.startswith(_TAGS) and any(part.startswith(_TAGS) for part in parts)
         if parts and (not words or is_after_code or is_another):
-            text, parts = " ".join(" ".join(parts).split())[: 4 * MAX_LINE], []
-            lowered = text.lower().encode()
-            if any(hint in lowered for hint in _HINTS):
-                yield start, text
+            yield start, " ".join(" ".join(parts).split())[: 4 * MAX_LINE]
+            parts = []
         if words:
             start = start if parts else number
             parts.append(words)

@@ -38,7 +38,17 @@ def read_code(
     line: int | None = None,
     most: int = MOST_CHARACTERS,
 ) -> str | None:
-    """What a change did to some files, or else the first of them as synced, around a line if given.
+    """The start of what `code_at` gives, or what lies around a line."""
+    text = code_at(snapshot, repo, paths, change=change) or ""
+    if line:
+        text = "\n".join(text.split("\n")[max(0, line - 1 - LINES_AROUND) : line + LINES_AROUND])
+    return shorten(text, most) or None
+
+
+def code_at(
+    snapshot: Snapshot, repo: str, paths: Sequence[str], *, change: str | None = None
+) -> str | None:
+    """What a change did to some files, or else the first of them as synced.
 
     Secrets are taken out. None if the viewer may not read it, or the clone cannot give it.
     """
@@ -57,10 +67,7 @@ def read_code(
         return None
     if "\0" in text or len(text) > MAX_BLOB_BYTES:
         return None
-    text = redacted(text)
-    if line:
-        text = "\n".join(text.split("\n")[max(0, line - 1 - LINES_AROUND) : line + LINES_AROUND])
-    return shorten(text, most) or None
+    return redacted(text) or None
 
 
 def _parent_and_commit(git: Git, tip: str, change: str) -> list[str]:

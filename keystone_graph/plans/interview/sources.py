@@ -23,7 +23,7 @@ def changes_cited(question: Question) -> list[str]:
     return [*dict.fromkeys(_CHANGE.findall(question.text))]
 
 
-def sources_of(org: Org, question: Question, with_code: bool) -> dict[str, str]:
+def sources_of(org: Org, question: Question) -> dict[str, str]:
     """What is `written` on the changes that it cites, and its `code` or the first one's `diff`."""
     snapshot = Snapshot(org, Viewer(Caller("", Role.ASKER, question.holder), Audience.PRIVATE))
     modules, cited = modules_of(snapshot, question), changes_cited(question)
@@ -37,7 +37,7 @@ def sources_of(org: Org, question: Question, with_code: bool) -> dict[str, str]:
             if texts[one].whole
         )
     }
-    if with_code and modules:
+    if org.models_read_code and modules:
         repo, paths = modules[0].repo, question.files
         if line := _LINE.match(question.text):
             found["code"] = read_code(snapshot, repo, paths, line=int(line[1]))

@@ -118,6 +118,7 @@ class Tool(Outline):
     run: Callable[[Context, Any], Data]
     private: bool
     for_models: bool
+    needs_code: bool  # offered only where models may read source code
     words: PlainWords
 
     @property
@@ -137,6 +138,7 @@ def tool(
     role: Role = Role.ASKER,
     job: Job = Job.UPKEEP,
     confirm: str | None = None,
+    needs_code: bool = False,
 ) -> Callable[[Function], Function]:
     """Makes a tool of `def name(context, args) -> data`, described by its docstring.
 
@@ -171,6 +173,7 @@ def tool(
             writes=writes,
             private=private,
             for_models=for_models,
+            needs_code=needs_code,
             job=job,
             confirm=confirm,
             words=words,
