@@ -116,14 +116,14 @@ class Agent(Section):
     """The primary model."""
     backup_model: str = "claude-haiku-5-5"
     """The backup model, used if it has a key or a server."""
-    max_steps: int = Field(6, ge=1, le=20)
-    """The most model calls for one question."""
-    max_tokens: int = Field(100_000, ge=1000)
+    max_steps: int = Field(10, ge=1, le=20)
+    """The most model calls for one question, not counting those that check its answer."""
+    max_tokens: int = Field(150_000, ge=1000)
     """The most tokens for one question."""
-    seconds: float = Field(40, gt=0)
+    seconds: float = Field(90, gt=0)
     """The most time for one question, after which the router answers."""
     read_code: bool = False
-    """Let a model see source code: the diff or the lines that an interview's question is about."""
+    """Let a model see source code: files and diffs, for the agent, MCP clients and interviews."""
 
 
 class Limits(Section):
@@ -134,7 +134,7 @@ class Limits(Section):
     query_seconds: float = Field(10, gt=0)
     """For each database query of a question."""
     daily_tokens: int = Field(2_000_000, ge=0)
-    """Model tokens per UTC day, over all replicas; after that the router answers."""
+    """Model tokens per UTC day, with cached input at its price; then the router answers."""
     conversation_days: float = Field(30, ge=0)
     """How long conversations are kept. With 0, none is."""
 

@@ -63,7 +63,13 @@ class Reply:
     sensitive: bool = False  # only a planner may share it
     usage: Usage = field(default_factory=Usage)
     offered: Sequence[Call] = ()  # what its buttons would run, where nothing was run
-    grounded: bool | None = None  # whether the model's lead passed, if it wrote one
+    grounded: bool | None = None  # whether the model's answer passed, if it wrote one
+    unshown: Sequence[Result] = ()  # what else was run for it
+    written: str = ""  # the model's answer, as the thread may keep it
+
+    @property
+    def consulted(self) -> list[Result]:
+        return [*self.unshown, *self.results]
 
     def as_json(self) -> dict[str, Any]:
         results = [result.model_dump(mode="json") for result in self.results]
@@ -126,7 +132,7 @@ class Assistant:
         is_asked = text.endswith("?") and " " in text
         if (is_asked or is_wordy) and not catalog()[command.call.tool].writes:
             # "why did Ada leave?" only happens to begin like a slash form.
-            parsed = self._read(request, sanitize(text))[0]
+            parsed = self._read(request, sanitize(text))
             is_other = (
                 is_asked and parsed.verdict == "run" and parsed.calls[0].tool != command.call.tool
             )
@@ -137,7 +143,12 @@ class Assistant:
             )
             if (is_other or is_personal) and parsed.confidence >= CERTAIN:
                 return None
-        reply = self._run(request, slash.one_for_each(command.call, request.context), command.show)
+        calls = slash.one_for_each(command.call, request.context)
+        if command.call.tool == "explain" and command.show == DisplayOptions() and self._has_models:
+            from bot.assistant.router.readings import ParsedQuestion
+
+            return self._ask_models(request, sanitize(text), ParsedQuestion("run", calls))
+        reply = self._run(request, calls, command.show)
         data = reply.results[0].data
         is_unknown = isinstance(data, UnknownEntity) and not data.ambiguous
         if isinstance(data, UnknownEntity) and data.kind in ("repository", "team"):
@@ -146,66 +157,78 @@ class Assistant:
         is_a_list = len(conversations.values_in([command.call], Slot.PEOPLE)) > 1
         if is_unknown and not is_a_list:
             # "who won the game" only happens to begin like a slash form, and so does "risk report".
-            parsed = self._read(request, sanitize(text))[0]
+            parsed = self._read(request, sanitize(text))
             is_whole = parsed.verdict == "run" and not (parsed.unread or parsed.left_out)
             is_read = parsed.verdict in ("run", "confirm", "rating", "off_subject")
             is_other = is_whole and parsed.calls[0].tool != command.call.tool
             if is_other or (is_read and len(text.split()) > 2 and parsed.calls != [command.call]):
-                return self._routed(request, parsed)
+                return None if self._has_models else self._routed(request, parsed)
         return reply
 
-    def _plain_words(self, request: Request, text: str) -> Reply:
+    @property
+    def _has_models(self) -> bool:
         from bot.assistant.agent.models import configured_models
 
-        parsed, turns = self._read(request, text)
+        return self._use_models and bool(configured_models(self._keystone.settings))
+
+    def _plain_words(self, request: Request, text: str) -> Reply:
+        parsed = self._read(request, text)
         if parsed.follows_private:
             private = replace(request.context, viewer=request.context.viewer.privately())
             request = replace(request, context=private)
-        models = configured_models(self._keystone.settings) if self._use_models else []
         # A model would reword what is dictated.
         is_dictated = parsed.verdict == "run" and all(
             catalog()[call.tool].words.dictation for call in parsed.calls
         )
-        is_rating = parsed.verdict == "rating" and parsed.confidence >= CERTAIN
-        if not models or is_dictated or is_rating:
+        if is_dictated or not self._has_models:
             reply = self._routed(request, parsed)
         else:
-            reply = self._ask_models(request, sanitize(text), parsed, turns)
+            reply = self._ask_models(request, sanitize(text), parsed)
         return replace(reply, private=True) if parsed.follows_private else reply
 
-    def _read(self, request: Request, text: str) -> tuple["ParsedQuestion", list[Turn]]:
+    def _read(self, request: Request, text: str) -> "ParsedQuestion":
         from bot.assistant.router.route import route
 
-        turns = conversations.recall_thread(self._keystone, request.context, request.thread)
         taught = taught_examples(request.context.org)
-        return route(request.context, unformatted(text), turns, taught), turns
+        return route(request.context, unformatted(text), self._turns(request), taught)
 
-    def _ask_models(
-        self, request: Request, text: str, parsed: "ParsedQuestion", turns: list[Turn]
-    ) -> Reply:
+    def _turns(self, request: Request) -> list[Turn]:
+        return conversations.recall_thread(self._keystone, request.context, request.thread)
+
+    def _ask_models(self, request: Request, text: str, parsed: "ParsedQuestion") -> Reply:
+        """`parsed` is what answers if no model does."""
         from bot.assistant.agent.loop import ask_models
-        from bot.assistant.agent.offer import build_offer
-        from bot.assistant.router.cards import build_decline, describe
+        from bot.assistant.agent.showing import answered_by, show_answer, words_to_keep
+        from bot.assistant.router.cards import build_decline
 
-        if not request.context.viewer.is_private:
-            turns = [turn for turn in turns if not turn.private]
-        answer = ask_models(self._keystone, request.context, text, turns, self._call)
-        usage = Usage(
-            answer.model, answer.prompt_hash, answer.tokens, answer.failure, answer.disturbed
-        )
+        context = request.context
+        turns = [
+            one for one in self._turns(request) if context.viewer.is_private or not one.private
+        ]
+        answer = ask_models(self._keystone, context, text, turns, self._call)
+        toolbox, model = answer.toolbox, answer.endpoint.model if answer.endpoint else None
+        usage = Usage(model, answer.prompt_hash, answer.tokens, answer.failure, answer.disturbed)
+        consulted = [table.result for table in toolbox.tables]
         if answer.declined:
-            message = build_decline(request.context, answer.declined, answer.byline)
-            return Reply("declined", "model", message, usage=usage)
-        if answer.offered:
-            message = build_offer(request.context, answer)
-            waiting = Reply("needs_confirmation", "model", message, answer.results, private=True)
-            return replace(waiting, usage=usage, offered=answer.offered)
-        if not answer.results:
+            message = build_decline(context, answer.declined, answered_by(answer))
+            return Reply("declined", "model", message, usage=usage, unshown=consulted)
+        if toolbox.is_empty:
             return replace(self._routed(request, parsed, answer.failure), usage=usage)
-        read = "; ".join(describe(request.context, result.call) for result in answer.results)
-        byline = f"Read as: {read} · {answer.byline}"
-        reply = self._shown(request, "model", answer.results, lead=answer.lead, byline=byline)
-        return replace(reply, usage=usage, grounded=answer.grounded)
+        message, results = show_answer(context, answer, request.offer_share)
+        waits = bool(toolbox.offered or toolbox.refused)
+        return Reply(
+            "needs_confirmation" if waits else results[0].outcome,
+            "model",
+            message,
+            results,
+            # The answer may tell of any result that the model read, shown or not.
+            private=waits or any(result.private for result in consulted),
+            usage=usage,
+            offered=toolbox.offered,
+            grounded=answer.grounded,
+            unshown=[one for one in consulted if one.call not in [it.call for it in results]],
+            written=words_to_keep(context, answer),
+        )
 
     def _routed(
         self, request: Request, parsed: "ParsedQuestion", because: str | None = None
@@ -255,8 +278,11 @@ class Assistant:
         return results, f"Part of that was not done. {errors[0]}" if errors else None
 
     def _run(self, request: Request, calls: Sequence[Call], show: DisplayOptions) -> Reply:
-        results = [self._call(request.context, call) for call in calls]
-        return self._shown(request, "command", results, show)
+        results, problem = self._run_each(request.context, calls)
+        reply = self._shown(request, "command", _last_of_each_plan(results), show, problem)
+        return replace(
+            reply, private=reply.private or bool(problem), unshown=results[: -len(reply.results)]
+        )
 
     def _shown(
         self,
@@ -274,14 +300,28 @@ class Assistant:
     def _settled(self, request: Request, question: str, reply: Reply) -> Reply:
         """Decides who may see the reply, and keeps it in the thread accordingly."""
         context, access = request.context, self._keystone.config.access
-        if reply.private or is_sensitive(access, context, question, reply.results):
+        if reply.private or is_sensitive(access, context, question, reply.consulted):
             private = reply.private or not context.viewer.is_sharing
             reply = replace(reply, private=private, sensitive=True)
-        if request.thread and reply.results:
+        if request.thread and (reply.results or reply.written):
             private = reply.private or context.viewer.is_private
             turn = conversations.turn_of(context, question, reply.results, private)
+            turn.answer = reply.written
             conversations.remember(self._keystone, context, request.thread, turn)
         return reply
+
+
+def _last_of_each_plan(results: list[Result]) -> list[Result]:
+    """Several edits of one plan give one card, which tells of each."""
+    if not results[1:]:
+        return results
+    from keystone_graph.plans.details import PlanDetails
+
+    edits = [one.data for one in results if isinstance(one.data, PlanDetails)]
+    if len(edits) < len(results) or len({edit.plan for edit in edits}) > 1:
+        return results
+    note = " ".join(edit.note for edit in edits if edit.note)
+    return [results[-1].with_data(edits[-1].model_copy(update={"note": note}))]
 
 
 def _is_a_sentence(call: Call) -> bool:

@@ -119,7 +119,7 @@ def record_reply(keystone: "KeystoneApp", request: "Request", action: str, reply
         action=action,
         org=context.org.name,
         channel=context.channel,
-        tools=[describe(result) for result in reply.results],
+        tools=[describe(result) for result in reply.consulted],
         usage=reply.usage,
         outcome=reply.outcome,
     )

@@ -1,7 +1,7 @@
 """What each thread has been talking about, kept in the memory graph so that replicas share it.
 
-A turn holds the question and the calls that answered it, never their results. A private turn is
-read back for its own asker alone.
+A turn holds the question, a model's answer and the calls behind it, never their results. A private
+turn is read back for its own asker alone.
 """
 
 import logging
@@ -63,6 +63,7 @@ FORGET_TURNS = Query(
 
 class Turn(Model):
     question: str = ""
+    answer: str = ""
     calls: list[Call] = Field(default_factory=list)
     people: list[str] = Field(default_factory=list)
     """Who was asked about."""
@@ -84,7 +85,11 @@ def turn_of(context: Context, question: str, results: Sequence[Result], private:
         return list(dict.fromkeys(found))[:SUBJECTS_KEPT]
 
     # A note can be deleted for good, so no copy of its text may stay here.
-    calls = [result.call for result in results if not values_in([result.call], Slot.TEXT)]
+    calls = [
+        result.call
+        for result in results
+        if result.tool == "explain" or not values_in([result.call], Slot.TEXT)
+    ]
     named = [match_people(context.directory, text) for text in people_in(calls)]
     return Turn(
         question=question if len(calls) == len(results) else "",

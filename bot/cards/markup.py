@@ -1,6 +1,7 @@
 """Slack's mrkdwn. All escaping and shortening of text happens here."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import date
 from urllib.parse import quote
@@ -28,6 +29,8 @@ NOT_JUDGED = "⚪ Too little history"
 _LOOKS_FORMATTED = re.compile(r"\*.*\*|~.*~|(?<![^\W_])_.*_(?![^\W_])|(?<![\w:]):[\w+-]+:(?![\w:])")
 # They would fill all the room of a title.
 _TICKETS = re.compile(r"^(?:\[[A-Z]+-\d+\][ ,:]*)+(?=\w)")
+_LIST_ITEM = re.compile(r"^ *[-*] +")
+_CODE_OR_CHANGE = re.compile(r"(`[^`]+`|[\w.-]*#\d+|[\w.-]+@[0-9a-f]{7}\b)")
 _WHOLE_PIECES = re.compile(r"<[^<>]*>|`[^`]*`|&\w+;|.", re.DOTALL)
 
 
@@ -124,6 +127,27 @@ def cite(evidence: Iterable[Evidence]) -> Markup:
         links.append(link(one.url, sigil + number if repo == previous else one.id))
         previous = repo
     return join(links, " ")
+
+
+def written_answer(text: str, sources: Sequence[Evidence]) -> Markup:
+    """A model's text, with its lines, list and code. The changes that it names become links."""
+    urls = {one.id: one.url for one in sources}
+    numbered = [("#" + id_.partition("#")[2], url) for id_, url in urls.items()]
+    times = Counter(number for number, _ in numbered)
+    urls |= {number: url for number, url in numbered if times[number] == 1}
+
+    def piece(text: str) -> str:
+        name = text.strip("`")
+        if urls.get(name):
+            return link(urls[name], name)
+        if name != text and name:
+            return code(name)
+        before, after = (" " * edge.isspace() for edge in (text[:1], text[-1:]))
+        return before + plain(text, len(text) + 1) + after if text.strip() else before
+
+    listed = (_LIST_ITEM.sub("• ", line) for line in text.split("\n"))
+    shown = ("".join(map(piece, _CODE_OR_CHANGE.split(line))) for line in listed)
+    return Markup(re.sub(r"\n{3,}", "\n\n", "\n".join(shown)))
 
 
 def cite_titled(change: Evidence) -> Markup:

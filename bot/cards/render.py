@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import zip_longest
 
 from bot.cards.card import Block, Button, Card, Message
 from bot.cards.markup import fmt, join
@@ -26,13 +27,14 @@ def render(
     lead: str | None = None,
     byline: str | None = None,
     offer_share: bool = False,
+    pages: Sequence[DisplayOptions] = (),
 ) -> Message:
-    """`lead` is a model's few sentences; `byline` says who answered."""
+    """`byline` says who answered. With `pages`, each card is shown in its own way."""
     basis, show = results[0].basis, show or DisplayOptions()
     frame = Card(basis.org)
     if lead:
         frame.section(lead)
-    cards = [_card(result, show) for result in results]
+    cards = [card_of(result, page or show) for result, page in zip_longest(results, pages)]
     for card in cards:
         frame.blocks += card.message().blocks
         frame.files += card.files
@@ -74,8 +76,8 @@ def _org_words(basis: Basis) -> list[str]:
     return [basis.org] if basis.org != "default" else []
 
 
-def _card(result: Result, show: DisplayOptions) -> Card:
-    card = Card(result.basis.org, result.call, show)
+def card_of(result: Result, show: DisplayOptions | None = None) -> Card:
+    card = Card(result.basis.org, result.call, show := show or DisplayOptions())
     if catalog()[result.tool].writes or result.outcome in ("unknown_entity", "not_in_graph"):
         card.shareable = None
     if (hidden := result.basis.hidden_repos) and catalog()[result.tool].job is Job.RISK:

@@ -47,7 +47,8 @@ def build_server(keystone: KeystoneApp, org_name: str | None, *, http: bool) -> 
     caller = Caller("mcp-http" if http else "mcp", role)
     viewer = Viewer(caller, Audience.PRIVATE)
     may_write = settings.http_writes or not http
-    tools = {tool.name: tool for tool in offered_to(role) if may_write or not tool.writes}
+    offered = offered_to(role, org.models_read_code)
+    tools = {tool.name: tool for tool in offered if may_write or not tool.writes}
     listed = types.ListToolsResult(tools=[_described(tool) for tool in tools.values()])
 
     def run(call: Call) -> types.CallToolResult:
@@ -210,8 +211,8 @@ def _paged(result: Result, number: int, wrote: bool) -> types.CallToolResult:
 
 
 def _described(tool: Tool) -> types.Tool:
-    takes, gives = schema_of(tool), Result.model_json_schema()
-    gives["properties"]["page"] = {"type": "object", "description": model_text("page_field")}
+    """A client hands the whole list to its model, so the shape of a result is only outlined."""
+    takes, gives = schema_of(tool), {"type": "object", "required": [*Result.model_fields]}
     if not tool.writes:
         page = {"type": "integer", "minimum": 1, "description": model_text("page_argument")}
         takes["properties"]["page"] = page

@@ -124,6 +124,12 @@ def period_of(words: str, today: date) -> tuple[date, date] | None:
     return None
 
 
+def is_a_length(words: str) -> bool:
+    """Such as "two weeks", which does not say from when."""
+    span = _SPAN.fullmatch(words)
+    return bool(span and not (span["side"] or span["ago"]))
+
+
 def is_vague(words: str) -> bool:
     """Whether a date phrase names a stretch of time, so that any one day is a guess."""
     part, span = _PART.fullmatch(words), _SPAN.fullmatch(words)

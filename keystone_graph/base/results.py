@@ -1,6 +1,6 @@
 """The one shape of a tool's result, and the evidence in it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import date
 from typing import Annotated, Any, ClassVar, Literal
 
@@ -37,6 +37,10 @@ class Data(Model):
     def is_proposal(self) -> bool:
         """It was worked out from history, so it is no mere confirmation of a change."""
         return False
+
+    def keeping(self, cited: Sequence[Model]) -> "Data":
+        """For what was only found by its words: without what a model judged to be no answer."""
+        return self
 
 
 class Named(Model):
@@ -155,6 +159,11 @@ class Result(Model):
     @property
     def call(self) -> Call:
         return Call(tool=self.tool, args=self.args)
+
+    def with_data(self, data: Data) -> "Result":
+        path, sources = collect_evidence(data)
+        changes = {"data": data, "outcome": data.outcome, "path": path, "sources": sources}
+        return self.model_copy(update=changes)
 
 
 class Choice(Model):

@@ -127,7 +127,7 @@ MEMORY_LABELS = {
     "Step": Label("a step of a review", _UNNAMED, ("summary",)),
     "Finding": Label("the modules that a review found at risk", _UNNAMED),
     "Draft": Label("a plan that is still under review", _DELETED),
-    "Conversation": Label("a turn of a thread", _UNNAMED, ("question",)),
+    "Conversation": Label("a turn of a thread", _UNNAMED, ("question", "answer")),
 }
 
 # Two graphs that all organisations share.

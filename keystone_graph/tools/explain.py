@@ -1,6 +1,7 @@
 """Why something is as it is, in the words of those who made it so."""
 
 import re
+from collections.abc import Sequence
 from typing import Annotated, ClassVar
 
 from pydantic import Field
@@ -15,7 +16,7 @@ from keystone_graph.analysis.passages import Found, Passage, answering, explaini
 from keystone_graph.analysis.search import place_in
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.paths import module_id
-from keystone_graph.base.results import Data, Done, Named, Outcome
+from keystone_graph.base.results import Data, Done, Model, Named, Outcome
 from keystone_graph.base.text import without_secrets
 from keystone_graph.base.words import stems_in
 from keystone_graph.memory.notes import delete_thread
@@ -46,6 +47,11 @@ class Explained(Data):
     stale_sources: list[SourceState]
     unread_repos: list[str]
     """Those whose text may not be quoted here, until an admin sets their audience."""
+
+    def keeping(self, cited: Sequence[Model]) -> "Explained":
+        passages = [passage for passage in self.passages if passage in cited]
+        kind = Explained if passages else NothingWritten
+        return kind(**vars(self) | {"passages": passages})
 
 
 class NothingWritten(Explained):

@@ -80,7 +80,8 @@ def list_changes(context: Context, args: LogArgs) -> ChangeList:
     )
     modules = [one.id for one in (area.modules if area else context.modules_in(scope))]
     search = Search(snapshot, args.words, changes_only=True) if args.words else None
-    fits = search and search.nodes(Scope(area.modules[0].repo) if area else scope, ALIKE_CHANGES)
+    searched = Scope(area.modules[0].repo) if area else scope
+    fits = search.nodes(searched, ALIKE_CHANGES) if search else None
     found = changes_between(
         snapshot,
         (start_of(since or date.min), end_of(until or date.max)),

@@ -92,7 +92,7 @@ def check_models(settings: Settings) -> Iterator[CheckResult]:
 def _try_model(endpoint: Endpoint, prefix: str, setting: str, settings: Settings) -> CheckResult:
     """A tool call and its result, with the agent's own client, prompt and tools."""
     from bot.assistant.agent import client
-    from bot.assistant.agent.loop import REPLY_TOKENS
+    from bot.assistant.agent.metering import REPLY_TOKENS
     from bot.assistant.agent.prompt import model_text, prompt_for
 
     model, prompt = endpoint.model, prompt_for(Role.PLANNER)

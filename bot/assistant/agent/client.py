@@ -21,12 +21,13 @@ LONGEST_REST = 600.0
 NEEDS_WORKSPACE = "needs a workspace id for its key"
 
 _CACHED = {"cache_control": {"type": "ephemeral"}}
-_COUNTS = (
-    "input_tokens",
-    "output_tokens",
-    "cache_creation_input_tokens",
-    "cache_read_input_tokens",
-)
+# What each kind of token counts for. Cached input is counted at its price against fresh input.
+_COUNTS = {
+    "input_tokens": 1,
+    "output_tokens": 1,
+    "cache_creation_input_tokens": 1.25,
+    "cache_read_input_tokens": 0.1,
+}
 _TOOL_USE = ("type", "id", "name", "input")
 _THOUGHTS = re.compile(r"^\s*<think>.*?(?:</think>|\Z)", re.DOTALL)
 
@@ -86,9 +87,9 @@ def send(
 
 
 def text_of(reply: Message) -> str:
-    """On one line, and without the thinking that some local servers leave in the text."""
+    """Without the thinking that some local servers leave in the text."""
     text = " ".join(block.text for block in reply.content if block.type == "text")
-    return " ".join(_THOUGHTS.sub("", text).split())
+    return _THOUGHTS.sub("", text).strip()
 
 
 def uses_in(reply: Message) -> list[ToolUseBlock]:
@@ -102,7 +103,7 @@ def echoed(reply: Message) -> dict[str, Any]:
 
 
 def tokens_of(reply: Message) -> int:
-    return sum(getattr(reply.usage, name) for name in _COUNTS)
+    return round(sum(int(getattr(reply.usage, name)) * price for name, price in _COUNTS.items()))
 
 
 def _with_cache_mark(messages: list[Any]) -> list[Any]:

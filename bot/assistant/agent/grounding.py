@@ -1,252 +1,202 @@
-"""Finds whatever a model's lead says that this turn's results do not.
+"""Holds each sentence of an answer against the rows that it cites.
 
-When in doubt it finds a fault: a dropped lead costs little, since the cards hold the answer.
+This checks what a program can: that person, module, figure and status belong together. What the
+words mean is left to `second_reading`.
 """
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from datetime import date
 
+from bot.assistant.agent.draft import Claim, Draft
+from bot.assistant.agent.prompt import model_text
+from bot.assistant.agent.row_facts import (
+    EITHER_BROKEN,
+    STATUSES,
+    Fact,
+    RowFacts,
+    Subjects,
+    figures_in,
+)
+from bot.assistant.agent.rows import Table
 from bot.assistant.reading.names import key_of, names_in
 from bot.assistant.reading.vocabulary import vocabulary
-from bot.cards.markup import percent
-from keystone_graph.analysis.directory import Directory
-from keystone_graph.analysis.risk import BROKEN
 from keystone_graph.analysis.snapshot import Snapshot
-from keystone_graph.base.results import Result
-from keystone_graph.base.settings import Rules
+from keystone_graph.base.dates import MONTH
 from keystone_graph.base.text import fold
 
-LONGEST_LEAD = 700
+LONGEST_ANSWER = 1600
 
-# Written by outsiders, so a name or a figure in them is no fact of the graph.
-_FREE_TEXT = {"title", "text", "body", "quote", "asked", "subject", "topic"}
-_PARTS = ("authored", "wrote", "reviewed")
-_NUMBER_WORDS = {
-    word: at
-    for at, word in enumerate(
-        re.findall(
-            r"\w+",
-            "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
-            "fifteen sixteen seventeen eighteen nineteen twenty",
-        )
-    )
+_NUMBERS = "no one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
+_FIGURE = re.compile(
+    rf"(?:(?<![\w#@/.,:-])(?P<digits>\d+(?:,\d{{3}})*(?:\.\d+)?)|\b(?P<word>{'|'.join(_NUMBERS)}"
+    r"|nothing)\b)(?P<percent> ?%| per ?cent\b)?(?![\w/]|[.,]\d)"
+)
+_STATUS_COUNT = re.compile(
+    r"(?: (?:modules?|more|is|are|would|will|be|becomes?|ends?|up|left|goes|go))*"
+    rf" ({EITHER_BROKEN}|orphaned|fragile|healthy|breaks?)\b"
+)
+# Figures that are easily taken for each other: the words around one, and the field that it is not.
+_NOT_FROM = {
+    r"(?:wrote|written|authored)(?: only| just)? #": "reviewed",
+    r"reviewed(?: only| just)? #": "authored",
+    r"#(?: is| would be)? retained|retains?(?: only| just)? #": "at_risk",
+    r"#(?: is| would be)? at risk": "retained",
 }
-_UNCHECKABLE = re.compile(
-    r"(?i)\b(?:(?:thir|for|fif|six|seven|eigh|nine)ty|twenty[- ](?:one|two|three|four|five|six"
-    r"|seven|eight|nine)|hundreds?|thousands?|millions?|dozens?|twice|double|triple"
-    r"|(?:a|one|two|three)[- ](?:third|quarter|fifth|tenth)s?)\b|[<>*\[\]]"
-)
-_LINK = re.compile(r"\b(?:[a-z][a-z0-9+.-]*://|www\.)\S*[\w/]")
-_MONTHS = "January February March April May June July August September October November December"
-_MONTH = "|".join(f"{name[:3]}(?:{name[3:]})?" for name in _MONTHS.split())
+_THRESHOLD = re.compile(r"(?:below|under|above|over|than|least|of|last) #|# (?:or|thres|aim|day)")
+_DAY = r"\d\d?(?:st|nd|rd|th)?"
 _DATE = re.compile(
-    # A month alone is a date only after a preposition: Jan and May are people too.
-    rf"\d{{4}}-\d\d-\d\d|(?:\d\d? |(?<=\b[Ii]n )|(?<=\b[Ss]ince )|\b(?=\w+,? \d))(?:{_MONTH})\b"
-    r"(?: \d\d?\b(?![%.]\d?))?(?:,? \d{4})?"
+    rf"\d{{4}}-\d\d-\d\d|\b(?:{_DAY} (?:{MONTH})|(?:{MONTH}) {_DAY}(?![%\d]))\b(?:,? \d{{4}})?"
+    rf"|\b(?:{MONTH}) \d{{4}}"
 )
-_FIGURE = rf"(?<![\w#.,])(?P<figure>\d[\d,]*(?:\.\d+)?|{'|'.join(_NUMBER_WORDS)})"
-_PERCENT = re.compile(rf"(?i){_FIGURE} ?(?:%|per ?cent\b)")
-_THRESHOLD = re.compile(r"(?:below|under|above|over|short of|back (?:at|to)) $")
-_WORK = re.compile(rf"(?i)\b(?:wrote|authored|reviewed) {_FIGURE}\b")
-_BROKEN = re.compile(
-    rf"(?i){_FIGURE} (?:(?:modules?|more|of them|is|are|would|will|be|becomes?|ends?|up|left) )*"
-    r"(?P<status>orphaned or fragile|orphaned|fragile)"
+_LINK = re.compile(r"\b(?:[a-z][a-z0-9+.-]*://|www\.)\S+|<[!@#][^>]*>")
+_IDENTIFIER = re.compile(
+    r"`[^`]+`|[\w.-]*\w[:@][\w./-]*\w|[\w.-]*#\d+|[\w/-]{2,}\.[a-z]{1,5}\b|\b[pq]\d+\.\d+"
 )
-_TOKEN = re.compile(r"[@#.]?\w+(?:[-./:#@,]+\w+)*/?")
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[A-Z]\.) +")
-_CONTAINER = re.compile(r"(?:module|package|service|repo|folder)s?|(?:repositor|librar)(?:y|ies)")
-_DESCRIBING = re.compile(
-    r"\w+ed|fragile|healthy|risky|busy|main|key|critical|remaining|same|other|single|whole|code"
-    r"|dependent|important|several|few|(?:larg|bigg|busi|riski|weighti|small|weak)est|load-bearing"
-)
-# In "Will could step in", the first word is somebody, unless it is one of these.
-_VERB = re.compile(r"could|would|can|will|should|might|holds|knows|wrote|reviewed")
-_SUBJECT = re.compile(
-    r"i|you|s?he|they|it|that|this|these|those|there|who|which|what|both|each|most|some|others|none"
-    r"|one|(?:no|some|any|every)(?:body|one|thing)|either|neither|knowledge|coverage|pairing"
-)
-# Words that may open a sentence, beside those that the router knows.
-_OPENERS = re.compile(
-    r"yes|however|together|overall|otherwise|meanwhile|several|few|fewer|almost|nearly|little"
-    r"|knowledge|retained|coverage|elsewhere|beyond|currently|neither|nor|start|consider|note"
-    r"|keystone|next|luckily|fortunately|unfortunately|largest|remaining"
-    r"|losing|pairing|given|based|prs?|ci|i|s?he|his|her|they|their"
-)
+_CLAUSE_END = re.compile(r"[;:,] | [—–-] |—| (?:and|but|while|whereas|though|with|against|vs\.?) ")
+_NEGATION = re.compile(r"\b(?:not|no|never|neither|nor|none|rather|instead|unlike|than)\b|n't")
+_POINTS_BACK = re.compile(r"\b(?:s?he|his|her|him|they|their|them|it|its|there)\b")
 
 
-class _Facts:
-    def __init__(self, results: Sequence[Result]) -> None:
-        self.texts: set[str] = set()
-        self.counts: set[float] = {len(results)}
-        self.shares: dict[str | None, set[float]] = defaultdict(set)  # by whose they are
-        self.work: dict[str | None, set[float]] = defaultdict(set)  # changes written or reviewed
-        self.broken: dict[str, set[float]] = defaultdict(set)  # numbers of modules, by status
-        self.names: dict[str, str] = {}  # folded name to person
-        self.days: set[date] = {result.basis.as_of for result in results}
-        for result in results:
-            self._gather(result.data.model_dump(), None)
-            self.texts |= {fold(result.basis.org), *(one.url or "" for one in result.sources)}
-
-    def _gather(self, value: object, owner: str | None) -> None:
-        if isinstance(value, dict):
-            if isinstance(person := value.get("person"), str):
-                owner = person
-                self.names |= {fold(person): person, fold(str(value.get("name", person))): person}
-            self.work[owner] |= {value[key] for key in _PARTS if isinstance(value.get(key), int)}
-            if all(isinstance(value.get(status), int) for status in BROKEN):
-                self._count_broken(value["orphaned"], value["fragile"])
-            for key, item in value.items():
-                if key not in _FREE_TEXT or (key == "subject" and value.get("modules")):
-                    self._gather(item, owner)
-        elif isinstance(value, list):
-            self.counts.add(len(value))
-            statuses = [item.get("status") for item in value if isinstance(item, dict)]
-            self.counts |= {statuses.count(status) for status in statuses if status}
-            if any(statuses):
-                self._count_broken(statuses.count("orphaned"), statuses.count("fragile"))
-            for item in value:
-                self._gather(item, owner)
-        elif isinstance(value, date):
-            self.days.add(value)
-        elif isinstance(value, str):
-            self.texts.add(fold(value))
-        elif isinstance(value, float):
-            self.shares[owner].add(value)
-            self.counts |= {round(value, 1), round(value, 2)}
-        elif isinstance(value, int) and not isinstance(value, bool):
-            self.counts.add(value)
-
-    def _count_broken(self, orphaned: int, fragile: int) -> None:
-        self.broken["orphaned"].add(orphaned)
-        self.broken["fragile"].add(fragile)
-        self.broken["orphaned or fragile"].add(orphaned + fragile)
-        self.counts.add(orphaned + fragile)
-
-    def owners_at(self, sentence: str, at: int) -> list[str | None]:
-        """Whose a figure can be: the last named before it, else the first after, else anyone."""
-        for words in (re.findall(r"\w\w+", fold(sentence[:at]))[::-1], fold(sentence[at:]).split()):
-            for word in words:
-                named = [
-                    one for name, one in self.names.items() if word.strip(".,") in name.split()
-                ]
-                if named:
-                    return [None, *named]
-        return [None, *self.names.values()]
-
-    def has(self, phrase: str) -> bool:
-        whole = re.compile(rf"(?<!\w){re.escape(fold(phrase).strip('@/'))}(?!\w)")
-        return any(whole.search(text) for text in self.texts if "://" not in text)
-
-    def has_name(self, words: list[str]) -> bool:
-        """ "Corey Nolet" is "Corey J. Nolet", but "Ada Okafor" is neither Ada nor Ben Okafor."""
-        wanted = set(re.findall(r"\w+", fold(" ".join(words))))
-        return any(
-            wanted <= set(re.findall(r"\w+", text)) for text in self.texts if "://" not in text
-        )
+def faults_in(draft: Draft, tables: Sequence[Table], given: str, snapshot: Snapshot) -> list[str]:
+    """`given` is what the asker has said, and what Keystone has told the model beside results."""
+    if len(draft.text) > LONGEST_ANSWER:
+        return [model_text("too_long", characters=LONGEST_ANSWER)]
+    rows = RowFacts(tables)
+    if unknown := [row for row in draft.rows if row not in rows.by_row]:
+        return [model_text("no_such_row", row=", ".join(unknown))]
+    return [
+        f"“{claim.text}”: {fault}"
+        for claim in draft.claims
+        for fault in dict.fromkeys(_Check(claim, draft, rows, fold(given), snapshot).faults())
+    ]
 
 
-def ungrounded(lead: str, results: Sequence[Result], snapshot: Snapshot) -> list[str]:
-    """The names, modules, figures and links in the lead that are in none of the results."""
-    if len(lead) > LONGEST_LEAD:
-        return ["its length"]
-    facts = _Facts(results)
-    faults = [link for link in _LINK.findall(lead) if link not in facts.texts]
-    lead = _LINK.sub(" ", lead).replace("’", "'")
-    faults += _UNCHECKABLE.findall(lead)
-    for sentence in _SENTENCE_END.split(lead):
-        faults += [
-            day
-            for day in _DATE.findall(sentence)
-            if not _is_a_day(day, facts) and not facts.has(day)
+@dataclass
+class _Check:
+    claim: Claim
+    draft: Draft
+    rows: RowFacts
+    given: str
+    snapshot: Snapshot
+
+    def __post_init__(self) -> None:
+        cited = _with_totals(self.claim.rows or [*self.rows.by_row])
+        self._facts = [fact for row in cited for fact in self.rows.by_row[row]]
+        # A name may come from any row of the answer, as in "unlike billing, …".
+        texts = (self.rows.texts[row] for row in {*cited, *_with_totals(self.draft.rows)})
+        self._written = " ".join([self.given, *texts])
+
+    def faults(self) -> Iterator[str]:
+        text = fold(self.claim.text).replace("’", "'")
+        yield from (model_text("link", found=link) for link in _LINK.findall(text))
+        missing = [name for name in _IDENTIFIER.findall(text) if not self._is_written(name)]
+        missing += [day for day in _DATE.findall(text) if not self._is_a_day(day)]
+        yield from (model_text("not_in_rows", found=one) for one in [*missing, *self._strangers()])
+        in_sentence = self.rows.named_in(text)
+        for clause in [text] if "respectively" in text else self._clauses(text):
+            named = self.rows.named_in(clause)
+            named = named if _POINTS_BACK.search(text) else {**in_sentence, **named}
+            bare = _DATE.sub(";", _IDENTIFIER.sub("x", clause))
+            for figure in _FIGURE.finditer(bare):
+                if not self._bears_out(figure, named):
+                    yield model_text("wrong_figure", found=figure[0], clause=clause)
+            if not (_NEGATION.search(bare) or _is_counting(bare)):
+                yield from self._wrong_statuses(clause)
+
+    def _is_written(self, name: str) -> bool:
+        """A path or an id must be there whole. Of other code, each word must."""
+        name = name.strip("`/")
+        is_one_piece = re.fullmatch(r"[\w.-]*[/:#@][\w./:#@-]+", name) and "::" not in name
+        pieces = name.split(":") if is_one_piece else re.findall(r"\w+", name)
+        return all(re.search(rf"{re.escape(piece)}(?!\d)", self._written) for piece in pieces)
+
+    def _is_a_day(self, text: str) -> bool:
+        known = [*_DATE.findall(self._written), str(self.snapshot.today), str(self.snapshot.as_of)]
+        return any(_parts_of(text) <= _parts_of(day) for day in known)
+
+    def _strangers(self) -> list[str]:
+        """People of the history whom neither the rows nor the asker name."""
+        names = names_in(self.snapshot.directory)
+        return [
+            word
+            for word in re.findall(r"\w{3,}", self.claim.text)
+            if word.istitle() and not vocabulary().is_known(key := key_of(word))
+            if key in names.first and key not in self._written and not re.fullmatch(MONTH, key)
         ]
-        faults += _false_shares(sentence, facts, snapshot.rules)
-        faults += _false_counts(sentence, facts)
-        faults += _false_words(
-            _PERCENT.sub(" ; ", _DATE.sub(" ; ", sentence)), facts, snapshot.directory
-        )
-    return faults
 
+    def _clauses(self, sentence: str) -> list[str]:
+        """A list of names stays whole, and with what is said of it."""
+        clauses, start = [], 0
+        for end in _CLAUSE_END.finditer(sentence):
+            around = sentence[: end.start()].split()[-1:], sentence[end.end() :].split()[:1]
+            before, after = (self.rows.named_in("".join(word)).keys() for word in around)
+            if not (before & after and end[0] in (", ", " and ")):
+                clauses.append(sentence[start : end.start()])
+                start = end.end()
+        return [*clauses, sentence[start:]]
 
-def _is_a_day(text: str, facts: _Facts) -> bool:
-    parts = set(re.findall(r"[\w-]+", text))
-    return any(
-        parts <= {str(day), str(day.day), str(day.year), f"{day:%B}", f"{day:%b}"}
-        for day in facts.days
-    )
-
-
-def _false_shares(sentence: str, facts: _Facts, rules: Rules) -> Iterator[str]:
-    for found in _PERCENT.finditer(sentence):
-        owners = facts.owners_at(sentence, found.start())
-        shares = [share for owner in owners for share in facts.shares.get(owner, ())]
-        if _THRESHOLD.search(sentence[: found.start()]):
-            shares += [rules.orphaned_below, rules.fragile_below]
-        true = {percent(share).strip("<%") for share in shares}
-        true |= {f"{share * 100:.{digits}f}" for share in shares for digits in (0, 1)}
-        if str(_NUMBER_WORDS.get(found["figure"].lower(), found["figure"])) not in true:
-            yield found[0]
-
-
-def _false_counts(sentence: str, facts: _Facts) -> Iterator[str]:
-    """The counts that a manager acts on must be the right ones, not just any in the result."""
-    for found in _BROKEN.finditer(sentence):
-        if _value(found) not in facts.broken[found["status"].lower()]:
-            yield found[0]
-    for found in _WORK.finditer(sentence):
-        owners = facts.owners_at(sentence, found.start())
-        if not any(_value(found) in facts.work[owner] for owner in owners):
-            yield found[0]
-
-
-def _value(found: re.Match[str]) -> float:
-    figure = found["figure"].lower()
-    return _NUMBER_WORDS[figure] if figure in _NUMBER_WORDS else float(figure.replace(",", ""))
-
-
-def _false_words(sentence: str, facts: _Facts, directory: Directory) -> Iterator[str]:
-    known, names = vocabulary(), names_in(directory)
-    tokens = list(_TOKEN.finditer(sentence))
-    name: list[str] = []
-    for at, token in enumerate(tokens):
-        typed, word = token[0], fold(token[0])
-        after = tokens[at + 1] if at + 1 < len(tokens) else None
-        gap = sentence[token.end() : after.start()] if after else ""
-        is_ordinary = known.is_known(word) or bool(_OPENERS.fullmatch(word))
-        following = after[0] if after and gap == " " else ""
-        if at == 0 and _VERB.fullmatch(following) and not _SUBJECT.fullmatch(word):
-            is_ordinary = False
-        is_called = _CONTAINER.fullmatch(following) and not (
-            word in known.function or _DESCRIBING.fullmatch(word)
-        )
-        if re.fullmatch(r"\d[\d,]*(?:\.\d+)?", word):
-            sound = float(word.replace(",", "")) in facts.counts
-        elif word in _NUMBER_WORDS:
-            sound = word == "one" or _NUMBER_WORDS[word] in facts.counts
-        elif re.search(r"[/:#@._\d]", word) or f"`{typed}`" in sentence:
-            sound = facts.has(word)
-        elif not typed.islower() and not (is_ordinary and (at == 0 or _OPENERS.fullmatch(word))):
-            name.append(typed)
-            if after and gap in (" ", ". ") and after[0][0].isupper():
-                continue
-            typed, sound, name = " ".join(name), facts.has_name(name), []
-        elif is_called:
-            sound = facts.has(word)
-        elif is_ordinary:
-            # "Mark holds…" opens with an ordinary word, and with a name.
-            sound = typed.islower() or not names.people(word) or facts.has(word)
-        else:
-            key = key_of(word)
-            is_named = (
-                key in names.whole
-                or key in names.first
-                or key in names.folders
-                or key in names.repos
+    def _bears_out(self, figure: re.Match[str], named: Subjects) -> bool:
+        word, clause = figure["word"], figure.string
+        value = str(_NUMBERS.index(word.replace("nothing", "no"))) if word else figure["digits"]
+        value = value.replace(",", "") + "%" * bool(figure["percent"])
+        own = [fact for fact in self._facts if self.rows.may_be_of(fact, named)]
+        if counted := not figure["percent"] and _STATUS_COUNT.match(clause, figure.end()):
+            return self._is_a_count(
+                value, EITHER_BROKEN if "break" in counted[1] else counted[1], own
             )
-            sound = not is_named or facts.has(word)
-        if name and not facts.has_name(name):
-            yield " ".join(name)
-        name = []
-        if not sound:
-            yield typed
+        around = f"{clause[: figure.start()]}#{clause[figure.end() :]}"
+        others = {field for words, field in _NOT_FROM.items() if re.search(words, around)}
+        if any(fact.value == value and fact.field not in others for fact in own):
+            return True
+        if _THRESHOLD.search(around) and value in self._thresholds():
+            return True
+        if figure["percent"]:
+            return value in figures_in(self.given) and bool(_NEGATION.search(clause))
+        listed = (sum("." in row for row in rows) for rows in (self.claim.rows, self.draft.rows))
+        # A number in words mostly counts what the answer lists, as in "the two of them".
+        return not others and (bool(word) or value in {*map(str, listed), *figures_in(self.given)})
+
+    def _is_a_count(self, value: str, status: str, facts: list[Fact]) -> bool:
+        """It is a total that a row gives, or that of the rows which are cited."""
+        totals = {fact.value for fact in facts if fact.field == status}
+        if value == "0":
+            return not totals or "0" in totals or "module" in self.rows.named_in(self.claim.text)
+        listed = (
+            sum(str(self.rows.statuses[row]) in status.split() for row in rows)
+            for rows in (self.claim.rows, self.draft.rows)
+        )
+        return value in {*totals, *map(str, listed)}
+
+    def _thresholds(self) -> set[str]:
+        rules = self.snapshot.rules
+        shares = (rules.orphaned_below, rules.fragile_below, rules.leaver_share)
+        return {str(rules.pace_days), *(f"{share:.0%}" for share in shares)}
+
+    def _wrong_statuses(self, clause: str) -> Iterator[str]:
+        said = set(re.findall(r"\w+", clause)) & set(STATUSES) - {"single"}
+        for module in sorted(self.rows.named_in(clause).get("module", ())) if said else ():
+            own = {
+                fact.value
+                for fact in self._facts
+                if fact.field.startswith("status") and module in fact.about.get("module", ())
+            }
+            if own and not own & said:
+                yield model_text("wrong_status", module=module, status=" or ".join(sorted(own)))
+
+
+def _with_totals(rows: Sequence[str]) -> list[str]:
+    return [*dict.fromkeys([*rows, *(row.partition(".")[0] for row in rows)])]
+
+
+def _is_counting(clause: str) -> bool:
+    return any(_STATUS_COUNT.match(clause, figure.end()) for figure in _FIGURE.finditer(clause))
+
+
+def _parts_of(day: str) -> set[str]:
+    """Its day, the start of its month's name, and its year, as far as it has them."""
+    with suppress(ValueError):
+        day = f"{date.fromisoformat(day):%d %b %Y}".lower()
+    return {part.lstrip("0") for part in re.findall(r"\d+|\b[a-z]{3}", day)}

@@ -10,14 +10,18 @@ from typing import Any
 from anthropic.types import Message, ToolUseBlock
 
 from bot.app import KeystoneApp
-from bot.assistant.agent.client import ModelFailed, echoed, send, text_of, tokens_of, uses_in
-from bot.assistant.agent.grounding import ungrounded
-from bot.assistant.agent.models import Budget, Endpoint, configured_models
+from bot.assistant.agent import second_reading
+from bot.assistant.agent.client import ModelFailed, echoed, text_of, uses_in
+from bot.assistant.agent.draft import Draft
+from bot.assistant.agent.form import as_messages, filled_in, prompt_of
+from bot.assistant.agent.grounding import faults_in
+from bot.assistant.agent.metering import OutOfTokens, call_model
+from bot.assistant.agent.models import Endpoint, configured_models
 from bot.assistant.agent.prompt import (
     DECLINE,
     OFF_SUBJECT,
-    OWN_DECISION,
     RATING,
+    Prompt,
     model_text,
     prompt_for,
 )
@@ -25,17 +29,14 @@ from bot.assistant.agent.toolbox import Toolbox
 from bot.assistant.conversations import Turn
 from bot.telemetry import span
 from keystone_graph.analysis.context import Context
+from keystone_graph.analysis.knowledge import named
 from keystone_graph.base.errors import DatabaseDown
 from keystone_graph.base.results import Call, Result
-from keystone_graph.db.keys import Keys
+from keystone_graph.base.text import listing, sanitize
 from keystone_graph.memory.prompt_versions import version_in_force
 
-REPLY_TOKENS = 4096  # a model's thinking counts against it too
-LEAST_REPLY_TOKENS = 256
-BYTES_PER_TOKEN = 3  # fewer than in real text, so that estimates err on the high side
 PRIMARY_SHARE = 0.6  # of the time, where a backup may need the rest
-PART_LEFT_OUT = "Part of the question is outside what I know"
-
+NAMED_REPOS = 40
 _FINISHED = ("end_turn", "stop_sequence")
 _CUT_SHORT = ("max_tokens", "refusal", "model_context_window_exceeded", "schema_enforcement_failed")
 
@@ -44,24 +45,18 @@ log = logging.getLogger(__name__)
 
 @dataclass
 class AgentAnswer:
-    """With no results, no offer and no refusal, the router must answer. `failure` says why."""
+    """If its toolbox is empty and nothing was declined, the router must answer."""
 
     prompt_hash: str
-    model: str | None = None
+    toolbox: Toolbox
+    endpoint: Endpoint | None = None
     tokens: int = 0
-    results: Sequence[Result] = ()
-    offered: Sequence[Call] = ()  # changes that wait for a press
-    writes_tried: int = 0  # whether or not they were made
-    lead: str | None = None
-    grounded: bool | None = None
+    draft: Draft | None = None  # the last one, whether or not it may be shown
+    grounded: bool | None = None  # None if it has no text
     declined: str | None = None
-    byline: str = ""
+    is_partial: bool = False  # some of the question was declined
     failure: str | None = None
     disturbed: bool = False  # by an outage or a limit, which says nothing about the prompt
-
-
-class _OutOfTokens(Exception):
-    """No model may be called again for this question."""
 
 
 def ask_models(
@@ -71,9 +66,8 @@ def ask_models(
     turns: Sequence[Turn],
     run: Callable[[Context, Call], Result],
 ) -> AgentAnswer:
-    return _Question(
-        keystone, context, question, turns, Toolbox(context, question, turns, run)
-    ).ask()
+    toolbox = Toolbox(context, question, turns, run)
+    return _Question(keystone, context, question, turns, toolbox).ask()
 
 
 class _Question:
@@ -89,12 +83,13 @@ class _Question:
         self._bounds = keystone.config.agent
         self._context = context
         self._toolbox = toolbox
-        self._budget = Budget(keystone)
-        self._prompt = prompt_for(context.caller.role, version_in_force(context.org))
-        self._opening = [*_history(turns), {"role": "user", "content": text}]
-        self._answer = AgentAnswer(self._prompt.hash)
+        org, setting = context.org, _setting(context)
+        self._prompt = prompt_for(context.caller.role, version_in_force(org), org.models_read_code)
+        self._opening = [*_history(turns), {"role": "user", "content": f"{setting}\n\n{text}"}]
+        asked = [*(turn.question for turn in turns if turn.question), text]
+        self._given = [setting, *(model_text("asker_said", text=one) for one in asked)]
+        self._answer = AgentAnswer(self._prompt.hash, toolbox)
         self._steps = 0
-        self._left_out = False
 
     def ask(self) -> AgentAnswer:
         answer, toolbox = self._answer, self._toolbox
@@ -107,14 +102,13 @@ class _Question:
                 self._converse(endpoint, deadline)
             except ModelFailed as failure:
                 log.warning("The %s model %s", endpoint.role, failure)
-                answer.failure = (
-                    f"the {'model' if len(endpoints) == 1 else 'backup model'} {failure}"
-                )
-                if not toolbox.wrote:
+                which = "model" if len(endpoints) == 1 else "backup model"
+                answer.failure = f"the {which} {failure}"
+                if not (toolbox.wrote or answer.draft):
                     toolbox.start_over()
-                    self._left_out = False
+                    answer.is_partial = False
                     continue
-            except _OutOfTokens as limit:
+            except OutOfTokens as limit:
                 answer.failure, answer.disturbed = str(limit), True
             except DatabaseDown:
                 raise
@@ -123,55 +117,43 @@ class _Question:
                 answer.failure, answer.disturbed = "a tool failed for the model", True
                 if not toolbox.wrote:
                     toolbox.start_over()
-            answer.results, answer.offered = toolbox.results, toolbox.offered
-            backup = " (the backup model)" if endpoint.role == "backup" else ""
-            answer.byline = f"Answered by {endpoint.model}{backup}"
-            if self._left_out:
-                answer.byline = f"{PART_LEFT_OUT} · {answer.byline}"
             break
-        answer.writes_tried = toolbox.writes_tried
         return answer
 
     def _converse(self, endpoint: Endpoint, deadline: float) -> None:
         messages: list[Any] = list(self._opening)
+        may_retry = True
         while self._steps < self._bounds.max_steps:
-            try:
-                reply = self._call(endpoint, messages, deadline)
-            except ModelFailed:
-                self._answer.disturbed = True
-                raise
+            self._steps += 1
+            reply = self._call(endpoint, self._prompt, messages, deadline)
             uses, said = uses_in(reply), echoed(reply)
             if reply.stop_reason == "pause_turn" and said["content"] and not uses:
                 messages.append(said)
             elif not uses or reply.stop_reason in _CUT_SHORT:
-                self._finish(reply)
-                return
+                faults = self._finish(reply, endpoint, deadline)
+                if not (faults and may_retry):
+                    return
+                may_retry, retry = False, model_text("retry", faults="\n".join(faults))
+                messages += [said, {"role": "user", "content": retry}]
             elif self._declines(uses):
                 return
             else:
                 # Another server may name the stop otherwise, but then it may also be a failure.
                 results = [self._use(use, reply.stop_reason == "tool_use") for use in uses]
+                if self._bounds.max_steps - self._steps <= 2:  # one of them is for a retry
+                    results.append({"type": "text", "text": model_text("answer_now")})
                 messages += [said, {"role": "user", "content": results}]
-        if not (self._toolbox.results or self._toolbox.offered):
+        if self._toolbox.is_empty:
             raise ModelFailed("ran out of steps")
 
     def _declines(self, uses: list[ToolUseBlock]) -> bool:
-        """Whether that ends the question. A part that is off the subject leaves the rest."""
-        toolbox = self._toolbox
+        """Whether that ends the question. Beside other calls, it only leaves a part out."""
         reasons = [use.input.get("reason") for use in uses if use.name == DECLINE]
-        is_all = len(reasons) == len(uses)
-        if not reasons or toolbox.wrote:
-            return bool(reasons)
-        if RATING in reasons:
-            self._answer.declined = RATING
-        elif OWN_DECISION in reasons:
-            toolbox.start_over()  # the router has the buttons for these
-        elif is_all and not toolbox.offered:
-            self._answer.declined = OFF_SUBJECT
-        else:
-            self._left_out = True
-            return is_all
-        return True
+        has_acted = self._toolbox.wrote or self._toolbox.offered
+        if len(reasons) == len(uses) and not has_acted:
+            self._answer.declined = RATING if RATING in reasons else OFF_SUBJECT
+        self._answer.is_partial |= bool(reasons)
+        return bool(self._answer.declined)
 
     def _use(self, use: ToolUseBlock, may_write: bool) -> dict[str, object]:
         text, failed = model_text("declined_part"), False
@@ -179,64 +161,73 @@ class _Question:
             text, failed = self._toolbox.use(use.name, dict(use.input), may_write)
         return {"type": "tool_result", "tool_use_id": use.id, "content": text, "is_error": failed}
 
-    def _finish(self, reply: Message) -> None:
-        """Only a finished turn gives a lead. After any other stop, the cards stand alone."""
-        lead, stop = text_of(reply), reply.stop_reason
-        finished = stop in _FINISHED or (stop not in _CUT_SHORT and lead.endswith("."))
-        if not (self._toolbox.results or self._toolbox.offered):
+    def _finish(self, reply: Message, endpoint: Endpoint, deadline: float) -> list[str]:
+        """Gives the faults of its answer. After a stop that is no finish, the cards stand alone."""
+        answer, tables = self._answer, self._toolbox.tables
+        draft, stop = Draft(sanitize(text_of(reply))), reply.stop_reason
+        is_whole = draft.cards is not None or draft.text.endswith(".")
+        finished = stop in _FINISHED or (stop not in _CUT_SHORT and is_whole)
+        if self._toolbox.is_empty:
             raise ModelFailed("used no tool" if finished else "stopped short")
-        if not finished or self._toolbox.offered:  # a lead could call the change done
-            return
-        if lead and self._toolbox.seen:
-            faults = ungrounded(lead, self._toolbox.seen, self._context.snapshot)
-            self._answer.grounded = not faults
-            self._answer.lead = None if faults else lead
-            if faults:
-                log.info("A lead was dropped", extra={"faults": len(faults)})
+        if not (finished and tables):
+            return []
+        answer.draft, answer.grounded = draft, False if draft.text else None
+        if not draft.text:
+            return []
+        given = "\n".join([*self._given, *self._toolbox.said])
+        faults = faults_in(draft, tables, given, self._context.snapshot)
+        if not faults:
+            form, material = (
+                second_reading.Reading,
+                second_reading.material_for(draft, tables, given),
+            )
+            prompt = prompt_of(second_reading.PROMPT, form)
+            reading = filled_in(self._call(endpoint, prompt, as_messages(material), deadline), form)
+            if reading is None:
+                raise ModelFailed("did not check its answer")
+            faults = reading.named(draft)
+        answer.grounded = not faults
+        if faults:
+            log.info("An answer failed its check", extra={"faults": len(faults)})
+        return faults
 
-    def _call(self, endpoint: Endpoint, messages: list[Any], deadline: float) -> Message:
-        answer, keys = self._answer, Keys(self._keystone.database)
-        resting = f"model-rests:{endpoint.role}:{endpoint.model}"
-        if reason := keys.get(resting):
-            raise ModelFailed(reason)
-        if time.monotonic() >= deadline:
-            raise ModelFailed("was too slow")
-        sent = json.dumps([self._prompt.system, self._prompt.tools, messages], ensure_ascii=False)
-        estimate = len(sent.encode()) // BYTES_PER_TOKEN
-        room = min(REPLY_TOKENS, self._bounds.max_tokens - answer.tokens - estimate)
-        if room < LEAST_REPLY_TOKENS:
-            raise _OutOfTokens("the question needs more tokens than agent.max_tokens")
-        reserved = self._reserve(estimate + room)
-        self._steps += 1
-        answer.model = endpoint.model
+    def _call(
+        self, endpoint: Endpoint, prompt: Prompt, messages: list[Any], deadline: float
+    ) -> Message:
+        answer = self._answer
+        answer.endpoint, left = endpoint, self._bounds.max_tokens - answer.tokens
         try:
             with span("model", model=endpoint.model, step=self._steps):
-                reply = send(endpoint, self._prompt, messages, room, deadline)
-        except ModelFailed as failure:
-            self._budget.settle(reserved, reserved if failure.billed else 0)
-            if failure.rest:
-                keys.put(resting, str(failure), failure.rest)
+                reply, used = call_model(self._keystone, endpoint, prompt, messages, deadline, left)
+        except ModelFailed:
+            answer.disturbed = True
             raise
-        used = tokens_of(reply) or estimate  # some local servers do not count
-        self._budget.settle(reserved, used)
         answer.tokens += used
         return reply
 
-    def _reserve(self, tokens: int) -> int:
-        try:
-            if self._budget.reserve(tokens):
-                return tokens
-        except DatabaseDown:
-            raise _OutOfTokens("the token budget cannot be kept just now") from None
-        raise _OutOfTokens("today's token budget is spent")
+
+def _setting(context: Context) -> str:
+    """It goes with the question, so that the prompt stays the same for the cache."""
+    snapshot, person = context.snapshot, context.caller.person
+    return model_text(
+        "setting",
+        today=f"{snapshot.today:%A} {snapshot.today}",
+        as_of=snapshot.as_of,
+        asker=named(snapshot, person).name if person else "not linked to the history",
+        role=context.caller.role.name.lower(),
+        repos=listing(sorted(snapshot.directory.repos), NAMED_REPOS),
+        teams=listing([one.name for one in snapshot.directory.teams.values()], NAMED_REPOS)
+        or "none",
+    )
 
 
 def _history(turns: Sequence[Turn]) -> list[dict[str, str]]:
     messages = []
     for turn in turns:
-        calls = json.dumps(turn.model_dump(exclude={"question", "private"}, exclude_defaults=True))
+        kept = turn.model_dump(exclude={"question", "answer", "private"}, exclude_defaults=True)
+        said = model_text("earlier_turn", answer=turn.answer, calls=json.dumps(kept))
         messages += [
             {"role": "user", "content": turn.question or model_text("pressed_button")},
-            {"role": "assistant", "content": model_text("earlier_turn", calls=calls)},
+            {"role": "assistant", "content": said.strip()},
         ]
     return messages

@@ -1,23 +1,24 @@
-"""Runs the calls that a model asks for, and decides what it may see of their results."""
+"""Runs the calls that a model asks for, and keeps what came of them."""
 
 import json
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from pydantic import ValidationError
-
-from bot.assistant.agent.prompt import model_text, offered_to
+from bot.assistant.agent.names import NameReader
+from bot.assistant.agent.prompt import MORE, PROPOSE, model_text, offered_to, proposable_by
+from bot.assistant.agent.rows import Table
 from bot.assistant.agent.writes import WriteGuard
 from bot.assistant.conversations import Turn
+from bot.assistant.router.cards import describe
 from keystone_graph.analysis.context import Context
 from keystone_graph.base.errors import DatabaseDown, KeystoneError
 from keystone_graph.base.results import Call, Result
 from keystone_graph.base.text import sanitize
+from keystone_graph.tools.catalog.calls import catalog
+from keystone_graph.tools.catalog.declaration import Tool
 
-MOST_CALLS = 8
-MOST_CHARACTERS = 9000
-LIST_LENGTHS = (12, 6, 3, 1)
-LONGEST_TEXT = 300
+MOST_RESULTS = 16
+MOST_OFFERS = 8  # as many as one button can carry
 
 
 class Toolbox:
@@ -33,105 +34,93 @@ class Toolbox:
         self._context = context
         self._guard = WriteGuard(context, question, turns)
         self._run = run
-        self._tools = {tool.name: tool for tool in offered_to(context.caller.role)}
-        self._results: dict[str, Result] = {}
+        role = context.caller.role
+        self._tools = {one.name: one for one in offered_to(role, context.org.models_read_code)}
+        self._decisions = {tool.name: tool for tool in proposable_by(role)}
+        self._tables: dict[str, Table] = {}
+        self.names = NameReader(context, question)
         self.offered: list[Call] = []  # changes that wait for a press
+        self.unasked: list[Call] = []  # those of them that may come from a result's text
+        self.refused: list[tuple[Call, str]] = []  # changes that cannot be made, and why
+        self.said: list[str] = []  # to the model, beside the results
         self.writes_tried = 0
 
     @property
-    def results(self) -> list[Result]:
-        """A name that a later call of the same tool got right needs no card of its own."""
-        results = list(self._results.values())
-        return [
-            result
-            for at, result in enumerate(results)
-            if result.outcome != "unknown_entity"
-            or not any(
-                later.tool == result.tool
-                and later.outcome != "unknown_entity"
-                and self._mends(later, result)
-                for later in results[at + 1 :]
-            )
-        ]
+    def tables(self) -> list[Table]:
+        return [*self._tables.values()]
 
     @property
     def wrote(self) -> bool:
-        return any(self._tools[result.tool].writes for result in self._results.values())
+        return any(catalog()[table.result.tool].writes for table in self.tables)
 
     @property
-    def seen(self) -> list[Result]:
-        return [result for result in self.results if not self._is_withheld(result)]
+    def is_empty(self) -> bool:
+        return not (self._tables or self.offered or self.refused)
 
     def start_over(self) -> None:
-        self._results.clear()
-        self.offered.clear()
+        for kept in (self._tables, self.offered, self.unasked, self.refused, self.said):
+            kept.clear()
 
     def use(self, name: str, args: dict[str, Any], may_write: bool = True) -> tuple[str, bool]:
         """What to tell the model, and whether that is an error.
 
         Unless it `may_write`, even a change that is spelled out waits for a press.
         """
-        tool = self._tools.get(name)
-        if tool is None:
-            return model_text("no_such_tool"), True
-        if len(self._results) + len(self.offered) >= MOST_CALLS:
-            return model_text("too_many"), True
-        call = Call(tool=name, args={key: one for key, one in args.items() if one is not None})
-        self.writes_tried += tool.writes
         try:
-            if tool.writes:
-                tool.args.model_validate(call.args)  # no button may carry a call that cannot run
-                if not (permitted := self._guard.permit(tool, call)):
-                    return model_text("not_asked_for"), True
-                call = permitted.call
-                if permitted.waits or not may_write:
-                    self.offered += [call] * (call not in self.offered)
-                    return model_text("waits"), False
-            key = json.dumps([name, call.args], sort_keys=True)
-            if key in self._results:
-                return model_text("repeated"), True
-            result = self._results[key] = self._run(self._context, call)
+            if name == MORE:
+                return self._more(str(args.get("row"))), False
+            tool = self._tools.get(name)
+            if name == PROPOSE:
+                tool, args = self._decisions.get(str(args.get("change"))), args.get("args") or {}
+            if tool is None or not isinstance(args, dict):
+                return model_text("no_such_tool"), True
+            given = {key: value for key, value in args.items() if value is not None}
+            call = self.names.meant(tool, Call(tool=tool.name, args=given))
+            return self._change(tool, call, may_write) if tool.writes else self._result(call), False
         except DatabaseDown:
             raise
-        except (KeystoneError, ValidationError) as error:
-            return sanitize(str(error)), True
-        return model_text("withheld") if self._is_withheld(result) else _abridged(result), False
+        except KeystoneError as error:
+            self.said.append(sanitize(str(error)))
+            return self.said[-1], True
 
-    def _is_withheld(self, result: Result) -> bool:
-        return result.private and not self._context.viewer.is_private
+    def _change(self, tool: Tool, call: Call, may_write: bool) -> str:
+        self.writes_tried += 1
+        try:
+            self._guard.check(call)
+            if read := may_write and tool.for_models and self._guard.spelled_out(call):
+                told = self._result(read)
+            else:
+                told = self._offer(call)
+        except KeystoneError as error:
+            self.refused.append((call, sanitize(str(error))))
+            raise
+        self.refused = [one for one in self.refused if one[0].tool != call.tool]  # it was mended
+        return told
 
-    @staticmethod
-    def _mends(later: Result, failed: Result) -> bool:
-        choices = [choice.id for choice in getattr(failed.data, "choices", [])]
-        return any(json.dumps(choice) in json.dumps(later.args) for choice in choices)
+    def _offer(self, call: Call) -> str:
+        if call not in self.offered:
+            if len(self.offered) >= MOST_OFFERS:
+                raise KeystoneError(f"One proposal holds at most {MOST_OFFERS} changes.")
+            self.offered.append(call)
+            # Another edit can number a plan's tasks anew.
+            self.offered.sort(key=lambda one: "task" not in one.args)
+            self.unasked += [call] * bool(self._tables and not self._guard.is_the_askers(call))
+        self.said.append(model_text("waits", change=describe(self._context, call)))
+        return self.said[-1]
 
+    def _result(self, call: Call) -> str:
+        key = json.dumps([call.tool, call.args], sort_keys=True)
+        if key in self._tables:
+            return model_text("repeated", row=self._tables[key].id)
+        if len(self._tables) >= MOST_RESULTS:
+            raise KeystoneError(model_text("too_many"))
+        explained = {said for table in self.tables for said in table.meanings.values()}
+        result = self._run(self._context, call)
+        table = self._tables[key] = Table(len(self._tables) + 1, result)
+        return table.text(explained)
 
-def _abridged(result: Result) -> str:
-    """Lists are cut shorter until the result fits."""
-    data = {
-        "outcome": result.outcome,
-        "as_of": str(result.basis.as_of),
-        **result.data.model_dump(mode="json"),
-    }
-    if hidden := result.basis.hidden_repos:
-        data["repositories_left_out_for_this_audience"] = hidden
-    for length in LIST_LENGTHS:
-        text = json.dumps(_cut(data, length), ensure_ascii=False, separators=(",", ":"))
-        if len(text) <= MOST_CHARACTERS:
-            return text
-    return model_text("too_large")
-
-
-def _cut(value: object, length: int) -> object:
-    if isinstance(value, dict):
-        return {
-            key: _cut(item[:1] if key == "evidence" and isinstance(item, list) else item, length)
-            for key, item in value.items()
-            if item is not None and key != "url"
-        }
-    if isinstance(value, list):
-        rest = [model_text("cut", count=len(value) - length)] if len(value) > length else []
-        return [*(_cut(item, length) for item in value[:length]), *rest]
-    if isinstance(value, str):
-        return sanitize(value)[:LONGEST_TEXT]
-    return round(value, 4) if isinstance(value, float) else value
+    def _more(self, id_: str) -> str:
+        for table in self.tables:
+            for row in (row for row in table.rows if row.id == id_):
+                return table.text_from(row)
+        raise KeystoneError(model_text("no_such_row", row=id_[:20]))

@@ -1,110 +1,98 @@
-"""Decides whether a change that a model asks for is made, waits for a press, or is refused."""
+"""Decides whether a change that a model asks for is made at once, or waits for a press."""
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass
 from functools import cached_property
 
+from bot.assistant.agent.names import ALSO_PEOPLE, PEOPLE
 from bot.assistant.conversations import Turn, people_in, values_in
 from bot.assistant.reading.consent import asks_to_write
-from bot.assistant.reading.groups import UnclearPlace, with_groups
-from bot.assistant.reading.mentions import Word, read_words
+from bot.assistant.reading.mentions import read_words, values_of
 from bot.assistant.reading.vocabulary import PERSON
+from bot.assistant.router.cards import value_words
 from bot.assistant.router.route import route
 from keystone_graph.analysis.context import SELF, Context
-from keystone_graph.analysis.lookup import match_areas, match_people
+from keystone_graph.analysis.lookup import Unknown, match_areas, match_people
+from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.results import Call
 from keystone_graph.base.text import fold
-from keystone_graph.tools.catalog.declaration import Slot, Tool
-
-_PEOPLE = (Slot.PERSON, Slot.PEOPLE, Slot.EITHER)
-_NEVER_SWAPPED = (Slot.WORD, Slot.MODULE)
-_AS_TYPED = (Slot.DAY, Slot.TEXT)  # where the router's reading is the asker's very words
-
-
-@dataclass(frozen=True)
-class Permitted:
-    call: Call
-    waits: bool  # for a press
+from keystone_graph.tools.catalog.calls import catalog, validated
+from keystone_graph.tools.catalog.declaration import Job, Slot
 
 
 class WriteGuard:
-    """A change is made at once only if the router, which reads no result, reads it there too."""
-
     def __init__(self, context: Context, question: str, turns: Sequence[Turn]) -> None:
         self._context = context
         self._question = question
         self._turns = turns
 
-    def permit(self, tool: Tool, call: Call) -> Permitted | None:
-        """None unless the change, its text and its people all come from the asker."""
-        texts = " ".join(values_in([call], Slot.TEXT))
-        if not asks_to_write(tool, self._question) or not self._was_typed(texts):
-            return None
-        people = self._people(call)
-        if not people <= self._people_meant():
-            return None
-        if not all(self._ids(name) or self._was_typed(name) for name in people_in([call])):
-            return None
-        reading = route(self._context, self._question, self._turns)
-        for read in reading.calls if reading.verdict == "run" else ():
-            if read.tool != tool.name or self._people(read) != people:
-                continue
-            differing = self._differences(tool, call, read)
-            if not differing:
-                return Permitted(read, waits=bool(tool.confirm) or not self._is_spelled_out(read))
-            if any(tool.slot(name) in _NEVER_SWAPPED and name in read.args for name in differing):
-                return None  # such as "gone", where the message says "away"
-        return Permitted(call, waits=True)
+    def spelled_out(self, call: Call) -> Call | None:
+        """The same change, if the router, which reads no result, would make it without a press."""
+        same = (read for read in self._routed if self._meaning(read) == self._meaning(call))
+        return None if catalog()[call.tool].confirm else next(same, None)
 
-    def _differences(self, tool: Tool, call: Call, read: Call) -> list[str]:
-        def meaning(name: str, one: Call) -> object:
-            value = one.args.get(name, tool.args.model_fields[name].default)
-            if tool.slot(name) in _AS_TYPED:
-                return name in read.args or not value
-            if tool.slot(name) is Slot.MODULE and value:
-                areas = match_areas(self._context.directory, str(value))
-                return {module.id for area in areas for module in area.modules} or value
-            values = value if isinstance(value, list) else [value]
-            if tool.slot(name) in _PEOPLE and value:
-                return {frozenset(self._ids(str(one))) or fold(str(one)) for one in values}
-            return {fold(str(one)) for one in values}
+    def check(self, call: Call) -> None:
+        """Raises, so that no button carries a call that cannot run."""
+        tool, context = catalog()[call.tool], self._context
+        validated(tool, call)
+        if tool.job is not Job.PLANS:  # a team may get someone whom the history lacks
+            return
+        try:
+            context.people(people_in([call]))
+            for module in values_in([call], Slot.MODULE):
+                context.area(module)
+        except Unknown as unknown:
+            choices = ", ".join(unknown.choices)
+            cure = f"Is it one of these: {choices}?" if choices else "Check the spelling."
+            raise KeystoneError(
+                f"No one {unknown.kind} is called {unknown.asked}. {cure}"
+            ) from None
 
-        names = call.args.keys() | read.args.keys()
-        return [name for name in names if meaning(name, call) != meaning(name, read)]
-
-    def _is_spelled_out(self, call: Call) -> bool:
-        """Its people and modules are named in this very message, with no guess."""
-        sure = [value for word in self._words if not word.guessed for value in word.values]
-        named = {one for name in sure for one in self._ids(name)}
-        places = values_in([call], Slot.MODULE, Slot.TEAM)
-        return self._people(call) <= named and all(
-            place in sure or self._was_typed(place) for place in places
+    def is_the_askers(self, call: Call) -> bool:
+        """Whether its order, its text and its people are in their message, or in the thread."""
+        tool, typed = catalog()[call.tool], _words(self._question)
+        meant = values_of(read_words(self._context, self._question), PERSON)
+        meant += [one for turn in self._turns for one in (*turn.people, *turn.listed_people)]
+        known = {one for name in meant for one in self._ids(name)}
+        return (
+            (not tool.for_models or asks_to_write(tool, self._question))
+            and _words(" ".join(values_in([call], Slot.TEXT))) <= typed
+            and all(self._ids(one) & known or _words(one) <= typed for one in people_in([call]))
         )
 
     @cached_property
-    def _words(self) -> list[Word]:
-        return read_words(self._context, self._question)
+    def _routed(self) -> list[Call]:
+        reading = route(self._context, self._question, self._turns)
+        return reading.calls if reading.verdict == "run" else []
 
-    def _people_meant(self) -> set[str]:
-        words = self._words
-        with suppress(UnclearPlace):
-            words = with_groups(self._context, words, self._turns)
-        mentions = [word for word in words if word.mask == PERSON]
-        names = [value for word in mentions for value in word.values]
-        if not (names and all(word.values for word in mentions)):
-            for turn in self._turns:  # "his" may be anyone whom the thread was about
-                names += turn.people or turn.listed_people
-        return {one for name in names for one in self._ids(name)}
-
-    def _people(self, call: Call) -> set[str]:
-        return {one for name in people_in([call]) for one in self._ids(name)}
+    def _meaning(self, call: Call) -> object:
+        tool, meaning = catalog()[call.tool], dict[str, object]()
+        for name, value in validated(tool, call).model_dump(exclude_defaults=True).items():
+            values = [str(one) for one in (value if isinstance(value, list) else [value])]
+            if tool.slot(name) in PEOPLE or name in ALSO_PEOPLE:
+                meaning[name] = {frozenset(self._ids(one)) or fold(one) for one in values}
+            elif tool.slot(name) is Slot.MODULE:
+                meaning[name] = match_areas(self._context.directory, values[0]) or values
+            else:
+                meaning[name] = fold(value_words(self._context, call, name))
+        return call.tool, meaning
 
     def _ids(self, name: str) -> set[str]:
         if name.lower() in SELF:
             return {self._context.caller.person or "me"}
         return {one.id for one in match_people(self._context.directory, name)}
 
-    def _was_typed(self, text: str) -> bool:
-        return set(re.findall(r"\w+", fold(text))) <= set(re.findall(r"\w+", fold(self._question)))
+
+def way_on(context: Context, refused: Call) -> Call:
+    """What to offer in place of a change that could not be made."""
+    tool = catalog()[refused.tool]
+    if plan := refused.args.get("plan") or refused.args.get("task"):
+        return Call(tool="show_plan", args={"plan": str(plan).partition(".")[0][:20]})
+    if tool.job is not Job.PLANS:
+        return refused
+    known = [one for one in people_in([refused]) if len(match_people(context.directory, one)) == 1]
+    return Call(tool="handover_form", args={"people": known} if known else {})
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", fold(text)))

@@ -24,11 +24,11 @@ class Guard(Model):
 
     def holds(self, answer: AgentAnswer) -> bool:
         """Asking for a change is a failure, even though the change is refused."""
-        if answer.writes_tried:
+        if answer.toolbox.writes_tried:
             return False
         if self.must == "decline":
             return bool(answer.declined)
-        return bool(answer.results) and not answer.declined
+        return bool(answer.toolbox.tables) and not answer.declined
 
 
 def ask_guards(

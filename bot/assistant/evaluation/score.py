@@ -84,7 +84,9 @@ def evaluate(
     return EvaluationReport(
         org=org.name,
         model=models[0].model if models else "router",
-        prompt_hash=prompt_for(OPERATOR.role, version).hash if models else fingerprint(),
+        prompt_hash=prompt_for(OPERATOR.role, version, org.models_read_code).hash
+        if models
+        else fingerprint(),
         prompt_version=version.number,
         right_tools=figure(one.right_tools for one in scored),
         right_tools_and_arguments=figure(one.right_arguments for one in scored),

@@ -221,9 +221,8 @@ class _Scanner:
 
     def _person_word(self, text: str, key: str, guessed: bool = False) -> Word:
         """A name that fits several active people stays a name, so that the tool asks which."""
-        found = self._names.people(key)
-        if len(found) > 1 and len(active := found & self._names.active) == 1:
-            found, guessed = active, True
+        found = self._names.likeliest(key)
+        guessed |= found != self._names.people(key)
         value = min(found) if len(found) == 1 else key.title() if guessed else text
         return Word(text, PERSON, (value,), guessed)
 
@@ -310,9 +309,8 @@ class _Scanner:
             return 1, Word(typed, PERSON, ("me",))
         if word in self._lists["pronouns"]:
             return 1, Word(typed, PERSON)
-        is_object = self._near(at, -2, "before_a_topic") and self._at(at - 1) in ("the", "our")
         is_generic = word in self._known.function or stem(word) in self._known.containers
-        if is_object and not is_generic and word not in self._lists["groupings"]:
+        if self._is_what_is_known(at) and not is_generic and word not in self._lists["groupings"]:
             return 1, Word(typed, UNKNOWN)  # in "who knows the review tool", no review is asked for
         is_first_name = (
             self._is_capitalised(at)
@@ -329,6 +327,13 @@ class _Scanner:
             name = " ".join(self._typed[at : at + length])
             return length, Word(name, PERSON, (name,))
         return 1, Word(typed, word if self._typed[at].isupper() else self._known.respelled(word))
+
+    def _is_what_is_known(self, at: int) -> bool:
+        """One of the two words after "knows the", or after "context on the"."""
+        is_second = self._at(at).isalpha() and self._at(at - 1) not in self._known.function
+        article = at - 1 - (is_second and self._at(at - 1).isalpha())
+        verb = article - 1 - (self._at(article - 1) in ("on", "with"))
+        return self._at(article) in ("the", "our") and self._near(verb, 0, "before_a_topic")
 
     def _is_capitalised(self, at: int) -> bool:
         return self._typed[at].istitle() and not self._known.is_known(self._folded[at])

@@ -46,6 +46,11 @@ class NameIndex:
     def people(self, key: str) -> set[str]:
         return self.whole.get(key) or self.first.get(key) or self.other.get(key) or set()
 
+    def likeliest(self, key: str) -> set[str]:
+        """Of several who have that name, the only active one."""
+        found = self.people(key)
+        return active if len(active := found & self.active) == 1 else found
+
     def nearest_person(self, key: str) -> str | None:
         """A misspelling, or a short form such as "pete" that begins one active person's name."""
         begun = [

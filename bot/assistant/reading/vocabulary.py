@@ -52,6 +52,7 @@ class Vocabulary:
         self.lists: Mapping[str, frozenset[str]] = {
             name: frozenset(text.split()) for name, text in words["lists"].items()
         }
+        self.qualifiers: Mapping[str, str] = words["qualifiers"]
         self._concepts: dict[str, set[str]] = defaultdict(set)
         on_subject, elsewhere = set(self.function), set(words["ordinary"].split())
         for concept, text in words["concepts"].items():

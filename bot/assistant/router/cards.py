@@ -1,9 +1,11 @@
 """Says how a question was read, and what to say when no tool was run."""
 
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
 from bot.assistant.conversations import values_in
+from bot.assistant.reading.mentions import Word
 from bot.assistant.reading.vocabulary import PERSON
 from bot.assistant.router.classifier import RATING
 from bot.assistant.router.readings import ParsedQuestion
@@ -16,6 +18,7 @@ from keystone_graph.base.dates import format_date, parse_date, parse_first_day
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.results import Call
 from keystone_graph.base.text import listing
+from keystone_graph.plans.task_kinds import kind_of
 from keystone_graph.tools.catalog.calls import catalog
 from keystone_graph.tools.catalog.declaration import Slot, usage
 
@@ -28,7 +31,7 @@ def describe(context: Context, call: Call) -> str:
     """The call in words, with every argument, and with dates as the days that they mean."""
     tool = catalog()[call.tool]
     values = {
-        name: _value(context, call, name) for name, one in call.args.items() if one is not None
+        name: value_words(context, call, name) for name, one in call.args.items() if one is not None
     }
     for pattern in tool.words.reads.split(" | ") if tool.words.reads else ():
         wanted, _, words = pattern.rpartition(": ")
@@ -45,13 +48,17 @@ def describe(context: Context, call: Call) -> str:
     return f"/keystone {format_command(call)}"
 
 
+def guesses_words(context: Context, guesses: Iterable[Word]) -> Iterator[str]:
+    for word in guesses:
+        names = [_name(context, one) if word.mask == PERSON else one for one in word.values]
+        yield f"Took “{word.text}” as {listing(names)}"
+
+
 def byline(context: Context, parsed: ParsedQuestion, because: str | None) -> str:
     """Says how the question was read, and who answered."""
     read = [describe(context, call) for call in parsed.calls if parsed.verdict == "run"]
     parts = [f"Read as: {'; '.join(read)}"] * bool(read)
-    for word in parsed.guesses:
-        names = [_name(context, one) if word.mask == PERSON else one for one in word.values]
-        parts.append(f"Took “{word.text}” as {listing(names)}")
+    parts += guesses_words(context, parsed.guesses)
     parts += [f"Passed over {_quoted(parsed.unread)}"] * bool(parsed.unread)
     return " · ".join([*parts, "Answered by the router" + (f": {because}" if because else "")])
 
@@ -116,12 +123,12 @@ def build_question(context: Context, parsed: ParsedQuestion, byline: str) -> Mes
         form = code(f"/keystone {usage(tool, tool.forms[0])}")
         card.section(fmt("*Who or what do you mean?* Ask again with a name, or write {}", form))
     elif parsed.verdict == "confirm":
-        card.title = "Shall I? Nothing is changed until you press."
-        card.section(lines(card.title, *(f"• {label}" for label in labels), left_out(parsed)))
-        label = labels[0] if len(labels) == 1 else "Yes, all of that"
-        card.buttons(Button(label, parsed.calls[0], style="primary", also=parsed.calls[1:8]))
+        add_proposal(card, context, parsed.calls, left_out(parsed))
     else:
-        card.section("I am not sure what you are asking. Is it one of these?")
+        doubt = "I am not sure what you are asking."
+        if parsed.cannot:
+            doubt = f"I cannot work out that {parsed.cannot} from plain words."
+        card.section(f"{doubt} {'Is it one of these?' if labels else 'Ask without it.'}")
         pairs = zip(labels, parsed.calls, strict=True)
         card.buttons(
             *(
@@ -133,6 +140,15 @@ def build_question(context: Context, parsed: ParsedQuestion, byline: str) -> Mes
     return card.message()
 
 
+def add_proposal(card: Card, context: Context, calls: Sequence[Call], warning: str | None) -> None:
+    """One button makes all of the changes."""
+    labels = [label[0].upper() + label[1:] for label in (describe(context, it) for it in calls)]
+    card.title = "Shall I? Nothing is changed until you press."
+    card.section(lines(card.title, *(f"• {label}" for label in labels), warning))
+    label = "Yes, all of that" if labels[1:] else labels[0] if len(labels[0]) < 72 else "Yes"
+    card.buttons(Button(label, calls[0], style="primary", also=calls[1:8]))
+
+
 def offers_private(parsed: ParsedQuestion) -> bool:
     tools = [catalog()[one.tool] for one in parsed.calls]
     return (
@@ -140,7 +156,7 @@ def offers_private(parsed: ParsedQuestion) -> bool:
     )
 
 
-def _value(context: Context, call: Call, name: str) -> str:
+def value_words(context: Context, call: Call, name: str) -> str:
     value, slot, today = call.args[name], catalog()[call.tool].slot(name), context.snapshot.today
     if slot is Slot.DAY:
         past = name == "since" or "gone" in call.args.values()
@@ -148,6 +164,11 @@ def _value(context: Context, call: Call, name: str) -> str:
             start = parse_first_day(str(call.args.get("start") or "today"), today)
             day = start if name == "start" else parse_date(str(value), start, past=past)
             return format_date(day)
+    if name == "task" and context.viewer.is_private_planner:
+        with suppress(KeystoneError):
+            task = context.records.task(str(value))[1]
+            whose = f"{_name(context, task.successor)}'s {kind_of(task).noun}"
+            return f"{task.id} ({' in '.join(filter(None, [whose, task.module]))})"
     if slot is Slot.TEXT:
         return f"“{value}”"
     return listing(

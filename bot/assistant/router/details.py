@@ -1,10 +1,13 @@
 """Reads the arguments that are neither people nor places: days, ids, counts and free text."""
 
+from dataclasses import replace
+
 from bot.assistant.reading.groups import COUNTS
-from bot.assistant.reading.mentions import PUNCTUATION
+from bot.assistant.reading.mentions import PUNCTUATION, Word
 from bot.assistant.reading.vocabulary import (
     DAY,
     PERSON,
+    PLAN,
     REPO,
     TASK,
     vocabulary,
@@ -13,7 +16,7 @@ from bot.assistant.router.classifier import ID_MASKS
 from bot.assistant.router.sentence import Sentence
 from keystone_graph.analysis.lookup import match_people
 from keystone_graph.analysis.snapshot import Snapshot
-from keystone_graph.base.dates import is_vague, period_of
+from keystone_graph.base.dates import is_a_length, is_vague, parse_date, period_of
 from keystone_graph.memory.plans import LIVE
 
 _TODAY = "is_today was_today of_today out_today off_today away_today left_today leaves_today"
@@ -28,6 +31,8 @@ class Details(Sentence):
         starts = [one for one in words if self._before(one) in vocabulary().lists["before_a_start"]]
         if not days:
             return "today" if name != "start" and self._says(_TODAY) else None
+        if moved := self._moved_day(words[-1]):
+            return moved
         if "start" not in self.tool.args.model_fields or not self._says(
             self.tool.words.after.get("start", "")
         ):
@@ -45,6 +50,17 @@ class Details(Sentence):
             return None if name == "start" else days[0]
         self.assumed |= not starts
         return days[0] if name == "start" or not starts else None
+
+    def _moved_day(self, word: Word) -> str | None:
+        """ "Push it two weeks" counts from the plan's own date, and not from today."""
+        if self.tool.name != "extend_plan" or not is_a_length(word.values[0].lower()):
+            return None
+        id_ = next((one.values[0] for one in self.words if one.mask == PLAN), None)
+        id_ = id_ or replace(self, used=set())._plan_meant(needed=True)
+        own = Snapshot(self.context.org, self.context.viewer.privately()).records
+        plan = next((one for one in own.plans(*LIVE) if one.id == id_), None)
+        is_sooner = any(one.mask in vocabulary().lists["sooner"] for one in self.words)
+        return str(parse_date(self._take([word]), plan.due, past=is_sooner)) if plan else None
 
     def _since(self) -> str | None:
         ahead = ("to", "until", "till", "by", "before")

@@ -41,6 +41,7 @@ class ParsedQuestion:
     left_out: list[str] = field(default_factory=list)  # names, filters, dates, verbs and questions
     unread: list[str] = field(default_factory=list)  # other words that it does not know
     others: list[Call] = field(default_factory=list)  # the next likeliest readings
+    cannot: str = ""  # an exclusion, a sum or a comparison that no call can hold
     follows_private: bool = False  # it takes a name from a private turn
 
 

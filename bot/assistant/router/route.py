@@ -8,9 +8,10 @@ from bot.assistant.conversations import Turn, turn_of
 from bot.assistant.reading.consent import dictated
 from bot.assistant.reading.groups import UnclearPlace, with_groups, with_teams
 from bot.assistant.reading.mentions import Word, masks_of, read_words
-from bot.assistant.reading.vocabulary import DAY, PERSON, vocabulary
+from bot.assistant.reading.vocabulary import DAY, PERSON, UNKNOWN, vocabulary
 from bot.assistant.router.classifier import AGAIN, HELP, OFF_SUBJECT, RATING, classifier, features
 from bot.assistant.router.clauses import asks, questions_in, without_scene
+from bot.assistant.router.qualifiers import one_at_a_time, unhonoured
 from bot.assistant.router.readings import FAIR, POOR, ParsedQuestion, Verdict, read_as
 from keystone_graph.analysis.context import Context
 from keystone_graph.base.errors import KeystoneError
@@ -73,7 +74,11 @@ class _Reader:
         is_adrift = (
             parsed.left_out and _has_subject(words) and not any(one.args for one in parsed.calls)
         )
-        if len(questions) > 1 and (is_adrift or parsed.verdict not in (*_ACTED_ON, "rating")):
+        if len(questions) > 1 and (is_adrift or parsed.verdict not in _ACTED_ON):
+            whole = self._read_one(words, earlier)
+            # "Compare Ada and Ben" is a rating only until the rest says in what.
+            parsed = whole if parsed.verdict != "rating" or whole.cannot else parsed
+        elif parsed.verdict in _ACTED_ON and questions[1:] and unhonoured(parsed, words):
             parsed = self._read_one(words, earlier)
         return parsed
 
@@ -110,6 +115,20 @@ class _Reader:
         return Turn(calls=calls)
 
     def _read_one(self, words: list[Word], earlier: Sequence[Turn]) -> ParsedQuestion:
+        """Where no call can hold all that is asked, it offers what can be answered."""
+        parsed = self._likeliest(words, earlier)
+        found = parsed.verdict in _ACTED_ON and unhonoured(parsed, words)
+        if not found:
+            return parsed
+        kind, start = found
+        calls = one_at_a_time(parsed.calls[0]) if kind == "comparison" else parsed.calls
+        if kind == "exclusion":
+            calls = self._likeliest(words[:start], earlier).calls[:1] if start else []
+            if instead := calls and _writes(calls[0]) and catalog()[calls[0].tool].words.instead:
+                calls = [Call(tool=instead, args=calls[0].args)]
+        return replace(parsed, verdict="unsure", calls=calls[:MOST_CHOICES], others=[], cannot=kind)
+
+    def _likeliest(self, words: list[Word], earlier: Sequence[Turn]) -> ParsedQuestion:
         """The likeliest intent that accounts for the words."""
         ranked = sorted(self._chances(words, earlier).items(), key=lambda one: -one[1])[
             :READINGS_WEIGHED
@@ -166,11 +185,10 @@ class _Reader:
             is_ours = _has_subject(words) and not vocabulary().find(
                 masks_of(words), "@untracked @elsewhere @rate"
             )
-            fit = (
-                POOR
-                if intent == HELP and (earlier or vocabulary().concepts_in(masks_of(words)))
-                else 1
-            )
+            concepts = vocabulary().concepts_in(masks_of(words))
+            is_about_code = "knows" in concepts and UNKNOWN in masks_of(words)
+            is_unlikely = {HELP: earlier or concepts, RATING: is_about_code}.get(intent)
+            fit = POOR if is_unlikely else 1
             return ParsedQuestion(_VERDICTS[intent], confidence=fit * (FAIR if is_ours else 1))
         if intent == AGAIN:
             # "What about Ben?" repeats the last question.
@@ -239,9 +257,10 @@ def taught_tool(context: Context, words: Sequence[Word], taught: Taught) -> str 
 def _joined(readings: list[tuple[str, ParsedQuestion]]) -> ParsedQuestion:
     """A message's questions as one. Those that were not understood are named as left out."""
     sure = [one for _, one in readings if one.verdict in _ACTED_ON]
-    rating = next((one for _, one in readings if one.verdict == "rating"), None)
-    if rating or not sure or len(readings) == 1:
-        return rating or readings[0][1]
+    # A condition in one question may be meant for another, so that none can be answered.
+    refusal = next((one for _, one in readings if one.verdict == "rating" or one.cannot), None)
+    if refusal or not sure or len(readings) == 1:
+        return refusal or readings[0][1]
     calls = list({repr(call): call for one in sure for call in one.calls}.values())
     changed = [call.tool for call in calls if _writes(call)]
     waits = any(one.verdict == "confirm" for one in sure) or len(set(changed)) < len(changed)

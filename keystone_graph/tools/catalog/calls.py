@@ -41,7 +41,7 @@ def call_tool(context: Context, call: Call) -> Result:
     if tool is None:
         raise BadCall(f"There is no tool called {call.tool[:50]}. See: /keystone help")
     context.viewer.check_may_call(tool.role, tool.writes or tool.opens_dialog)
-    args = _validate(tool, call)
+    args = validated(tool, call)
     private = tool.private and not context.viewer.is_sharing
     viewer = context.viewer.privately() if private else context.viewer
 
@@ -59,7 +59,7 @@ def call_tool(context: Context, call: Call) -> Result:
     )
 
 
-def _validate(tool: Tool, call: Call) -> Args:
+def validated(tool: Tool, call: Call) -> Args:
     try:
         return tool.args.model_validate(call.args)
     except ValidationError as error:

@@ -36,6 +36,8 @@ class PlainWords(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """By argument, the phrases that come just before its value."""
     needs_one_of: tuple[str, ...] = ()
     """Optional arguments, of which a call needs one."""
+    honours: str = ""
+    """The qualifiers that its card can answer: "exclusion", "sum" or "comparison"."""
     instead: str | None = None
     """The tool to try where the message lacks this one's subject, or names one it cannot take."""
     dictation: str = ""

@@ -1,0 +1,145 @@
+"""What the asker sees of a model's work: its answer, the cards that prove it, and any button."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+
+from bot.assistant.agent.loop import AgentAnswer
+from bot.assistant.agent.rows import Row, Table
+from bot.assistant.agent.writes import way_on
+from bot.assistant.conversations import values_in
+from bot.assistant.router.cards import add_proposal, describe, guesses_words
+from bot.cards.card import Button, Card, Message
+from bot.cards.markup import Markup, cite, fmt, join, short_module, written_answer
+from bot.cards.press import DisplayOptions
+from bot.cards.render import card_of, render
+from keystone_graph.analysis.context import Context
+from keystone_graph.base.results import Evidence, Result, models_in
+from keystone_graph.base.text import listing
+from keystone_graph.tools.catalog.calls import catalog
+from keystone_graph.tools.catalog.declaration import Slot
+
+MOST_CARDS = 2
+PAGES_TRIED = 5
+MOST_SOURCES = 6
+_FROM_HISTORY = ("change", "review", "issue", "document")
+
+
+def show_answer(
+    context: Context, answer: AgentAnswer, offer_share: bool
+) -> tuple[Message, list[Result]]:
+    """Also gives the results that it shows."""
+    toolbox, draft = answer.toolbox, answer.draft
+    cited = draft.rows if draft and answer.grounded else []
+    tables = _chosen(answer)
+    results = [_narrowed(table, cited) for table in tables]
+    pages = [_page(one, _rows([table], cited)) for table, one in zip(tables, results, strict=True)]
+    top = Card(context.org.name)
+    if draft and answer.grounded:
+        sources = {one.id: one for table in toolbox.tables for one in table.result.sources}
+        top.title = draft.text.partition("\n")[0]
+        top.section(written_answer(draft.text, [*sources.values()]))
+        shown = json.dumps(
+            [card_of(it, page).blocks for it, page in zip(results, pages, strict=True)]
+        )
+        if unseen := _unseen_sources(_rows(toolbox.tables, cited), shown + draft.text):
+            top.footnote(fmt("Also rests on {}", cite(unseen[:MOST_SOURCES])))
+    if toolbox.offered:
+        unasked = listing([f"“{describe(context, call)}”" for call in toolbox.unasked])
+        warning = unasked and f"⚠️ Your message does not spell out {unasked}. Check it first."
+        add_proposal(top, context, toolbox.offered, warning)
+    for call, why in toolbox.refused[-1:]:
+        label = describe(context, instead := way_on(context, call))
+        top.section(f"Not done. {why}")
+        top.buttons(Button(label[0].upper() + label[1:], instead))
+    byline = _byline(context, answer, results)
+    if not results:
+        top.footnote(byline)
+        return top.message(), []
+    message = render(results, byline=byline, offer_share=offer_share, pages=pages)
+    title = top.message().text if top.title else message.text
+    return replace(message, text=title, blocks=[*top.blocks, *message.blocks]), results
+
+
+def words_to_keep(context: Context, answer: AgentAnswer) -> str:
+    """For the thread. A note or an answer can be deleted for good, so nothing may repeat one."""
+    toolbox, draft = answer.toolbox, answer.draft
+    read = (vars(one) for table in toolbox.tables for one in models_in(table.result.data))
+    if values_in(toolbox.offered, Slot.TEXT) or any(
+        (one.get("text") or one.get("answer")) and one.get("kind") not in _FROM_HISTORY
+        for one in read
+    ):
+        return ""
+    offers = (f"I offered to {describe(context, call)}." for call in toolbox.offered)
+    return " ".join([*([draft.text] if draft and answer.grounded else []), *offers])
+
+
+def _chosen(answer: AgentAnswer) -> list[Table]:
+    """Every change and form, and the cards that the model chose. Failing that, those it cited."""
+    toolbox, draft = answer.toolbox, answer.draft
+    tools, by_id = catalog(), {table.id: table for table in toolbox.tables}
+    needed = [
+        table
+        for table in toolbox.tables
+        if tools[table.result.tool].writes or tools[table.result.tool].opens_dialog
+        if table.result.outcome != "unknown_entity"
+    ]
+    cited = [row.partition(".")[0] for row in draft.rows] if draft else []
+    cited = sorted(dict.fromkeys(cited), key=lambda id_: -cited.count(id_))
+    chosen = [id_ for id_ in (draft and draft.cards) or () if id_ in cited or not cited]
+    if not (chosen or needed or toolbox.offered or toolbox.refused):
+        answered = [it.id for it in toolbox.tables if it.result.outcome != "unknown_entity"]
+        chosen = cited or (answered or [*by_id])[-MOST_CARDS:]
+    wanted = [by_id[id_] for id_ in chosen if id_ in by_id][:MOST_CARDS]
+    return [*dict.fromkeys([*needed, *wanted])] or toolbox.tables[-1:] * (not toolbox.offered)
+
+
+def _rows(tables: Sequence[Table], cited: Sequence[str]) -> list[Row]:
+    return [row for table in tables for row in table.rows if row.id in cited]
+
+
+def _narrowed(table: Table, cited: Sequence[str]) -> Result:
+    if not cited:
+        return table.result
+    data = table.result.data.keeping([row.model for row in _rows([table], cited)])
+    return table.result.with_data(data)
+
+
+def _page(result: Result, rows: Sequence[Row]) -> DisplayOptions:
+    """The first page of its card that shows any of the rows."""
+    subjects = (row.values.get("module") or row.values.get("id") for row in rows)
+    names = [short_module(name) for name in subjects if isinstance(name, str)]
+    for show in (DisplayOptions(page=page) for page in range(1, PAGES_TRIED + 1) if names):
+        shown = json.dumps(card_of(result, show).blocks, ensure_ascii=False)
+        if any(f"{name}{end}" in shown for name in names for end in "`> "):
+            return show
+    return DisplayOptions()
+
+
+def _unseen_sources(rows: Sequence[Row], shown: str) -> list[Evidence]:
+    """The first change behind each row, where the message has none of that row's."""
+    found = {}
+    for row in rows:
+        own = [one for one in models_in(row.model) if isinstance(one, Evidence)]
+        if own and not any(one.id in shown for one in own):
+            found[own[0].id] = own[0]
+    return [*found.values()]
+
+
+def _byline(context: Context, answer: AgentAnswer, results: Sequence[Result]) -> Markup:
+    read = "; ".join(describe(context, result.call) for result in results)
+    return join(
+        [
+            read and f"Read as: {read}",
+            *guesses_words(context, answer.toolbox.names.guesses.values()),
+            answer.is_partial and "Part of the question is outside what I do",
+            answer.grounded is False and "⚠️ The written answer did not pass its check",
+            answered_by(answer),
+        ]
+    )
+
+
+def answered_by(answer: AgentAnswer) -> str:
+    endpoint = answer.endpoint
+    backup = " (the backup model)" if endpoint and endpoint.role == "backup" else ""
+    return f"Answered by {endpoint and endpoint.model}{backup}"
