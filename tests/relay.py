@@ -76,7 +76,7 @@ def ask(keystone: KeystoneApp, folder: Path, case: dict[str, Any]) -> None:
         FakeAnthropic("relay") as api,
         sandbox_of(keystone.org(), version_in_force(keystone.org())) as org,
     ):
-        api.script, own = [relay], copy.copy(keystone)
+        api.script, api.readings, own = [relay], None, copy.copy(keystone)
         key = {"anthropic_api_key": SecretStr(api.key), "anthropic_base_url": api.url}
         own.settings = replace(own.settings, env=own.settings.env.model_copy(update=key))
         turns = []

@@ -6,13 +6,14 @@ from typing import Any, Literal, TypeVar
 
 from bot.cards.markup import Markup, clip, notification, one_line, plain
 from bot.cards.press import ACTION_PREFIX, MENU_PREFIX, DisplayOptions, Press
-from keystone_graph.base.results import Call
+from keystone_graph.base.results import Call, Model, models_in
 from keystone_graph.base.text import shorten
 from keystone_graph.tools.catalog.index import outlines
 
 Block = dict[str, Any]
 T = TypeVar("T")
 
+UNCITED_ITEMS = 3
 MAX_TEXT = 3000
 MAX_VALUE = 2000
 MAX_ACTION_ID = 255
@@ -54,6 +55,7 @@ class Card:
     def __init__(
         self, org: str, asked: Call | None = None, show: DisplayOptions | None = None
     ) -> None:
+        self.cited: Sequence[Model] | None = None  # set where it only proves an answer above it
         self.org = org
         self.asked = asked
         self.show = show or DisplayOptions()
@@ -94,6 +96,11 @@ class Card:
 
     def page(self, items: Sequence[T], size: int) -> Sequence[T]:
         """This page's items. If others follow, the next row of buttons offers them."""
+        if self.cited is not None and self.asked:
+            proof = [item for item in items if _is_among(item, self.cited)][:size]
+            proof = proof or [*items[:UNCITED_ITEMS]]
+            self.paging = [Button(f"All {len(items):,}", self.asked)] * (len(proof) < len(items))
+            return proof
         page = min(self.show.page, max(1, -(-len(items) // size)))
         if (left := len(items) - page * size) > 0 and self.asked:
             self.paging = [Button(f"{left:,} more", self.asked, self._showing(page=page + 1))]
@@ -196,6 +203,13 @@ class Card:
                 "deny": plain_label("Cancel", 30),
             }
         return element
+
+
+def _is_among(item: object, rows: Sequence[Model]) -> bool:
+    """An item of a card may be a row, hold one, or be the name of a row's module."""
+    if isinstance(item, str):
+        return any(vars(row).get("module") == item for row in rows)
+    return any(part in rows for part in models_in([*item] if isinstance(item, tuple) else item))
 
 
 def question_before(calls: Sequence[Call]) -> str | None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import zip_longest
 
 from bot.cards.card import Block, Button, Card, Message
 from bot.cards.markup import fmt, join
@@ -11,7 +10,7 @@ from bot.cards.proof import build_proof
 from bot.cards.registry import fill_card
 from bot.cards.spreadsheets import spreadsheets
 from keystone_graph.base.dates import format_date
-from keystone_graph.base.results import Basis, Result
+from keystone_graph.base.results import Basis, Model, Result
 from keystone_graph.base.text import count, listing
 from keystone_graph.tools.catalog.calls import catalog
 from keystone_graph.tools.catalog.declaration import Job
@@ -27,14 +26,14 @@ def render(
     lead: str | None = None,
     byline: str | None = None,
     offer_share: bool = False,
-    pages: Sequence[DisplayOptions] = (),
+    cited: Sequence[Model] | None = None,
 ) -> Message:
-    """`byline` says who answered. With `pages`, each card is shown in its own way."""
+    """`byline` says who answered. Under an answer, cards list only the `cited` rows."""
     basis, show = results[0].basis, show or DisplayOptions()
     frame = Card(basis.org)
     if lead:
         frame.section(lead)
-    cards = [card_of(result, page or show) for result, page in zip_longest(results, pages)]
+    cards = [card_of(result, show, cited) for result in results]
     for card in cards:
         frame.blocks += card.message().blocks
         frame.files += card.files
@@ -76,8 +75,11 @@ def _org_words(basis: Basis) -> list[str]:
     return [basis.org] if basis.org != "default" else []
 
 
-def card_of(result: Result, show: DisplayOptions | None = None) -> Card:
+def card_of(
+    result: Result, show: DisplayOptions | None = None, cited: Sequence[Model] | None = None
+) -> Card:
     card = Card(result.basis.org, result.call, show := show or DisplayOptions())
+    card.cited = None if catalog()[result.tool].writes else cited
     if catalog()[result.tool].writes or result.outcome in ("unknown_entity", "not_in_graph"):
         card.shareable = None
     if (hidden := result.basis.hidden_repos) and catalog()[result.tool].job is Job.RISK:

@@ -33,7 +33,7 @@ def spreadsheets(result: Result) -> list[File]:
     names = (
         [name for name in records if kinds[name] not in (Named, Evidence)] or records or [*kinds]
     )
-    command = catalog()[result.tool].forms[0].pattern.split()[0]
+    command = next((form.pattern.split()[0] for form in catalog()[result.tool].forms), result.tool)
     files = []
     for name in [one for one in names if data[one]] or names[:1]:
         rows = [

@@ -158,7 +158,9 @@ class ModuleRisk(Data):
     status: Status
     retained: float
     bus_factor: int | None
+    """The fewest people who hold half, also counting those who are no longer active."""
     active_bus_factor: int | None
+    """The fewest who hold half of what active people hold."""
     watched: bool
     """False for tests, docs and modules with few changes, which risk scans leave out."""
     changes: int

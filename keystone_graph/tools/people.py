@@ -91,7 +91,12 @@ class PeopleList(Data):
     """A plan gives one person at most this many modules. More is an overload."""
 
 
-@tool("people [without {without}] [in {repo}]", use=Use.PRIVATE_READ, job=Job.PEOPLE)
+@tool(
+    "people [in {repo}]",
+    "people without {without} [in {repo}]",
+    use=Use.PRIVATE_READ,
+    job=Job.PEOPLE,
+)
 def list_people(context: Context, args: PeopleArgs) -> PeopleList:
     """Who is here, with their standing, teams and load as successors. Planners see who is out."""
     snapshot, scope = context.snapshot, context.scope(args.repo)

@@ -78,6 +78,8 @@ class WhatIf(Data):
     people: list[Named]
     inactive_since: date | None
     """Set if all of them are inactive already, so that this is what did break."""
+    total_loss: float
+    """In product code. It settles which of two departures would cost more."""
     losses: list[ModuleLoss]
     """Where they will be missed, whether or not it breaks: the largest first."""
     modules: list[ModuleLoss]
@@ -132,6 +134,7 @@ def what_if_leaves(context: Context, args: WhatIfArgs) -> WhatIf:
     return WhatIf(
         people=[named(snapshot, person) for person in leavers],
         inactive_since=None if anyone_active else day_of(max(person.last for person in people)),
+        total_loss=sum(loss.work for loss in lost if not loss.module.follows_product),
         losses=rows,
         modules=[row for row, loss in zip(rows, listed, strict=True) if loss.breaks],
         one_holder_left=[

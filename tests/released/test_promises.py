@@ -22,6 +22,9 @@ REFITTED = {"successors", "best_placed"}  # who is named moves with the ranking'
 # A part of some lines of an interface, and the changelog's words for it.
 BROKEN_ON_PURPOSE = {
     "setting access.private_people defaults to false": "private_people = false",
+    "setting agent.max_steps defaults to 6": "`max_steps = 6`",
+    "setting agent.max_tokens defaults to 100000": "`max_tokens = 100000`",
+    "setting agent.seconds defaults to 40": "`seconds = 40`",
     " restore_plan": "`restore_plan`",
 }
 

@@ -40,6 +40,15 @@ def says(text, stop="end_turn"):
     return {"content": [{"type": "text", "text": text}] if text else [], "stop_reason": stop}
 
 
+def finds(*whys, sentence=1):
+    """What a second reading reports."""
+    return calls(use("report", faults=[{"sentence": sentence, "why": why} for why in whys]))
+
+
+def is_second_reading(request):
+    return any("faults" in tool["input_schema"]["properties"] for tool in request["tools"][:1])
+
+
 class FakeAnthropic:
     """Gives the replies in `script` in turn. A function there is asked again and again."""
 
@@ -47,6 +56,8 @@ class FakeAnthropic:
         self.key = key
         self.workspace = None  # set, it makes the key one for a whole organisation
         self.script = []
+        self.readings = []  # replies to the second reading of an answer; by default, no fault
+        self.checked = []  # its requests, which `requests` leaves out
         self.requests = []
         self.headers = {}  # of the last request
         self.rejected = []
@@ -68,12 +79,15 @@ class FakeAnthropic:
     @property
     def heard(self):
         """All that was sent after the prompt."""
-        return json.dumps([request["messages"] for request in self.requests])
+        return json.dumps([request["messages"] for request in (*self.requests, *self.checked)])
 
     def tool_results(self):
         return self.requests[-1]["messages"][-1]["content"]
 
     def next_reply(self, request):
+        if is_second_reading(request) and self.readings is not None:
+            self.checked.append(self.requests.pop())
+            return self.readings.pop(0) if self.readings else finds()
         _need(self.script, "the script has run out")
         return self.script[0](request) if callable(self.script[0]) else self.script.pop(0)
 

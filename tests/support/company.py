@@ -50,9 +50,10 @@ READS = [
         "keystones": [{}],
         "knowledge_map": [{}],
         "list_audiences": [{}],
+        "list_changes": [{}, {"subject": "ada"}, {"subject": "vault"}, {"words": "embargo"}],
         "list_corrections": [{}],
         "list_goals": [{}],
-        "list_people": [{}],
+        "list_people": [{}, {"without": ["ada"]}, {"sort": "tasks"}],
         "list_plans": [{}],
         "list_questions": [{}],
         "list_teams": [{"team": "core"}],
@@ -63,6 +64,9 @@ READS = [
         "path_between": [{"start": "ada", "end": "ben"}],
         "person_profile": [{"person": "ada"}],
         "preview_digest": [{}, {"channel": ENG}],
+        "query_modules": [{}, {"without": ["ada"]}, {"by": "repo"}],
+        "read_change": [{"pr": f"{repo}#{n}"} for repo in ("vault", "app") for n in (1, 90)],
+        "read_code": [{"path": "vault"}, {"path": "engine"}, {"pr": "vault#1"}, {"pr": "app#1"}],
         "recall": [{}],
         "review_owners": [{}],
         "review_setup": [{}],
@@ -82,7 +86,8 @@ READS = [
 
 def config_of(vault=None, wiki="planners"):
     sources = ["acme/app", {"location": "acme/vault"} | ({"audience": vault} if vault else {})]
-    return {"orgs": {"acme": {"sources": sources, "confluence": {"ENG": wiki}}}}
+    org = {"sources": sources, "confluence": {"ENG": wiki}}
+    return {"orgs": {"acme": org}, "agent": {"read_code": True}}
 
 
 @contextmanager

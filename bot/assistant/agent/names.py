@@ -4,7 +4,7 @@ from functools import cached_property
 
 from bot.assistant.reading.mentions import Word, read_words
 from bot.assistant.reading.names import key_of, names_in
-from bot.assistant.reading.vocabulary import PERSON
+from bot.assistant.reading.vocabulary import PERSON, REPO
 from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.lookup import match_areas, match_people
 from keystone_graph.analysis.scope import match_team
@@ -41,8 +41,13 @@ class NameReader:
         if is_clear or match_areas(directory, text) or match_team(self._context.snapshot, text):
             return text
         people = names_in(directory).likeliest(key) if is_person else set()
+        # "golang client" for client_golang
+        repos = tuple(
+            it for it in directory.repos if key and {*key.split()} == {*key_of(it).split()}
+        )
         guesses = [
             *(word for word in self.words if word.guessed and key_of(word.text) == key),
+            Word(text, REPO, repos, guessed=True),
             Word(text, PERSON, tuple(people), guessed=True),
         ]
         for word in guesses:

@@ -86,7 +86,7 @@ def _facts_in(field: str, value: object, about: Subjects) -> Iterator[Fact]:
             yield from _facts_in(field, item, about)
     elif (
         isinstance(value, str)
-        and value not in STATUSES
+        and not field.startswith("status")
         and not _FIGURE.fullmatch(value.lstrip("<"))
     ):
         # A reason for a successor also speaks of other modules.

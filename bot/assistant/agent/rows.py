@@ -20,8 +20,18 @@ MOST_CHARACTERS = 12_000
 BRIEF_CHARACTERS = 7000  # of those, for naming as many rows as possible
 SHORT_TEXT, LONGEST_TEXT = 110, 1500
 _LONGER_TEXTS = {"description": 5000, "code": 11_000}
-INNER_ITEMS = 12
-_NO_SHARES = {"loss", "score", "urgency", "pace", "hours", "weekly_hours", "available"}
+FEW_ITEMS, INNER_ITEMS = 3, 12  # a list of a few is often only the start of a longer one
+NOT_JUDGED = "not judged"
+_NO_SHARES = {
+    "loss",
+    "total_loss",
+    "score",
+    "urgency",
+    "pace",
+    "hours",
+    "weekly_hours",
+    "available",
+}
 _UNSAID = {"url", "fit", "revision", "undoable", "call", "options", "refills"}
 # A field that has its usual value is left out. Any other is usually empty or false.
 _USUAL = dict.fromkeys(("active", "placed", "judged", "can_judge", "watched"), True) | {
@@ -116,8 +126,12 @@ class Table:
                 self.meanings.setdefault(name, " ".join(docs[name].split()))
             if name not in apart and (name, value) != ("module", module):
                 values[name] = self._value(name, value, vars(model).get("module", module))
-            if name == "retained" and value is not None:  # cards say it this way round
-                values["at_risk"] = percent(1 - value)
+            if name not in apart and _is_records(value) and len(value) > FEW_ITEMS:
+                values[f"number_of_{name}"] = len(value)
+            if name in ("retained", "retained_before"):  # cards say it the other way round
+                values[name.replace("retained", "at_risk")] = percent(max(0, 1 - value))
+        if not values.get("judged", True):
+            values |= dict.fromkeys(values.keys() & {"status", "status_before"}, NOT_JUDGED)
         if isinstance(model, Named):
             values["person"] = self._name(model)
             del values["name"]
@@ -165,7 +179,8 @@ def _is_records(value: object) -> bool:
 
 
 def _tally(items: list[Model]) -> Counter[str]:
-    return Counter(status for item in items if (status := vars(item).get("status")))
+    fields = (vars(item) for item in items if vars(item).get("status"))
+    return Counter(one["status"] if one.get("judged", True) else NOT_JUDGED for one in fields)
 
 
 def _brief(values: Values) -> Values:

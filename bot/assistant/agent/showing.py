@@ -1,26 +1,25 @@
 """What the asker sees of a model's work: its answer, the cards that prove it, and any button."""
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 from bot.assistant.agent.loop import AgentAnswer
-from bot.assistant.agent.rows import Row, Table
+from bot.assistant.agent.rows import Table
 from bot.assistant.agent.writes import way_on
 from bot.assistant.conversations import values_in
 from bot.assistant.router.cards import add_proposal, describe, guesses_words
 from bot.cards.card import Button, Card, Message
-from bot.cards.markup import Markup, cite, fmt, join, short_module, written_answer
-from bot.cards.press import DisplayOptions
-from bot.cards.render import card_of, render
+from bot.cards.markup import Markup, cite, fmt, join, written_answer
+from bot.cards.render import render
 from keystone_graph.analysis.context import Context
-from keystone_graph.base.results import Evidence, Result, models_in
+from keystone_graph.base.results import Evidence, Model, Result, models_in
 from keystone_graph.base.text import listing
 from keystone_graph.tools.catalog.calls import catalog
 from keystone_graph.tools.catalog.declaration import Slot
 
 MOST_CARDS = 2
-PAGES_TRIED = 5
 MOST_SOURCES = 6
 _FROM_HISTORY = ("change", "review", "issue", "document")
 
@@ -33,17 +32,19 @@ def show_answer(
     cited = draft.rows if draft and answer.grounded else []
     tables = _chosen(answer)
     results = [_narrowed(table, cited) for table in tables]
-    pages = [_page(one, _rows([table], cited)) for table, one in zip(tables, results, strict=True)]
+    rows = [row.model for table in toolbox.tables for row in table.rows if row.id in cited]
+    byline = _byline(context, answer, results)
     top = Card(context.org.name)
+    proof = rows if cited else None
+    cards = (
+        render(results, byline=byline, offer_share=offer_share, cited=proof) if results else None
+    )
     if draft and answer.grounded:
-        sources = {one.id: one for table in toolbox.tables for one in table.result.sources}
+        sources = [one for table in toolbox.tables for one in table.result.sources]
         top.title = draft.text.partition("\n")[0]
-        top.section(written_answer(draft.text, [*sources.values()]))
-        shown = json.dumps(
-            [card_of(it, page).blocks for it, page in zip(results, pages, strict=True)]
-        )
-        if unseen := _unseen_sources(_rows(toolbox.tables, cited), shown + draft.text):
-            top.footnote(fmt("Also rests on {}", cite(unseen[:MOST_SOURCES])))
+        top.section(written_answer(draft.text, sources))
+        unseen = _unseen_sources(rows, json.dumps(cards.blocks) + draft.text) if cards else []
+        top.footnote(fmt("Also rests on {}", cite(unseen[:MOST_SOURCES])) if unseen else "")
     if toolbox.offered:
         unasked = listing([f"“{describe(context, call)}”" for call in toolbox.unasked])
         warning = unasked and f"⚠️ Your message does not spell out {unasked}. Check it first."
@@ -52,26 +53,25 @@ def show_answer(
         label = describe(context, instead := way_on(context, call))
         top.section(f"Not done. {why}")
         top.buttons(Button(label[0].upper() + label[1:], instead))
-    byline = _byline(context, answer, results)
-    if not results:
+    if not cards:
         top.footnote(byline)
         return top.message(), []
-    message = render(results, byline=byline, offer_share=offer_share, pages=pages)
-    title = top.message().text if top.title else message.text
-    return replace(message, text=title, blocks=[*top.blocks, *message.blocks]), results
+    title = top.message().text if top.title else cards.text
+    return replace(cards, text=title, blocks=[*top.blocks, *cards.blocks]), results
 
 
 def words_to_keep(context: Context, answer: AgentAnswer) -> str:
     """For the thread. A note or an answer can be deleted for good, so nothing may repeat one."""
     toolbox, draft = answer.toolbox, answer.draft
     read = (vars(one) for table in toolbox.tables for one in models_in(table.result.data))
-    if values_in(toolbox.offered, Slot.TEXT) or any(
+    may_quote = any(
         (one.get("text") or one.get("answer")) and one.get("kind") not in _FROM_HISTORY
         for one in read
-    ):
+    )
+    if values_in(toolbox.offered, Slot.TEXT):
         return ""
-    offers = (f"I offered to {describe(context, call)}." for call in toolbox.offered)
-    return " ".join([*([draft.text] if draft and answer.grounded else []), *offers])
+    said = [draft.text] if draft and answer.grounded and not may_quote else []
+    return " ".join([*said, *(f"I offered to {describe(context, it)}." for it in toolbox.offered)])
 
 
 def _chosen(answer: AgentAnswer) -> list[Table]:
@@ -94,36 +94,16 @@ def _chosen(answer: AgentAnswer) -> list[Table]:
     return [*dict.fromkeys([*needed, *wanted])] or toolbox.tables[-1:] * (not toolbox.offered)
 
 
-def _rows(tables: Sequence[Table], cited: Sequence[str]) -> list[Row]:
-    return [row for table in tables for row in table.rows if row.id in cited]
-
-
 def _narrowed(table: Table, cited: Sequence[str]) -> Result:
-    if not cited:
-        return table.result
-    data = table.result.data.keeping([row.model for row in _rows([table], cited)])
-    return table.result.with_data(data)
+    rows = [row.model for row in table.rows if row.id in cited]
+    return table.result.with_data(table.result.data.keeping(rows)) if cited else table.result
 
 
-def _page(result: Result, rows: Sequence[Row]) -> DisplayOptions:
-    """The first page of its card that shows any of the rows."""
-    subjects = (row.values.get("module") or row.values.get("id") for row in rows)
-    names = [short_module(name) for name in subjects if isinstance(name, str)]
-    for show in (DisplayOptions(page=page) for page in range(1, PAGES_TRIED + 1) if names):
-        shown = json.dumps(card_of(result, show).blocks, ensure_ascii=False)
-        if any(f"{name}{end}" in shown for name in names for end in "`> "):
-            return show
-    return DisplayOptions()
-
-
-def _unseen_sources(rows: Sequence[Row], shown: str) -> list[Evidence]:
-    """The first change behind each row, where the message has none of that row's."""
-    found = {}
-    for row in rows:
-        own = [one for one in models_in(row.model) if isinstance(one, Evidence)]
-        if own and not any(one.id in shown for one in own):
-            found[own[0].id] = own[0]
-    return [*found.values()]
+def _unseen_sources(rows: Sequence[Model], shown: str) -> list[Evidence]:
+    """The first change behind each row, unless the message has it already."""
+    firsts = (next((it for it in models_in(row) if isinstance(it, Evidence)), None) for row in rows)
+    named = set(re.findall(r"[\w.:/#@-]*\w", shown))
+    return [*{it.id: it for it in firsts if it and named.isdisjoint([it.id, it.url])}.values()]
 
 
 def _byline(context: Context, answer: AgentAnswer, results: Sequence[Result]) -> Markup:

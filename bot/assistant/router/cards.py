@@ -14,6 +14,7 @@ from bot.cards.card import Button, Card, Message
 from bot.cards.markup import code, fmt, lines
 from bot.cards.render import MAX_BLOCKS
 from keystone_graph.analysis.context import Context
+from keystone_graph.analysis.lookup import match_people
 from keystone_graph.base.dates import format_date, parse_date, parse_first_day
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.results import Call
@@ -171,9 +172,13 @@ def value_words(context: Context, call: Call, name: str) -> str:
             return f"{task.id} ({' in '.join(filter(None, [whose, task.module]))})"
     if slot is Slot.TEXT:
         return f"“{value}”"
-    return listing(
-        [_name(context, one) for one in (value if isinstance(value, list) else [value])], 20
-    )
+    values = [str(one) for one in (value if isinstance(value, list) else [value])]
+    if slot in (Slot.PERSON, Slot.PEOPLE) or name in ("to", "without"):
+        found = (match_people(context.directory, text) for text in values)
+        values = [
+            it[0].id if len(it) == 1 else text for it, text in zip(found, values, strict=True)
+        ]
+    return listing([_name(context, one) for one in values], 20)
 
 
 def _name(context: Context, value: object) -> str:

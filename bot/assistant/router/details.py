@@ -53,7 +53,7 @@ class Details(Sentence):
 
     def _moved_day(self, word: Word) -> str | None:
         """ "Push it two weeks" counts from the plan's own date, and not from today."""
-        if self.tool.name != "extend_plan" or not is_a_length(word.values[0].lower()):
+        if not self.tool.words.counts_from_the_plan or not is_a_length(word.values[0].lower()):
             return None
         id_ = next((one.values[0] for one in self.words if one.mask == PLAN), None)
         id_ = id_ or replace(self, used=set())._plan_meant(needed=True)

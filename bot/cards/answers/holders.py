@@ -83,7 +83,8 @@ def build_who_knows(card: Card, data: WhoKnows) -> None:
 def build_module_risk(card: Card, data: ModuleRisk) -> None:
     if data.parts:
         card.headline(f"{risk_headline(data.parts.tally, data.parts.unjudged)} in {data.module}")
-        card.footnote(status_counts_line(data.parts.tally, data.parts.unjudged))
+        factor = data.active_bus_factor and f"bus factor {data.active_bus_factor}"
+        card.footnote(join([status_counts_line(data.parts.tally, data.parts.unjudged), factor]))
         for risk in data.parts.modules:
             card.section(risk_lines(risk))
         card.section(Markup("*Taken together*"))

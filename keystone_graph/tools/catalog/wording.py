@@ -44,6 +44,8 @@ class PlainWords(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """Openings, written like examples, after which the rest of a message is this tool's text."""
     holder_stands_in: bool = False
     """With a module and nobody named, its largest holder is meant."""
+    counts_from_the_plan: bool = False
+    """A length of time, such as "two weeks", counts from the plan's date."""
     at_once: Literal["never", "if ordered", "if stated"] = "never"
     """When a change that rests on no guess is made without a press."""
     always_waits: tuple[str, ...] = ()

@@ -1,3 +1,4 @@
+import json
 import os
 import sys
 import threading
@@ -47,8 +48,12 @@ async def call_every_tool(transport):
     async with Client(transport) as client:
         listed = (await client.list_tools()).tools
         assert {one.name for one in listed} == {
-            one.name for one in catalog().values() if one.for_models
+            one.name for one in catalog().values() if one.for_models and not one.needs_code
         }
+        assert (
+            len(json.dumps([one.model_dump(by_alias=True, exclude_none=True) for one in listed]))
+            < 40_000
+        )
         for tool in sorted(listed, key=lambda one: TURN.get(one.name, 0)):
             declared = catalog()[tool.name]
             result = await client.call_tool(

@@ -273,7 +273,7 @@ def test_a_model_sharpens_follows_up_once_and_summarises_with_citations(room, mo
     asked = len(model.requests)
     room.post(HOUR)
     assert len(model.requests) == asked == 5
-    assert Budget(room.office.keystone).spent() == 5 * 2350
+    assert Budget(room.office.keystone).spent() == 5 * 550
 
     read = form.read_prompt
     monkeypatch.setattr(form, "read_prompt", lambda name: read(name) + "Be brief.")

@@ -124,8 +124,9 @@ def test_cards_files_and_model_context(org, make_keystone, learners):
                 return results[0]
 
             told, _ = Toolbox(context, "", [], run).use(call.tool, call.args)
-            allowed = rules.allowed(caller, viewer.audience is PRIVATE, viewer.channel)
-            assert guarded_words(told) <= allowed, call
+            # An answer that has read a private result goes to the asker alone.
+            is_alone = viewer.audience is PRIVATE or any(result.private for result in results)
+            assert guarded_words(told) <= rules.allowed(caller, is_alone, viewer.channel), call
             with suppress(KeystoneError):
                 result = results[0] if results else call_tool(context, call)
                 is_alone = result.private or viewer.audience is PRIVATE

@@ -32,7 +32,7 @@ def test_each_gives_a_result(make_keystone, tmp_path, primary):
     with company(make_keystone, tmp_path):
         env = {"anthropic_api_key": primary.key, "anthropic_base_url": primary.url}
         keystone = make_keystone(config_of(), **env)
-    offered = {tool.name for tool in offered_to(Role.PLANNER)}
+    offered = {tool.name for tool in offered_to(Role.PLANNER, with_code=True)}
     reads = [
         ("tell me something", (call.tool, call.args)) for call in READS if call.tool in offered
     ]

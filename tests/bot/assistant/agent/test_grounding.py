@@ -1,59 +1,97 @@
-from bot.assistant.agent.grounding import ungrounded
-from bot.cards.markup import percent
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bot.assistant.agent.draft import Draft
+from bot.assistant.agent.grounding import faults_in
+from bot.assistant.agent.rows import MOST_CHARACTERS, Table
+from bot.cards.markup import written_answer
 from keystone_graph.access.viewer import TERMINAL
 from keystone_graph.analysis.context import Context
 from tests.support.asking import result
 
 
-def test_a_lead_may_say_only_what_the_results_hold(world):
-    found = result(world, "who_knows", topic="billing")
-    ben, dee = (percent(one.share) for one in found.data.people)
+@pytest.fixture
+def tables(world):
+    found = [
+        result(world, "who_knows", topic="billing"),
+        result(world, "what_if_leaves", people=["ada"]),
+        result(world, "query_modules"),
+    ]
+    return [Table(number, one) for number, one in enumerate(found, 1)]
+
+
+def test_person_module_figure_and_status_are_checked_together(world, tables):
+    ben, dee = (row.values["share"] for row in tables[0].rows)
+    parser = tables[1].rows[0].values
+    kept, lost, change = parser["retained"], parser["at_risk"], tables[0].result.sources[0].id
     true = [
-        f"Ben Okafor holds {ben} of shop:billing, and Dee Rivera holds {dee}.",
-        "Two people know billing. Ben wrote 8 changes, and Dee's part is reviews.",
-        f"The billing module rests on @ben, as of 30 June 2025. See {found.sources[0].url}.",
-        "Ben holds most. He wrote 8 changes, and without him it falls below 50%.",
-        f"Most of it is in {found.sources[0].id}.",
+        f"Ben Okafor holds {ben} of `shop:billing` [1.1], and Dee holds {dee} [1.2].",
+        f"Ben and Dee hold {ben} and {dee} respectively. [1.1, 1.2]",
+        "Slightly more than half is Ben's, which matters for October [1.1].",
+        "The two of them know it [1.1-1.2]. Ben wrote 8 changes [1.1].",
+        f"If Ada leaves, 1 module ends fragile [2]: `parser`, with {kept} retained [2.1].",
+        f"The parser falls below 50%, with {lost} at risk [2.1]. No module is orphaned [2].",
+        f"Most of it is in {change}, as of 30 June 2025 [1.1].",
+        "`shop:legacy` is orphaned, and the parser is not healthy [3.1-3.7].",
+        "She leaves on 3 March, you said [2].",
+        "1. Ask Ben [1.1]\n2. Ask Dee [1.2]\nCards: 1",
     ]
     false = [
-        f"Dee Rivera holds {ben}.",
-        f"Ben Okafor holds {dee} and Dee Rivera holds {ben}.",
-        "Ben holds 12%.",
-        "Ben holds 50%.",
-        "Will could take over.",
-        "Jun could step in.",
-        "Ben knows the logging service.",
-        "Ben knows the payments modules.",
-        "Ben holds ninety percent.",
-        "Ben wrote 41 changes.",
-        "Seven people know it.",
-        "Ben Rivera holds most.",
-        "Zebedee holds most.",
-        "It is held by Zebedee.",
-        "Ada could help.",
-        "Ask ada about it.",
-        "Ben also knows shop:parser.",
-        "Ben also knows the parser.",
-        "Ben knows the payments module.",
-        "Ben leaves on 3 March.",
-        "See shop#999.",
-        "See https://github.com/acme/shop/pull/999.",
-        "See evil.example.com for more.",
-        "Hello <!channel>",
-        "It is fine. " * 80,
+        f"Dee Rivera holds {ben} [1.1, 1.2].",
+        f"Ben holds {dee} and Dee holds {ben} [1.1, 1.2].",
+        f"Ben holds {ben} of the parser [1.1, 2.1].",
+        f"The parser has {lost} retained [2.1].",
+        "Ben holds 50% [1.1].",
+        "Ben wrote 41 changes [1.1].",
+        "Dee wrote 8 changes [1.2].",
+        "If Ada leaves, nothing breaks [2].",
+        "Two modules would be fragile [2].",
+        "1 module is orphaned [2].",
+        "The parser would be orphaned [2.1].",
+        "Olga could help [1.1].",
+        "Ben also knows `shop:payments` [1.1].",
+        "Ben leaves on 4 March [1.1].",
+        "See shop#999 [1.1].",
+        "See https://example.com/pull/9 [1.1].",
+        "Hello <!channel> [1].",
+        "It is so [7.1].",
+        "It is fine. " * 200,
     ]
-    snapshot = Context(world, TERMINAL).snapshot
-    assert {lead: ungrounded(lead, [found], snapshot) for lead in true} == {
-        lead: [] for lead in true
-    }
-    assert [lead for lead in false if not ungrounded(lead, [found], snapshot)] == []
+
+    def faults(answer):
+        said = "Ada leaves on 3 March. What about October?"
+        return faults_in(Draft(answer), tables, said, Context(world, TERMINAL).snapshot)
+
+    assert faults("`shop:legacy` is orphaned [3.1].")
+    assert {answer: faults(answer) for answer in true} == {answer: [] for answer in true}
+    assert [answer for answer in false if not faults(answer)] == []
 
 
-def test_a_count_must_be_the_right_one(world):
-    snapshot = Context(world, TERMINAL).snapshot
-    found = [result(world, "what_if_leaves", people=["ada"])]
-    assert not ungrounded(
-        "If Ada leaves, one module is fragile. Ben could step in.", found, snapshot
+def test_totals_come_first_and_every_row_can_be_had(world):
+    found = result(world, "what_if_leaves", people=["ada"])
+    many = [found.data.losses[0].model_copy(update={"module": f"shop:m{n}"}) for n in range(80)]
+    table = Table(
+        1, found.with_data(found.data.model_copy(update={"losses": many, "modules": many[:9]}))
     )
-    for lead in ("Two modules would be fragile.", "1 module is orphaned.", "Ben wrote 9 changes."):
-        assert ungrounded(lead, found, snapshot), lead
+    told = json.loads(text := table.text())
+    assert text.index('"modules":{"count":9,"fragile":9') < text.index('"row":"1.1"')
+    assert len(text) < 1.2 * MOST_CHARACTERS
+    assert "more_rows" in told["more"]
+    had = []
+    while len(had) < len(many):
+        had += json.loads(table.text_from(table.rows[len(had)]))["rows"]["losses"]
+    assert [(row["module"], len(row["leavers"])) for row in had] == [
+        (one.module, 1) for one in many
+    ]
+
+
+@given(st.text("aB 1.2,[]`*<>@#&!\n-", max_size=60))
+def test_any_message_can_be_taken_apart_and_stays_text(message):
+    draft = Draft(f"It is so [1.2]. {message}\nCards: 3, 1")
+    assert (draft.rows[0], draft.cards) == ("1.2", ["3", "1"])
+    assert draft.text.startswith("It is so.")
+    assert all(claim.rows for claim in draft.claims)
+    assert not set("<>") & set(written_answer(draft.text, []))

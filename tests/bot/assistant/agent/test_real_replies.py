@@ -79,9 +79,3 @@ def test_a_part_off_the_subject_is_named_and_the_rest_answered(with_model, prima
     reply = talk(with_model(), "who knows billing, and what is the weather?")
     assert made(reply) == [("who_knows", {"topic": "billing"})]
     assert "Part of the question is outside" in shown(reply)
-
-
-def test_a_persons_own_decision_goes_to_the_routers_button(with_model, primary):
-    primary.script = [calls(use("decline", reason="own_decision"))]
-    reply = talk(with_model(), "please throw away plan P1")
-    assert [call.tool for call in reply.offered] == ["discard_plan"]

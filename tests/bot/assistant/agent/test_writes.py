@@ -1,9 +1,15 @@
 import pytest
 
+from bot.assistant.assistant import Assistant, Request
+from bot.cards.press import Press
+from keystone_graph.access.viewer import Viewer
+from keystone_graph.analysis.context import Context
+from keystone_graph.base.callers import Audience
 from keystone_graph.memory.availability import ABSENCES
 from keystone_graph.memory.marks import all_marks
-from tests.support.anthropic import calls, says, use
-from tests.support.talking import made, shown, talk
+from keystone_graph.memory.plan_store import plans_in, read_plan
+from tests.support.anthropic import calls, finds, says, use
+from tests.support.talking import PAT, made, shown, talk
 
 
 @pytest.mark.parametrize(
@@ -14,13 +20,15 @@ def test_a_pronoun_or_a_guess_waits_for_a_press(with_model, primary, world, ques
     keystone = with_model()
     talk(keystone, "whatif ada", thread="t")
     mark = use("set_availability", person=person, state="gone")
-    primary.script = [calls(mark, use("overview")), says("Ada Lovelace is marked.")]
+    primary.script = [calls(mark, use("overview")), says("Ada is marked."), says("Cards: 1")]
+    primary.readings = [finds("It still waits.")]
     reply = talk(keystone, question, thread="t")
     assert (reply.mode, reply.outcome, reply.private) == ("model", "needs_confirmation", True)
     assert [call.tool for call in reply.offered] == ["set_availability"]
     assert made(reply) == [("overview", {})]
     assert "Nothing is changed until you press" in shown(reply)
     assert "is marked" not in shown(reply)
+    assert "Not done yet" in str(primary.checked)
     assert world.store.all(ABSENCES) == []
 
 
@@ -35,3 +43,58 @@ def test_a_change_is_made_once_however_it_is_spelt(with_model, primary):
     primary.script = [calls(*twice), says("")]
     reply = talk(with_model(), "please make a succession plan for Ada")
     assert [tool for tool, _ in made(reply)] == ["succession_review"]
+
+
+def press_first_button(keystone, reply):
+    row = next(block for block in reply.message.blocks if block["type"] == "actions")
+    context = Context(keystone.org("acme"), Viewer(PAT, Audience.PRIVATE))
+    return Assistant(keystone).press(Request(context), Press.from_action(row["elements"][0]))
+
+
+def test_a_plan_with_an_exclusion_is_one_proposal(with_model, primary, world):
+    keystone = with_model()
+    primary.script = [calls(use("succession_review", people=["Ada"], without=["Ben"])), says("")]
+    reply = talk(keystone, "Make a handover plan for Ada but give nothing to Ben")
+    assert plans_in(world.store, "proposed") == []
+    press_first_button(keystone, reply)
+    plan = read_plan(world.store, "P1")
+    assert plan.leavers == ["ada"]
+    assert "ben" not in {task.successor for task in plan.tasks} != set()
+
+
+def test_an_edit_in_two_parts_is_one_press_and_one_card(with_model, primary, world):
+    keystone = with_model()
+    talk(keystone, "plan ada by 2025-08-29")
+    task = read_plan(world.store, "P1").takeovers[0]
+    later = use("propose", change="extend_plan", args={"plan": "P1", "day": "2025-09-12"})
+    swap = use("propose", change="swap_successor", args={"task": task.id, "person": "Dee"})
+    primary.script = [calls(use("show_plan", plan="P1")), calls(later, swap), says("Cards: none")]
+    reply = talk(keystone, "Give the parser to Dee, and push the date two weeks")
+    assert (made(reply), "⚠️" in shown(reply)) == ([], False)
+    assert "in shop:parser) to Dee" in shown(reply)
+    assert read_plan(world.store, "P1").takeovers[0] == task
+
+    done, plan = press_first_button(keystone, reply), read_plan(world.store, "P1")
+    assert (str(plan.due), "dee" in {one.successor for one in plan.takeovers}) == (
+        "2025-09-12",
+        True,
+    )
+    assert (len(done.results), len(done.consulted)) == (1, 2)
+    assert "Dee Rivera" in done.results[0].data.note
+    assert "12 Sep 2025" in done.results[0].data.note
+
+
+@pytest.mark.parametrize(
+    ("change", "way_on"),
+    [
+        (use("succession_review", people=["Ada", "Zebedee"]), "handover_form"),
+        (use("propose", change="extend_plan", args={"plan": "P1"}), "show_plan"),
+    ],
+)
+def test_a_refused_change_leaves_a_button(with_model, primary, change, way_on):
+    keystone = with_model()
+    talk(keystone, "plan ben")
+    primary.script = [calls(change), says("That did not work.")]
+    reply = talk(keystone, "could you sort out the handover?")
+    assert (reply.private, "Not done." in shown(reply)) == (True, True)
+    assert [tool for tool, _ in made(press_first_button(keystone, reply))] == [way_on]

@@ -203,3 +203,34 @@ def test_a_message_as_slack_users_lay_it_out(keystone, world):
     assert made(reply) == [("who_knows", {"topic": "shop:parser"})]
     assert talk(keystone, "who writes the worst code in shop").outcome == "declined"
     assert talk(keystone, "add a dark mode to web").results == ()
+
+
+@pytest.mark.parametrize(
+    ("question", "offered"),
+    [
+        ("compare Ada and Ben: who is the bigger loss?", ["what_if_leaves"] * 2),
+        ("Make a handover plan for Ada but give nothing to Ben", ["handover_form"]),
+        ("what is at risk, not counting billing?", ["risk_scan"]),
+        ("what share do Ada and Ben hold together in the parser?", ["who_knows"]),
+    ],
+)
+def test_it_asks_about_an_exclusion_a_sum_or_a_comparison(make_keystone, world, question, offered):
+    reply = talk(make_keystone(), question)
+    assert (reply.outcome, [call.tool for call in reply.offered]) == ("not_understood", offered)
+    assert not any({"ada", "ben"} <= {*call.args.get("people", ())} for call in reply.offered)
+
+
+def test_it_reads_a_handover_a_repository_a_subject_and_a_later_date(make_keystone, world):
+    keystone = make_keystone()
+    for question, call in {
+        "what's the bus factor of the web repo": ("module_risk", {"module": "web"}),
+        "who has context on the slow log code?": ("who_knows", {"topic": "slow log"}),
+        "what did PR 20 do?": ("read_change", {"pr": "20"}),
+        "put together a handover for Ada, last day in 4 weeks": (
+            "succession_review",
+            {"people": ["ada"], "last_day": "in 4 weeks"},
+        ),
+    }.items():
+        assert made(talk(keystone, question, thread="t")) == [call]
+    (moved,) = talk(keystone, "push the date two weeks", thread="t").offered
+    assert moved.args == {"plan": "P1", "day": "2025-08-11"}
