@@ -1,10 +1,12 @@
 """The changes of a period, by person, by place or by their words."""
 
 from collections.abc import Collection
+from datetime import date
 
 from keystone_graph.analysis.files import EDITS, files_meant
 from keystone_graph.analysis.lookup import Area
 from keystone_graph.analysis.snapshot import Snapshot
+from keystone_graph.base.dates import day_of
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.db.database import Row
 from keystone_graph.db.query import Query
@@ -63,3 +65,18 @@ def changes_between(
 def modules_touched(snapshot: Snapshot, changes: Collection[Row]) -> dict[int, list[str]]:
     rows = snapshot.facts.read(MODULES_TOUCHED, nodes=[change["node"] for change in changes])
     return {row["node"]: row["modules"] for row in rows}
+
+
+def not_counted(snapshot: Snapshot) -> str:
+    return (
+        f"Changes of over {snapshot.rules.max_files:,} files, reverts, moves, release bumps and "
+        "bots' changes are not counted."
+    )
+
+
+def history_ends(snapshot: Snapshot) -> dict[str, date]:
+    """The day of each repository's newest commit, which can be weeks before another's."""
+    tips = {repo.name: repo.tip_at for repo in snapshot.build.repos}
+    return {
+        name: min(day_of(at), snapshot.as_of) if at else snapshot.as_of for name, at in tips.items()
+    }

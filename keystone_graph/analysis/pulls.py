@@ -43,6 +43,7 @@ MERGED_DETAILS = Query(
     """
     MATCH (pr) WHERE id(pr) = $node
     WITH pr OPTIONAL MATCH (pr)<-[r:AUTHORED|REVIEWED]-(p)
+    WITH pr, r, p ORDER BY r.weight DESC, p.id
     WITH pr, collect(CASE type(r) WHEN 'AUTHORED' THEN p.id END) AS authors,
          collect(CASE type(r) WHEN 'REVIEWED' THEN p.id END) AS reviewers
     MATCH (pr)-[:TOUCHES]->(m)

@@ -9,7 +9,8 @@ from collections.abc import Sequence
 _UNPRINTABLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069\ufeff]"
 )
-_DOMAIN = re.compile(r"@(?<=[\w.+-]@)[\w-]+(?:\.[\w-]+)*\.[A-Za-z]{2,}\b")
+# In a diff, "+@pytest.fixture" is no address.
+_DOMAIN = re.compile(r"@(?<=[\w.+-]@)(?<!^[+-]@)[\w-]+(?:\.[\w-]+)*\.[A-Za-z]{2,}\b", re.MULTILINE)
 _URL_PASSWORD = re.compile(r"://[^/\s]+@")
 # Of the same place in a URL: a password that is no placeholder, or a token in a name's place.
 _URL_SECRET = re.compile(
@@ -114,9 +115,11 @@ _SECRET = re.compile(
     r"|\b(?:AIza|ya29\.|SG\.|hvs\.|pypi-|dop_v1_|(?:npm|hf|whsec|[sr]k_live|[sr]k_test)_|sk-)"
     r"(?=[\w.-]{0,80}[A-Z0-9])[\w.-]{20,}"
 )
-# A whole key, or lines of one, as where a diff begins in its middle.
+# A whole key, or lines of one, as where a diff begins in its middle. A path has no digit.
 _PRIVATE_KEY = re.compile(
-    r"-----BEGIN [A-Z ]*PRIVATE KEY.*?(?:-----END [A-Z ]*|\Z)|[A-Za-z0-9+/]{64,}", re.DOTALL
+    r"-----BEGIN [A-Z ]*PRIVATE KEY.*?(?:-----END [A-Z ]*|\Z)"
+    r"|(?=[A-Za-z+/]{0,63}\d)[A-Za-z0-9+/]{64,}",
+    re.DOTALL,
 )
 _LABELLED = re.compile(
     r"(?:pass(?:word|wd|phrase)|secret|token|(?:api|access|secret|private|signing)[ _-]?key|bearer)"

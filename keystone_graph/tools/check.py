@@ -1,5 +1,6 @@
 """The check of one PR."""
 
+from keystone_graph.analysis.change_log import not_counted
 from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.pulls import find_pull
 from keystone_graph.analysis.snapshot import Snapshot
@@ -54,4 +55,7 @@ def check_pr(context: Context, args: CheckArgs) -> Checked | Nothing:
 def not_found(snapshot: Snapshot, text: str) -> Nothing:
     has_github = any(repo.github for repo in snapshot.directory.repos.values())
     why = "It may be newer than the last sync." if has_github else why_none_is_open(snapshot)
-    return Nothing(reason=f"{text[:100]} is no open PR, nor a merged one that counts. {why}")
+    return Nothing(
+        reason=f"{text[:100]} is no open PR, nor a merged one that counts. "
+        f"{not_counted(snapshot)} {why}"
+    )

@@ -6,7 +6,12 @@ from typing import Annotated
 
 from pydantic import Field
 
-from keystone_graph.analysis.change_log import changes_between, modules_touched
+from keystone_graph.analysis.change_log import (
+    changes_between,
+    history_ends,
+    modules_touched,
+    not_counted,
+)
 from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.directory import Person
 from keystone_graph.analysis.files import EDITS
@@ -16,7 +21,7 @@ from keystone_graph.analysis.passages import written_on
 from keystone_graph.analysis.pulls import find_pull
 from keystone_graph.analysis.scope import Scope
 from keystone_graph.analysis.search import ALIKE_CHANGES, Search
-from keystone_graph.base.dates import day_of, end_of, parse_date, start_of
+from keystone_graph.base.dates import day_of, end_of, format_date, parse_date, start_of
 from keystone_graph.base.results import Data, Evidence, Model, Named, Nothing
 from keystone_graph.db.database import Row
 from keystone_graph.tools.catalog.declaration import Args, Job, Limit, RepoFilter, Slot, tool
@@ -47,6 +52,7 @@ class Author(Named):
 
 class ListedChange(Evidence):
     authors: list[Named]
+    """With co-authors."""
     modules: list[str]
     """The first few that it touches."""
     files: int
@@ -58,16 +64,18 @@ class ChangeList(Data):
     until: date | None
     words: str | None
     total: int
-    """Bots' changes, reverts, moves and release bumps do not count."""
+    not_counted: str
+    newest_commit: date | None
+    """In the repositories concerned."""
     authors: list[Author]
-    """Of all those changes: who wrote the most."""
+    """Of all those changes: who wrote or co-wrote the most."""
     total_authors: int
     changes: list[ListedChange]
     """The newest first, unless words were given."""
 
 
 @tool("log [{subject}] [since {since}] [in {repo}]", job=Job.CODE)
-def list_changes(context: Context, args: LogArgs) -> ChangeList:
+def list_changes(context: Context, args: LogArgs) -> ChangeList | Nothing:
     """Lists and counts merged changes: in a module or a file, by a person, since a date."""
     snapshot, scope = context.snapshot, context.scope(args.repo)
     subject = context.person_or_area(args.subject) if args.subject else None
@@ -78,6 +86,8 @@ def list_changes(context: Context, args: LogArgs) -> ChangeList:
         parse_date(day, snapshot.today, past=True) if day else None
         for day in (args.since, args.until)
     )
+    if since and since > snapshot.as_of:
+        return Nothing(reason=f"The history ends on {format_date(snapshot.as_of)}, before that.")
     modules = [one.id for one in (area.modules if area else context.modules_in(scope))]
     search = Search(snapshot, args.words, changes_only=True) if args.words else None
     searched = Scope(area.modules[0].repo) if area else scope
@@ -94,6 +104,7 @@ def list_changes(context: Context, args: LogArgs) -> ChangeList:
         best = max(fits[change["node"]] for change in found)
         found = [change for change in found if fits[change["node"]] >= best / 2]
         found.sort(key=lambda one: (-fits[one["node"]], -search.match(one["title"], "").cover))
+    repos = {snapshot.directory.modules[module].repo for module in modules}
     wrote = Counter(person for change in found for person in sorted(change["authors"]))
     names = [area.part or area.name] if area else []
     names += [named(snapshot, author.id).name] if author else []
@@ -103,6 +114,10 @@ def list_changes(context: Context, args: LogArgs) -> ChangeList:
         until=until,
         words=args.words,
         total=len(found),
+        not_counted=not_counted(snapshot),
+        newest_commit=max(
+            (day for repo, day in history_ends(snapshot).items() if repo in repos), default=None
+        ),
         authors=[
             Author(**vars(named(snapshot, person)), changes=changes)
             for person, changes in wrote.most_common(LISTED_AUTHORS)
@@ -151,6 +166,7 @@ class Change(Data):
     replaced: str | None = None
     """Why it may no longer hold."""
     authors: list[Named]
+    """Its main author first, then co-authors, who may have written little of it."""
     reviewers: list[Named]
     modules: list[str]
     file_count: int
@@ -174,7 +190,7 @@ def read_change(context: Context, args: PullArgs) -> Change | Nothing:
         merged=None,
         description="",
         withheld=not snapshot.repos.quotes(pull["id"]),
-        authors=[named(snapshot, one) for one in sorted(filter(None, pull["authors"]))],
+        authors=[named(snapshot, one) for one in filter(None, pull["authors"])],
         reviewers=[named(snapshot, one) for one in sorted({*pull["reviewers"]})],
         modules=sorted(pull["modules"]),
         file_count=len(paths),

@@ -31,12 +31,14 @@ class ModulesArgs(Args):
     under: Annotated[str | None, Slot.MODULE] = None
     """Only those in this folder."""
     status: Literal[Status, "broken", "at-risk"] | None = None
-    """broken is orphaned or fragile; at-risk is any but healthy."""
+    """single has one main holder; broken is orphaned or fragile; at-risk is any but healthy."""
     mark: ModuleMark | None = None
     holders: int | None = Field(None, ge=0)
     """The most active people who each hold a tenth or more."""
     holder: Annotated[str | None, Slot.PERSON] = None
     """Only those of which this person holds a tenth or more."""
+    share: int | None = Field(None, ge=1, le=100)
+    """The least percentage that its main holder, or `holder`, holds."""
     documented: bool | None = None
     """Whether a README, runbook or page describes it."""
     supporting: bool | None = None
@@ -76,8 +78,9 @@ class ModuleRow(Model):
 class RepoRow(Model):
     repo: str
     total: int
+    out_of: int
     tally: StatusCounts
-    at_risk: int
+    modules_at_risk: int
     """Orphaned, fragile or with one main holder."""
     loss: float
     """That of its product code at risk, summed."""
@@ -130,7 +133,7 @@ def query_modules(context: Context, args: ModulesArgs) -> ModuleList:
         marked_critical=sum(module.is_critical for module in judged),
         without=[named(snapshot, person) for person in leavers],
         tally=_tally(found),
-        repos=_by_repo(found),
+        repos=_by_repo(found, Counter(module.repo for module in judged)),
         modules=_rows(snapshot, found[: args.limit]),
     )
 
@@ -162,10 +165,15 @@ def _fits(snapshot: Snapshot, args: ModulesArgs, one: _Standing) -> bool:
         (args.status is None or status in _STATUSES.get(args.status, (args.status,)))
         and args.mark in (None, module.mark)
         and (args.holders is None or _holder_count(snapshot, one) <= args.holders)
+        and (args.share is None or _main_share(one) >= args.share / 100)
         and args.documented in (None, bool(module.documents))
         and args.supporting in (None, module.supporting)
         and args.active in (None, bool(module.recent))
     )
+
+
+def _main_share(one: _Standing) -> float:
+    return sum(share for _, share in one.holders[:1])
 
 
 def _holder_count(snapshot: Snapshot, one: _Standing) -> int:
@@ -176,7 +184,7 @@ def _order(name: Order, imports: dict[str, int]) -> Callable[[_Standing], float]
     orders: dict[Order, Callable[[_Standing], float]] = {
         "loss": lambda one: 0,
         "retained": lambda one: one.retention.retained,
-        "share": lambda one: -sum(share for _, share in one.holders[:1]),
+        "share": lambda one: -_main_share(one),
         "recent": lambda one: -one.module.recent,
         "changes": lambda one: -one.module.changes,
         "dependents": lambda one: -imports[one.module.id],
@@ -190,7 +198,7 @@ def _tally(found: Sequence[_Standing]) -> StatusCounts:
     return StatusCounts(**Counter(str(one.retention.status) for one in found))
 
 
-def _by_repo(found: Sequence[_Standing]) -> list[RepoRow]:
+def _by_repo(found: Sequence[_Standing], judged: Counter[str]) -> list[RepoRow]:
     groups: dict[str, list[_Standing]] = {}
     for one in found:
         groups.setdefault(one.module.repo, []).append(one)
@@ -199,7 +207,8 @@ def _by_repo(found: Sequence[_Standing]) -> list[RepoRow]:
             repo=repo,
             total=len(own),
             tally=_tally(own),
-            at_risk=len(risky),
+            out_of=judged[repo],
+            modules_at_risk=len(risky),
             loss=sum(one.loss for one in risky if not one.module.follows_product),
             worst=(risky or own)[0].module.id,
         )

@@ -10,8 +10,10 @@ from keystone_graph.analysis.files import files_in, files_meant
 from keystone_graph.analysis.lookup import MOST_CHOICES, Area, Unknown
 from keystone_graph.analysis.pulls import find_pull
 from keystone_graph.base.errors import KeystoneError, Refused
+from keystone_graph.base.file_roles import is_code
 from keystone_graph.base.paths import module_id
 from keystone_graph.base.results import Data, Model, Nothing
+from keystone_graph.base.text import shorten
 from keystone_graph.base.web_urls import line_address
 from keystone_graph.db.database import Row
 from keystone_graph.ingest.git.git import MAX_BLOB_BYTES
@@ -20,7 +22,7 @@ from keystone_graph.tools.catalog.declaration import Args, Job, Slot, tool
 from keystone_graph.tools.check import not_found
 
 MOST_CHARACTERS = 10_000
-LONGEST_LINE = 400
+LONGEST_LINE = 2000
 MOST_FILES = 60
 
 
@@ -28,7 +30,7 @@ class CodeArgs(Args):
     path: Annotated[str | None, Slot.MODULE] = None
     """A file to read; or a module or a folder, to list its files."""
     pr: str | None = None
-    """Read this merged change's diff instead, within the path if one is given."""
+    """Read this merged change's diff, within the path if one is given; else its source alone."""
     line: int = Field(1, ge=1)
     """Where to begin."""
 
@@ -108,6 +110,8 @@ def _diff(context: Context, asked: str, area: Area | None, line: int) -> Code | 
     _require_readable(context, repo)
     if area:
         paths = [file["path"] for file in _files(context, area) if file["path"] in paths]
+    else:
+        paths = [path for path in paths if is_code(path)] or paths
     if not paths:
         return Nothing(reason=f"{pull['id']} changed no such file that still exists.")
     text = code_at(context.snapshot, repo, paths, change=pull["id"])
@@ -131,7 +135,7 @@ def _excerpt(subject: str, url: str | None, text: str | None, first: int) -> Cod
     for line in lines[first - 1 :]:
         if (room := room - min(len(line), LONGEST_LINE) - 1) < 0:
             break
-        taken.append(line[:LONGEST_LINE])
+        taken.append(shorten(line, LONGEST_LINE))
     return Code(
         subject=subject,
         url=url,

@@ -23,6 +23,7 @@ from bot.assistant.agent.row_facts import (
 from bot.assistant.agent.rows import Table
 from bot.assistant.reading.names import key_of, names_in
 from bot.assistant.reading.vocabulary import vocabulary
+from bot.cards.markup import percent
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.dates import MONTH
 from keystone_graph.base.text import fold
@@ -46,6 +47,7 @@ _NOT_FROM = {
     r"#(?: is| would be)? at risk": "retained",
 }
 _THRESHOLD = re.compile(r"(?:below|under|above|over|than|least|of|last) #|# (?:or|thres|aim|day)")
+_PART_OF = re.compile(r"\b(\d+)(?: [a-z]+){0,3} of (?:[a-z]+ ){0,2}([1-9]\d*)\b")
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
 _DATE = re.compile(
     rf"\d{{4}}-\d\d-\d\d|\b(?:{_DAY} (?:{MONTH})|(?:{MONTH}) {_DAY}(?![%\d]))\b(?:,? \d{{4}})?"
@@ -154,7 +156,10 @@ class _Check:
         if _THRESHOLD.search(around) and value in self._thresholds():
             return True
         if figure["percent"]:
-            return value in figures_in(self.given) and bool(_NEGATION.search(clause))
+            parts = _PART_OF.findall(self.claim.text)  # both of its counts are checked themselves
+            worked_out = {percent(int(part) / int(whole)).lstrip("<") for part, whole in parts}
+            is_denied = value in figures_in(self.given) and _NEGATION.search(clause)
+            return value in worked_out or bool(is_denied)
         listed = (sum("." in row for row in rows) for rows in (self.claim.rows, self.draft.rows))
         # A number in words mostly counts what the answer lists, as in "the two of them".
         return not others and (bool(word) or value in {*map(str, listed), *figures_in(self.given)})

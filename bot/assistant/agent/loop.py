@@ -28,6 +28,7 @@ from bot.assistant.agent.prompt import (
 from bot.assistant.agent.toolbox import Toolbox
 from bot.assistant.conversations import Turn
 from bot.telemetry import span
+from keystone_graph.analysis.change_log import history_ends
 from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.knowledge import named
 from keystone_graph.base.errors import DatabaseDown
@@ -169,7 +170,7 @@ class _Question:
         finished = stop in _FINISHED or (stop not in _CUT_SHORT and is_whole)
         if self._toolbox.is_empty:
             raise ModelFailed("used no tool" if finished else "stopped short")
-        if not (finished and tables):
+        if not finished:
             return []
         answer.draft, answer.grounded = draft, False if draft.text else None
         if not draft.text:
@@ -212,10 +213,11 @@ def _setting(context: Context) -> str:
     return model_text(
         "setting",
         today=f"{snapshot.today:%A} {snapshot.today}",
-        as_of=snapshot.as_of,
         asker=named(snapshot, person).name if person else "not linked to the history",
         role=context.caller.role.name.lower(),
-        repos=listing(sorted(snapshot.directory.repos), NAMED_REPOS),
+        repos=listing(
+            [f"{repo} ({day})" for repo, day in history_ends(snapshot).items()], NAMED_REPOS
+        ),
         teams=listing([one.name for one in snapshot.directory.teams.values()], NAMED_REPOS)
         or "none",
     )

@@ -1,5 +1,6 @@
 """Reads the names in a model's call as the router would, so that a key makes no answer worse."""
 
+import re
 from functools import cached_property
 
 from bot.assistant.reading.mentions import Word, read_words
@@ -13,6 +14,7 @@ from keystone_graph.tools.catalog.declaration import Slot, Tool
 
 PEOPLE = (Slot.PERSON, Slot.PEOPLE, Slot.EITHER)
 _PLACES = (Slot.MODULE, Slot.TOPIC, Slot.REPO)
+_PULL = re.compile(r"([\w.-]+)([#!]\d+)")
 ALSO_PEOPLE = ("to", "without", "author")  # the router fills none of these, so they have no slot
 
 
@@ -28,27 +30,31 @@ class NameReader:
     def meant(self, tool: Tool, call: Call) -> Call:
         args = dict(call.args)
         for name, value in call.args.items():
-            is_person = tool.slots.get(name) in PEOPLE or name in ALSO_PEOPLE
-            if is_person or tool.slots.get(name) in _PLACES:
+            slot = Slot.PERSON if name in ALSO_PEOPLE else tool.slots.get(name)
+            if name == "pr" and (pull := _PULL.fullmatch(str(value))):
+                args[name] = self._read(pull[1], Slot.REPO) + pull[2]
+            elif slot in (*PEOPLE, *_PLACES):
                 values = value if isinstance(value, list) else [value]
-                read = [self._read(it, is_person) if isinstance(it, str) else it for it in values]
+                read = [self._read(it, slot) if isinstance(it, str) else it for it in values]
                 args[name] = read if isinstance(value, list) else read[0]
         return Call(tool=call.tool, args=args)
 
-    def _read(self, text: str, is_person: bool) -> str:
+    def _read(self, text: str, slot: Slot | None) -> str:
         directory, key = self._context.directory, key_of(text).removeprefix("the ")
-        is_clear = is_person and len(match_people(directory, text)) == 1
-        if is_clear or match_areas(directory, text) or match_team(self._context.snapshot, text):
+        is_person = slot in PEOPLE
+        if (
+            (is_person and len(match_people(directory, text)) == 1)
+            or (text in directory.repos if slot is Slot.REPO else match_areas(directory, text))
+            or match_team(self._context.snapshot, text)
+        ):
             return text
         people = names_in(directory).likeliest(key) if is_person else set()
-        # "golang client" for client_golang
-        repos = tuple(
-            it for it in directory.repos if key and {*key.split()} == {*key_of(it).split()}
-        )
+        words = set(key.split()) - {"repo"}  # "android" for posthog-android
+        repos = tuple(it for it in directory.repos if words and words <= {*key_of(it).split()})
         guesses = [
             *(word for word in self.words if word.guessed and key_of(word.text) == key),
-            Word(text, REPO, repos, guessed=True),
             Word(text, PERSON, tuple(people), guessed=True),
+            Word(text, REPO, () if slot in (Slot.TOPIC, Slot.PERSON, Slot.PEOPLE) else repos, True),
         ]
         for word in guesses:
             if len(word.values) == 1 and (is_person or word.mask != PERSON):

@@ -110,5 +110,5 @@ def _spellings(kind: str, name: str) -> re.Pattern[str]:
     """A person goes by any one of their names, and a module by the end of its path."""
     whole = fold(name).rstrip("/")
     parts = re.findall(r"\w{3,}", whole) if kind == "person" else re.split("[:/]", whole)[-1:]
-    either = "|".join(map(re.escape, filter(None, [whole, *parts])))
+    either = "|".join(map(re.escape, [whole, *(part for part in parts if part.strip("."))]))
     return re.compile(rf"(?<![\w-])(?:{either})(?![\w-]|[/:.#@]\w)")

@@ -9,10 +9,11 @@ from typing import Any
 
 from bot.assistant.agent.prompt import model_text
 from bot.cards.markup import percent
-from bot.cards.render import card_of
+from bot.cards.render import card_of, caveats
 from keystone_graph.base.field_docs import field_docs
 from keystone_graph.base.results import Data, Evidence, Model, Named, Result
-from keystone_graph.base.text import redacted, shorten
+from keystone_graph.base.text import redacted, sanitize, shorten
+from keystone_graph.tools.catalog.calls import catalog
 
 Values = dict[str, Any]
 
@@ -32,7 +33,7 @@ _NO_SHARES = {
     "weekly_hours",
     "available",
 }
-_UNSAID = {"url", "fit", "revision", "undoable", "call", "options", "refills"}
+_UNSAID = {"url", "fit", "revision", "undoable", "call", "options", "refills", "submit"}
 # A field that has its usual value is left out. Any other is usually empty or false.
 _USUAL = dict.fromkeys(("active", "placed", "judged", "can_judge", "watched"), True) | {
     "standing": "member",
@@ -58,19 +59,21 @@ class Table:
         self.rows: list[Row] = []
         self.meanings: dict[str, str] = {}
         self._logins: dict[str, str] = {}
+        self._also_at: dict[str, int] = {}
+        limit = catalog()[result.tool].args.model_fields.get("limit")
+        self._limit = result.args.get("limit", limit and limit.default)
         self.totals: Values = {
             "outcome": result.outcome,
             "headline": redacted(card_of(result).title),
         }
         self.totals |= self._totals(result.data, "")
-        if hidden := result.basis.hidden_repos:
-            self.totals["repositories_left_out_for_this_audience"] = hidden
+        self.totals["caveats"] = caveats(result.basis)
         if self._logins:
             self.totals["logins"] = dict([*self._logins.items()][:INNER_ITEMS])
 
     def text(self, explained: Collection[str] = (), whole: Collection[str] | None = None) -> str:
         """As many rows as fit, and the first of each list in full. Or else just those `whole`."""
-        in_turn, room = sorted(self.rows, key=lambda row: row.position), BRIEF_CHARACTERS
+        in_turn, room = sorted(self.rows, key=self._turn_of), BRIEF_CHARACTERS
         shown: dict[str, Values] = {}
         for row in in_turn:
             if (room := room - len(_json(brief := _brief(row.values)))) > 0:
@@ -83,6 +86,10 @@ class Table:
         meanings = {name: said for name, said in self.meanings.items() if said not in explained}
         told = {"row": self.id, **self.totals, "meanings": meanings, **self._listed(shown)}
         return _json({name: value for name, value in told.items() if value != {}})
+
+    def _turn_of(self, row: Row) -> int:
+        """A row that is in two lists, as one that breaks is in a what-if, has its earlier turn."""
+        return min(row.position, self._also_at.get(row.id, row.position))
 
     def text_from(self, first: Row) -> str:
         """The rows from this one on, in full."""
@@ -109,10 +116,14 @@ class Table:
         totals = self._values(data, None, {*lists, *parts})
         totals |= {name: {"count": 0} for name, value in vars(data).items() if value == []}
         for name, items in lists.items():
-            totals[name] = {"count": len(items), **_tally(items)}
+            is_cut = vars(data).get("total", 0) > len(items) == self._limit
+            totals[name] = (
+                {"listed": len(items)} if is_cut else {"count": len(items), **_tally(items)}
+            )
             known = {id(row.model): row.id for row in self.rows}
             if all(id(item) in known for item in items):
                 totals[name]["rows"] = " ".join(known[id(item)] for item in items)
+                self._also_at |= {known[id(item)]: at for at, item in enumerate(items)}
                 continue
             for position, item in enumerate(items):
                 number, values = f"{self.id}.{len(self.rows) + 1}", self._values(item, None)
@@ -154,7 +165,8 @@ class Table:
             case float():
                 return round(value, 1) if name in _NO_SHARES else percent(value)
             case str():
-                return shorten(redacted(value), _LONGER_TEXTS.get(name, LONGEST_TEXT))
+                text = redacted(value) if " " in value else sanitize(value)  # a path stays whole
+                return shorten(text, _LONGER_TEXTS.get(name, LONGEST_TEXT))
             case dict():
                 return {str(key): self._value(name, item, module) for key, item in value.items()}
         return str(value) if isinstance(value, date) else value

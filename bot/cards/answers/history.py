@@ -41,7 +41,8 @@ def build_change_list(card: Card, data: ChangeList) -> None:
         who = data.total_authors > 1 and listing([one.name for one in change.authors], 2)
         card.section(join([cited, who, format_date(change.day)]))
     card.note_unlisted(len(data.changes), data.total)
-    card.footnote("Bots' changes, reverts, moves and release bumps are not counted.")
+    newest = data.newest_commit and f"The newest commit is of {format_date(data.newest_commit)}."
+    card.footnote(join([data.not_counted, newest], " "))
 
 
 @card_for

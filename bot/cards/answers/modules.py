@@ -29,6 +29,8 @@ _FILTERS = {
 @card_for
 def build_module_list(card: Card, data: ModuleList) -> None:
     asked = card.asked.args if card.asked else {}
+    if "holder" in asked and data.modules:
+        asked = asked | {"holder": data.modules[0].holders[0].name}
     filters = ", ".join(
         _filter_words(name, value) for name, value in asked.items() if _filter_words(name, value)
     )
@@ -42,8 +44,8 @@ def build_module_list(card: Card, data: ModuleList) -> None:
         )
         card.footnote(filters)
         for repo in card.page(data.repos, ROWS_PER_PAGE):
-            risky = f"{repo.at_risk:,} of {count(repo.total, 'module')} at risk"
-            first = repo.at_risk and fmt("first {}", code(short_module(repo.worst)))
+            risky = f"{repo.modules_at_risk:,} of {count(repo.out_of, 'module')} at risk"
+            first = repo.modules_at_risk and fmt("first {}", code(short_module(repo.worst)))
             card.section(
                 lines(join([fmt("*{}*", repo.repo), risky, first]), status_counts_line(repo.tally))
             )
@@ -71,6 +73,7 @@ def _filter_words(name: str, value: object) -> str:
         "status": "one main holder" if value == "single" else str(value).replace("-", " "),
         "mark": f"marked {value}",
         "holder": f"held by {value}",
+        "share": f"{value}% or more held by one",
     }.get(name, "")
 
 

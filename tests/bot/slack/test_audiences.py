@@ -74,7 +74,7 @@ def test_what_is_left_out_gives_no_false_comfort(office, org):
     (card,) = office.command(office.ann, "whatif ada").ephemerals
     assert card["text"].endswith("(not counting 1 repository)")
     told, _ = Toolbox(Context(org, ANYONE), "", [], call_tool).use("risk_scan", {})
-    assert '"repositories_left_out_for_this_audience":1' in told
+    assert "Leaves out 1 repository" in told
 
     seen = office.mention(office.pat, "whatif ada")
     assert (seen.posts, "zqfolder" in seen.text) == ([], True)

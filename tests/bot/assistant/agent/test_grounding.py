@@ -10,6 +10,7 @@ from bot.assistant.agent.rows import MOST_CHARACTERS, Table
 from bot.cards.markup import written_answer
 from keystone_graph.access.viewer import TERMINAL
 from keystone_graph.analysis.context import Context
+from keystone_graph.base.text import redacted
 from tests.support.asking import result
 
 
@@ -36,6 +37,7 @@ def test_person_module_figure_and_status_are_checked_together(world, tables):
         f"The parser falls below 50%, with {lost} at risk [2.1]. No module is orphaned [2].",
         f"Most of it is in {change}, as of 30 June 2025 [1.1].",
         "`shop:legacy` is orphaned, and the parser is not healthy [3.1-3.7].",
+        "1 of 5 modules (20%) is orphaned [3].",
         "She leaves on 3 March, you said [2].",
         "1. Ask Ben [1.1]\n2. Ask Dee [1.2]\nCards: 1",
     ]
@@ -44,6 +46,7 @@ def test_person_module_figure_and_status_are_checked_together(world, tables):
         f"Ben holds {dee} and Dee holds {ben} [1.1, 1.2].",
         f"Ben holds {ben} of the parser [1.1, 2.1].",
         f"The parser has {lost} retained [2.1].",
+        "1 of 5 modules (30%) is orphaned [3].",
         "Ben holds 50% [1.1].",
         "Ben wrote 41 changes [1.1].",
         "Dee wrote 8 changes [1.2].",
@@ -95,3 +98,17 @@ def test_any_message_can_be_taken_apart_and_stays_text(message):
     assert draft.text.startswith("It is so.")
     assert all(claim.rows for claim in draft.claims)
     assert not set("<>") & set(written_answer(draft.text, []))
+
+
+def test_a_full_stop_does_not_name_the_top_folder_of_a_repository(world):
+    found = [result(world, "who_knows", topic=topic) for topic in ("shop:.", "billing")]
+    tables = [Table(number, one) for number, one in enumerate(found, 1)]
+    draft = Draft(f"Ben holds {tables[1].rows[0].values['share']} [2.1].")
+    assert faults_in(draft, tables, "", Context(world, TERMINAL).snapshot) == []
+
+
+def test_long_paths_and_decorators_are_not_taken_for_secrets():
+    code = "+@pytest.mark.slow\n+import " + "internal/" * 8
+    assert redacted(code) == code
+    assert "example.com" not in redacted("+a@example.com " + "MIIEv2gIBADANBgkq" * 4)
+    assert "MIIE" not in redacted("MIIEv2gIBADANBgkq" * 4)

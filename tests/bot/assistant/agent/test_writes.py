@@ -53,9 +53,14 @@ def press_first_button(keystone, reply):
 
 def test_a_plan_with_an_exclusion_is_one_proposal(with_model, primary, world):
     keystone = with_model()
-    primary.script = [calls(use("succession_review", people=["Ada"], without=["Ben"])), says("")]
+    primary.script = [
+        calls(use("succession_review", people=["Ada"], without=["Ben"])),
+        says("It has no date yet."),
+    ]
     reply = talk(keystone, "Make a handover plan for Ada but give nothing to Ben")
     assert plans_in(world.store, "proposed") == []
+    assert "It has no date yet." in shown(reply)
+    assert "with nothing for Ben Okafor" in shown(reply)
     press_first_button(keystone, reply)
     plan = read_plan(world.store, "P1")
     assert plan.leavers == ["ada"]
