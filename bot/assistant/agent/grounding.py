@@ -29,6 +29,7 @@ from keystone_graph.base.dates import MONTH
 from keystone_graph.base.text import fold
 
 LONGEST_ANSWER = 1600
+FEW = 3
 
 _NUMBERS = "no one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
 _FIGURE = re.compile(
@@ -39,26 +40,33 @@ _STATUS_COUNT = re.compile(
     r"(?: (?:modules?|more|is|are|would|will|be|becomes?|ends?|up|left|goes|go))*"
     rf" ({EITHER_BROKEN}|orphaned|fragile|healthy|breaks?)\b"
 )
-# Figures that are easily taken for each other: the words around one, and the field that it is not.
+# For figures that are easily confused: the words around one, and the fields it is not from.
 _NOT_FROM = {
-    r"(?:wrote|written|authored)(?: only| just)? #": "reviewed",
-    r"reviewed(?: only| just)? #": "authored",
-    r"#(?: is| would be)? retained|retains?(?: only| just)? #": "at_risk",
-    r"#(?: is| would be)? at risk": "retained",
+    r"(?:wrote|written|authored)(?: only| just)? #": ("reviewed",),
+    r"reviewed(?: only| just)? #": ("authored",),
+    r"(?:retain|keep)s?(?: only| just)? #": ("at_risk",),
+    r"#(?: is| would be)? retained": ("at_risk", "share"),
+    r"#(?: is| would be)? at risk": ("retained",),
 }
-_THRESHOLD = re.compile(r"(?:below|under|above|over|than|least|of|last) #|# (?:or|thres|aim|day)")
+# A bound or a rough figure is in no row, so only the second reading can judge it.
+_ROUGH = re.compile(
+    r"\b(?:below|under|above|over|than|least|most|about|around|roughly|nearly|almost|last) #"
+    r"|# (?:or (?:more|less)|threshold|aim|target)"
+)
 _PART_OF = re.compile(r"\b(\d+)(?: [a-z]+){0,3} of (?:[a-z]+ ){0,2}([1-9]\d*)\b")
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
 _DATE = re.compile(
     rf"\d{{4}}-\d\d-\d\d|\b(?:{_DAY} (?:{MONTH})|(?:{MONTH}) {_DAY}(?![%\d]))\b(?:,? \d{{4}})?"
     rf"|\b(?:{MONTH}) \d{{4}}"
 )
+_RANGE_START = re.compile(rf"\b{_DAY}(?=(?: and | to | ?[–-] ?){_DAY} (?:{MONTH}))")
 _LINK = re.compile(r"\b(?:[a-z][a-z0-9+.-]*://|www\.)\S+|<[!@#][^>]*>")
 _IDENTIFIER = re.compile(
     r"`[^`]+`|[\w.-]*\w[:@][\w./-]*\w|[\w.-]*#\d+|[\w/-]{2,}\.[a-z]{1,5}\b|\b[pq]\d+\.\d+"
 )
-_CLAUSE_END = re.compile(r"[;:,] | [—–-] |—| (?:and|but|while|whereas|though|with|against|vs\.?) ")
+_CLAUSE_END = re.compile(r"[;:,] | [—–-] |—| (?:and|but|while|whereas|though|against|vs\.?) ")
 _NEGATION = re.compile(r"\b(?:not|no|never|neither|nor|none|rather|instead|unlike|than)\b|n't")
+_POSSESSIVE = re.compile(r"(?:\w+ )?\w+'s\b")
 _POINTS_BACK = re.compile(r"\b(?:s?he|his|her|him|they|their|them|it|its|there)\b")
 
 
@@ -92,17 +100,19 @@ class _Check:
         self._written = " ".join([self.given, *texts])
 
     def faults(self) -> Iterator[str]:
-        text = fold(self.claim.text).replace("’", "'")
+        text = _RANGE_START.sub("", fold(self.claim.text).replace("’", "'"))
         yield from (model_text("link", found=link) for link in _LINK.findall(text))
         missing = [name for name in _IDENTIFIER.findall(text) if not self._is_written(name)]
         missing += [day for day in _DATE.findall(text) if not self._is_a_day(day)]
         yield from (model_text("not_in_rows", found=one) for one in [*missing, *self._strangers()])
         in_sentence = self.rows.named_in(text)
         for clause in [text] if "respectively" in text else self._clauses(text):
-            named = self.rows.named_in(clause)
-            named = named if _POINTS_BACK.search(text) else {**in_sentence, **named}
-            bare = _DATE.sub(";", _IDENTIFIER.sub("x", clause))
+            bare = _DATE.sub(_blank, _IDENTIFIER.sub(_blank, clause))
             for figure in _FIGURE.finditer(bare):
+                # In "19 to Ben's 13", the first is not Ben's.
+                own = clause[: figure.end()] + _POSSESSIVE.sub("", clause[figure.end() :])
+                named = self.rows.named_in(own)
+                named = named if _POINTS_BACK.search(text) else {**in_sentence, **named}
                 if not self._bears_out(figure, named):
                     yield model_text("wrong_figure", found=figure[0], clause=clause)
             if not (_NEGATION.search(bare) or _is_counting(bare)):
@@ -150,10 +160,12 @@ class _Check:
                 value, EITHER_BROKEN if "break" in counted[1] else counted[1], own
             )
         around = f"{clause[: figure.start()]}#{clause[figure.end() :]}"
-        others = {field for words, field in _NOT_FROM.items() if re.search(words, around)}
+        others = {
+            it for words, fields in _NOT_FROM.items() if re.search(words, around) for it in fields
+        }
         if any(fact.value == value and fact.field not in others for fact in own):
             return True
-        if _THRESHOLD.search(around) and value in self._thresholds():
+        if _ROUGH.search(around):
             return True
         if figure["percent"]:
             parts = _PART_OF.findall(self.claim.text)  # both of its counts are checked themselves
@@ -162,7 +174,10 @@ class _Check:
             return value in worked_out or bool(is_denied)
         listed = (sum("." in row for row in rows) for rows in (self.claim.rows, self.draft.rows))
         # A number in words mostly counts what the answer lists, as in "the two of them".
-        return not others and (bool(word) or value in {*map(str, listed), *figures_in(self.given)})
+        is_loose = bool(word) and (
+            int(value) <= FEW or all(it.value != value for it in self._facts)
+        )
+        return not others and (is_loose or value in {*map(str, listed), *figures_in(self.given)})
 
     def _is_a_count(self, value: str, status: str, facts: list[Fact]) -> bool:
         """It is a total that a row gives, or that of the rows which are cited."""
@@ -175,11 +190,6 @@ class _Check:
         )
         return value in {*totals, *map(str, listed)}
 
-    def _thresholds(self) -> set[str]:
-        rules = self.snapshot.rules
-        shares = (rules.orphaned_below, rules.fragile_below, rules.leaver_share)
-        return {str(rules.pace_days), *(f"{share:.0%}" for share in shares)}
-
     def _wrong_statuses(self, clause: str) -> Iterator[str]:
         said = set(re.findall(r"\w+", clause)) & set(STATUSES) - {"single"}
         for module in sorted(self.rows.named_in(clause).get("module", ())) if said else ():
@@ -190,6 +200,10 @@ class _Check:
             }
             if own and not own & said:
                 yield model_text("wrong_status", module=module, status=" or ".join(sorted(own)))
+
+
+def _blank(found: re.Match[str]) -> str:
+    return "x" * len(found[0])
 
 
 def _with_totals(rows: Sequence[str]) -> list[str]:

@@ -15,6 +15,7 @@ KINDS = ("person", "module", "repo")
 STATUSES: tuple[str, ...] = get_args(Status)
 EITHER_BROKEN = "orphaned or fragile"
 _FIGURE = re.compile(r"(?<![\w#@.])\d+(?:,\d{3})*(?:\.\d+)?%?")
+_SHARE_OF = re.compile(r"(\d+%) of (\S+:[^\s,]+)")
 _MONTH_AND_DAY = re.compile(r"(?<=\d{4})-\d\d-\d\d")
 
 
@@ -40,6 +41,7 @@ class RowFacts:
                 self.by_row[row] = [*_facts_in("", values, about)]
                 self.texts[row] = fold(" ".join(_texts_in(values)))
                 self.statuses[row] = values.get("status")
+            self.by_row[table.id] = [*self._with_headline_tied(table.id, [*rows])]
             self.texts[table.id] += fold(f" {table.totals.get('repo', '')}")
         self._owners = {
             (fact.field, kind, name)
@@ -50,10 +52,21 @@ class RowFacts:
         }
         self._subjects = {(kind, name) for _, kind, name in self._owners}
 
+    def _with_headline_tied(self, totals: str, rows: Sequence[str]) -> Iterator[Fact]:
+        """A figure in the headline is about whatever the rows give it for."""
+        facts = [fact for row in rows for fact in self.by_row[row] if fact.field != "headline"]
+        for fact in self.by_row[totals]:
+            same = [one for one in facts if fact.field == "headline" and one.value == fact.value]
+            yield from same or [fact]
+
     def named_in(self, text: str) -> Subjects:
+        """The end of a path names a module only where it is no part of a whole name."""
+        text = rest = fold(text)
+        for kind, name in self._subjects:
+            rest = _word(fold(name)).sub(" ", rest) if kind == "module" and ":" in name else rest
         named: dict[str, frozenset[str]] = {}
         for kind, name in self._subjects:
-            if _spellings(kind, name).search(fold(text)):
+            if _word(fold(name)).search(text) or _word(*_short_names(kind, name)).search(rest):
                 named[kind] = named.get(kind, frozenset()) | {name}
         return named
 
@@ -89,9 +102,11 @@ def _facts_in(field: str, value: object, about: Subjects) -> Iterator[Fact]:
         and not field.startswith("status")
         and not _FIGURE.fullmatch(value.lstrip("<"))
     ):
-        # A reason for a successor also speaks of other modules.
-        person = {"person": about["person"]} if field == "reason" and "person" in about else {}
-        yield from (Fact(field, figure, person) for figure in figures_in(value))
+        # A text can speak of anything, but a successor's reason is about them.
+        whose = {"person": about["person"]} if field == "reason" and "person" in about else {}
+        for share, module in _SHARE_OF.findall(value):
+            yield Fact("share", share, whose | {"module": frozenset([module])})
+        yield from (Fact(field, one, whose) for one in figures_in(_SHARE_OF.sub("", value)))
     elif value is not None:
         yield Fact(field, str(value).lstrip("<").removesuffix(".0"), about)
 
@@ -105,10 +120,13 @@ def _texts_in(value: object) -> Iterator[str]:
         yield str(value)
 
 
-@lru_cache(maxsize=4096)
-def _spellings(kind: str, name: str) -> re.Pattern[str]:
+def _short_names(kind: str, name: str) -> list[str]:
     """A person goes by any one of their names, and a module by the end of its path."""
     whole = fold(name).rstrip("/")
     parts = re.findall(r"\w{3,}", whole) if kind == "person" else re.split("[:/]", whole)[-1:]
-    either = "|".join(map(re.escape, [whole, *(part for part in parts if part.strip("."))]))
-    return re.compile(rf"(?<![\w-])(?:{either})(?![\w-]|[/:.#@]\w)")
+    return [whole, *(part for part in parts if part.strip("."))]
+
+
+@lru_cache(maxsize=4096)
+def _word(*spellings: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<![\w-])(?:{'|'.join(map(re.escape, spellings))})(?![\w-]|[/:.#@]\w)")

@@ -38,6 +38,8 @@ def test_person_module_figure_and_status_are_checked_together(world, tables):
         f"Most of it is in {change}, as of 30 June 2025 [1.1].",
         "`shop:legacy` is orphaned, and the parser is not healthy [3.1-3.7].",
         "1 of 5 modules (20%) is orphaned [3].",
+        "Ben wrote more, 8 to Dee's 0, and nobody else holds over 30% [1.1, 1.2].",
+        "That was between 28 and 30 June [1].",
         "She leaves on 3 March, you said [2].",
         "1. Ask Ben [1.1]\n2. Ask Dee [1.2]\nCards: 1",
     ]
