@@ -30,6 +30,7 @@ ALIKE = 0.6  # the share of their features that a question and a taught sentence
 READINGS_WEIGHED = 8
 MOST_QUESTIONS = 4
 MOST_CHOICES = 3
+MOST_UNREAD = 3  # words that it does not know; with more, the question is likely about them
 
 __all__ = ["ParsedQuestion", "Taught", "route"]
 
@@ -80,6 +81,12 @@ class _Reader:
             parsed = whole if parsed.verdict != "rating" or whole.cannot else parsed
         elif parsed.verdict in _ACTED_ON and questions[1:] and unhonoured(parsed, words):
             parsed = self._read_one(words, earlier)
+        unread, left_out = (
+            len(" ".join(part).split()) for part in (parsed.unread, parsed.left_out)
+        )
+        is_mostly_unread = unread > MOST_UNREAD or left_out > len(masks_of(words)) / 2
+        if parsed.verdict == "run" and is_mostly_unread:
+            return replace(parsed, verdict="unsure", calls=parsed.calls[:MOST_CHOICES])
         return parsed
 
     def _grouped(self, words: list[Word], earlier: Sequence[Turn]) -> list[Word]:
