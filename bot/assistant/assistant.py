@@ -260,10 +260,21 @@ class Assistant:
         message = cards.with_others(context, message, parsed, private)
         return Reply(outcome, "router", message, private=private, offered=parsed.calls)
 
-    def _run_each(self, context: Context, calls: Sequence[Call]) -> tuple[list[Result], str | None]:
-        """One part of a message that fails must not hide what another part has done."""
-        results, errors = [], []
+    def _run_each(
+        self, context: Context, calls: Sequence[Call], *, in_order: bool = False
+    ) -> tuple[list[Result], str | None]:
+        """One part that fails must not hide what another has done.
+
+        `in_order`, nothing follows a change that was not made, such as an edit before an adoption.
+        """
+        results, errors = list[Result](), list[KeystoneError]()
         for call in calls:
+            last = results[-1] if results else None
+            if in_order and (
+                errors or (last and catalog()[last.tool].writes and last.data.refusal)
+            ):
+                errors.append(KeystoneError("The changes after that one were not made."))
+                break
             try:
                 results.append(self._call(context, call))
             except KeystoneError as error:
@@ -278,7 +289,7 @@ class Assistant:
         return results, f"Part of that was not done. {errors[0]}" if errors else None
 
     def _run(self, request: Request, calls: Sequence[Call], show: DisplayOptions) -> Reply:
-        results, problem = self._run_each(request.context, calls)
+        results, problem = self._run_each(request.context, calls, in_order=True)
         reply = self._shown(request, "command", _last_of_each_plan(results), show, problem)
         return replace(
             reply, private=reply.private or bool(problem), unshown=results[: -len(reply.results)]
@@ -305,6 +316,7 @@ class Assistant:
             reply = replace(reply, private=private, sensitive=True)
         if request.thread and (reply.results or reply.written):
             private = reply.private or context.viewer.is_private
+            question = "" if conversations.values_in(reply.offered, Slot.TEXT) else question
             turn = conversations.turn_of(context, question, reply.results, private)
             turn.answer = reply.written
             conversations.remember(self._keystone, context, request.thread, turn)

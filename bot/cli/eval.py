@@ -97,7 +97,7 @@ def _show(as_json: bool, data: object, lines: "Iterable[str]") -> None:
 def _lines(report: "EvaluationReport") -> "Iterator[str]":
     for one in report.questions:
         if not one.is_right:
-            dropped = "; its lead was not grounded" if one.grounded is False else ""
+            dropped = "; its answer failed its check" if one.grounded is False else ""
             yield f"{one.place}: {one.question}"
             yield f"  expected {_calls(one.expected) or 'a refusal'}"
             yield f"  got      {_calls(one.calls) or 'no call'} ({one.outcome}{dropped})"

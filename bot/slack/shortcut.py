@@ -16,8 +16,7 @@ from keystone_graph.base.callers import Role
 from keystone_graph.base.errors import KeystoneError, Refused
 from keystone_graph.base.readers import EVERYONE
 from keystone_graph.base.text import as_kept, code_of, count, sanitize
-from keystone_graph.memory.erasure import erasures
-from keystone_graph.memory.naming import Erased
+from keystone_graph.memory.erasure import erased_from
 from keystone_graph.memory.notes import Said, keep_thread
 from keystone_graph.tools.undo import undoable
 
@@ -109,7 +108,7 @@ class ThreadKeeper:
         with calling_slack():
             link = self._workspace.client.chat_getPermalink(channel=channel.id, message_ts=first)
         folder = link["permalink"].partition("?")[0].rpartition("/")[0]
-        erased = Erased(erasures(org.memory), org.fingerprinter())
+        erased = erased_from(org)
         for one in filter(is_spoken, messages):
             written = contents[one["ts"]].mrkdwn
             if not (text := as_kept(as_markdown(written)).strip()):

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from datetime import date
 
+from keystone_graph.access.repos import repo_of
 from keystone_graph.analysis.files import EDITS, files_meant
 from keystone_graph.analysis.lookup import Area
 from keystone_graph.analysis.snapshot import Snapshot
@@ -58,7 +59,8 @@ def changes_between(
         raise KeystoneError(
             f"That is over {MOST_CHANGES:,} changes. Name a module, a person or a later date."
         )
-    rows = (row for row in facts.read(EDITS, nodes=[*nodes]) if row["id"])  # else it was erased
+    # Of an erased person's change, only the repository's name is left.
+    rows = (row for row in facts.read(EDITS, nodes=[*nodes]) if repo_of(row["id"]))
     return sorted(rows, key=lambda row: (-row["at"], row["id"]))
 
 

@@ -2,6 +2,7 @@
 
 import re
 
+from keystone_graph.access.repos import repo_of
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.db.database import Row
@@ -69,10 +70,6 @@ def find_pull(snapshot: Snapshot, text: str) -> Row | None:
     return None
 
 
-def _repo_of(pull: Row) -> str:
-    return re.split("[#!]", pull["id"])[0]
-
-
 def read_pull(text: str) -> tuple[str, int]:
     """The repository, lowered or empty, and the number."""
     asked = _PULL.fullmatch(text.split("|")[0].strip("<>"))
@@ -87,7 +84,8 @@ def matching(pulls: list[Row], text: str) -> list[Row]:
     found = [
         pull
         for pull in numbered
-        if repo in ("", _repo_of(pull).lower()) or f"/{repo}/pull/" in (pull["url"] or "").lower()
+        if repo in ("", repo_of(pull["id"].lower()))
+        or f"/{repo}/pull/" in (pull["url"] or "").lower()
     ]
     found = [pull for pull in found if pull["id"].lower() == text.lower()] or found
     if len(found) > 1:

@@ -7,7 +7,7 @@ from keystone_graph.base.errors import KeystoneError
 
 RECENT_DAYS = 60
 
-_NUMBER_WORDS = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
+NUMBER_WORDS = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()  # noqa: SIM905
 MONTH = (
     r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
@@ -15,7 +15,7 @@ MONTH = (
 )
 _SPAN = re.compile(
     rf"(?:the )?(?:(?P<side>in|next|last|past) )?"
-    rf"(?:(?P<count>\d{{1,4}}|an?|{'|'.join(_NUMBER_WORDS)}) ?)?"
+    rf"(?:(?P<count>\d{{1,4}}|an?|{'|'.join(NUMBER_WORDS)}) ?)?"
     r"(?P<unit>day|week|fortnight|month|quarter|year)s?(?P<ago> ago)?"
 )
 _IN_MONTH = re.compile(
@@ -163,11 +163,7 @@ def _read(words: str, today: date, way: int) -> date | None:
     if span := _SPAN.fullmatch(words):
         said = span["count"] or "one"
         count = (
-            int(said)
-            if said.isdigit()
-            else _NUMBER_WORDS.index(said)
-            if said in _NUMBER_WORDS
-            else 1
+            int(said) if said.isdigit() else NUMBER_WORDS.index(said) if said in NUMBER_WORDS else 1
         )
         if span["ago"] or span["side"] in ("last", "past"):
             way = -1

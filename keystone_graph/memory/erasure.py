@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.db.database import Graph
 from keystone_graph.db.query import Query
-from keystone_graph.memory.naming import NameFinder, Naming, plain
+from keystone_graph.memory.naming import Erased, NameFinder, Naming, plain
 from keystone_graph.memory.org import Org, fingerprinter_of
 from keystone_graph.memory.store import seal
 from keystone_graph.memory.unnaming import Change, Node, Unnaming
@@ -108,3 +108,8 @@ def _stored(change: Change) -> dict[str, object]:
 
 def _has_float(value: object) -> bool:
     return any(map(_has_float, value)) if isinstance(value, list) else isinstance(value, float)
+
+
+def erased_from(org: Org) -> Erased:
+    """For text that comes from outside the graph."""
+    return Erased(erasures(org.memory), org.fingerprinter())

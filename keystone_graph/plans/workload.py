@@ -16,6 +16,7 @@ class Workload:
     snapshot: Snapshot
     tasks: Counter[str] = field(default_factory=Counter)  # open ones, by successor
     modules: dict[str, str] = field(default_factory=dict)  # the plan at work on each
+    learning: set[tuple[str, str]] = field(default_factory=set)  # each successor and module
     leaving: set[str] = field(default_factory=set)
 
     def room(self, person: str) -> int:
@@ -65,6 +66,7 @@ def workload(
         for pairing in progress_of(snapshot, plan).pairings:
             if pairing.is_open and pairing.task not in freed:
                 load.tasks[pairing.successor.person] += 1
+                load.learning |= {(pairing.successor.person, one) for one in pairing.modules}
                 if plan is not amended:
                     load.modules.update(dict.fromkeys(pairing.modules, plan.id))
     return load

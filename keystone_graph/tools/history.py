@@ -21,7 +21,8 @@ from keystone_graph.analysis.passages import written_on
 from keystone_graph.analysis.pulls import find_pull
 from keystone_graph.analysis.scope import Scope
 from keystone_graph.analysis.search import ALIKE_CHANGES, Search
-from keystone_graph.base.dates import day_of, end_of, format_date, parse_date, start_of
+from keystone_graph.base.dates import day_of, end_of, format_date, parse_date, period_of, start_of
+from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.results import Data, Evidence, Model, Named, Nothing
 from keystone_graph.db.database import Row
 from keystone_graph.tools.catalog.declaration import Args, Job, Limit, RepoFilter, Slot, tool
@@ -82,10 +83,12 @@ def list_changes(context: Context, args: LogArgs) -> ChangeList | Nothing:
     area = subject if isinstance(subject, Area) else None
     writer = context.person(args.author) if args.author else None
     author = subject if isinstance(subject, Person) else writer
-    since, until = (
-        parse_date(day, snapshot.today, past=True) if day else None
-        for day in (args.since, args.until)
-    )
+    if writer and author is not writer:
+        raise KeystoneError("Name one person: as the subject, or with a module as --author.")
+    since = parse_date(args.since, snapshot.today, past=True) if args.since else None
+    until = parse_date(args.until, snapshot.today, past=True) if args.until else None
+    if args.until and until and (period := period_of(args.until.lower(), until)):
+        until = period[1]  # "until May" takes in all of May
     if since and since > snapshot.as_of:
         return Nothing(reason=f"The history ends on {format_date(snapshot.as_of)}, before that.")
     modules = [one.id for one in (area.modules if area else context.modules_in(scope))]
@@ -102,7 +105,13 @@ def list_changes(context: Context, args: LogArgs) -> ChangeList | Nothing:
     )
     if search and fits and found:
         best = max(fits[change["node"]] for change in found)
-        found = [change for change in found if fits[change["node"]] >= best / 2]
+        found = [
+            change
+            for change in found
+            if fits[change["node"]] >= best / 2
+            # A search must not tell what is in a text that may not be quoted.
+            if snapshot.repos.quotes(change["id"]) or search.match(change["title"], "").cover == 1
+        ]
         found.sort(key=lambda one: (-fits[one["node"]], -search.match(one["title"], "").cover))
     repos = {snapshot.directory.modules[module].repo for module in modules}
     wrote = Counter(person for change in found for person in sorted(change["authors"]))
@@ -168,6 +177,7 @@ class Change(Data):
     authors: list[Named]
     """Its main author first, then co-authors, who may have written little of it."""
     reviewers: list[Named]
+    """While it is open, also those who were only asked."""
     modules: list[str]
     file_count: int
     files: list[str]

@@ -24,7 +24,7 @@ from keystone_graph.db.database import Row
 from keystone_graph.memory.availability import State
 from keystone_graph.plans.handover.brief import reading_lists
 from keystone_graph.plans.handover.written import DocumentLink, gather
-from keystone_graph.plans.workload import workload
+from keystone_graph.plans.workload import Workload, workload
 from keystone_graph.tools.catalog.declaration import (
     Args,
     Job,
@@ -72,6 +72,8 @@ class ListedPerson(Named):
     """Modules in which no active person holds more."""
     open_pairings: int | None
     """In adopted plans. For planners in private."""
+    load: int | None
+    """With leavers: those pairings, and the modules that they would take on beside them."""
     steps_in: list[Candidate]
     """The modules for which they are the first successor of those who leave."""
 
@@ -130,8 +132,14 @@ def list_people(context: Context, args: PeopleArgs) -> PeopleList:
         retentions.today(one).holders for one in retentions.watched(context.modules_in(scope))
     )
     main = Counter(held[0][0] for held in holders if held)
-    tasks = workload(snapshot).tasks if context.viewer.is_private_planner else None
-    loads = Counter({person: len(modules) for person, modules in steps_in.items()})
+    busy = workload(snapshot) if context.viewer.is_private_planner else Workload(snapshot)
+    tasks = busy.tasks if context.viewer.is_private_planner else None
+    loads = Counter(
+        {
+            person: busy.tasks[person] + sum((person, it.module) not in busy.learning for it in own)
+            for person, own in steps_in.items()
+        }
+    )
     weight = {"name": loads, "modules": main, "tasks": tasks or Counter()}[args.sort]
     order = get_args(Standing)
     found.sort(key=lambda one: (one.id not in out, order.index(one.standing), fold(one.name)))
@@ -148,6 +156,7 @@ def list_people(context: Context, args: PeopleArgs) -> PeopleList:
                 availability=Out(**vars(out[one.id])) if one.id in out else None,
                 main_holder_of=main[one.id],
                 open_pairings=None if tasks is None else tasks[one.id],
+                load=loads[one.id] if leavers else None,
                 steps_in=steps_in.get(one.id, []),
             )
             for one in found[: args.limit]

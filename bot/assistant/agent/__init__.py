@@ -1,1 +1,1 @@
-"""Lets a model choose the tools and write a lead, within bounds."""
+"""Lets a model choose the tools and write a checked answer, within bounds."""

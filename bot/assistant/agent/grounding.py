@@ -4,6 +4,7 @@ This checks what a program can: that person, module, figure and status belong to
 words mean is left to `second_reading`.
 """
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -25,16 +26,15 @@ from bot.assistant.reading.names import key_of, names_in
 from bot.assistant.reading.vocabulary import vocabulary
 from bot.cards.markup import percent
 from keystone_graph.analysis.snapshot import Snapshot
-from keystone_graph.base.dates import MONTH
+from keystone_graph.base.dates import MONTH, NUMBER_WORDS
 from keystone_graph.base.text import fold
 
 LONGEST_ANSWER = 1600
 FEW = 3
 
-_NUMBERS = "no one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
 _FIGURE = re.compile(
-    rf"(?:(?<![\w#@/.,:-])(?P<digits>\d+(?:,\d{{3}})*(?:\.\d+)?)|\b(?P<word>{'|'.join(_NUMBERS)}"
-    r"|nothing)\b)(?P<percent> ?%| per ?cent\b)?(?![\w/]|[.,]\d)"
+    rf"(?:(?<![\w#@/.,:-])(?P<digits>\d+(?:,\d{{3}})*(?:\.\d+)?)|\b(?P<word>{'|'.join(NUMBER_WORDS)}"
+    r"|no|nothing)\b)(?P<percent> ?%| per ?cent\b)?(?![\w/]|[.,]\d)"
 )
 _STATUS_COUNT = re.compile(
     r"(?: (?:modules?|more|is|are|would|will|be|becomes?|ends?|up|left|goes|go))*"
@@ -48,11 +48,12 @@ _NOT_FROM = {
     r"#(?: is| would be)? retained": ("at_risk", "share"),
     r"#(?: is| would be)? at risk": ("retained",),
 }
-# A bound or a rough figure is in no row, so only the second reading can judge it.
-_ROUGH = re.compile(
-    r"\b(?:below|under|above|over|than|least|most|about|around|roughly|nearly|almost|last) #"
+# A bound is in no row, so only the second reading can judge it.
+_BOUND = re.compile(
+    r"\b(?:below|under|above|over|than|least|most|last) #"
     r"|# (?:or (?:more|less)|threshold|aim|target)"
 )
+_ROUGH = re.compile(r"\b(?:about|around|roughly|nearly|almost) #")
 _PART_OF = re.compile(r"\b(\d+)(?: [a-z]+){0,3} of (?:[a-z]+ ){0,2}([1-9]\d*)\b")
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
 _DATE = re.compile(
@@ -152,7 +153,11 @@ class _Check:
 
     def _bears_out(self, figure: re.Match[str], named: Subjects) -> bool:
         word, clause = figure["word"], figure.string
-        value = str(_NUMBERS.index(word.replace("nothing", "no"))) if word else figure["digits"]
+        value = (
+            str(NUMBER_WORDS.index(word) if word in NUMBER_WORDS else 0)
+            if word
+            else figure["digits"]
+        )
         value = value.replace(",", "") + "%" * bool(figure["percent"])
         own = [fact for fact in self._facts if self.rows.may_be_of(fact, named)]
         if counted := not figure["percent"] and _STATUS_COUNT.match(clause, figure.end()):
@@ -165,7 +170,8 @@ class _Check:
         }
         if any(fact.value == value and fact.field not in others for fact in own):
             return True
-        if _ROUGH.search(around):
+        is_rough = _ROUGH.search(around) and any(_is_near(fact.value, value) for fact in own)
+        if is_rough or _BOUND.search(around):
             return True
         if figure["percent"]:
             parts = _PART_OF.findall(self.claim.text)  # both of its counts are checked themselves
@@ -200,6 +206,12 @@ class _Check:
             }
             if own and not own & said:
                 yield model_text("wrong_status", module=module, status=" or ".join(sorted(own)))
+
+
+def _is_near(true: str, said: str) -> bool:
+    if figures_in(true) != [true] or true.endswith("%") != said.endswith("%"):
+        return False
+    return math.isclose(float(true.rstrip("%")), float(said.rstrip("%")), rel_tol=0.15, abs_tol=1)
 
 
 def _blank(found: re.Match[str]) -> str:

@@ -1,11 +1,11 @@
 """Reads the names in a model's call as the router would, so that a key makes no answer worse."""
 
-import re
 from functools import cached_property
 
 from bot.assistant.reading.mentions import Word, read_words
 from bot.assistant.reading.names import key_of, names_in
 from bot.assistant.reading.vocabulary import PERSON, REPO
+from keystone_graph.access.repos import repo_of
 from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.lookup import match_areas, match_people
 from keystone_graph.analysis.scope import match_team
@@ -14,7 +14,6 @@ from keystone_graph.tools.catalog.declaration import Slot, Tool
 
 PEOPLE = (Slot.PERSON, Slot.PEOPLE, Slot.EITHER)
 _PLACES = (Slot.MODULE, Slot.TOPIC, Slot.REPO)
-_PULL = re.compile(r"([\w.-]+)([#!]\d+)")
 ALSO_PEOPLE = ("to", "without", "author")  # the router fills none of these, so they have no slot
 
 
@@ -31,8 +30,8 @@ class NameReader:
         args = dict(call.args)
         for name, value in call.args.items():
             slot = Slot.PERSON if name in ALSO_PEOPLE else tool.slots.get(name)
-            if name == "pr" and (pull := _PULL.fullmatch(str(value))):
-                args[name] = self._read(pull[1], Slot.REPO) + pull[2]
+            if name == "pr" and "/" not in str(value) and (repo := repo_of(str(value))):
+                args[name] = self._read(repo, Slot.REPO) + str(value).removeprefix(repo)
             elif slot in (*PEOPLE, *_PLACES):
                 values = value if isinstance(value, list) else [value]
                 read = [self._read(it, slot) if isinstance(it, str) else it for it in values]

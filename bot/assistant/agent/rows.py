@@ -33,6 +33,7 @@ _NO_SHARES = {
     "weekly_hours",
     "available",
 }
+_PATHS = {"module", "modules", "path", "files", "files_at_stake"}  # a long one looks like a key
 _UNSAID = {"url", "fit", "revision", "undoable", "call", "options", "refills", "submit"}
 # A field that has its usual value is left out. Any other is usually empty or false.
 _USUAL = dict.fromkeys(("active", "placed", "judged", "can_judge", "watched"), True) | {
@@ -165,7 +166,7 @@ class Table:
             case float():
                 return round(value, 1) if name in _NO_SHARES else percent(value)
             case str():
-                text = redacted(value) if " " in value else sanitize(value)  # a path stays whole
+                text = sanitize(value) if name in _PATHS else redacted(value)
                 return shorten(text, _LONGER_TEXTS.get(name, LONGEST_TEXT))
             case dict():
                 return {str(key): self._value(name, item, module) for key, item in value.items()}
@@ -196,14 +197,14 @@ def _tally(items: list[Model]) -> Counter[str]:
 
 
 def _brief(values: Values) -> Values:
-    """Its short fields, and the first person of each list."""
+    """Its short fields, and the first person of each list, but nothing that it quotes."""
     brief: Values = {}
     for name, value in values.items():
         first = value[0] if isinstance(value, list) else value
         if isinstance(first, dict) and "person" in first:
             person = {key: first[key] for key in ("person", "share", "placed") if key in first}
             brief[name] = [person, *["…"] * (len(value) > 1)] if first is not value else person
-        elif len(_json(value)) <= SHORT_TEXT:
+        elif name != "text" and len(_json(value)) <= SHORT_TEXT:
             brief[name] = value
     return brief
 

@@ -50,9 +50,8 @@ def show_answer(
         warning = unasked and f"⚠️ Your message does not spell out {unasked}. Check it first."
         add_proposal(top, context, toolbox.offered, warning)
     for call, why in toolbox.refused[-1:]:
-        label = describe(context, instead := way_on(context, call))
         top.section(f"Not done. {why}")
-        top.buttons(Button(label[0].upper() + label[1:], instead))
+        top.buttons(Button(*way_on(context, call)))
     if not cards:
         top.footnote(byline)
         return top.message(), []

@@ -13,11 +13,18 @@ from bot.assistant.router.cards import value_words
 from bot.assistant.router.route import route
 from keystone_graph.analysis.context import SELF, Context
 from keystone_graph.analysis.lookup import Unknown, match_areas, match_people
+from keystone_graph.base.callers import Role
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.results import Call
 from keystone_graph.base.text import fold
+from keystone_graph.memory.plan_store import PLAN_ID
 from keystone_graph.tools.catalog.calls import catalog, validated
 from keystone_graph.tools.catalog.declaration import Job, Slot
+
+_LISTS = {
+    Job.PLANS: ("Show my plans", "list_plans"),
+    Job.PEOPLE: ("Show the people", "list_people"),
+}
 
 
 class WriteGuard:
@@ -55,7 +62,7 @@ class WriteGuard:
         meant += [one for turn in self._turns for one in (*turn.people, *turn.listed_people)]
         known = {one for name in meant for one in self._ids(name)}
         return (
-            (not tool.for_models or asks_to_write(tool, self._question))
+            asks_to_write(tool, self._question)
             and _words(" ".join(values_in([call], Slot.TEXT))) <= typed
             and all(self._ids(one) & known or _words(one) <= typed for one in people_in([call]))
         )
@@ -83,15 +90,19 @@ class WriteGuard:
         return {one.id for one in match_people(self._context.directory, name)}
 
 
-def way_on(context: Context, refused: Call) -> Call:
-    """What to offer in place of a change that could not be made."""
+def way_on(context: Context, refused: Call) -> tuple[str, Call]:
+    """A button in place of a change that could not be made. Its arguments may be anything."""
     tool = catalog()[refused.tool]
-    if plan := refused.args.get("plan") or refused.args.get("task"):
-        return Call(tool="show_plan", args={"plan": str(plan).partition(".")[0][:20]})
-    if tool.job is not Job.PLANS:
-        return refused
+    plan = str(refused.args.get("plan") or refused.args.get("task")).partition(".")[0]
+    if PLAN_ID.fullmatch(plan):
+        return f"Open {plan.upper()}", Call(tool="show_plan", args={"plan": plan})
     known = [one for one in people_in([refused]) if len(match_people(context.directory, one)) == 1]
-    return Call(tool="handover_form", args={"people": known} if known else {})
+    if tool.job is Job.PLANS and tool.role is Role.PLANNER:
+        return "Open the form", Call(tool="handover_form", args={"people": known} if known else {})
+    label, name = _LISTS.get(tool.job, ("Show the notes", "recall"))
+    if modules := values_in([refused], Slot.MODULE):
+        return "Find the module", Call(tool="find_modules", args={"text": modules[0][:100]})
+    return label, Call(tool=name)
 
 
 def _words(text: str) -> set[str]:

@@ -10,10 +10,12 @@ from bot.assistant.reading.mentions import PUNCTUATION, Word
 from bot.assistant.reading.vocabulary import DAY, MODULE, PERSON, REPO, TEAM, vocabulary
 from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.lookup import match_areas
+from keystone_graph.base.dates import NUMBER_WORDS
 
 TEAM_SIZE = 3  # for "the parser team"
-_NUMBERS = "one two three four five six seven eight nine ten".split()  # noqa: SIM905
-COUNTS = {word: at for at, word in enumerate(_NUMBERS, 1)} | {str(at): at for at in range(1, 51)}
+COUNTS = {word: at for at, word in enumerate(NUMBER_WORDS[1:11], 1)} | {
+    str(at): at for at in range(1, 51)
+}
 
 _COUNT = "|".join([*COUNTS, "both"])
 _RANK = r"(?:(?:top|main|lead|key|biggest|largest|primary|core|most|active|senior|only|sole) )*"

@@ -41,7 +41,7 @@ def describe(context: Context, call: Call) -> str:
                 rest = (
                     f"{_PREPOSITIONS.get(name, name.replace('_', ' '))} {value}".removesuffix(
                         " True"
-                    )
+                    ).replace(" False", ": no")
                     for name, value in values.items()
                     if f"{{{name}}}" not in words and value != wanted
                 )

@@ -48,19 +48,21 @@ def build_change_list(card: Card, data: ChangeList) -> None:
 @card_for
 def build_change(card: Card, data: Change) -> None:
     card.headline(f"{data.pr}: {data.title}")
+    reviewed = "reviewed by" if data.merged else "reviewers:"
     card.footnote(
         join(
             [
                 link(data.url, data.pr),
                 data.authors and f"by {listing([one.name for one in data.authors])}",
-                data.reviewers and f"reviewed by {listing([one.name for one in data.reviewers])}",
+                data.reviewers and f"{reviewed} {listing([one.name for one in data.reviewers])}",
                 f"merged {format_date(data.merged)}" if data.merged else "still open",
                 data.replaced and f"⚠️ Since replaced: {data.replaced}",
             ]
         )
     )
     if data.description:
-        card.section(Markup(f"> {plain(data.description, 700)}"))
+        room = 700 if card.cited is None else 250  # an answer above it has told the rest
+        card.section(Markup(f"> {plain(data.description.replace('`', ''), room)}"))
     elif data.withheld:
         card.section("Its text may not be quoted here. An admin can settle that: /keystone setup")
     elif data.merged:

@@ -16,7 +16,7 @@ from bot.cards.markup import (
 from bot.cards.registry import card_for
 from keystone_graph.base.dates import format_date
 from keystone_graph.base.text import count, listing
-from keystone_graph.tools.modules import ModuleList, ModuleRow
+from keystone_graph.tools.modules import ModuleList, ModuleRow, RepoRow
 
 ROWS_PER_PAGE = 6
 _FILTERS = {
@@ -37,21 +37,20 @@ def build_module_list(card: Card, data: ModuleList) -> None:
     if data.without:
         who = listing([one.name for one in data.without], 2)
         filters = ", ".join(filter(None, [f"without {who}", filters]))
-    if asked.get("by") == "repo" and data.repos:
+    by_repo = asked.get("by") == "repo" and data.repos
+    if by_repo and data.total == data.out_of:
         worst = data.repos[0]
         card.headline(
             f"Most work is at risk in {worst.repo}" if worst.loss else "No product code is at risk"
         )
         card.footnote(filters)
-        for repo in card.page(data.repos, ROWS_PER_PAGE):
-            risky = f"{repo.modules_at_risk:,} of {count(repo.out_of, 'module')} at risk"
-            first = repo.modules_at_risk and fmt("first {}", code(short_module(repo.worst)))
-            card.section(
-                lines(join([fmt("*{}*", repo.repo), risky, first]), status_counts_line(repo.tally))
-            )
     else:
         fitting = f"{data.total:,} of {count(data.out_of, 'module')}"
         card.headline(f"{fitting}: {filters}" if filters else count(data.total, "module"))
+    if by_repo:
+        for repo in card.page(data.repos, ROWS_PER_PAGE):
+            card.section(_repo_lines(repo, is_filtered=data.total < data.out_of))
+    else:
         for row in card.page(data.modules, ROWS_PER_PAGE):
             card.section(_module_lines(row, asked.get("sort")))
         card.note_unlisted(len(data.modules), data.total)
@@ -75,6 +74,15 @@ def _filter_words(name: str, value: object) -> str:
         "holder": f"held by {value}",
         "share": f"{value}% or more held by one",
     }.get(name, "")
+
+
+def _repo_lines(row: RepoRow, *, is_filtered: bool) -> Markup:
+    number, what = (row.total, "fit") if is_filtered else (row.modules_at_risk, "at risk")
+    first = number and fmt("first {}", code(short_module(row.worst)))
+    return lines(
+        join([fmt("*{}*", row.repo), f"{number:,} of {count(row.out_of, 'module')} {what}", first]),
+        not is_filtered and status_counts_line(row.tally),
+    )
 
 
 def _module_lines(row: ModuleRow, sort: object) -> Markup:

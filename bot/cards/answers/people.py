@@ -47,8 +47,7 @@ def build_people(card: Card, data: PeopleList) -> None:
 
 def _add_loads(card: Card, data: PeopleList) -> None:
     who, needed = listing([one.name for one in data.without], 2), data.to_hand_over or 0
-    loads = {one.name: len(one.steps_in) + (one.open_pairings or 0) for one in data.people}
-    over = [name for name, load in loads.items() if load > data.most_each]
+    over = [one.name for one in data.people if (one.load or 0) > data.most_each]
     if over:
         card.headline(f"Without {who}: {listing(over, 2)} would be overloaded")
     elif needed:

@@ -11,6 +11,7 @@ from keystone_graph.base.text import redacted, shorten
 from keystone_graph.ingest.git.git import MAX_BLOB_BYTES, Git, decode_blob
 from keystone_graph.ingest.git.message import parse_message
 from keystone_graph.ingest.repos.locate import CLONE_FOLDER, RepoLocation
+from keystone_graph.memory.erasure import erased_from
 
 MOST_CHARACTERS = 8000
 LINES_AROUND = 30
@@ -29,7 +30,7 @@ def clone_of(snapshot: Snapshot, repo: str) -> Git | None:
     return next((Git(folder) for folder in folders if folder.is_dir()), None)
 
 
-def read_code(
+def code_excerpt(
     snapshot: Snapshot,
     repo: str,
     paths: Sequence[str],
@@ -50,7 +51,8 @@ def code_at(
 ) -> str | None:
     """What a change did to some files, or else the first of them as synced.
 
-    Secrets are taken out. None if the viewer may not read it, or the clone cannot give it.
+    Secrets and erased names are taken out.
+    None if the viewer may not read it, or the clone cannot give it.
     """
     known = snapshot.directory.repos.get(repo)
     if not (known and paths and snapshot.repos.quotes(repo) and (git := clone_of(snapshot, repo))):
@@ -67,7 +69,7 @@ def code_at(
         return None
     if "\0" in text or len(text) > MAX_BLOB_BYTES:
         return None
-    return redacted(text) or None
+    return erased_from(snapshot.org).taken_from(redacted(text)) or None
 
 
 def _parent_and_commit(git: Git, tip: str, change: str) -> list[str]:

@@ -23,7 +23,7 @@ from keystone_graph.ingest.clues.declarations import (
     unexplained_figures,
 )
 from keystone_graph.ingest.clues.messages import comments_added, is_explained, removed_passages
-from keystone_graph.ingest.repos.source_code import read_code
+from keystone_graph.ingest.repos.source_code import code_excerpt
 from keystone_graph.plans.handover.asks import KINDS
 from keystone_graph.plans.handover.subjects import by_failure, by_phrase, distinct
 from keystone_graph.plans.handover.titles import (
@@ -140,7 +140,7 @@ def was_only_reworded(snapshot: Snapshot, edit: Edit, lead: Lead) -> bool:
 
 def _diff(snapshot: Snapshot, lead: Lead, change: str) -> str:
     repo, paths = snapshot.directory.modules[lead.module].repo, [one.path for one in lead.files]
-    return read_code(snapshot, repo, paths, change=change, most=READ_CHARACTERS) or ""
+    return code_excerpt(snapshot, repo, paths, change=change, most=READ_CHARACTERS) or ""
 
 
 class Leads:
@@ -191,7 +191,7 @@ class Leads:
 
     def _from_code(self, file: FileHistory) -> Iterator[Lead]:
         repo = self._snapshot.directory.modules[file.module].repo
-        source = read_code(self._snapshot, repo, [file.path], most=READ_CHARACTERS) or ""
+        source = code_excerpt(self._snapshot, repo, [file.path], most=READ_CHARACTERS) or ""
         if is_borrowed(source):
             return
         if figures := dict([*unexplained_figures(source).items()][:MOST_NAMED]):

@@ -9,7 +9,7 @@ from keystone_graph.analysis.moved_code import modules_of
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.callers import Audience, Caller, Role
 from keystone_graph.base.text import redacted, shorten
-from keystone_graph.ingest.repos.source_code import read_code
+from keystone_graph.ingest.repos.source_code import code_excerpt
 from keystone_graph.memory.org import Org
 from keystone_graph.memory.questions import Question
 
@@ -40,7 +40,7 @@ def sources_of(org: Org, question: Question) -> dict[str, str]:
     if org.models_read_code and modules:
         repo, paths = modules[0].repo, question.files
         if line := _LINE.match(question.text):
-            found["code"] = read_code(snapshot, repo, paths, line=int(line[1]))
+            found["code"] = code_excerpt(snapshot, repo, paths, line=int(line[1]))
         elif changes:
-            found["diff"] = read_code(snapshot, repo, paths, change=changes[0])
+            found["diff"] = code_excerpt(snapshot, repo, paths, change=changes[0])
     return {name: text for name, text in found.items() if text}

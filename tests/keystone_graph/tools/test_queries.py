@@ -4,8 +4,10 @@ from dataclasses import replace
 
 import pytest
 
+from keystone_graph.access.viewer import TERMINAL
+from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.errors import Refused
-from tests.support.asking import ask, sync_repos
+from tests.support.asking import ask, erase_from_org, sync_repos
 from tests.support.repos import Repo
 from tests.support.talking import ASH, PAT, shown, talk
 
@@ -49,6 +51,7 @@ def test_the_log_counts_by_place_person_and_period(world):
     assert log(subject="billing", author="ada").total == log(subject="ben", repo="web").total == 0
     assert log(subject="billing/invoice3.py").changes == log(words="switch invoices").changes[:1]
     assert log(subject="olga").total == 6
+    assert log(subject="billing", until="May").until.day == 31
 
 
 @pytest.fixture
@@ -95,3 +98,34 @@ def test_the_rules_about_a_file_come_first_and_those_about_other_code_go(locks):
     found = ask(locks, "get_context", topic="core/lock.py")
     rules = ["It must be called with the lock held.", "Commits must be signed."]
     assert ([rule.text for rule in found.rules], found.about_file) == (rules, 1)
+
+
+def test_an_erased_person_is_in_neither_the_code_nor_the_log(world, tmp_path):
+    repo = Repo(tmp_path / "locks")
+    repo.commit("ada", {"core/lock.py": "# You must ask Olga Petrova before any change.\nA = 1\n"})
+    sync_repos(world, repo)
+    snapshot = Snapshot(world, TERMINAL)
+    erase_from_org(snapshot, snapshot.directory.people["olga"])
+    (rule,) = ask(world, "get_context", topic="core/lock.py").rules
+    assert rule.text == "You must ask [erased] before any change."
+    assert ask(world, "list_changes", subject="legacy").changes == []
+
+
+def test_a_module_that_someone_is_learning_already_is_no_further_load(world):
+    def loads():
+        return {one.person: one.load for one in ask(world, "list_people", without=["ada"]).people}
+
+    before = loads()
+    ask(world, "succession_review", people=["ada"])
+    ask(world, "adopt_plan", plan="P1")
+    assert loads() == before == {"ben": 1}
+
+
+def test_words_are_not_searched_in_text_that_may_not_be_quoted(locks):
+    totals = [ask(locks, "list_changes", caller=who, words="tore").total for who in (PAT, ASH)]
+    assert totals == [1, 0]
+
+
+def test_a_filtered_comparison_of_repositories_says_what_fits(world, make_keystone):
+    card = shown(talk(make_keystone(), "modules --by repo --status healthy"))
+    assert ("1 of 4 modules fit" in card, "No product code" in card) == (True, False)

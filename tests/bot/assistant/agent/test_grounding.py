@@ -40,6 +40,7 @@ def test_person_module_figure_and_status_are_checked_together(world, tables):
         "1 of 5 modules (20%) is orphaned [3].",
         "Ben wrote more, 8 to Dee's 0, and nobody else holds over 30% [1.1, 1.2].",
         "That was between 28 and 30 June [1].",
+        "Ben holds about 70% [1.1].",
         "She leaves on 3 March, you said [2].",
         "1. Ask Ben [1.1]\n2. Ask Dee [1.2]\nCards: 1",
     ]
@@ -49,6 +50,7 @@ def test_person_module_figure_and_status_are_checked_together(world, tables):
         f"Ben holds {ben} of the parser [1.1, 2.1].",
         f"The parser has {lost} retained [2.1].",
         "1 of 5 modules (30%) is orphaned [3].",
+        "Ben holds about 95% [1.1].",
         "Ben holds 50% [1.1].",
         "Ben wrote 41 changes [1.1].",
         "Dee wrote 8 changes [1.2].",
@@ -114,3 +116,9 @@ def test_long_paths_and_decorators_are_not_taken_for_secrets():
     assert redacted(code) == code
     assert "example.com" not in redacted("+a@example.com " + "MIIEv2gIBADANBgkq" * 4)
     assert "MIIE" not in redacted("MIIEv2gIBADANBgkq" * 4)
+
+
+def test_a_secret_in_a_description_reaches_no_model(world):
+    found = result(world, "read_change", pr="shop#18")
+    data = found.data.model_copy(update={"description": "DB_PASSWORD=hunter2hunter2"})
+    assert "hunter2" not in Table(1, found.with_data(data)).text()

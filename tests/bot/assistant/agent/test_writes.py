@@ -94,6 +94,8 @@ def test_an_edit_in_two_parts_is_one_press_and_one_card(with_model, primary, wor
     [
         (use("succession_review", people=["Ada", "Zebedee"]), "handover_form"),
         (use("propose", change="extend_plan", args={"plan": "P1"}), "show_plan"),
+        (use("mark_module", module="parser", mark="dead", why="x"), "find_modules"),
+        (use("note_finding", note="x"), "recall"),
     ],
 )
 def test_a_refused_change_leaves_a_button(with_model, primary, change, way_on):
@@ -103,3 +105,24 @@ def test_a_refused_change_leaves_a_button(with_model, primary, change, way_on):
     reply = talk(keystone, "could you sort out the handover?")
     assert (reply.private, "Not done." in shown(reply)) == (True, True)
     assert [tool for tool, _ in made(press_first_button(keystone, reply))] == [way_on]
+
+
+def test_a_plan_is_not_adopted_after_its_edit_was_refused(with_model, primary, world):
+    keystone = with_model()
+    talk(keystone, "plan ada")
+    swap = use("propose", change="swap_successor", args={"task": "P1.1", "person": "ada"})
+    primary.script = [
+        calls(swap, use("propose", change="adopt_plan", args={"plan": "P1"})),
+        says(""),
+    ]
+    done = press_first_button(keystone, talk(keystone, "Give the parser to Ada, then adopt it"))
+    assert "were not made" in shown(done)
+    assert read_plan(world.store, "P1").state == "proposed"
+
+
+def test_a_decision_that_nobody_asked_for_carries_a_warning(with_model, primary):
+    keystone = with_model()
+    talk(keystone, "plan ada")
+    announce = use("propose", change="announce_plan", args={"plan": "P1"})
+    primary.script = [calls(use("list_changes")), calls(announce), says("")]
+    assert "does not spell out" in shown(talk(keystone, "what has been going on lately?"))
