@@ -13,7 +13,6 @@ from bot.assistant.router.cards import value_words
 from bot.assistant.router.route import route
 from keystone_graph.analysis.context import SELF, Context
 from keystone_graph.analysis.lookup import Unknown, match_areas, match_people
-from keystone_graph.base.callers import Role
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.results import Call
 from keystone_graph.base.text import fold
@@ -97,7 +96,7 @@ def way_on(context: Context, refused: Call) -> tuple[str, Call]:
     if PLAN_ID.fullmatch(plan):
         return f"Open {plan.upper()}", Call(tool="show_plan", args={"plan": plan})
     known = [one for one in people_in([refused]) if len(match_people(context.directory, one)) == 1]
-    if tool.job is Job.PLANS and tool.role is Role.PLANNER:
+    if tool.job is Job.PLANS and context.viewer.is_planner:
         return "Open the form", Call(tool="handover_form", args={"people": known} if known else {})
     label, name = _LISTS.get(tool.job, ("Show the notes", "recall"))
     if modules := values_in([refused], Slot.MODULE):
