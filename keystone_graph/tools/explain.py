@@ -51,7 +51,7 @@ class Explained(Data):
     def keeping(self, cited: Sequence[Model]) -> "Explained":
         passages = [passage for passage in self.passages if passage in cited]
         kind = Explained if passages else NothingWritten
-        return kind(**vars(self) | {"passages": passages})
+        return kind(**vars(self) | {"passages": passages, "doubtful": False})
 
 
 class NothingWritten(Explained):
