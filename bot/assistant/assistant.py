@@ -132,7 +132,7 @@ class Assistant:
         is_asked = text.endswith("?") and " " in text
         if (is_asked or is_wordy) and not catalog()[command.call.tool].writes:
             # "why did Ada leave?" only happens to begin like a slash form.
-            parsed = self._read(request, sanitize(text))
+            parsed = self._read(request, sanitize(text), self._turns(request))
             is_other = (
                 is_asked and parsed.verdict == "run" and parsed.calls[0].tool != command.call.tool
             )
@@ -147,7 +147,8 @@ class Assistant:
         if command.call.tool == "explain" and command.show == DisplayOptions() and self._has_models:
             from bot.assistant.router.readings import ParsedQuestion
 
-            return self._ask_models(request, sanitize(text), ParsedQuestion("run", calls))
+            parsed = ParsedQuestion("run", calls)
+            return self._ask_models(request, sanitize(text), parsed, self._turns(request))
         reply = self._run(request, calls, command.show)
         data = reply.results[0].data
         is_unknown = isinstance(data, UnknownEntity) and not data.ambiguous
@@ -157,7 +158,7 @@ class Assistant:
         is_a_list = len(conversations.values_in([command.call], Slot.PEOPLE)) > 1
         if is_unknown and not is_a_list:
             # "who won the game" only happens to begin like a slash form, and so does "risk report".
-            parsed = self._read(request, sanitize(text))
+            parsed = self._read(request, sanitize(text), self._turns(request))
             is_whole = parsed.verdict == "run" and not (parsed.unread or parsed.left_out)
             is_read = parsed.verdict in ("run", "confirm", "rating", "off_subject")
             is_other = is_whole and parsed.calls[0].tool != command.call.tool
@@ -172,7 +173,8 @@ class Assistant:
         return self._use_models and bool(configured_models(self._keystone.settings))
 
     def _plain_words(self, request: Request, text: str) -> Reply:
-        parsed = self._read(request, text)
+        turns = self._turns(request)
+        parsed = self._read(request, text, turns)
         if parsed.follows_private:
             private = replace(request.context, viewer=request.context.viewer.privately())
             request = replace(request, context=private)
@@ -183,28 +185,28 @@ class Assistant:
         if is_dictated or not self._has_models:
             reply = self._routed(request, parsed)
         else:
-            reply = self._ask_models(request, sanitize(text), parsed)
+            reply = self._ask_models(request, sanitize(text), parsed, turns)
         return replace(reply, private=True) if parsed.follows_private else reply
 
-    def _read(self, request: Request, text: str) -> "ParsedQuestion":
+    def _read(self, request: Request, text: str, turns: list[Turn]) -> "ParsedQuestion":
         from bot.assistant.router.route import route
 
         taught = taught_examples(request.context.org)
-        return route(request.context, unformatted(text), self._turns(request), taught)
+        return route(request.context, unformatted(text), turns, taught)
 
     def _turns(self, request: Request) -> list[Turn]:
         return conversations.recall_thread(self._keystone, request.context, request.thread)
 
-    def _ask_models(self, request: Request, text: str, parsed: "ParsedQuestion") -> Reply:
+    def _ask_models(
+        self, request: Request, text: str, parsed: "ParsedQuestion", turns: list[Turn]
+    ) -> Reply:
         """`parsed` is what answers if no model does."""
         from bot.assistant.agent.loop import ask_models
         from bot.assistant.agent.showing import answered_by, show_answer, words_to_keep
         from bot.assistant.router.cards import build_decline
 
         context = request.context
-        turns = [
-            one for one in self._turns(request) if context.viewer.is_private or not one.private
-        ]
+        turns = [one for one in turns if context.viewer.is_private or not one.private]
         answer = ask_models(self._keystone, context, text, turns, self._call)
         toolbox, model = answer.toolbox, answer.endpoint.model if answer.endpoint else None
         usage = Usage(model, answer.prompt_hash, answer.tokens, answer.failure, answer.disturbed)

@@ -40,10 +40,12 @@ Notice = tuple[str, str, Callable[[Snapshot], Message | None]]  # its key, and w
 def plan_notices(snapshot: Snapshot, poster: Poster) -> Iterator[Outgoing]:
     is_planner = cache(partial(poster.is_planner, snapshot.org))
     for plan in snapshot.records.plans("adopted", "closed"):
+        if not (plan.adopter and id_in(plan.adopter, USER)):
+            continue
         notices = [*_milestones(snapshot, plan)]
         notices += _to_decide(snapshot, plan) if plan.state == "adopted" else ()
         for key, person, message in notices:
-            if plan.adopter and id_in(plan.adopter, USER) and is_planner(plan.adopter):
+            if is_planner(plan.adopter):
                 guarded = partial(_if_theirs_to_see, plan, message)
                 yield private_notice(snapshot.org, poster, key, plan.adopter, person, guarded)
 

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from datetime import date
 
 from keystone_graph.access.repos import repo_of
-from keystone_graph.analysis.files import EDITS, files_meant
+from keystone_graph.analysis.files import EDITS, files_of_part
 from keystone_graph.analysis.lookup import Area
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.dates import day_of
@@ -51,8 +51,7 @@ def changes_between(
     if author:
         nodes &= {row["node"] for row in facts.read(BY_AUTHOR, person=author, **within)}
     if area and area.part:
-        files = (file for found in files_meant(snapshot, area).values() for file in found)
-        nodes &= {node for file in files for node in file["changes"]}
+        nodes &= {node for file in files_of_part(snapshot, area) for node in file["changes"]}
     if among is not None:
         nodes &= set(among)
     if len(nodes) > MOST_CHANGES:

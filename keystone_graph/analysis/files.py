@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from keystone_graph.analysis.knowledge import sum_by_person
-from keystone_graph.analysis.lookup import Area
+from keystone_graph.analysis.lookup import MOST_CHOICES, Area, Unknown
 from keystone_graph.analysis.snapshot import Snapshot
+from keystone_graph.base.paths import module_id
 from keystone_graph.db.database import Row
 from keystone_graph.db.query import Query
 
@@ -96,6 +97,20 @@ def files_meant(snapshot: Snapshot, area: Area) -> dict[str, list[Row]]:
             found[file["path"][: end + len(wanted) - 1]].append(file)
     exact = {path: files for path, files in found.items() if f"/{path.lower()}" == wanted}
     return exact or dict(found)
+
+
+def files_of_part(snapshot: Snapshot, area: Area) -> list[Row]:
+    """Under every path that fits."""
+    return [file for found in files_meant(snapshot, area).values() for file in found]
+
+
+def one_path_meant(snapshot: Snapshot, area: Area) -> dict[str, list[Row]]:
+    """As `files_meant`, but it asks which if several fit."""
+    meant = files_meant(snapshot, area)
+    if len(meant) > 1:
+        paths = [module_id(area.modules[0].repo, path) for path in meant]
+        raise Unknown("module", str(area.part), paths[:MOST_CHOICES], ambiguous=True)
+    return meant
 
 
 def knowers_of_files(snapshot: Snapshot, subject: str, files: Sequence[Row]) -> list[Row]:

@@ -8,7 +8,7 @@ from datetime import date
 
 from keystone_graph.access.repos import repo_of
 from keystone_graph.analysis.context import Context
-from keystone_graph.analysis.files import files_meant
+from keystone_graph.analysis.files import files_of_part
 from keystone_graph.analysis.kept_writings import kept_writings, why_outdated
 from keystone_graph.analysis.lookup import Area
 from keystone_graph.analysis.quoting import quote_from
@@ -224,7 +224,7 @@ def _rows_about(context: Context, area: Area) -> tuple[list[Row], dict[int, int]
     ids = [module.id for module in area.modules]
     rows = facts.read(MODULE_TEXTS, modules=ids, limit=CANDIDATES)
     if area.part:
-        files = [file for found in files_meant(context.snapshot, area).values() for file in found]
+        files = files_of_part(context.snapshot, area)
         touched = Counter(node for file in files for node in file["changes"])
         name = area.part.rpartition("/")[2].lower()
         rows = [row for row in rows if name in row["text"].lower()]

@@ -7,6 +7,7 @@ import ast
 import inspect
 import sys
 import threading
+from collections.abc import Mapping
 from functools import cache
 from itertools import pairwise
 
@@ -15,7 +16,8 @@ from pydantic import BaseModel
 _PARSING = threading.Lock()  # in Python 3.11, two threads in ast.parse can raise a SystemError
 
 
-def field_docs(model: type[BaseModel]) -> dict[str, str]:
+@cache
+def field_docs(model: type[BaseModel]) -> Mapping[str, str]:
     """By field, its description, or else the docstring under its latest declaration."""
     written: dict[str, str] = {}
     for base in reversed(model.__mro__):

@@ -115,7 +115,8 @@ _SECRET = re.compile(
     r"|\b(?:AIza|ya29\.|SG\.|hvs\.|pypi-|dop_v1_|(?:npm|hf|whsec|[sr]k_live|[sr]k_test)_|sk-)"
     r"(?=[\w.-]{0,80}[A-Z0-9])[\w.-]{20,}"
 )
-# A whole key, or lines of one, as where a diff begins in its middle. A path has no digit.
+# A whole key, or lines of one, as where a diff begins in its middle.
+# Such a line has a digit, and a long path seldom does.
 _PRIVATE_KEY = re.compile(
     r"-----BEGIN [A-Z ]*PRIVATE KEY.*?(?:-----END [A-Z ]*|\Z)"
     r"|(?=[A-Za-z+/]{0,63}\d)[A-Za-z0-9+/]{64,}",

@@ -6,9 +6,9 @@ from pydantic import Field
 
 from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.dependencies import dependents_of
-from keystone_graph.analysis.files import files_meant, knowers_of_files
+from keystone_graph.analysis.files import knowers_of_files, one_path_meant
 from keystone_graph.analysis.knowledge import agent_work, holdings, knowers
-from keystone_graph.analysis.lookup import MOST_CHOICES, Area, Unknown, match_areas, near_modules
+from keystone_graph.analysis.lookup import Area, Unknown, match_areas, near_modules
 from keystone_graph.analysis.risk import DIGITS, Status, bus_factor, is_watched, status_of
 from keystone_graph.analysis.risk_scan import RiskScan, scan_risks
 from keystone_graph.analysis.search import knowers_of_topic
@@ -123,10 +123,8 @@ def who_knows(context: Context, args: WhoArgs) -> WhoKnows:
 
 def _who_knows_area(snapshot: Snapshot, area: Area, limit: int) -> WhoKnows:
     rows, ids = _summed(snapshot, area), [module.id for module in area.modules]
-    meant = files_meant(snapshot, area) if area.part else {}
+    meant = one_path_meant(snapshot, area) if area.part else {}
     paths = [module_id(area.modules[0].repo, path) for path in meant]
-    if len(paths) > 1:
-        raise Unknown("module", str(area.part), paths[:MOST_CHOICES], ambiguous=True)
     own = knowers_of_files(snapshot, paths[0], *meant.values()) if paths else []
     if own:
         return WhoKnows(

@@ -119,12 +119,10 @@ def query_modules(context: Context, args: ModulesArgs) -> ModuleList:
     retentions, leavers = Retentions(snapshot), [one.id for one in context.people(args.without)]
     keeps_accepted = args.mark == "accepted" or leavers
     judged = retentions.watched(within) if keeps_accepted else retentions.unaccepted(within)
-    found = [
-        one for one in _standings(context, args, judged, leavers) if _fits(snapshot, args, one)
-    ]
-    counted = found if args.sort == "dependents" else []
-    imports = dependent_counts(snapshot, [one.module.id for one in counted])
+    standings = _standings(context, retentions, judged, leavers, args.holder)
+    found = [one for one in standings if _fits(snapshot, args, one)]
     found.sort(key=lambda one: by_loss(one.module, one.loss))
+    imports = dependent_counts(snapshot, [one.module.id for one in found])
     found.sort(key=_order(args.sort, imports))
     return ModuleList(
         total=len(found),
@@ -134,23 +132,27 @@ def query_modules(context: Context, args: ModulesArgs) -> ModuleList:
         without=[named(snapshot, person) for person in leavers],
         tally=_tally(found),
         repos=_by_repo(found, Counter(module.repo for module in judged)),
-        modules=_rows(snapshot, found[: args.limit]),
+        modules=_rows(snapshot, found[: args.limit], imports),
     )
 
 
 def _standings(
-    context: Context, args: ModulesArgs, modules: Sequence[Module], leavers: list[str]
+    context: Context,
+    retentions: Retentions,
+    modules: Sequence[Module],
+    leavers: list[str],
+    holder: str | None,
 ) -> list[_Standing]:
     snapshot, ids = context.snapshot, {module.id for module in modules}
     if leavers:
         lost = (one for one in losses(snapshot, leavers) if one.shows and one.module.id in ids)
         found = [_Standing(one.module, one.after, one.work, one.after.holders) for one in lost]
     else:
-        today = judge_modules(snapshot, Retentions(snapshot), modules)
+        today = judge_modules(snapshot, retentions, modules)
         found = [_Standing(one.module, one.today, one.loss, one.today.holders) for one in today]
-    if not args.holder:
+    if not holder:
         return found
-    person = context.person(args.holder).id
+    person = context.person(holder).id
     held = {row["module"]: row["share"] for row in known_by(snapshot, [person])}
     return [
         one._replace(holders=[(person, share), *(it for it in one.holders if it[0] != person)])
@@ -218,11 +220,12 @@ def _by_repo(found: Sequence[_Standing], judged: Counter[str]) -> list[RepoRow]:
     return sorted(rows, key=lambda row: (-row.loss, row.repo))
 
 
-def _rows(snapshot: Snapshot, listed: Sequence[_Standing]) -> list[ModuleRow]:
+def _rows(
+    snapshot: Snapshot, listed: Sequence[_Standing], imports: dict[str, int]
+) -> list[ModuleRow]:
     pairs = [(who, one.module.id) for one in listed for who, _ in one.holders[:LISTED_HOLDERS]]
     held = {(it.person, it.module): it for it in holdings(snapshot, known_pairs(snapshot, pairs))}
-    ids = [one.module.id for one in listed]
-    imports, about = dependent_counts(snapshot, ids), descriptions(snapshot, ids)
+    about = descriptions(snapshot, [one.module.id for one in listed])
     return [
         ModuleRow(
             module=module.id,

@@ -9,7 +9,7 @@ from keystone_graph.base.callers import CHANNEL, USER, Role, id_in
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.results import Data, Done, Named
 from keystone_graph.memory.plan_store import save_plan, task_of
-from keystone_graph.memory.plans import LIVE, Plan, TaskState
+from keystone_graph.memory.plans import LIVE, Plan, TaskState, plan_id_of
 from keystone_graph.memory.subscriptions import subscribe_plans
 from keystone_graph.plans import decisions, edits
 from keystone_graph.plans.decisions import owing
@@ -27,7 +27,7 @@ class PlanArgs(Args):
 
 def plan_named(context: Context, id_: str) -> Plan:
     """By its id, or that of one of its tasks."""
-    return context.records.plan(id_.split(".")[0])
+    return context.records.plan(plan_id_of(id_))
 
 
 class AdoptArgs(PlanArgs):

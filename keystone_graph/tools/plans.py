@@ -28,7 +28,7 @@ from keystone_graph.plans.review.run import Wishes, due_for, live_plan_for
 from keystone_graph.plans.task_kinds import kind_of
 from keystone_graph.plans.task_progress import SharedPlan, TaskProgress
 from keystone_graph.plans.wishes import ask_for_plan
-from keystone_graph.plans.workload import workload
+from keystone_graph.plans.workload import Workload, workload
 from keystone_graph.tools.catalog.declaration import Args, Form, Job, Slot, Use, tool
 from keystone_graph.tools.undo import changing_plan
 
@@ -51,7 +51,10 @@ class ReviewArgs(Args):
 
 
 def wishes_of(context: Context, args: ReviewArgs, leavers: Sequence[str]) -> Wishes:
-    snapshot, load = context.snapshot, workload(context.snapshot)
+    snapshot, load = (
+        context.snapshot,
+        workload(context.snapshot) if args.to else Workload(context.snapshot),
+    )
     with blaming_field("last_day"):
         last_day = parse_date(args.last_day, snapshot.today) if args.last_day else None
         due_for(snapshot, last_day)

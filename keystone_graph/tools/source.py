@@ -6,8 +6,8 @@ from pydantic import Field
 
 from keystone_graph.access.repos import WHERE_TO_ASK, repo_of
 from keystone_graph.analysis.context import Context
-from keystone_graph.analysis.files import files_in, files_meant
-from keystone_graph.analysis.lookup import MOST_CHOICES, Area, Unknown
+from keystone_graph.analysis.files import files_in, one_path_meant
+from keystone_graph.analysis.lookup import Area
 from keystone_graph.analysis.pulls import find_pull
 from keystone_graph.base.errors import KeystoneError, Refused
 from keystone_graph.base.file_roles import is_code
@@ -92,11 +92,7 @@ def read_code(context: Context, args: CodeArgs) -> Code | Folder | Nothing:
 def _files(context: Context, area: Area) -> list[Row]:
     if not area.part:
         return files_in(context.snapshot, [module.id for module in area.modules])
-    meant = files_meant(context.snapshot, area)
-    if len(meant) > 1:
-        paths = [module_id(area.modules[0].repo, path) for path in meant]
-        raise Unknown("module", area.part, paths[:MOST_CHOICES], ambiguous=True)
-    return next(iter(meant.values()), [])
+    return next(iter(one_path_meant(context.snapshot, area).values()), [])
 
 
 def _diff(context: Context, asked: str, area: Area | None, line: int) -> Code | Nothing:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.directory import Module
-from keystone_graph.analysis.files import files_meant
+from keystone_graph.analysis.files import files_of_part
 from keystone_graph.analysis.kept_writings import answer_writings, kept_writings
 from keystone_graph.analysis.lookup import Area, Unknown, match_areas, near_modules, nearest
 from keystone_graph.analysis.mentions import mentions_in
@@ -82,13 +82,13 @@ def get_context(context: Context, args: ContextArgs) -> TopicContext | Nothing:
     kept = kept_writings(context) if phrases else []
     writings += [one for phrase in phrases for one in _naming(context, phrase, kept)]
     said, own = merged(writings), None
+    shaping = explaining(context, area).passages if area else []
+    reasons = [_as_reason(one) for one in shaping if one.kind in ("change", "review", "issue")]
     if area and area.part:
-        own, said = _about_file(context, area, said)
-        said = [*own, *said]
-    if area:
-        shaping = explaining(context, area).passages
-        reasons = [_as_reason(one) for one in shaping if one.kind in ("change", "review", "issue")]
-        said = [*said, *reasons] if own is None else [*own, *reasons, *said[len(own) :]]
+        own, wider = _about_file(context, area, said)
+        said = [*own, *reasons, *wider]
+    else:
+        said += reasons
     searched = directory.modules.values() if phrases else modules
     unread = context.snapshot.repos.unread(module.repo for module in searched)
     if not (said or modules or name or unread):
@@ -141,9 +141,7 @@ def _comment_rules(context: Context, area: Area) -> Iterator[Written]:
     from keystone_graph.ingest.repos.source_code import code_at
 
     repo = context.directory.repos[area.modules[0].repo]
-    paths = [
-        file["path"] for files in files_meant(context.snapshot, area).values() for file in files
-    ]
+    paths = [file["path"] for file in files_of_part(context.snapshot, area)]
     if len(paths) != 1 or not may_have_comments(paths[0]):
         return
     for line, comment in all_comments(code_at(context.snapshot, repo.name, paths) or ""):

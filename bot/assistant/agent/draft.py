@@ -53,3 +53,8 @@ def _rows_in(text: str) -> list[str]:
 
     cited = _RANGE.sub(spelled_out, " ".join(_CITATION.findall(text)))
     return [*dict.fromkeys(re.findall(_ROW, cited))]
+
+
+def result_of(row: str) -> str:
+    """Which is also the row of that result's totals."""
+    return row.partition(".")[0]

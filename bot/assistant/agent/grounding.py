@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 
-from bot.assistant.agent.draft import Claim, Draft
+from bot.assistant.agent.draft import Claim, Draft, result_of
 from bot.assistant.agent.prompt import model_text
 from bot.assistant.agent.row_facts import (
     EITHER_BROKEN,
@@ -219,7 +219,7 @@ def _blank(found: re.Match[str]) -> str:
 
 
 def _with_totals(rows: Sequence[str]) -> list[str]:
-    return [*dict.fromkeys([*rows, *(row.partition(".")[0] for row in rows)])]
+    return [*dict.fromkeys([*rows, *map(result_of, rows)])]
 
 
 def _is_counting(clause: str) -> bool:

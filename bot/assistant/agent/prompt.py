@@ -31,7 +31,12 @@ def read_prompt(name: str) -> str:
 
 def model_text(name: str, **values: object) -> str:
     """One of the short texts in prompts/replies.toml."""
-    return str(tomllib.loads(read_prompt("replies.toml"))[name]).format(**values)
+    return _short_texts()[name].format(**values)
+
+
+@cache
+def _short_texts() -> dict[str, str]:
+    return tomllib.loads(read_prompt("replies.toml"))
 
 
 def offered_to(role: Role, with_code: bool = False) -> list[Tool]:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 
-from bot.assistant.agent.draft import Draft
+from bot.assistant.agent.draft import Draft, result_of
 from bot.assistant.agent.rows import Table
 from keystone_graph.base.results import Model
 
@@ -25,7 +25,7 @@ class Reading(Model):
 
 def material_for(draft: Draft, tables: Sequence[Table], given: str) -> dict[str, object]:
     """The cited rows in full. The others are brief, and show whether "the largest" is true."""
-    cited = {row.partition(".")[0] for row in draft.rows}
+    cited = set(map(result_of, draft.rows))
     return {
         "given": given,
         "results": [

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from bot.assistant.agent.draft import result_of
 from bot.assistant.agent.loop import AgentAnswer
 from bot.assistant.agent.rows import Table
 from bot.assistant.agent.writes import way_on
@@ -83,7 +84,7 @@ def _chosen(answer: AgentAnswer) -> list[Table]:
         if tools[table.result.tool].writes or tools[table.result.tool].opens_dialog
         if table.result.outcome != "unknown_entity"
     ]
-    cited = [row.partition(".")[0] for row in draft.rows] if draft else []
+    cited = [*map(result_of, draft.rows)] if draft else []
     cited = sorted(dict.fromkeys(cited), key=lambda id_: -cited.count(id_))
     chosen = [id_ for id_ in (draft and draft.cards) or () if id_ in cited or not cited]
     if not (chosen or needed or toolbox.offered or toolbox.refused):

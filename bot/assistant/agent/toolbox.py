@@ -32,13 +32,13 @@ class Toolbox:
         run: Callable[[Context, Call], Result],
     ) -> None:
         self._context = context
-        self._guard = WriteGuard(context, question, turns)
+        self.names = NameReader(context, question)
+        self._guard = WriteGuard(context, question, turns, self.names)
         self._run = run
         role = context.caller.role
         self._tools = {one.name: one for one in offered_to(role, context.org.models_read_code)}
         self._decisions = {tool.name: tool for tool in proposable_by(role)}
         self._tables: dict[str, Table] = {}
-        self.names = NameReader(context, question)
         self.offered: list[Call] = []  # changes that wait for a press
         self.unasked: list[Call] = []  # those of them that may come from a result's text
         self.refused: list[tuple[Call, str]] = []  # changes that cannot be made, and why

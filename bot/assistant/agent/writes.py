@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from functools import cached_property
 
-from bot.assistant.agent.names import ALSO_PEOPLE, PEOPLE
+from bot.assistant.agent.names import ALSO_PEOPLE, PEOPLE, NameReader
 from bot.assistant.conversations import Turn, people_in, values_in
 from bot.assistant.reading.consent import asks_to_write
-from bot.assistant.reading.mentions import read_words, values_of
+from bot.assistant.reading.mentions import values_of
 from bot.assistant.reading.vocabulary import PERSON
 from bot.assistant.router.cards import value_words
 from bot.assistant.router.route import route
@@ -17,6 +17,7 @@ from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.results import Call
 from keystone_graph.base.text import fold
 from keystone_graph.memory.plan_store import PLAN_ID
+from keystone_graph.memory.plans import plan_id_of
 from keystone_graph.tools.catalog.calls import catalog, validated
 from keystone_graph.tools.catalog.declaration import Job, Slot
 
@@ -27,10 +28,13 @@ _LISTS = {
 
 
 class WriteGuard:
-    def __init__(self, context: Context, question: str, turns: Sequence[Turn]) -> None:
+    def __init__(
+        self, context: Context, question: str, turns: Sequence[Turn], names: NameReader
+    ) -> None:
         self._context = context
         self._question = question
         self._turns = turns
+        self._names = names
 
     def spelled_out(self, call: Call) -> Call | None:
         """The same change, if the router, which reads no result, would make it without a press."""
@@ -57,7 +61,7 @@ class WriteGuard:
     def is_the_askers(self, call: Call) -> bool:
         """Whether its order, its text and its people are in their message, or in the thread."""
         tool, typed = catalog()[call.tool], _words(self._question)
-        meant = values_of(read_words(self._context, self._question), PERSON)
+        meant = values_of(self._names.words, PERSON)
         meant += [one for turn in self._turns for one in (*turn.people, *turn.listed_people)]
         known = {one for name in meant for one in self._ids(name)}
         return (
@@ -92,7 +96,7 @@ class WriteGuard:
 def way_on(context: Context, refused: Call) -> tuple[str, Call]:
     """A button in place of a change that could not be made. Its arguments may be anything."""
     tool = catalog()[refused.tool]
-    plan = str(refused.args.get("plan") or refused.args.get("task")).partition(".")[0]
+    plan = plan_id_of(str(refused.args.get("plan") or refused.args.get("task")))
     if PLAN_ID.fullmatch(plan):
         return f"Open {plan.upper()}", Call(tool="show_plan", args={"plan": plan})
     known = [one for one in people_in([refused]) if len(match_people(context.directory, one)) == 1]

@@ -116,8 +116,6 @@ def build_decline(context: Context, reason: str, byline: str) -> Message:
 
 def build_question(context: Context, parsed: ParsedQuestion, byline: str) -> Message:
     card = Card(context.org.name)
-    labels = [describe(context, call) for call in parsed.calls if parsed.verdict != "incomplete"]
-    labels = [label[0].upper() + label[1:] for label in labels]
     if parsed.verdict == "incomplete":
         tool = catalog()[parsed.calls[0].tool]
         card.title = "Who or what do you mean?"
@@ -126,6 +124,7 @@ def build_question(context: Context, parsed: ParsedQuestion, byline: str) -> Mes
     elif parsed.verdict == "confirm":
         add_proposal(card, context, parsed.calls, left_out(parsed))
     else:
+        labels = _labels(context, parsed.calls)
         doubt = "I am not sure what you are asking."
         if parsed.cannot:
             doubt = f"I cannot work out that {parsed.cannot} from plain words."
@@ -143,11 +142,15 @@ def build_question(context: Context, parsed: ParsedQuestion, byline: str) -> Mes
 
 def add_proposal(card: Card, context: Context, calls: Sequence[Call], warning: str | None) -> None:
     """One button makes all of the changes."""
-    labels = [label[0].upper() + label[1:] for label in (describe(context, it) for it in calls)]
+    labels = _labels(context, calls)
     card.title = "Shall I? Nothing is changed until you press."
     card.section(lines(card.title, *(f"• {label}" for label in labels), warning))
     label = "Yes, all of that" if labels[1:] else labels[0] if len(labels[0]) < 72 else "Yes"
     card.buttons(Button(label, calls[0], style="primary", also=calls[1:8]))
+
+
+def _labels(context: Context, calls: Sequence[Call]) -> list[str]:
+    return [label[0].upper() + label[1:] for label in (describe(context, it) for it in calls)]
 
 
 def offers_private(parsed: ParsedQuestion) -> bool:

@@ -17,7 +17,7 @@ from bot.assistant.router.sentence import Sentence
 from keystone_graph.analysis.lookup import match_people
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.dates import is_a_length, is_vague, parse_date, period_of
-from keystone_graph.memory.plans import LIVE
+from keystone_graph.memory.plans import LIVE, plan_id_of
 
 _TODAY = "is_today was_today of_today out_today off_today away_today left_today leaves_today"
 
@@ -98,7 +98,7 @@ class Details(Sentence):
             if named[0].mask == TASK and value.isdigit():
                 plan = self._plan_meant(needed=True)
                 return plan and (plan if name == "plan" else f"{plan}.{value}")
-            return value.partition(".")[0] if name == "plan" else value
+            return plan_id_of(value) if name == "plan" else value
         if name == "plan":
             return None if self._free(TASK) else self._plan_meant(needed)
         for turn in self.earlier[-1:] if needed or self._says("it that") else ():

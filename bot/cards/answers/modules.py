@@ -1,5 +1,7 @@
 """The card for a query of modules."""
 
+from itertools import starmap
+
 from bot.cards.answers.overview import status_counts_line
 from bot.cards.card import Card
 from bot.cards.markup import (
@@ -31,9 +33,7 @@ def build_module_list(card: Card, data: ModuleList) -> None:
     asked = card.asked.args if card.asked else {}
     if "holder" in asked and data.modules:
         asked = asked | {"holder": data.modules[0].holders[0].name}
-    filters = ", ".join(
-        _filter_words(name, value) for name, value in asked.items() if _filter_words(name, value)
-    )
+    filters = ", ".join(filter(None, starmap(_filter_words, asked.items())))
     if data.without:
         who = listing([one.name for one in data.without], 2)
         filters = ", ".join(filter(None, [f"without {who}", filters]))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from keystone_graph.analysis.context import Context
-from keystone_graph.analysis.departures import losses, to_hand_over
+from keystone_graph.analysis.departures import Loss, losses, to_hand_over
 from keystone_graph.analysis.lookup import Area
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.dialogs import MOST_OPTIONS, Dialog, Input
@@ -24,12 +24,9 @@ def handover(context: Context, leavers: list[str], area: Area | None, wishes: Wi
     """`wishes` go before what a plan for them says, and that before Keystone's own choice."""
     snapshot = context.snapshot
     plan = live_plan_for(snapshot, leavers, area.name if area else None) if leavers else None
-    lost = [
-        loss.module.id
-        for loss in losses(snapshot, leavers)
-        if not area or loss.module in area.modules
-    ]
-    areas = wishes.modules or _areas(snapshot, leavers, lost, plan)
+    every = losses(snapshot, leavers)
+    lost = [loss.module.id for loss in every if not area or loss.module in area.modules]
+    areas = wishes.modules or _areas(snapshot, every, lost, plan)
     excluded = wishes.excluded or (plan.excluded if plan else [])
     successors = wishes.successors or [
         one for one in (successors_in(plan) if plan else ()) if one not in excluded
@@ -165,10 +162,10 @@ def module_choices(modules: Sequence[str]) -> list[Choice]:
     ]
 
 
-def _areas(snapshot: Snapshot, leavers: list[str], lost: list[str], plan: Plan | None) -> list[str]:
+def _areas(snapshot: Snapshot, every: list[Loss], lost: list[str], plan: Plan | None) -> list[str]:
     if plan:
         return modules_in(snapshot, plan)
-    needed = (loss.module.id for loss in to_hand_over(losses(snapshot, leavers)))
+    needed = (loss.module.id for loss in to_hand_over(every))
     return [module for module in needed if module in lost][:USUAL_AREAS]
 
 

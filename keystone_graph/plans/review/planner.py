@@ -137,19 +137,14 @@ class _Planner:
             few = usual_successors(snapshot, request.leavers, self._free, excluded, load)
             team = teammates(snapshot, request.leavers, excluded, load)
             self._anyone = [person for person in few if person in team]
-        found = placed_for(snapshot, self._free, excluded, load)
-        if few:
+        if few and self._anyone:
             others = snapshot.directory.people.keys() - few
-            among = candidates_for(snapshot, self._free, others, len(few))
-            is_chosen = bool(self._anyone)
-            found = (
-                among
-                if is_chosen
-                else {
-                    module: [one for one in own if one.person in few]
-                    for module, own in found.items()
-                }
-            )
+            found = candidates_for(snapshot, self._free, others, len(few))
+        else:
+            found = {
+                module: [one for one in own if not few or one.person in few]
+                for module, own in placed_for(snapshot, self._free, excluded, load).items()
+            }
         self._candidates = {
             module: [one for one in own if self._may_take(module, one.person)]
             for module, own in found.items()

@@ -17,19 +17,9 @@ from tests.support.asking import ask, card, shares, sync_repos
 from tests.support.repos import Repo
 from tests.support.swaps import swap_before
 from tests.support.talking import talk
-from tests.support.team import PAT, Team, build_team, member, tasks_of
+from tests.support.team import PAT, member, tasks_of
 
 approx = pytest.approx
-
-
-@pytest.fixture(scope="module")
-def team_repo(tmp_path_factory):
-    return build_team(tmp_path_factory.mktemp("team"))
-
-
-@pytest.fixture
-def team(org, clock, team_repo, tmp_path):
-    return Team(org, clock, team_repo, tmp_path)
 
 
 def risks(org):
