@@ -39,7 +39,7 @@ class LogArgs(Args):
     since: Annotated[str | None, Slot.DAY] = None
     until: str | None = None
     """The last day that counts."""
-    author: str | None = None
+    author: Annotated[str | None, Slot.PERSON] = None
     """With a module as the subject: only this person's."""
     words: str | None = None
     """Only those whose text has most of these words, the best fit first. At most 300."""

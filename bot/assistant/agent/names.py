@@ -14,7 +14,7 @@ from keystone_graph.tools.catalog.declaration import Slot, Tool
 
 PEOPLE = (Slot.PERSON, Slot.PEOPLE, Slot.EITHER)
 _PLACES = (Slot.MODULE, Slot.TOPIC, Slot.REPO)
-ALSO_PEOPLE = ("to", "without", "author")  # the router fills none of these, so they have no slot
+ALSO_PEOPLE = ("to", "without")  # in a plan, the router fills neither, so they have no slot
 
 
 class NameReader:

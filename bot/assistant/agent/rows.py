@@ -158,7 +158,7 @@ class Table:
                 rest = len(value) - len(items)
                 return [*items, f"and {rest} more"] if rest else items
             case Evidence():
-                return f"{value.id} ({value.day}) {redacted(shorten(value.title, 80))}"
+                return f"{value.id} ({value.day}) {shorten(redacted(value.title), 80)}"
             case Named() if type(value) is Named:
                 return self._name(value)
             case Model():

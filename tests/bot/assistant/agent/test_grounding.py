@@ -122,3 +122,9 @@ def test_a_secret_in_a_description_reaches_no_model(world):
     found = result(world, "read_change", pr="shop#18")
     data = found.data.model_copy(update={"description": "DB_PASSWORD=hunter2hunter2"})
     assert "hunter2" not in Table(1, found.with_data(data)).text()
+
+
+def test_a_secret_is_not_cut_in_two_before_it_is_looked_for(world):
+    found = result(world, "who_knows", topic="billing")
+    found.data.people[0].evidence[0].title = "x" * 63 + " password=hunter2hunter2"
+    assert "hunter" not in Table(1, found).text()

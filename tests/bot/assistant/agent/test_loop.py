@@ -331,3 +331,9 @@ def test_a_dictated_note_is_not_left_to_a_model_to_reword(with_model, primary):
     primary.script = [calls(use("note_finding", text="the parser is deployed by ssh"))]
     reply = talk(with_model(), f"please remember that {note}")
     assert (reply.mode, made(reply)) == ("router", [("note_finding", {"text": note})])
+
+
+def test_the_changes_of_one_author_go_to_the_asker_alone(with_model, primary):
+    primary.script = [calls(use("list_changes", subject="billing", author="ben")), says("")]
+    reply = talk(with_model(), "what did its main holder merge in billing?", PAT, Audience.CHANNEL)
+    assert reply.private
