@@ -17,7 +17,7 @@ FILES_OF = Query(
     "The files of some modules whose path has some text in it, with their changes.",
     """
     UNWIND $modules AS id MATCH (m:Module {id: id})
-    WITH m MATCH (m)<-[:PART_OF]-(f) WHERE toLower('/' + f.path) CONTAINS $text
+    WITH m MATCH (m)<-[:PART_OF]-(f) WHERE toLower(string.join(['/', f.path])) CONTAINS $text
     RETURN m.id AS module, f.path AS path, f.size AS size, f.changes AS changes,
            f.earned AS earned
     ORDER BY path

@@ -52,7 +52,7 @@ TEXTS_TO_INDEX = Query(
     UNWIND $nodes AS wanted MATCH (n) WHERE id(n) = wanted WITH n WHERE n:PR OR n:Text
     RETURN {_DIGEST} AS digest,
            n.id AS id, n.source AS source,
-           coalesce(n.title, '') + ' ' + coalesce(n.text, '') + ' ' + coalesce(n.paths, '') AS text
+           string.join([one IN [n.title, n.text, n.paths] | coalesce(one, '')], ' ') AS text
     """,
 )
 

@@ -1,4 +1,8 @@
-"""A named Cypher statement. Values reach it as parameters, never as text."""
+"""A named Cypher statement. Values reach it as parameters, never as text.
+
+Join texts with `string.join`. FalkorDB's `+` cuts a result of about 512 bytes short, and writes
+past its buffer.
+"""
 
 from dataclasses import dataclass
 from inspect import cleandoc

@@ -38,7 +38,7 @@ ERASE = Query(
     "erase",
     "Deletes some records and rewrites others, if none of them has changed since it was read.",
     """
-    MATCH (n) WITH n, $changes['n' + toString(id(n))] AS change
+    MATCH (n) WITH n, $changes[string.join(['n', toString(id(n))])] AS change
     WHERE change IS NOT NULL AND size(keys(n)) = change.size
       AND all(name IN keys(change.seen) WHERE n[name] = change.seen[name])
     WITH collect([n, change.after]) AS found WHERE size(found) = $count

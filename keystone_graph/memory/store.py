@@ -33,7 +33,8 @@ READ_RECORDS = Query(
     MATCH (n:Label)
     WHERE ($uids IS NULL OR n.uid IN $uids) AND ($groups IS NULL OR n.group IN $groups)
     WITH n ORDER BY n.written
-    RETURN string.join(collect(n.uid + ' ' + toString(n.checksum) + ' ' + n.json), $end) AS records
+    WITH collect(string.join([n.uid, toString(n.checksum), n.json], ' ')) AS lines
+    RETURN string.join(lines, $end) AS records
     """,
 )
 REVISION = Query(

@@ -212,3 +212,9 @@ def test_an_erasure_says_that_a_record_cannot_be_read(world):
     snapshot = Snapshot(world)
     with pytest.raises(Damaged, match="keystone doctor"):
         erase_from_org(snapshot, snapshot.directory.people["ada"])
+
+
+def test_a_record_of_any_length_is_read_whole(org):
+    wanted = {f"N{length}": "x" * length for length in range(1100)}
+    org.store.put(NOTES, *(note(id_, text) for id_, text in wanted.items()))
+    assert texts(org) == wanted
