@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: install demo test lint conformance bench docs lock
+.PHONY: install demo test test-gitea lint conformance bench docs lock
 
 install: $(VENV)/installed
 
@@ -16,6 +16,15 @@ demo: install
 
 test: install
 	$(BIN)/pytest -n auto
+
+# Runs the forges' contract and a whole handover against a real Gitea. GITEA=PATH names your own.
+GITEA ?= .cache/gitea/bin/gitea
+test-gitea: install $(GITEA)
+	GITEA=$(abspath $(GITEA)) $(BIN)/pytest -n 2 -m gitea tests/keystone_graph/connectors
+
+# Needs micromamba.
+.cache/gitea/bin/gitea:
+	micromamba create --quiet --yes --prefix $(abspath .cache/gitea) --channel conda-forge gitea=1.25.5
 
 lint: install
 	$(BIN)/ruff check .

@@ -71,7 +71,7 @@ class KeystoneApp:
             self.database,
             self.settings.home,
             settings,
-            self.settings.github,
+            self.settings.forges,
             self.clock,
             page_settings=settings,
             page_credentials=self.settings.page_credentials,

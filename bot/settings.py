@@ -23,7 +23,7 @@ from keystone_graph.base.files import read_text
 from keystone_graph.base.page_settings import PageCredentials, PageSettings
 from keystone_graph.base.settings import Names, OrgName, OrgSettings, Section
 from keystone_graph.base.text import without_secrets
-from keystone_graph.connectors.github.records import Credentials
+from keystone_graph.connectors.forges.credentials import Credentials, Forges
 
 MAX_FILE_BYTES = 1_000_000
 DOTENV = Path(".env")
@@ -73,6 +73,14 @@ class Environment(PageCredentials):
     """A GitHub App's id, in place of a token."""
     github_app_private_key: SecretStr | None = None
     """That App's private key, or the path of it."""
+    gitlab_url: str | None = None
+    """Your GitLab, such as `https://gitlab.com`. Sources under it are read through its API."""
+    gitlab_token: SecretStr | None = None
+    """A personal, group or project access token for it."""
+    gitea_url: str | None = None
+    """Your Gitea or Forgejo. Sources under it are read through its API."""
+    gitea_token: SecretStr | None = None
+    """An access token for it."""
     keystone_mcp_token: SecretStr | None = None
     """The bearer token of `keystone mcp --http`."""
     keystone_audit_key: SecretStr | None = None
@@ -187,11 +195,15 @@ class Settings:
         return self.env.keystone_home.expanduser().absolute()
 
     @property
-    def github(self) -> Credentials:
+    def forges(self) -> Forges:
         env = self.env
-        key = secret_value(env.github_app_private_key)
-        return Credentials(
-            env.github_api_url, secret_value(env.github_token), env.github_app_id, key
+        app = env.github_app_id, secret_value(env.github_app_private_key)
+        return Forges(
+            Credentials(env.github_api_url, secret_value(env.github_token), *app),
+            (
+                _forge("GitLab", env.gitlab_url, env.gitlab_token, has_subgroups=True),
+                _forge("Gitea", env.gitea_url, env.gitea_token),
+            ),
         )
 
     @property
@@ -201,6 +213,13 @@ class Settings:
 
 def secret_value(secret: SecretStr | None) -> str | None:
     return (secret.get_secret_value().strip() or None) if secret else None
+
+
+def _forge(
+    title: str, url: str | None, token: SecretStr | None, *, has_subgroups: bool = False
+) -> Credentials:
+    """It has no default address, or the token for a company's own server could go to another."""
+    return Credentials(url or "", secret_value(token), title=title, has_subgroups=has_subgroups)
 
 
 def load_settings() -> Settings:

@@ -130,6 +130,6 @@ def _mentioned(person: str | None, label: str | None) -> str:
     if person is None:
         raise KeystoneError(
             f"Who is {label or 'the person you mentioned'} in the history? Ask again with their "
-            "name or GitHub login, or have them run: /keystone link THEIR-GITHUB-LOGIN"
+            "name or login, or have them run: /keystone link THEIR-LOGIN"
         )
     return f'"{person}"' if " " in person else f"@{person}"

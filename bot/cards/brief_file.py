@@ -39,7 +39,7 @@ def brief_markdown(brief: Brief) -> str:
         if changes:
             parts += [f"## {title}", _changes(changes)]
     if not brief.knows_open_prs:
-        parts.append("Open PRs and pending reviews are not known: they come from GitHub alone.")
+        parts.append("Open PRs and pending reviews are not known: they come from a forge alone.")
     if brief.failed_sources:
         parts.append(f"Could not be read: {_text(', '.join(brief.failed_sources))}.")
     return "\n\n".join(parts) + "\n"

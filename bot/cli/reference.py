@@ -42,7 +42,7 @@ JSON_RULES = """\
 `keystone ask --json` prints `{outcome, mode, text, results}`. Each result has `tool`, `args`,
 `outcome` (`answered`, `from_memory`, `not_in_graph` or `unknown_entity`), `data`, `path` (nodes and
 edges), `sources` (the changes cited), `basis` (the "as of" date and any warnings) and
-`private`. Shares are fractions of 1. A person's id is the GitHub login where one is known, else
+`private`. Shares are fractions of 1. A person's id is the login where one is known, else
 the name."""
 
 SETTINGS_RULES = """\

@@ -83,6 +83,6 @@ class Context:
         if self.caller.person is None:
             raise KeystoneError(
                 "I don't know who you are in the history yet. "
-                "Tell me with: /keystone link YOUR-GITHUB-LOGIN"
+                "Tell me with: /keystone link YOUR-LOGIN"
             )
         return self.caller.person

@@ -15,7 +15,7 @@ from keystone_graph.base.paths import ancestors, follow_folder, lies_in, module_
 from keystone_graph.base.readers import Readers
 from keystone_graph.base.results import ModuleMark, Standing
 from keystone_graph.base.text import fold
-from keystone_graph.base.web_urls import file_address
+from keystone_graph.base.web_urls import file_address, login_forge, web_address
 from keystone_graph.db.build_info import DECAY, BuildInfo, decay_of
 from keystone_graph.db.database import Graph, Row
 from keystone_graph.db.query import Query
@@ -31,7 +31,7 @@ PEOPLE = Query(
     """
     MATCH (p:Person)
     RETURN p.id AS id, p.name AS name, p.login AS login, p.names AS names, p.last AS last,
-           p.active AS active, p.handles AS handles,
+           p.active AS active, p.handles AS handles, p.logins AS logins,
            coalesce(p.last_year, outdegree(p, 'AUTHORED', 'REVIEWED')) AS last_year
     """,
 )
@@ -60,7 +60,8 @@ REPOS = Query(
     "Every repository, with the folders that moved in it.",
     """
     MATCH (r:Repo)
-    RETURN r.name AS name, r.key AS key, r.site AS site, r.github AS github, r.tip AS tip,
+    RETURN r.name AS name, r.key AS key, r.site AS site, r.tip AS tip,
+           coalesce(r.hosted_as, r.github) AS hosted_as,
            r.codeowners AS codeowners, r.writers AS writers, r.moves AS moves, r.former AS former
     """,
 )
@@ -95,6 +96,7 @@ class Person:
     active: bool  # by the history alone; a planner's mark can overrule it
     last_year: int  # changes written or reviewed
     handles: tuple[str, int] | None  # the one person whose work they merge or review, and how often
+    logins: list[list[str]] | None = None  # each with its forge, unless all are GitHub's
     standing: Standing = "member"
     is_marked: bool = False  # a planner gave that standing
     teams: tuple[str, ...] = ()
@@ -103,6 +105,14 @@ class Person:
     def known_as(self) -> list[str]:
         """Every id under which memory may have this person."""
         return list(dict.fromkeys([self.id, *self.names]))
+
+    def login_in(self, repo: "Repo") -> str | None:
+        """On that repository's forge, where a login of another forge may be a stranger's."""
+        forge, known = login_forge(repo.site), {pair[0]: pair[1] for pair in self.logins or ()}
+        if forge in known or (known and not forge):
+            return known.get(forge)
+        is_vouched_for = not (forge and repo.hosted_as) or self.id in (repo.writers or ())
+        return self.login if is_vouched_for else None
 
 
 @dataclass(frozen=True)
@@ -172,7 +182,7 @@ class Repo:
     name: str
     key: str  # its cache is in `org.folder / key`
     site: str | None
-    github: str | None
+    hosted_as: str | None  # its name on the forge that it is read from
     tip: str
     codeowners: str | None  # the file's path
     writers: list[str] | None  # None where it is not known who may write
@@ -187,7 +197,7 @@ class Repo:
 class Team:
     name: str
     members: tuple[str, ...]
-    follows: str | None  # a Slack user group's id, or a GitHub team as owner/slug
+    follows: str | None  # a Slack user group's id, or a forge's team as owner/name
 
 
 class Directory:
@@ -314,6 +324,18 @@ class Directory:
     def own_names(self, person: Person) -> list[str]:
         """Every id under which memory may have them, today's first, without a namesake's."""
         return [name for name in person.known_as if self.follow_person(name) is person]
+
+    def hosted_repo(self, name: str) -> Repo | None:
+        """By its address, or as `owner/repo`. Where two forges have that name, it is GitHub's."""
+        wanted = (web_address(name) or name).lower()
+        found = [
+            repo
+            for repo in self.repos.values()
+            if repo.hosted_as
+            and wanted in (repo.hosted_as.lower(), (repo.site or "").partition("#")[0].lower())
+        ]
+        found = found if len(found) == 1 else [one for one in found if not login_forge(one.site)]
+        return next(iter(found), None)
 
     def follow_repo(self, stored: str) -> str | None:
         renamed = (repo.name for repo in self.repos.values() if stored in repo.former)

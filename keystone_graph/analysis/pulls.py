@@ -5,11 +5,13 @@ import re
 from keystone_graph.access.repos import repo_of
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.errors import KeystoneError
+from keystone_graph.base.web_urls import repository_of
 from keystone_graph.db.database import Row
 from keystone_graph.db.query import Query
 
 _PULL = re.compile(
-    r"(?:(?:.*/)?(?P<repo>[^/#!]+)(?:[#!]|/pull/)|[#!])?(?P<number>\d{1,9})(?:[/?#|>].*)?"
+    r"(?:(?:.*/)?(?P<repo>(?!-/)[^/#!]+)(?:[#!]|/pulls?/|(?:/-)?/merge_requests/)|[#!])?"
+    r"(?P<number>\d{1,9})(?:[/?#|>].*)?"
 )
 _COMMIT = re.compile(r"(?:[^@\s]+@|(?=\d*[a-f]))(?P<sha>[0-9a-f]{7})[0-9a-f]*")
 
@@ -49,7 +51,7 @@ MERGED_DETAILS = Query(
          collect(CASE type(r) WHEN 'REVIEWED' THEN p.id END) AS reviewers
     MATCH (pr)-[:TOUCHES]->(m)
     WITH authors, reviewers, m
-    OPTIONAL MATCH (m)<-[:PART_OF]-(f) WHERE (',' + f.changes + ',') CONTAINS $listed
+    OPTIONAL MATCH (m)<-[:PART_OF]-(f) WHERE string.join([',', f.changes, ',']) CONTAINS $listed
     RETURN authors, reviewers, collect(DISTINCT m.id) AS modules, collect(f.path) AS paths
     """,
 )
@@ -85,7 +87,7 @@ def matching(pulls: list[Row], text: str) -> list[Row]:
         pull
         for pull in numbered
         if repo in ("", repo_of(pull["id"].lower()))
-        or f"/{repo}/pull/" in (pull["url"] or "").lower()
+        or (repository_of(pull["url"] or "") or "").lower().endswith(f"/{repo}")
     ]
     found = [pull for pull in found if pull["id"].lower() == text.lower()] or found
     if len(found) > 1:

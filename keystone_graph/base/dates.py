@@ -194,3 +194,8 @@ def _day_in_part(found: re.Match[str], way: int) -> str:
     third = 0 if part in ("start", "beginning", "early") else 1 if part.startswith("mid") else 2
     month = found["month"] or _MONTH_NAMES[3 * int(found["quarter"]) - 3 + third]
     return f"{('1', '15', 'end of')[third]} {month} {found['year'] or ''}".strip()
+
+
+def moment(timestamp: str) -> int:
+    """Epoch seconds, from the ISO 8601 that services send."""
+    return int(datetime.fromisoformat(timestamp).timestamp())

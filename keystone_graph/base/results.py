@@ -45,7 +45,7 @@ class Data(Model):
 
 class Named(Model):
     person: str
-    """The GitHub login where one is known, else the name."""
+    """The login where one is known, else the name."""
     name: str
 
 

@@ -97,7 +97,7 @@ class Rules(Section):
 
 class Source(Section):
     location: str = Field(min_length=1)
-    """A clone's folder, a git URL, `owner/repo` on GitHub, or `owner/*` for all of an owner's."""
+    """A clone's folder, a git URL, `owner/repo` on GitHub, or `owner/*`, also as an address."""
     name: str | None = Field(None, pattern=r"^[\w.+-]+$")
     """The repository's name on cards. By default, the last part of its address."""
     web_url: str | None = Field(None, pattern=r"(?i)^https?://[^\s@]+$")
@@ -123,7 +123,7 @@ class Source(Section):
 
 class Check(Section):
     repos: Names = Field(default_factory=list)
-    """Repositories (`owner/repo`) whose open PRs `serve` checks."""
+    """Repositories (`owner/repo`, or an address) whose open PRs `serve` checks."""
     notify: Literal["comment", "review", "dm"] = "comment"
     """A comment on the PR; that and a review request; or only a Slack DM to the person to add."""
     weekly_cap: int = Field(3, ge=1)
@@ -148,6 +148,6 @@ class OrgSettings(Section):
     topics: dict[str, Names] = Field(default_factory=dict)
     """Topics for `context`: a name, and the modules, files and phrases that it covers."""
     write_to: Names = Field(default_factory=list)
-    """Repositories (`owner/repo`) in which Keystone may open a plan's issues and PR."""
+    """Repositories (`owner/repo`, or an address) in which Keystone may open issues and PRs."""
     check: Check = Field(default_factory=Check)
     rules: Rules = Field(default_factory=Rules)

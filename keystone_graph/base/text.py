@@ -28,6 +28,11 @@ _TOKENS = {
 }
 # With the boundary after its beginning, a search skips to the letters that can be a token's first.
 _TOKEN = re.compile("|".join(rf"{start}(?<!\w{start}){rest}" for start, rest in _TOKENS.items()))
+_CLOSES = re.compile(r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? #([0-9]{1,9})\b", re.I)
+
+
+def issues_closed_by(text: str) -> list[int]:
+    return list(dict.fromkeys(map(int, _CLOSES.findall(text))))
 
 
 def printable(text: str) -> str:

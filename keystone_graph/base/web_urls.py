@@ -156,13 +156,16 @@ def forge_of(site: str | None) -> str:
     return noted if noted in _FORGES else next(fitting, "")
 
 
-def link_base(site: str | None, seen: str, is_stated: bool) -> str | None:
+def link_base(site: str | None, seen: str, is_stated: bool, known: str = "") -> str | None:
     """What the address functions take for a repository. None where a link would be a guess.
 
     Any forge may run on a company's own host. `seen` is the one that the repository shows, and is
     noted after a #. A site that the user or GitHub stated is GitHub's if nothing says otherwise.
+    `known` is the forge whose API answers for it, whatever its host is called.
     """
     named = forge_of(site)
+    if site and known not in ("", named):
+        return f"{site}#{known}"
     if not site or (named and (_FORGES[named].commit or not is_stated)):
         return site
     if seen in (GITLAB, GITEA) or (is_stated and seen in (BITBUCKET, BITBUCKET_SERVER)):
@@ -181,6 +184,16 @@ def repository_of(pr_url: str) -> str | None:
 def _without_tail(before_number: str) -> str | None:
     stripped, found = _PR_TAIL.subn("", before_number)
     return stripped if found else None
+
+
+def pr_label(number: int, url: str) -> str:
+    """As its forge writes it."""
+    return f"{'!' if '/merge_requests/' in url else '#'}{number}"
+
+
+def login_forge(site: str | None) -> str:
+    """Where the logins of a repository hold. Empty for GitHub, and for a site that has no API."""
+    return forge if (forge := forge_of(site)) in (GITLAB, GITEA) else ""
 
 
 def pr_address(site: str, number: int, sigil: str, merged_on: str = "") -> str | None:

@@ -32,6 +32,10 @@ class Inapplicable(Forbidden):
     """The credentials were let in, but the request is invalid or there is nothing to act on."""
 
 
+class TurnedOff(Forbidden):
+    """The repository does not use this feature."""
+
+
 class Unauthorized(KeystoneError):
     """The credentials are wrong or have expired."""
 
@@ -139,6 +143,19 @@ def with_retries(
 
 def retry_after(headers: Mapping[str, str]) -> float | None:
     return float(headers["retry-after"]) if headers.get("retry-after", "").isdecimal() else None
+
+
+def is_let_in(request: Callable[[], object]) -> bool:
+    """A service checks the permission first, and only then finds a request invalid."""
+    try:
+        request()
+    except Inapplicable:
+        return True
+    except TurnedOff:
+        raise
+    except (Forbidden, NotFound):
+        return False
+    return True
 
 
 def is_passing(error: Exception) -> bool:

@@ -13,7 +13,7 @@ from contextlib import ExitStack, contextmanager
 from keystone_graph.db.database import LONG_QUERY_SECONDS, Graph
 from keystone_graph.db.lease import POLL_SECONDS, Busy, Lease, held_leases
 
-SHUT_SECONDS = 5.0  # the longest that one slow holder, as of a write to GitHub, keeps others out
+SHUT_SECONDS = 5.0  # the longest that one slow holder, as of a write to a forge, keeps others out
 SWAP_WAIT_SECONDS = LONG_QUERY_SECONDS
 STILL_HELD = "A change that rests on the graph is still being made, so the graph stays. Try again."
 

@@ -13,7 +13,7 @@ import msgspec
 
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.files import load_cache, save_cache
-from keystone_graph.ingest.repos.cache import load_repo_cache
+from keystone_graph.ingest.repos.cache import FORGE_CACHE, load_repo_cache
 from keystone_graph.ingest.repos.source_list import SourceList
 from keystone_graph.memory.org import Org
 
@@ -46,7 +46,7 @@ def _require_sources(org: Org, held: Mapping[str, str], sources: SourceList) -> 
 
 def _read_github_texts(folder: Path) -> None:
     """Release 0.1.0 read no descriptions or discussions. Its PRs serve until they are read anew."""
-    for cache in folder.glob("*/github"):
+    for cache in folder.glob(f"*/{FORGE_CACHE}"):
         # A damaged cache is begun anew when it is opened.
         with (
             suppress(sqlite3.Error, msgspec.DecodeError),

@@ -1,4 +1,4 @@
-"""Keeps the teams that follow a Slack user group or a GitHub team up to date."""
+"""Keeps the teams that follow a Slack user group or a forge's team up to date."""
 
 from collections.abc import Sequence
 
@@ -7,6 +7,7 @@ from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.analysis.workplace import Workplace
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.text import fold
+from keystone_graph.connectors.forges.credentials import Credentials, Hosted
 from keystone_graph.memory.links import all_links
 from keystone_graph.memory.marks import Mark, all_marks, replace_marks
 from keystone_graph.memory.org import Org
@@ -18,12 +19,10 @@ def followed_members(
     snapshot: Snapshot, workplace: Workplace | None, group: str
 ) -> tuple[list[str], int]:
     """Those of a group's members who are in the history, and how many others it has."""
-    directory, org = snapshot.directory, snapshot.org
+    directory = snapshot.directory
     if "/" in group:
-        from keystone_graph.connectors.github.teams import team_logins
-
-        by_login = {fold(one.login): one.id for one in directory.people.values() if one.login}
-        found = [by_login.get(fold(login)) for login in team_logins(org.github, group)]
+        hosted = _team_at(snapshot, group)
+        found = _people_with(snapshot, hosted.credentials, _logins_in(hosted))
     elif workplace:
         linked = {link.user: link.person for link in reversed(all_links(snapshot.store))}
         found = [linked.get(user) for user in workplace.group_members(group)]
@@ -31,6 +30,45 @@ def followed_members(
         raise KeystoneError("A Slack user group can be followed only from Slack.")
     known = sorted({one for one in found if one and one in directory.people})
     return known, len(found) - len(known)
+
+
+def _team_at(snapshot: Snapshot, group: str) -> Hosted:
+    """A bare name is on the first forge from which a repository of that owner is read."""
+    forges = snapshot.org.forges
+    if "://" in group:
+        root = next((one for one in forges if group.startswith(f"{one.web_url}/")), None)
+        if not root:
+            raise KeystoneError(f"{group[:80]} is on no forge that Keystone has a token for.")
+        return Hosted(root, group.removeprefix(root.web_url).strip("/"))
+    owner = group.partition("/")[0].lower()
+    read = filter(None, (forges.readable(repo.site) for repo in snapshot.directory.repos.values()))
+    theirs = {one.credentials for one in read if one.name.lower().startswith(f"{owner}/")}
+    fitting = [one for one in forges if one in theirs] or [one for one in forges if one.configured]
+    return Hosted(next(iter(fitting), forges.github), group)
+
+
+def _logins_in(team: Hosted) -> list[str]:
+    from keystone_graph.connectors.http import NotFound
+
+    try:
+        return team.credentials.connect(None).team_logins(team.name)
+    except NotFound:
+        raise KeystoneError(
+            f"{team.credentials.title} shows no team {team.name}. Check the name, and that the "
+            "credentials may read the organisation's members."
+        ) from None
+
+
+def _people_with(snapshot: Snapshot, forge: Credentials, logins: list[str]) -> list[str | None]:
+    people, kind = snapshot.directory.people.values(), forge.login_forge
+    by_login = {fold(one.login): one.id for one in people if one.login and not one.logins}
+    by_login |= {
+        fold(login): one.id
+        for one in people
+        for held_on, login in one.logins or ()
+        if held_on == kind
+    }
+    return [by_login.get(fold(login)) for login in logins]
 
 
 def membership_changes(

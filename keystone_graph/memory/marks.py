@@ -17,7 +17,7 @@ MarkKind = Literal[
     "module",  # critical, retired, accepted or normal
     "audience",  # of a repository
     "branch",  # of a repository: the one to read
-    "team",  # with the Slack or GitHub group that it follows, if any
+    "team",  # with the Slack group or a forge's team that it follows, if any
     "membership",
     "newcomer",  # someone with no commits yet
     "claim",  # a Slack user says that they are this person

@@ -11,7 +11,7 @@ from pathlib import Path
 from keystone_graph.base.page_settings import PageCredentials, PageSettings
 from keystone_graph.base.settings import OrgSettings, Rules
 from keystone_graph.base.text import fold
-from keystone_graph.connectors.github.records import Credentials
+from keystone_graph.connectors.forges.credentials import Forges
 from keystone_graph.db.database import Database, Graph
 from keystone_graph.db.schema import FACTS_PREFIX, MEMORY_PREFIX
 from keystone_graph.memory.migrations.run import READ_FORMAT, latest_format, migrate
@@ -24,7 +24,7 @@ class Org:
     database: Database
     home: Path
     settings: OrgSettings = field(default_factory=OrgSettings)
-    github: Credentials = field(default_factory=Credentials)
+    forges: Forges = field(default_factory=Forges)
     clock: Callable[[], float] = time.time
     page_settings: PageSettings = field(default_factory=PageSettings)
     page_credentials: PageCredentials = field(default_factory=PageCredentials)

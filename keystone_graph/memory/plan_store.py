@@ -1,4 +1,4 @@
-"""Reads and stores plans, and the record of what each has opened on GitHub or in a tracker."""
+"""Reads and stores plans, and the record of what each has opened on a forge or in a tracker."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -64,7 +64,7 @@ def opened_urls(org: Org, plan: Plan) -> dict[str, str]:
 def open_once(
     org: Org, plan: Plan, key: str, caller: str, people: Sequence[str], post: Callable[[], str]
 ) -> str:
-    """A claim with no address is taken up again: `post` looks on GitHub before it writes."""
+    """A claim with no address is taken up again: `post` looks on a forge before it writes."""
     store = org.store
 
     def claim(_: Transaction) -> Action:

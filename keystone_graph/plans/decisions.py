@@ -119,7 +119,7 @@ def own_task(
 ) -> tuple[Plan, Task]:
     """A task that the caller holds. The terminal has no people, so it may speak for them."""
     if caller != OPERATOR and caller.person is None:
-        raise Refused("Tell me first who you are: /keystone link YOUR-GITHUB-LOGIN")
+        raise Refused("Tell me first who you are: /keystone link YOUR-LOGIN")
     plan, task = snapshot.records.task(task_id)
     is_theirs = caller.person == task.successor and task.is_received
     if as_mentor_too and snapshot.viewer.hands_over_in(plan):

@@ -11,7 +11,8 @@ from keystone_graph.analysis.owners import ALMOST_NOTHING
 from keystone_graph.analysis.ranking.candidates import candidates_for
 from keystone_graph.analysis.risk import Retentions
 from keystone_graph.analysis.snapshot import Snapshot
-from keystone_graph.connectors.codeowners.rules import OWNER
+from keystone_graph.base.web_urls import GITHUB, login_forge
+from keystone_graph.connectors.codeowners.dialects import is_owner
 from keystone_graph.plans.assignment import assign
 
 NEW_OWNERS = 2  # an owner cannot approve their own PR
@@ -77,8 +78,8 @@ def fill_vacancies(
                 load[person] += 1
     return {
         vacancy: Filled(
-            [f"@{people[one].login}" for one in own if one in chosen[vacancy]],
-            [f"@{people[one].login}" for one in own if one not in chosen[vacancy]],
+            [f"@{people[one].login_in(repo)}" for one in own if one in chosen[vacancy]],
+            [f"@{people[one].login_in(repo)}" for one in own if one not in chosen[vacancy]],
         )
         for vacancy, own in placed.items()
     }
@@ -86,11 +87,12 @@ def fill_vacancies(
 
 def _may_own(snapshot: Snapshot, repo: Repo, person: str) -> bool:
     """A member who is at work, and whom the forge would accept."""
+    login = snapshot.directory.people[person].login_in(repo)
     return (
         snapshot.is_member(person)
         and person not in snapshot.absences
         and (repo.writers is None or person in repo.writers)
-        and bool(OWNER.fullmatch(f"@{snapshot.directory.people[person].login or ''}"))
+        and is_owner(f"@{login or ''}", login_forge(repo.site) or GITHUB)
     )
 
 

@@ -17,7 +17,8 @@ from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.paths import folder_of, module_id
 from keystone_graph.base.results import Model
 from keystone_graph.base.text import sanitize
-from keystone_graph.connectors.codeowners.gitlab import sections_of
+from keystone_graph.base.web_urls import GITEA
+from keystone_graph.connectors.codeowners.dialects import sections_of
 from keystone_graph.connectors.codeowners.patch import (
     Addition,
     add_owners,
@@ -71,8 +72,8 @@ class OwnersReview:
         self.has_reviews = any(
             one.reviewed for one in snapshot.build.repos if one.name == repo.name
         )
-        old, on_gitlab = tree.codeowners or "", tree.follows_gitlab(repo.site)
-        self._sections = sections_of(old, on_gitlab)
+        old, dialect = tree.codeowners or "", tree.dialect(repo.site)
+        self._sections = sections_of(old, dialect)
         paths = sorted({*tree.files, *_never_deleted(commits)})
         self._twins = _active_twins(snapshot)
         self._mends: list[_Mend] = []
@@ -89,12 +90,12 @@ class OwnersReview:
                     self._find("dead_path", rule, None).fix = "remove the line"
         self._find_unowned(tree.files)
         owners, additions = self._mend(removed)
-        self.text = add_owners(revise(old, owners, removed), additions, tree.files, on_gitlab)
-        check_nothing_orphaned(old, self.text, paths, on_gitlab)
+        self.text = add_owners(revise(old, owners, removed), additions, tree.files, dialect)
+        check_nothing_orphaned(old, self.text, paths, dialect)
 
     def _is_dead(self, rule: Rule, paths: Collection[str]) -> bool:
         """A line for a kind of file, at any depth, waits for files to come."""
-        names = rule.glob.names
+        names = [] if rule.dialect == GITEA else rule.glob.names
         if self._scope.team or not names or rule.pattern.startswith("**/"):
             return False
         return not any(rule.glob.matches(path) for path in paths if names[-1] in path)

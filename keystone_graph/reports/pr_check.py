@@ -1,6 +1,6 @@
 """Whether one change deepens a silo or touches code whose holders are gone, and whom to add.
 
-The tool, the command, the job on GitHub and the replay all judge a change here.
+The tool, the command, the job on a forge and the replay all judge a change here.
 """
 
 from collections import defaultdict

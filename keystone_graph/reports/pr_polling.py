@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
+from itertools import takewhile
 
 from pydantic import TypeAdapter
 
@@ -14,11 +15,11 @@ from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.errors import DatabaseDown, KeystoneError
 from keystone_graph.base.settings import DAY
 from keystone_graph.base.text import fold, shorten
-from keystone_graph.connectors.codeowners.rules import OWNER
-from keystone_graph.connectors.github.comments import LivePull, Pulls
-from keystone_graph.connectors.github.markdown import plain
-from keystone_graph.connectors.github.session import open_session
-from keystone_graph.connectors.github.tokens import Tokens
+from keystone_graph.base.web_urls import GITHUB, login_forge, pr_label
+from keystone_graph.connectors.codeowners.dialects import is_owner
+from keystone_graph.connectors.forges.forge import Forge
+from keystone_graph.connectors.forges.markdown import plain
+from keystone_graph.connectors.forges.records import LivePull
 from keystone_graph.connectors.http import Forbidden, NotFound
 from keystone_graph.db.keys import Keys
 from keystone_graph.db.lease import Busy, Lease
@@ -28,13 +29,13 @@ from keystone_graph.ingest.git.message import Signature
 from keystone_graph.ingest.repos.cache import load_repo_cache
 from keystone_graph.memory.nudges import NUDGES, Nudge, forget_nudges, nudges
 from keystone_graph.memory.org import Org
+from keystone_graph.plans.drafts.prepare import forge_holding
 from keystone_graph.reports.branch_check import person_of
 from keystone_graph.reports.pr_check import PROBLEMS, WEEK, Checker, Finding, Proposal, WeeklyCap
 from keystone_graph.reports.pr_reading import add_reading
 
 GRACE_SECONDS = 600  # for the author to ask for reviewers first
 KEPT = 180 * DAY
-TIMEOUT_SECONDS = 30
 FINDINGS = TypeAdapter(list[Finding])
 
 log = logging.getLogger(__name__)
@@ -66,14 +67,13 @@ class _Round:
     def run(self) -> None:
         if self._snapshot.build.pinned:
             raise KeystoneError("The graph stands at a past date. Sync without --as-of first.")
-        repos = {(one.github or "").lower(): one for one in self._snapshot.directory.repos.values()}
-        tokens = Tokens(self._org.github, TIMEOUT_SECONDS)
+        snapshot, connect = self._snapshot, cache(lambda credentials: credentials.connect(None))
         for name in self._settings.repos:
             try:
-                if not (repo := repos.get(name.lower())):
-                    raise KeystoneError(f"It is not read from GitHub. Run: keystone sync {name}")
-                with open_session(tokens, name, None) as session:
-                    self._look(repo, Pulls(session))
+                repo = snapshot.directory.hosted_repo(name)
+                if not (repo and (hosted := forge_holding(snapshot, repo))):
+                    raise KeystoneError(f"It is not read from a forge. Run: keystone sync {name}")
+                self._look(repo, connect(hosted.credentials), hosted.name)
             except DatabaseDown:
                 raise
             except KeystoneError as error:
@@ -81,17 +81,18 @@ class _Round:
         if any(one.seen < self._now - KEPT for one in self._said.values()):
             forget_nudges(self._org, self._now - KEPT)
 
-    def _look(self, repo: Repo, github: Pulls) -> None:
+    def _look(self, repo: Repo, forge: Forge, name: str) -> None:
         keys, context = Keys(self._org.database), Context(self._org, ANYONE.within(repo.name))
-        for pull in list(github.updated_since(self._now - WEEK)):
+        since = self._now - WEEK
+        for pull in list(takewhile(lambda pull: pull.updated >= since, forge.open_pulls(name))):
             key = f"checked:{self._org.name}:{repo.name}#{pull.number}"
-            if not self._is_ready(pull) or keys.get(key) == int(pull.updated):
+            if not self._is_ready(pull) or keys.get(key) == pull.updated:
                 continue
             try:
-                self._check(context, repo, github, pull)
+                self._check(context, repo, forge, pull)
             except (Forbidden, NotFound) as error:  # a locked PR must not hold up the others
                 log.warning("%s was not checked. %s", pull.url, error)
-            keys.put(key, int(pull.updated), DAY)
+            keys.put(key, pull.updated, DAY)
 
     def _is_ready(self, pull: LivePull) -> bool:
         if pull.draft or not pull.author or pull.created > self._now - GRACE_SECONDS:
@@ -101,17 +102,17 @@ class _Round:
         bots = map(fold, [*self._org.settings.bots, *self._snapshot.build.bots])
         return not (fold(pull.author) in bots or is_bot(Signature(login=pull.author)))
 
-    def _check(self, context: Context, repo: Repo, github: Pulls, pull: LivePull) -> None:
-        id_, author = f"{repo.name}#{pull.number}", self._person(pull.author or "")
+    def _check(self, context: Context, repo: Repo, forge: Forge, pull: LivePull) -> None:
+        id_, author = repo.name + pr_label(pull.number, pull.url), self._person(pull.author or "")
         told = author or pull.author
         if id_ not in self._said and not self._cap.may_tell(told or "", self._now):
             return
         nudge = self._said.get(id_) or Nudge(pr=id_, url=pull.url, author=told, at=self._now)
         # Our own request must not wipe out the comment that explains it.
-        reviewers = github.reviewers(pull) - {*nudge.requested}.intersection(pull.requested)
+        reviewers = forge.reviewers_of(pull) | ({*pull.requested} - {*nudge.requested})
         change = Proposal(
             repo.name,
-            [path for path in github.files(pull) if path not in self._excluded(repo.key)],
+            [path for path in forge.files_of(pull) if path not in self._excluded(repo.key)],
             [author] if author else [],
             [*filter(None, map(self._person, reviewers))],
         )
@@ -126,9 +127,11 @@ class _Round:
             self._cap.note(self._now, told, ())
         if not self._lease.renew():
             raise KeystoneError("Another replica took over.")
-        self._say(github, pull, nudge, findings)
+        self._say(repo, forge, pull, nudge, findings)
 
-    def _say(self, github: Pulls, pull: LivePull, nudge: Nudge, findings: list[Finding]) -> None:
+    def _say(
+        self, repo: Repo, forge: Forge, pull: LivePull, nudge: Nudge, findings: list[Finding]
+    ) -> None:
         directory, notify = self._snapshot.directory, self._settings.notify
         named = list(dict.fromkeys(one.reviewer.person for one in findings if one.reviewer))
         new = [person for person in named if person not in nudge.named]
@@ -138,11 +141,11 @@ class _Round:
         nudge.direct = FINDINGS.dump_json(findings).decode() if notify == "dm" else None
         self._org.store.put(NUDGES, nudge)  # first, so that the cap counts what a crash cuts short
         if notify != "dm" and (text := comment_text(directory, findings)) != nudge.said:
-            nudge.comment, nudge.said = github.comment(pull, nudge.comment, text), text
+            nudge.comment, nudge.said = forge.comment(pull, nudge.comment, text), text
             self._org.store.put(NUDGES, nudge)
-        for login in (directory.people[one].login for one in named if notify == "review"):
+        for login in (directory.people[one].login_in(repo) for one in named if notify == "review"):
             if login and login not in nudge.requested:  # once, so that taking it off holds
-                github.request_review(pull, login)
+                forge.request_review(pull, login)
                 nudge.requested.append(login)
                 self._org.store.put(NUDGES, nudge)
 
@@ -167,16 +170,20 @@ class _Round:
 
 
 def comment_text(directory: Directory, findings: Sequence[Finding]) -> str:
-    """Anyone may read it on GitHub, so no share, plan or availability is in it."""
+    """Anyone may read it on the forge, so no share, plan or availability is in it."""
     if not findings:
         return SETTLED
     parts = []
     for one in findings:
         module = directory.modules[one.module]
-        advice = one.reason
+        repo, advice = directory.repos[module.repo], one.reason
         if one.reviewer:
-            mention = f"@{directory.people[one.reviewer.person].login or ''}"
-            who = mention if OWNER.fullmatch(mention) else plain(one.reviewer.name)
+            mention = f"@{directory.people[one.reviewer.person].login_in(repo) or ''}"
+            who = (
+                mention
+                if is_owner(mention, login_forge(repo.site) or GITHUB)
+                else plain(one.reviewer.name)
+            )
             advice = f"Suggested reviewer: {who}, who {one.reason}"
         parts.append(f"**{plain(module.folder or module.repo)}** {PROBLEMS[one.kind]}. {advice}.")
         parts += [

@@ -62,7 +62,7 @@ class Brief(Data):
     """Their open PRs outside these modules."""
     pending_reviews: list[Evidence]
     knows_open_prs: bool
-    """False where nothing is read from GitHub."""
+    """False where nothing is read from a forge."""
     failed_sources: list[str]
     own_pages: list[OwnPage]
     """Their open tickets, and the pages that only they keep up."""
@@ -98,7 +98,7 @@ def handover_brief(context: Context, args: BriefArgs) -> Brief | Nothing:
         ],
         pending_reviews=[evidence_of(row) for row in open_work if not row["theirs"]],
         knows_open_prs=not snapshot.build.pinned
-        and any(repo.github for repo in snapshot.directory.repos.values()),
+        and any(repo.hosted_as for repo in snapshot.directory.repos.values()),
         failed_sources=failed,
         own_pages=own_pages(context, person.person) if person else [],
     )

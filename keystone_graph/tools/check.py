@@ -53,8 +53,8 @@ def check_pr(context: Context, args: CheckArgs) -> Checked | Nothing:
 
 
 def not_found(snapshot: Snapshot, text: str) -> Nothing:
-    has_github = any(repo.github for repo in snapshot.directory.repos.values())
-    why = "It may be newer than the last sync." if has_github else why_none_is_open(snapshot)
+    has_forge = any(repo.hosted_as for repo in snapshot.directory.repos.values())
+    why = "It may be newer than the last sync." if has_forge else why_none_is_open(snapshot)
     return Nothing(
         reason=f"{text[:100]} is no open PR, nor a merged one that counts. "
         f"{not_counted(snapshot)} {why}"

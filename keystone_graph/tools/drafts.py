@@ -1,4 +1,4 @@
-"""A plan's drafts for GitHub, and the click that opens them."""
+"""A plan's drafts for its forges, and the click that opens them."""
 
 from contextlib import AbstractContextManager
 from functools import partial
@@ -15,7 +15,7 @@ from keystone_graph.connectors.codeowners.patch import add_owners
 from keystone_graph.db.lease import Lease
 from keystone_graph.memory.plan_store import open_once
 from keystone_graph.memory.plans import LIVE, Plan
-from keystone_graph.plans.drafts.prepare import IssueDraft, RepoDrafts, prepare
+from keystone_graph.plans.drafts.prepare import IssueDraft, RepoDrafts, forge_holding, prepare
 from keystone_graph.plans.drafts.tickets import TrackerDrafts, prepare_tickets
 from keystone_graph.tools.catalog.declaration import Args, Job, Slot, Use, tool
 from keystone_graph.tools.undo import record_final
@@ -84,7 +84,7 @@ def draft_actions(context: Context, args: DraftArgs) -> Drafts | Nothing:
 
 @tool("drafts open {plan} {repo} {code}", use=Use.DECISION, role=Role.PLANNER, job=Job.PLANS)
 def open_drafts(context: Context, args: OpenArgs) -> Opened:
-    """Open one repository's drafts on GitHub, each once, as they were shown."""
+    """Open one repository's drafts on its forge, each once, as they were shown."""
     repo = context.repo(args.repo)
     plan = context.records.plan(args.plan)
     with _opening(context, plan):
@@ -156,18 +156,21 @@ def _newest(context: Context) -> Plan | None:
 
 def _open(context: Context, plan: Plan, drafts: RepoDrafts) -> list[str]:
     """Gives each draft its address. One that fails does not hold up the others."""
-    from keystone_graph.connectors.github.writer import GitHubWriter
+    from keystone_graph.connectors.forges.forge import for_writing
     from keystone_graph.connectors.http import RateLimited, Unavailable
 
-    assert drafts.github
-    writer, failures = GitHubWriter(context.org.github), []
+    hosted = forge_holding(context.snapshot, context.directory.repos[drafts.repo])
+    assert hosted
+    writer, failures = for_writing(hosted.credentials), []
     for draft in drafts.unopened:
-        where, words = (drafts.github, draft.key), (draft.title, draft.body)
+        where, words = (hosted.name, draft.key), (draft.title, draft.body)
         if isinstance(draft, IssueDraft):
             people, post = [draft.successor.person], partial(writer.open_issue, *where, *words)
         else:
-            edit = partial(add_owners, additions=draft.additions, files=draft.files)
-            people, post = [], partial(writer.open_pull, *where, draft.path, edit, *words)
+            edit = partial(
+                add_owners, additions=draft.additions, files=draft.files, dialect=draft.dialect
+            )
+            people, post = [], partial(writer.open_pull, *where, {draft.path: edit}, *words)
         try:
             draft.url = open_once(context.org, plan, draft.key, context.caller.id, people, post)
         except DatabaseDown:

@@ -44,7 +44,7 @@ def link_person(context: Context, args: LinkArgs) -> Done:
     if not args.person and not args.remove:
         stored = (context.caller.person if own else None) or (link.person if link else None)
         if not (known := directory.people.get(stored or "")):
-            return Done(message=f"{subject} not linked. To link: /keystone link GITHUB-LOGIN")
+            return Done(message=f"{subject} not linked. To link: /keystone link LOGIN")
         how = f", {_HOW[link.how]}" if link else ""
         name = directory.name_of(known.id)
         return Done(message=f"{subject} linked to {name}{how}. To undo that: /keystone unlink")

@@ -12,12 +12,10 @@ from keystone_graph.analysis.scope import EVERYWHERE, Scope
 from keystone_graph.base.callers import Role
 from keystone_graph.base.errors import KeystoneError, Refused
 from keystone_graph.base.results import Data, Done, Model
-from keystone_graph.connectors.codeowners import gitlab
 from keystone_graph.connectors.codeowners.patch import unified_diff
-from keystone_graph.connectors.codeowners.rules import LOCATIONS
 from keystone_graph.db.lease import Lease
 from keystone_graph.ingest.repos.cache import load_repo_cache
-from keystone_graph.plans.drafts.prepare import why_not_writable
+from keystone_graph.plans.drafts.prepare import forge_holding, forge_title, why_not_writable
 from keystone_graph.reports.owners_review import OwnersFinding, OwnersReview
 from keystone_graph.tools.catalog.declaration import Args, Job, RepoFilter, Slot, Use, tool
 from keystone_graph.tools.drafts import WAIT_SECONDS
@@ -42,11 +40,13 @@ class OpenOwnersArgs(Args):
 
 class OwnersPatch(Model):
     repo: str
+    forge: str | None
     github: str | None
+    """Its name on that forge, whichever it is."""
     path: str
     code: str
     blocked: str | None
-    """Why it cannot be opened on GitHub."""
+    """Why it cannot be opened there."""
     # The real file may hold email addresses, so its text reaches no JSON, card or model.
     old: str | None = Field(exclude=True, repr=False)
     new: str = Field(exclude=True, repr=False)
@@ -77,7 +77,7 @@ def review_owners(context: Context, args: OwnersArgs) -> Owners:
 @tool("owners open {repo} {code}", use=Use.DECISION, role=Role.PLANNER, job=Job.RISK)
 def open_owners_patch(context: Context, args: OpenOwnersArgs) -> Done:
     """Open the CODEOWNERS patch of one repository as a PR, once, as it was shown."""
-    from keystone_graph.connectors.github.writer import GitHubWriter
+    from keystone_graph.connectors.forges.forge import for_writing
 
     org, repo = context.org, context.repo(args.repo)
     found = Owners(findings=[], patches=[], warnings=[])
@@ -88,12 +88,13 @@ def open_owners_patch(context: Context, args: OpenOwnersArgs) -> Done:
             "That is not the present patch, so nothing was opened. "
             f"Look at it again: /keystone owners in {repo}"
         )
-    if patch.blocked or not patch.github:
+    hosted = forge_holding(context.snapshot, context.directory.repos[repo])
+    if patch.blocked or not hosted:
         raise Refused(f"Nothing was opened. {patch.blocked}")
     busy = "Someone is opening this right now. Try again in a few minutes."
     with Lease(org.database, f"drafts:{org.name}:owners:{repo}").held(WAIT_SECONDS, busy):
-        key, writer = f"{org.name}/owners/{patch.code}", GitHubWriter(org.github)
-        url = writer.open_pull(patch.github, key, patch.path, _edit(patch), TITLE, BODY)
+        key, writer = f"{org.name}/owners/{patch.code}", for_writing(hosted.credentials)
+        url = writer.open_pull(hosted.name, key, {patch.path: _edit(patch)}, TITLE, BODY)
     record_final(context, f"Opened {url}")
     return Done(message=f"The patch is a PR: {url}")
 
@@ -117,9 +118,7 @@ def _review(context: Context, repo: Repo, scope: Scope, found: Owners) -> None:
         found.warnings.append(f"This machine has not read {repo.name}. Run: keystone sync")
         return
     old = tree.codeowners
-    path = tree.codeowners_path or (
-        gitlab.LOCATIONS[-1] if tree.follows_gitlab(repo.site) else LOCATIONS[0]
-    )
+    path = tree.owners_path(repo.site)
     if tree.codeowners_path and (old is None or "\ufffd" in old):
         found.warnings.append(
             f"{path} in {repo.name} is not UTF-8 text under 3 MB. Save it as such."
@@ -145,12 +144,13 @@ def _review(context: Context, repo: Repo, scope: Scope, found: Owners) -> None:
             f"{repo.name} records no reviews: an owner who only reviews looks idle."
         )
     if review.text != (old or ""):
-        said = repr((repo.github, path, old, review.text)).encode()
+        said = repr((repo.hosted_as, path, old, review.text)).encode()
         part = f"Open the whole patch from: /keystone owners in {repo.name}" if scope.team else None
         found.patches.append(
             OwnersPatch(
                 repo=repo.name,
-                github=repo.github,
+                forge=forge_title(context.snapshot, repo),
+                github=repo.hosted_as,
                 path=path,
                 code=hashlib.sha256(said).hexdigest()[:8],
                 blocked=why_not_writable(context.snapshot, repo) or part,

@@ -45,9 +45,9 @@ def suggest_reviewers(context: Context, args: ReviewersArgs) -> Reviewers | Noth
 def why_none_is_open(snapshot: Snapshot) -> str:
     if snapshot.build.pinned:
         return "A graph built with --as-of has no open PRs. For today's, run: keystone sync"
-    if any(repo.github for repo in snapshot.directory.repos.values()):
+    if any(repo.hosted_as for repo in snapshot.directory.repos.values()):
         return "No PR was open at the last sync."
     return (
-        "Keystone knows of no open PRs. A git history holds none: set GITHUB_TOKEN "
-        "and sync the repositories by name, as in: keystone sync owner/repo"
+        "Keystone knows of no open PRs. A git history holds none: set GITHUB_TOKEN, "
+        "or the address and token of your GitLab or Gitea, and run: keystone sync"
     )

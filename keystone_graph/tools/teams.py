@@ -37,7 +37,7 @@ class TeamsArgs(Args):
 class TeamSummary(Model):
     team: str
     follows: str | None
-    """A Slack user group's id, or a GitHub team."""
+    """A Slack user group's id, or a forge's team."""
     members: list[Named]
 
 
@@ -83,7 +83,7 @@ class EditTeamArgs(Args):
     action: Literal["add", "remove", "follow", "delete"]
     people: Annotated[list[str], Slot.PEOPLE] = Field(default_factory=list, max_length=50)
     group: str | None = None
-    """To follow: a Slack user group, or a GitHub team as owner/slug."""
+    """To follow: a Slack user group, or a forge's team as owner/name."""
 
 
 @tool(
@@ -96,7 +96,7 @@ class EditTeamArgs(Args):
     job=Job.PEOPLE,
 )
 def edit_team(context: Context, args: EditTeamArgs) -> Done:
-    """Makes a team or changes its members, by hand or by following a Slack or GitHub group."""
+    """Makes a team or changes its members, by hand or by following a Slack group or a forge's."""
     directory = context.directory
     if args.action == "follow":
         return _follow(context, args.team, args.group or "")

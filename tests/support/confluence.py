@@ -4,7 +4,8 @@ import html
 import re
 from urllib.parse import urlencode
 
-from tests.support.page_service import TOKEN, USERS, PageService, Refusal, found, iso, only
+from tests.support.page_service import USERS, PageService
+from tests.support.service import TOKEN, Refusal, found, iso, only
 
 
 class Confluence(PageService):

@@ -4,7 +4,7 @@
         github.add_repository("acme/shop", clone_url=path, files={"CODEOWNERS": "* @ana\\n"})
         github.add_pull("acme/shop", "ana", ["src/cart.py"], reviews=["bo"], days=3)
         github.fail(502, on="MergedDetails", times=2)
-        GitHubReader(github.credentials).update("acme/shop", cache, print)
+        github.credentials.connect(None).update("acme/shop", cache, print)
 
 It rejects bad credentials, malformed queries and pages of over 100.
 """
@@ -20,7 +20,7 @@ from unittest.mock import patch
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
-from keystone_graph.connectors.github.records import Credentials
+from keystone_graph.connectors.forges.credentials import Credentials
 from tests.support import github_data as data
 from tests.support.github_http import Handler
 from tests.support.repos import END
@@ -78,9 +78,9 @@ class FakeGitHub:
         self.credentials = Credentials(self.api_url, self.token)
         threading.Thread(target=self._server.serve_forever, args=(0.005,), daemon=True).start()
         self._pauses = ExitStack()
-        for module in ("writer", "comments"):
-            pause = patch(f"keystone_graph.connectors.github.{module}.sleep", self._pause)
-            self._pauses.enter_context(pause)
+        self._pauses.enter_context(
+            patch("keystone_graph.connectors.forges.forge.sleep", self._pause)
+        )
         return self
 
     def _pause(self, seconds):

@@ -3,7 +3,8 @@
 import json
 import re
 
-from tests.support.page_service import BASIC, TOKEN, PageService, Refusal, found, only
+from tests.support.page_service import BASIC, PageService
+from tests.support.service import TOKEN, Refusal, found, only
 
 TYPES = [
     {"id": "1", "name": "Epic", "subtask": False, "hierarchyLevel": 1},

@@ -6,7 +6,8 @@ from uuid import UUID
 
 from graphql import build_schema, graphql_sync
 
-from tests.support.page_service import TOKEN, PageService, Refusal, iso, only, uuid_of
+from tests.support.page_service import PageService, uuid_of
+from tests.support.service import TOKEN, Refusal, iso, only
 
 _LIST = "first: Int, after: String, includeArchived: Boolean"
 SCHEMA = build_schema(f"""

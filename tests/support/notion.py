@@ -1,15 +1,7 @@
 """A stand-in for Notion; see page_service.py. A place is a database's id."""
 
-from tests.support.page_service import (
-    TOKEN,
-    USERS,
-    PageService,
-    Refusal,
-    found,
-    iso,
-    only,
-    uuid_of,
-)
+from tests.support.page_service import USERS, PageService, uuid_of
+from tests.support.service import TOKEN, Refusal, found, iso, only
 
 
 class Notion(PageService):

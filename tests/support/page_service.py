@@ -1,4 +1,4 @@
-"""What the stand-ins for Confluence, Notion, Jira and Linear share: documents, HTTP and faults.
+"""What the stand-ins for Confluence, Notion, Jira and Linear share: their documents.
 
 `service.add("ENG", "Title", "Text.")` gives a Document, which a test changes in place. The text is
 one plain paragraph; `raw` gives the service's own markup instead. Lists come two at a time, and an
@@ -6,16 +6,14 @@ unknown route or parameter is refused.
 """
 
 import base64
-import json
 import re
-import threading
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import parse_qsl, urlsplit
 from uuid import UUID
 
-TOKEN, EMAIL = "stand-in-token", "keystone@acme.example"
+from tests.support.service import TOKEN, Refusal, Service
+
+EMAIL = "keystone@acme.example"
 BASIC = "Basic " + base64.b64encode(f"{EMAIL}:{TOKEN}".encode()).decode()
 START = datetime(2024, 3, 1, tzinfo=UTC)
 
@@ -82,59 +80,10 @@ class Document:
         return self.created + timedelta(days=len(self.writers) - 1)
 
 
-@dataclass
-class Request:
-    method: str
-    path: str
-    query: dict
-    body: dict | None
-    headers: object
-    reply: tuple | None = None
-
-    def __str__(self):
-        return f"{self.method} {self.path} {self.query} {self.body}"
-
-
-class Refusal(Exception):
-    """Its arguments are the status and the message."""
-
-
-def iso(moment):
-    return moment.strftime("%Y-%m-%dT%H:%M:%S.000Z")
-
-
-def only(given, *allowed):
-    if unknown := set(given or ()) - set(allowed):
-        raise Refusal(400, f"Unknown: {sorted(unknown)}")
-
-
-def found(things):
-    for thing in things:
-        return thing
-    raise Refusal(404, "Not found")
-
-
-class PageService:
-    routes = ()  # (method and path as a pattern, the name of the method that answers)
-    scopes = ()  # (a scope, the methods that take it)
-    lacking_status = 401
-
+class PageService(Service):
     def __init__(self, *places):
-        self.places, self.documents, self.requests = list(places), [], []
-        self.page_size, self.prefix = 2, ""
-        self.lacks = set()  # scopes and permissions
-        self._faults, self._lock = [], threading.Lock()
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._server.service = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
-
-    def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=(0.005,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self._server.shutdown()
-        self._server.server_close()
+        super().__init__()
+        self.places, self.documents = list(places), []
 
     def add(self, place, title, text="", **more):
         self.documents.append(Document(len(self.documents) + 101, place, title, text, **more))
@@ -142,13 +91,6 @@ class PageService:
 
     def live(self, place=None):
         return [one for one in self.documents if not one.deleted and place in (None, one.place)]
-
-    def fail(self, kind, times=1, *, on="", after=0):
-        """A status, "throttle", "html", "drop", or "lost": carried out, but never answered."""
-        self._faults += [(on, None)] * after + [(on, kind)] * times
-
-    def recover(self):
-        self._faults.clear()
 
     def slice(self, items, cursor):
         """Some of the items, and the next cursor."""
@@ -158,60 +100,6 @@ class PageService:
         end = start + self.page_size
         return items[start:end], f"at{end}" if end < len(items) else None
 
-    def throttled(self):
-        return 429, {"message": "Rate limited"}, {"Retry-After": "7"}
-
     def authenticate(self, request):
         if request.headers["Authorization"] != BASIC:
             raise Refusal(401, "Unauthorized")
-
-    def handle(self, request):
-        with self._lock:
-            self.requests.append(request)
-            fault = next((one for one in self._faults if one[0] in str(request)), None)
-            kind = fault and self._faults.pop(self._faults.index(fault))[1]
-            if kind in (None, "lost"):
-                request.reply = self._answer(request)
-                return None if kind else request.reply
-        if isinstance(kind, int):
-            return kind, {"message": "Injected failure"}, {}
-        return {"throttle": self.throttled(), "html": (200, "<html>", {}), "drop": None}[kind]
-
-    def _answer(self, request):
-        try:
-            self.authenticate(request)
-            for pattern, name in self.routes:
-                pattern = pattern.replace(" ", f" {self.prefix}")
-                if match := re.fullmatch(pattern, f"{request.method} {request.path}"):
-                    if any(scope in self.lacks and name in names for scope, names in self.scopes):
-                        raise Refusal(self.lacking_status, "Unauthorized; scope does not match")
-                    answer = getattr(self, name)(request, *match.groups())
-                    return answer if isinstance(answer, tuple) else (200, answer, {})
-            raise Refusal(404, "No such route")
-        except Refusal as refusal:
-            return refusal.args[0], {"message": refusal.args[1]}, {}
-
-
-class _Handler(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
-
-    def log_message(self, *_):
-        pass
-
-    def answer(self):
-        url = urlsplit(self.path)
-        body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "null")
-        request = Request(self.command, url.path, dict(parse_qsl(url.query)), body, self.headers)
-        if (reply := self.server.service.handle(request)) is None:
-            self.close_connection = True
-            return
-        status, answer, headers = reply
-        content = (answer if isinstance(answer, str) else json.dumps(answer)).encode()
-        self.send_response(status)
-        for name, value in {**headers, "Content-Length": len(content)}.items():
-            self.send_header(name, value)
-        self.end_headers()
-        self.wfile.write(content)
-
-    do_GET = do_POST = do_PUT = do_DELETE = answer  # noqa: N815

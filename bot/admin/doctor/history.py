@@ -10,7 +10,6 @@ from keystone_graph.analysis.snapshot import NotSynced, Snapshot
 from keystone_graph.base.dates import format_date
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.text import count
-from keystone_graph.ingest.repos.locate import github_name
 from keystone_graph.ingest.teams import followed_members
 from keystone_graph.memory.org import Org
 
@@ -26,17 +25,6 @@ def check_org(org: Org, most_duplicates: int | None) -> Iterator[CheckResult]:
     yield from check_org_settings(snapshot)
     yield from _followed_teams(snapshot)
     yield from _duplicates(snapshot, most_duplicates)
-
-
-def on_github(org: Org) -> list[str]:
-    """Where to try the credentials: one repository of each owner, and those written to."""
-    try:
-        sites = [repo.site for repo in Snapshot(org, UNRESTRICTED).directory.repos.values()]
-    except NotSynced:
-        sites = [f"{org.github.web_url}/{one.location}" for one in org.settings.sources]
-    names = filter(None, (github_name(site, org.github) for site in sites))
-    by_owner = {name.partition("/")[0]: name for name in names if not name.endswith("*")}
-    return [*by_owner.values(), *org.settings.write_to, *org.settings.check.repos]
 
 
 def _freshness(snapshot: Snapshot) -> Iterator[CheckResult]:

@@ -2,7 +2,17 @@
 
 from collections.abc import Iterable, Iterator
 
-from bot.admin.doctor import audit, database, history, memory, services, slack, sources, unmatched
+from bot.admin.doctor import (
+    audit,
+    database,
+    forges,
+    history,
+    memory,
+    services,
+    slack,
+    sources,
+    unmatched,
+)
 from bot.admin.doctor.result import CheckResult, ok
 from bot.admin.kept_backups import keep_backup
 from bot.app import KeystoneApp
@@ -28,7 +38,7 @@ def run_checks(most_duplicates: int | None) -> CheckResults:
 
 
 def _with_database(settings: Settings, most_duplicates: int | None) -> CheckResults:
-    repositories: list[str] = []
+    repositories: list[forges.Trial] = []
     try:
         with KeystoneApp(settings) as keystone:
             if awaits_migration(keystone.database):
@@ -41,10 +51,11 @@ def _with_database(settings: Settings, most_duplicates: int | None) -> CheckResu
                 org = keystone.org(name)
                 yield from _under(org.name, history.check_org(org, most_duplicates))
                 yield from _under(org.name, sources.check_sources(org))
-                repositories += history.on_github(org)
+                repositories += forges.repositories_to_try(org)
     except KeystoneError as error:
         yield "database", _as_fault(error)
-    yield from _under("github", services.check_github(settings, repositories))
+    for credentials in settings.forges:
+        yield from _under(credentials.kind, forges.check_forge(credentials, repositories))
 
 
 def _under(topic: str, findings: Iterable[CheckResult]) -> CheckResults:

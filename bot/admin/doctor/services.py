@@ -1,20 +1,18 @@
-"""Whether git, GitHub and the models work. A service with no token is never called."""
+"""Whether git and the models work. A service with no token is never called."""
 
 import re
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from bot.admin.doctor.result import CheckResult, fault, off, ok, warning
+from bot.admin.doctor.result import CheckResult, fault, off, ok
 from bot.assistant.agent.models import Endpoint, configured_models
 from bot.settings import Settings, secret_value
 from keystone_graph.base.callers import Role
-from keystone_graph.base.errors import KeystoneError
 from keystone_graph.ingest.git.git import Git
 
 OLDEST_GIT = (2, 31)  # the first to take a token through its environment
-SECONDS = 20
 
 
 def check_git() -> Iterator[CheckResult]:
@@ -23,57 +21,6 @@ def check_git() -> Iterator[CheckResult]:
         yield fault(f"{version} is too old.", "Install git 2.31 or later.")
     else:
         yield ok(f"{version}.")
-
-
-def check_github(settings: Settings, repositories: Sequence[str]) -> Iterator[CheckResult]:
-    credentials = settings.github
-    if bool(credentials.app_id) != bool(credentials.private_key):
-        yield fault(
-            "Only half of a GitHub App is set.",
-            "Set both GITHUB_APP_ID and GITHUB_APP_PRIVATE_KEY, or neither.",
-        )
-    elif not credentials.configured:
-        yield off("GITHUB_TOKEN is not set, so reviews come from commit messages alone.")
-    if not credentials.configured:
-        return
-    from keystone_graph.connectors.github.permissions import (
-        FOR_DRAFTS,
-        FOR_THE_CHECK,
-        OPTIONAL,
-        missing_permissions,
-    )
-    from keystone_graph.connectors.github.session import open_session
-    from keystone_graph.connectors.github.tokens import Tokens
-
-    tokens = Tokens(credentials, SECONDS)
-    orgs = settings.config.orgs.values()
-    checked = (name for org in orgs if org.check.notify != "dm" for name in org.check.repos)
-    written = {name.lower(): FOR_THE_CHECK for name in checked}
-    written |= {name.lower(): FOR_DRAFTS for org in orgs for name in org.write_to}
-    for folded, name in {name.lower(): name for name in repositories}.items():
-        try:
-            with open_session(tokens, name, None) as session:
-                missing = missing_permissions(session, written.get(folded, ()))
-        except KeystoneError as error:
-            yield CheckResult("fault", str(error))
-            continue
-        for permission in missing:
-            yield (warning if permission == OPTIONAL else fault)(
-                f"The credentials lack “{permission}” on {name}.",
-                "Grant it to the token or the App; a classic token needs the repo scope.",
-            )
-        if not missing:
-            also = {
-                FOR_DRAFTS: ", and open issues and pull requests there",
-                FOR_THE_CHECK: ", and comment on its pull requests",
-            }.get(written.get(folded, frozenset()), "")
-            yield ok(f"The credentials can see {name}{also}.")
-    if not repositories and credentials.is_app:
-        yield off("The App can be tried only once a repository on GitHub is named.")
-    elif not repositories:
-        with open_session(tokens, "user", None, owner=True) as session:
-            session.get("/user/repos?per_page=1")
-        yield ok("GitHub takes GITHUB_TOKEN.")
 
 
 def check_models(settings: Settings) -> Iterator[CheckResult]:

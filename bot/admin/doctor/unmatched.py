@@ -80,8 +80,8 @@ def _unmatched_in_sources(snapshot: Snapshot) -> dict[str, list[str]]:
             return {}
         if bots:
             commits = fold(bytes(pack([*cached.commits().values()])).decode(errors="replace"))
-            # A bot that only reviews on GitHub leaves no trace in the commits.
-            bots = [] if cached.github else [bot for bot in bots if fold(bot) not in commits]
+            # A bot that only reviews on a forge leaves no trace in the commits.
+            bots = [] if cached.hosted_as else [bot for bot in bots if fold(bot) not in commits]
         if ignore and (tree := cached.tree()):
             ignore = [
                 line

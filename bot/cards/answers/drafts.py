@@ -1,10 +1,10 @@
-"""A plan's drafts for GitHub, before and after they are opened."""
+"""A plan's drafts for its forges, before and after they are opened."""
 
 from bot.cards.card import Button, Card, File, call
 from bot.cards.markup import Markup, cite, code, code_block, fmt, join, lines, link
 from bot.cards.registry import card_for
 from keystone_graph.base.text import count, listing
-from keystone_graph.connectors.github.markdown import plain as markdown
+from keystone_graph.connectors.forges.markdown import plain as markdown
 from keystone_graph.plans.drafts.prepare import IssueDraft, PatchDraft, RepoDrafts
 from keystone_graph.plans.drafts.tickets import TrackerDrafts
 from keystone_graph.tools.drafts import Drafts, Opened, OpenedTickets
@@ -28,7 +28,7 @@ def build_drafts(card: Card, data: Drafts) -> None:
     for tracker in data.trackers[:LISTED_TRACKERS] if card.show.page == 1 else ():
         _add_tracker(card, data.plan, tracker)
     if data.left_out:
-        card.footnote(f"Not on GitHub: {'; '.join(data.left_out)}")
+        card.footnote(f"Not drafted: {'; '.join(data.left_out)}")
     if card.files:
         card.footnote("A dry run: the files have the full text, and git apply takes a patch.")
 
@@ -40,7 +40,7 @@ def build_opened(card: Card, data: Opened) -> None:
     card.headline(
         f"{count(waiting, 'draft')} could not be opened in {drafts.github}"
         if waiting
-        else f"Plan {data.plan} is on GitHub, in {drafts.github}"
+        else f"Plan {data.plan} is on {drafts.forge}, in {drafts.github}"
     )
     card.section(lines(*map(_state, drafts.everything)))
     card.section(lines(*(fmt("⚠️ {}", failure) for failure in data.failures)))
@@ -122,11 +122,11 @@ def _opening(plan: str, drafts: RepoDrafts) -> Button:
     issues = sum(isinstance(one, IssueDraft) for one in drafts.unopened)
     what = [count(issues, "issue")] * bool(issues) + ["a PR"] * (len(drafts.unopened) > issues)
     return Button(
-        "Open on GitHub",
+        f"Open on {drafts.forge}",
         call("open_drafts", plan=plan, repo=drafts.repo, code=drafts.code),
         style="primary",
-        confirm=f"Open {listing(what)} in {drafts.github}? GitHub notifies the successors, and "
-        "everyone who can see the repository can read them.",
+        confirm=f"Open {listing(what)} in {drafts.github}? {drafts.forge} notifies the "
+        "successors, and everyone who can see the repository can read them.",
     )
 
 

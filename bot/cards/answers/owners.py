@@ -57,7 +57,7 @@ def _opening(patch: OwnersPatch) -> Button | None:
     if patch.blocked:
         return None
     return Button(
-        "Open on GitHub",
+        f"Open on {patch.forge}",
         call("open_owners_patch", repo=patch.repo, code=patch.code),
         style="primary",
         confirm=f"Open a PR in {patch.github}? Everyone who can see the repository can read it.",

@@ -245,7 +245,7 @@ def _views(data: PlanDetails) -> list[Button | None]:
         ),
         (True, "Questions", call("list_questions", plan=plan)),
         (is_live and has_meetings, "Agendas and calendar", call("show_agenda", task=plan)),
-        (is_live, "Drafts for GitHub", call("draft_actions", plan=plan)),
+        (is_live, "Draft issues and PRs", call("draft_actions", plan=plan)),
         (data.is_interviewing, "Export the answers", call("export_plan", plan=plan)),
         (data.people and data.state != "proposed", "Summary", call("handover_summary", plan=plan)),
         *(

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
+from keystone_graph.base.web_urls import GITLAB
 from keystone_graph.connectors.codeowners.pattern import Pattern
 from keystone_graph.connectors.codeowners.rules import (
     ENTRY,
@@ -10,11 +11,9 @@ from keystone_graph.connectors.codeowners.rules import (
     IndexedRules,
     Rule,
     owning_rule,
-    parse,
     split_lines,
 )
 
-LOCATIONS = ("CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS")
 OWNER = re.compile(
     r"@@\w+|@[\w.-]+(?:/[\w.-]+)*|(?<![\w.%+'-])[\w.%+'-]++@[\w-]+(?:\.[\w-]+)+", re.ASCII
 )
@@ -39,11 +38,6 @@ def has_sections(text: str) -> bool:
     return len(parse_sections(text)) > 1
 
 
-def sections_of(text: str, on_gitlab: bool) -> list[Section]:
-    """Elsewhere, the whole file is one section."""
-    return parse_sections(text) if on_gitlab else [Section(0, parse(text))]
-
-
 def parse_sections(text: str) -> list[Section]:
     """The unnamed section comes first. A rule that names nobody has its heading's owners."""
     section = Section(0)
@@ -59,7 +53,9 @@ def parse_sections(text: str) -> list[Section]:
             pattern = entry["pattern"].removeprefix("!")
             if Pattern.read_gitlab(pattern):
                 owners = _owners(line[entry.end("pattern") :])
-                rule = Rule(number, pattern, owners or defaults, gitlab=True, inherits=not owners)
+                rule = Rule(
+                    number, pattern, owners or defaults, dialect=GITLAB, inherits=not owners
+                )
                 (section.rules if pattern == entry["pattern"] else section.exclusions).append(rule)
     return list(sections.values())[:MOST_SECTIONS]
 

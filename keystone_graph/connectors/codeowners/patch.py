@@ -4,6 +4,7 @@ The last matching line wins. So each line that owns a planned file is followed a
 narrowed to the folder, with the new owner, and by copies narrowed to the folders set apart,
 without. A copy matches nothing that its original does not, and later lines still outrank it.
 On GitLab this happens within one section, so that the approvals of the others stay as they are.
+On Gitea every matching line counts, so new ones go at the end.
 """
 
 import difflib
@@ -12,13 +13,14 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from keystone_graph.base.errors import KeystoneError
-from keystone_graph.connectors.codeowners import gitlab
-from keystone_graph.connectors.codeowners.gitlab import Section, sections_of
+from keystone_graph.base.web_urls import GITEA, GITHUB, GITLAB
+from keystone_graph.connectors.codeowners import gitea
+from keystone_graph.connectors.codeowners.dialects import is_owner, sections_of
+from keystone_graph.connectors.codeowners.gitlab import Section
 from keystone_graph.connectors.codeowners.pattern import everything_in, files_directly_in
 from keystone_graph.connectors.codeowners.rules import (
     BOM,
     ENTRY,
-    OWNER,
     Rule,
     split_lines,
 )
@@ -38,12 +40,14 @@ class Addition:
 
 
 def add_owners(
-    text: str | None, additions: Sequence[Addition], files: Collection[str], on_gitlab: bool = False
+    text: str | None, additions: Sequence[Addition], files: Collection[str], dialect: str = GITHUB
 ) -> str:
     """`text` is None where there is no file yet; `files` are the repository's paths."""
     text = text or ""
-    for addition in additions:
-        text = _add(text, _tidy(addition, on_gitlab), files, on_gitlab)
+    for addition in (_tidy(addition, dialect) for addition in additions):
+        inside, apart = _prefix(addition.folder), tuple(map(_prefix, addition.apart))
+        planned = [path for path in files if path.startswith(inside) and not path.startswith(apart)]
+        text = (_append if dialect == GITEA else _add)(text, addition, planned, dialect)
     return text
 
 
@@ -60,9 +64,9 @@ def unified_diff(path: str, old: str | None, new: str) -> str:
     return f"diff --git a/{path} b/{path}\n{mode}{body}" if body else ""
 
 
-def _tidy(addition: Addition, on_gitlab: bool) -> Addition:
+def _tidy(addition: Addition, dialect: str) -> Addition:
     owner = addition.owner if "@" in addition.owner else f"@{addition.owner}"
-    if not (gitlab.OWNER if on_gitlab else OWNER).fullmatch(owner):
+    if not is_owner(owner, dialect):
         raise KeystoneError(f"{addition.owner!r} cannot be a code owner. Give a login.")
     folder = addition.folder.strip("/")
     others = sorted({other.strip("/") for other in addition.apart})
@@ -78,27 +82,46 @@ def _prefix(folder: str) -> str:
     return f"{folder}/" if folder else ""
 
 
-def _add(text: str, addition: Addition, files: Collection[str], on_gitlab: bool) -> str:
-    sections = sections_of(text, on_gitlab)
-    lines = split_lines(text)
-    inside, apart = _prefix(addition.folder), tuple(map(_prefix, addition.apart))
-    planned = [path for path in files if path.startswith(inside) and not path.startswith(apart)]
+def _append(text: str, addition: Addition, planned: Sequence[str], dialect: str) -> str:
+    owner = addition.owner.lower()
+    theirs = [
+        section
+        for section in sections_of(text, dialect)
+        if owner in map(str.lower, section.rules[0].owners)
+    ]
+    paths = [*planned, _prefix(addition.folder) + _FUTURE_FILE]
+    if all(is_owned(theirs, path) for path in paths):
+        return text
+    newline = _newline_of(text)
+    patterns = gitea.patterns_for(*_folders_around(addition.folder, addition.apart, planned))
+    gap = newline if text.removeprefix(BOM) and not text.endswith(("\n", "\r")) else ""
+    return text + gap + "".join(f"{pattern} {addition.owner}{newline}" for pattern in patterns)
+
+
+def _newline_of(text: str) -> str:
+    ending = re.search(r"\r\n|\r|\n", text)
+    return ending[0] if ending else "\n"
+
+
+def _add(text: str, addition: Addition, planned: Sequence[str], dialect: str) -> str:
+    sections, lines = sections_of(text, dialect), split_lines(text)
+    inside = _prefix(addition.folder)
     flat = bool(planned) and not any("/" in path.removeprefix(inside) for path in planned)
     paths = [*planned, inside + _FUTURE_FILE]
     section = max(sections, key=lambda section: _claim(section, paths))
     rules = section.rules
     owning = {section.owning_rule(path) or _UNOWNED for path in paths if not section.excludes(path)}
-    ending = re.search(r"\r\n|\r|\n", text)
-    newline = ending[0] if ending else "\n"
+    newline = _newline_of(text)
 
     # From the bottom up, so that the line numbers stay true.
     for rule in sorted(owning, key=lambda rule: -rule.line):
         if addition.owner.lower() in map(str.lower, rule.owners):
             continue
         gaining, keeping = _narrow(rule, addition, flat)
-        if on_gitlab and rule is _UNOWNED and keeping:
+        if dialect == GITLAB and rule is _UNOWNED and keeping:
             # A line without owners would take its heading's, so the folders apart get no line.
-            gaining, keeping = _around(addition.folder, addition.apart, planned), []
+            direct, whole = _folders_around(addition.folder, addition.apart, planned)
+            gaining, keeping = [*map(files_directly_in, direct), *map(everything_in, whole)], []
         if gaining is None:
             line = lines[rule.line - 1]
             entry = ENTRY.match(line)
@@ -128,15 +151,20 @@ def _claim(section: Section, paths: Sequence[str]) -> tuple[int, int]:
     return len(rules), sum(len(rule.glob.names) for rule in rules)
 
 
-def _around(folder: str, apart: Sequence[str], planned: Sequence[str]) -> list[str]:
-    """Patterns for the planned files under a folder that match nothing in the folders apart."""
+def _folders_around(
+    folder: str, apart: Sequence[str], planned: Sequence[str]
+) -> tuple[list[str], list[str]]:
+    """Folders whose own files are planned, and those that are planned whole."""
     inside = _prefix(folder)
     if not any(other.startswith(inside) for other in apart):
-        return [everything_in(folder)]
+        return [], [folder]
     below = [path.removeprefix(inside) for path in planned if path.startswith(inside)]
-    children = sorted({inside + path.partition("/")[0] for path in below if "/" in path})
-    deeper = [pattern for child in children for pattern in _around(child, apart, planned)]
-    return [files_directly_in(folder), *deeper]
+    direct, whole = [folder], list[str]()
+    for child in sorted({inside + path.partition("/")[0] for path in below if "/" in path}):
+        more_direct, more_whole = _folders_around(child, apart, planned)
+        direct += more_direct
+        whole += more_whole
+    return direct, whole
 
 
 def _narrow(rule: Rule, addition: Addition, flat: bool) -> tuple[list[str] | None, list[str]]:
@@ -175,8 +203,8 @@ def is_owned(sections: Sequence[Section], path: str) -> bool:
     return any((rule := section.owning_rule(path)) and rule.owners for section in sections)
 
 
-def check_nothing_orphaned(old: str, new: str, paths: Iterable[str], on_gitlab: bool) -> None:
-    before, after = sections_of(old, on_gitlab), sections_of(new, on_gitlab)
+def check_nothing_orphaned(old: str, new: str, paths: Iterable[str], dialect: str) -> None:
+    before, after = sections_of(old, dialect), sections_of(new, dialect)
     for path in paths if old != new else ():
         if not is_owned(after, path) and is_owned(before, path):
             raise KeystoneError("A patch would leave a path without an owner. Edit it by hand.")

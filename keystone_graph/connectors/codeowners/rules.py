@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from keystone_graph.base.paths import RuleIndex
+from keystone_graph.base.web_urls import GITHUB, GITLAB
 from keystone_graph.connectors.codeowners.pattern import Pattern
 
-LOCATIONS = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS")
 MAX_BYTES = 3_000_000  # GitHub ignores a larger file
 LONGEST_LINE = 10_000
 BOM = "\ufeff"
@@ -23,12 +23,12 @@ class Rule:
     line: int  # counted from 1
     pattern: str
     owners: tuple[str, ...]  # as written; none means that the paths have no owner
-    gitlab: bool = False
+    dialect: str = GITHUB
     inherits: bool = False  # its line names nobody, so the owners are its section's
 
     @cached_property
     def glob(self) -> Pattern:
-        glob = (Pattern.read_gitlab if self.gitlab else Pattern.read)(self.pattern)
+        glob = (Pattern.read_gitlab if self.dialect == GITLAB else Pattern.read)(self.pattern)
         if glob is None:
             raise ValueError(f"not a CODEOWNERS pattern: {self.pattern!r}")
         return glob

@@ -8,10 +8,12 @@ from itertools import islice
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
+from keystone_graph.base.dates import moment
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.page_settings import PageCredentials
+from keystone_graph.connectors.api import Api, paged
 from keystone_graph.connectors.http import Forbidden, Json, NotFound, Unauthorized
-from keystone_graph.connectors.pages.api import Api, atlassian_api, paged
+from keystone_graph.connectors.pages.atlassian import atlassian_api
 from keystone_graph.connectors.pages.plain_text import MAX_HTML, from_html
 from keystone_graph.connectors.pages.records import (
     MAX_COMMENTS,
@@ -21,7 +23,6 @@ from keystone_graph.connectors.pages.records import (
     Trial,
     Writer,
     batches,
-    moment,
     writer_of,
 )
 

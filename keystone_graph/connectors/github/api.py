@@ -15,6 +15,7 @@ from keystone_graph.connectors.http import (
     NotFound,
     RateLimited,
     Transport,
+    TurnedOff,
     Unavailable,
     checked_url,
     quote,
@@ -25,10 +26,6 @@ _DEFAULT_WAIT = 60.0
 # The limit on creating things comes dressed as a validation error, and names no time.
 _TOO_QUICKLY, _TOO_QUICKLY_WAIT = "submitted too quickly", 10.0
 PERMISSIONS = "See docs/services.md for the permissions that Keystone needs."
-
-
-class TurnedOff(Forbidden):
-    """The repository does not use this feature."""
 
 
 def rest_url(api_url: str) -> str:

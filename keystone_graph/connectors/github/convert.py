@@ -1,36 +1,43 @@
 """Turns GitHub's JSON into records."""
 
 from collections.abc import Iterator
-from datetime import datetime
 
 from msgspec.structs import replace
 
+from keystone_graph.base.dates import moment
 from keystone_graph.base.text import printable, sanitize
-from keystone_graph.connectors.github.records import (
+from keystone_graph.connectors.forges.records import (
     Account,
     Comment,
     IssueRef,
+    LivePull,
     OpenPull,
     Pull,
     Repository,
     Review,
+    authors_of,
+    comment_of,
+    kept_text,
+    oldest_first,
+    reviewers_in,
 )
 from keystone_graph.connectors.github.session import nodes
 from keystone_graph.connectors.http import Json
 
 _BOT = "[bot]"
-_MAX_TEXT = 20_000
-
-
-def epoch(timestamp: str) -> int:
-    return int(datetime.fromisoformat(timestamp).timestamp())
 
 
 def to_repository(item: Json) -> Repository:
     # An internal repository is for the members of an enterprise, whatever `private` says.
     public = item.get("private") is False and item.get("visibility", "public") == "public"
     return Repository(
-        item["full_name"], item["clone_url"], item["html_url"], item.get("default_branch"), public
+        item["full_name"],
+        item["clone_url"],
+        item["html_url"],
+        item.get("default_branch"),
+        public,
+        item.get("fork", False),
+        item.get("archived", False),
     )
 
 
@@ -39,11 +46,11 @@ def to_pull(node: Json) -> Pull:
         number=node["number"],
         title=sanitize(node["title"]),
         url=node["url"],
-        merged_at=epoch(node["mergedAt"]),
+        merged_at=moment(node["mergedAt"]),
         merge_commit=(node["mergeCommit"] or {}).get("oid"),
         base=node["baseRefName"],
         head=node["headRefName"],
-        authors=_authors(node),
+        authors=authors_of(_actor(node["author"]), _commit_authors(node)),
         reviews=_reviews(node),
         files=_files(node),
         changed_files=node["changedFiles"],
@@ -51,7 +58,7 @@ def to_pull(node: Json) -> Pull:
             IssueRef(issue["number"], sanitize(issue["title"]), issue["url"], _comment(issue))
             for issue in nodes(node["closingIssuesReferences"])
         ),
-        body=sanitize(node["body"])[:_MAX_TEXT],
+        body=kept_text(node["body"]),
         discussion=_discussion(node),
     )
 
@@ -59,17 +66,32 @@ def to_pull(node: Json) -> Pull:
 def to_open_pull(node: Json) -> OpenPull:
     author = _actor(node["author"])
     asked = (request["requestedReviewer"] or {} for request in nodes(node["reviewRequests"]))
-    reviewers = (review.account.login for review in _reviews(node) if review.account != author)
     return OpenPull(
         number=node["number"],
         title=sanitize(node["title"]),
         url=node["url"],
         author=author,
-        created_at=epoch(node["createdAt"]),
+        created_at=moment(node["createdAt"]),
         draft=node["isDraft"],
         files=_files(node),
         requested=tuple(user["login"] for user in asked if "login" in user),
-        reviewed=tuple(dict.fromkeys(filter(None, reviewers))),
+        reviewed=reviewers_in(_reviews(node), author),
+    )
+
+
+def to_live_pull(pull: Json) -> LivePull:
+    """From the REST API."""
+    user = pull["user"]
+    return LivePull(
+        pull["base"]["repo"]["full_name"],
+        pull["number"],
+        pull["title"],
+        pull["html_url"],
+        user["login"] if user and user["type"] == "User" else None,
+        pull.get("draft", False),
+        moment(pull["created_at"]),
+        moment(pull["updated_at"]),
+        tuple(one["login"] for one in pull["requested_reviewers"]),
     )
 
 
@@ -98,17 +120,9 @@ def _commit_authors(pull: Json) -> Iterator[Account]:
                 yield Account(None, name, email, name.endswith(_BOT) or f"{_BOT}@" in email)
 
 
-def _authors(pull: Json) -> tuple[Account, ...]:
-    """Once for each address, since each is evidence of who made some commits."""
-    opener, writers = _actor(pull["author"]), list(dict.fromkeys(_commit_authors(pull)))
-    own = [writer for writer in writers if opener and writer.login == opener.login]
-    first = own or filter(None, [opener])
-    return tuple(dict.fromkeys([*first, *writers]))
-
-
 def _reviews(pull: Json) -> tuple[Review, ...]:
     return tuple(
-        Review(account, review["state"], epoch(review["submittedAt"]))
+        Review(account, review["state"], moment(review["submittedAt"]))
         for review in nodes(pull["reviews"])
         if review["state"] != "PENDING"
         and review["submittedAt"]
@@ -117,11 +131,8 @@ def _reviews(pull: Json) -> tuple[Review, ...]:
 
 
 def _comment(node: Json) -> Comment | None:
-    account = _actor(node["author"])
-    if not (account and node["body"]) or account.bot or node.get("isMinimized"):
-        return None
-    text = sanitize(node["body"])[:_MAX_TEXT]
-    return Comment(account, text, node["url"], epoch(node["createdAt"]))
+    account = None if node.get("isMinimized") else _actor(node["author"])
+    return comment_of(account, node["body"], node["url"], moment(node["createdAt"]))
 
 
 def _discussion(pull: Json) -> tuple[Comment, ...]:
@@ -131,7 +142,7 @@ def _discussion(pull: Json) -> tuple[Comment, ...]:
         *(one for thread in nodes(pull["reviewThreads"]) for one in nodes(thread["comments"])),
     ]
     submitted = (one for one in said if one.get("state") != "PENDING")
-    return tuple(sorted(filter(None, map(_comment, submitted)), key=lambda one: one.at))
+    return oldest_first(map(_comment, submitted))
 
 
 def _files(pull: Json) -> tuple[str, ...]:

@@ -1,7 +1,5 @@
 """Every GraphQL document that Keystone sends. `make conformance` checks all that stand here."""
 
-from keystone_graph.connectors.codeowners.rules import LOCATIONS
-
 _PAGE = "pageInfo { hasNextPage endCursor }"
 _REPOSITORY = "repository(owner: $owner, name: $name)"
 _BLOB = "... on Blob { oid byteSize }"
@@ -74,12 +72,8 @@ OPEN_DETAILS = f"""query OpenDetails($ids: [ID!]!, $size: Int!) {{
   }} }}
 }}"""
 
-_CANDIDATES = " ".join(
-    f'at{position}: object(expression: "HEAD:{path}") {{ {_BLOB} }}'
-    for position, path in enumerate(LOCATIONS)
-)
-CODEOWNERS = f"""query Codeowners($owner: String!, $name: String!) {{
-  {_REPOSITORY} {{ id {_CANDIDATES} }}
+REPOSITORY = f"""query Repository($owner: String!, $name: String!) {{
+  {_REPOSITORY} {{ id hasIssuesEnabled }}
 }}"""
 
 COLLABORATORS = f"""query Collaborators(
@@ -93,7 +87,6 @@ COLLABORATORS = f"""query Collaborators(
 ISSUES = f"""query Issues($owner: String!, $name: String!, $by: IssueFilters, $after: String) {{
   viewer {{ login }}
   {_REPOSITORY} {{
-    id hasIssuesEnabled
     issues(
       filterBy: $by, orderBy: {{field: CREATED_AT, direction: DESC}}, first: 100, after: $after
     ) {{ {_PAGE} nodes {{ url body }} }}

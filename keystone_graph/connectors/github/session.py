@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from keystone_graph.base.errors import KeystoneError
+from keystone_graph.connectors.forges.walk import BadCursor
 from keystone_graph.connectors.github.api import PERMISSIONS, GitHubApi, graphql_url
 from keystone_graph.connectors.github.tokens import Tokens
 from keystone_graph.connectors.http import (
@@ -33,10 +34,6 @@ _RETRY_WAITS = (2, 8)
 _MOST_RATE_WAITS = 6
 _LONGEST_RATE_WAIT = 3900  # the primary limit starts anew every hour
 _SUCCESSES_TO_GROW = 4
-
-
-class BadCursor(KeystoneError):
-    """GitHub no longer understands a saved place in a list."""
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from datetime import datetime
 from pathlib import Path
 
 from keystone_graph.base.errors import KeystoneError
+from keystone_graph.connectors.forges.credentials import Credentials
 from keystone_graph.connectors.github.api import GitHubApi
-from keystone_graph.connectors.github.records import Credentials
 from keystone_graph.connectors.http import NotFound
 
 # A token that is handed to git must outlast the start of a clone.

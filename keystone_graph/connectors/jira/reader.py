@@ -4,10 +4,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 
+from keystone_graph.base.dates import moment
 from keystone_graph.base.page_settings import PageCredentials
+from keystone_graph.connectors.api import Api, paged
 from keystone_graph.connectors.http import Json, NotFound
 from keystone_graph.connectors.jira.adf import from_adf
-from keystone_graph.connectors.pages.api import Api, atlassian_api, paged
+from keystone_graph.connectors.pages.atlassian import atlassian_api
 from keystone_graph.connectors.pages.records import (
     MAX_COMMENTS,
     Page,
@@ -16,7 +18,6 @@ from keystone_graph.connectors.pages.records import (
     Trial,
     Writer,
     batches,
-    moment,
     writer_of,
 )
 

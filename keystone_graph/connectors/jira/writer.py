@@ -10,10 +10,10 @@ from contextlib import suppress
 from functools import partial
 
 from keystone_graph.base.errors import KeystoneError
+from keystone_graph.connectors.api import Api
 from keystone_graph.connectors.http import Json, NotFound, Unavailable
 from keystone_graph.connectors.jira.adf import to_adf
 from keystone_graph.connectors.jira.reader import LABEL, V3, permission_trial, search
-from keystone_graph.connectors.pages.api import Api
 from keystone_graph.connectors.pages.records import Trial
 
 SEARCH_LAG_SECONDS = 600

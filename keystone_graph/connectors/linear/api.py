@@ -4,8 +4,8 @@ import re
 
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.page_settings import PageCredentials
+from keystone_graph.connectors.api import Api, checked_token
 from keystone_graph.connectors.http import Forbidden, Json, checked_url
-from keystone_graph.connectors.pages.api import Api, checked_token
 
 SIGNATURE = "Opened by Keystone for a plan."  # ends the tickets that Keystone opened
 

@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
+from keystone_graph.base.dates import moment
+from keystone_graph.connectors.api import Api, paged
 from keystone_graph.connectors.http import Json
 from keystone_graph.connectors.linear import api as linear
-from keystone_graph.connectors.pages.api import Api, paged
 from keystone_graph.connectors.pages.plain_text import MAX_MARKDOWN, from_markdown
 from keystone_graph.connectors.pages.records import (
     MAX_COMMENTS,
@@ -15,7 +16,6 @@ from keystone_graph.connectors.pages.records import (
     Trial,
     Writer,
     batches,
-    moment,
     writer_of,
 )
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from uuid import UUID
 
 from keystone_graph.base.errors import KeystoneError
-from keystone_graph.connectors.github.markdown import plain
+from keystone_graph.connectors.api import Api
+from keystone_graph.connectors.forges.markdown import plain
 from keystone_graph.connectors.linear import api as linear
-from keystone_graph.connectors.pages.api import Api
 from keystone_graph.connectors.pages.records import Trial
 
 

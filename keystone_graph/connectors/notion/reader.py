@@ -7,10 +7,11 @@ from functools import partial
 from itertools import islice
 from uuid import UUID
 
+from keystone_graph.base.dates import moment
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.page_settings import PageCredentials
+from keystone_graph.connectors.api import Api, checked_token, paged
 from keystone_graph.connectors.http import Forbidden, Json, NotFound, checked_url
-from keystone_graph.connectors.pages.api import Api, checked_token, paged
 from keystone_graph.connectors.pages.plain_text import MAX_MARKDOWN, NameOf, from_markdown
 from keystone_graph.connectors.pages.records import (
     MAX_COMMENTS,
@@ -19,7 +20,6 @@ from keystone_graph.connectors.pages.records import (
     Part,
     Trial,
     Writer,
-    moment,
     writer_of,
 )
 

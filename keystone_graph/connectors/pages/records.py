@@ -1,7 +1,6 @@
 """A page or ticket, whichever service holds it. Times are epoch seconds."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from datetime import datetime
 from typing import Literal, NamedTuple, Protocol
 
 from msgspec import Struct
@@ -92,10 +91,6 @@ class TicketWriter(Protocol):
 
     def open_ticket(self, key: str, title: str, body: str) -> str:
         """The URL of the ticket for this key, new or from an earlier call."""
-
-
-def moment(timestamp: str) -> int:
-    return int(datetime.fromisoformat(timestamp).timestamp())
 
 
 def writer_of(name: str | None, address: str | None) -> Writer | None:

@@ -2,12 +2,13 @@
 
 import hashlib
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from keystone_graph.base.errors import KeystoneError, Refused
 from keystone_graph.base.page_settings import PageCredentials, Place, Service
 from keystone_graph.base.text import printable, shorten, without_secrets
+from keystone_graph.connectors.api import Api
 from keystone_graph.connectors.confluence.reader import ConfluenceReader, confluence_api
 from keystone_graph.connectors.http import Forbidden, Inapplicable, NotFound, Unauthorized
 from keystone_graph.connectors.jira.reader import JiraReader, jira_api
@@ -16,7 +17,7 @@ from keystone_graph.connectors.linear.api import linear_api
 from keystone_graph.connectors.linear.reader import LinearReader
 from keystone_graph.connectors.linear.writer import LinearWriter
 from keystone_graph.connectors.notion.reader import NotionReader, notion_api
-from keystone_graph.connectors.pages.api import Api, atlassian_site
+from keystone_graph.connectors.pages.atlassian import atlassian_site
 from keystone_graph.connectors.pages.records import PageReader, TicketWriter, Trial
 
 _MAX_TITLE, _MAX_BODY = 255, 10_000
@@ -35,13 +36,13 @@ class Access(NamedTuple):
 
 @contextmanager
 def open_reader(place: Place, credentials: PageCredentials) -> Iterator[PageReader]:
-    with _connected(place, credentials) as api:
+    with _APIS[place.service](credentials) as api:
         yield _reader(api, place, credentials)
 
 
 def try_access(place: Place, credentials: PageCredentials) -> Access:
     """Tries every permission that the settings call for. Raises if the place cannot be seen."""
-    with _connected(place, credentials) as api:
+    with _APIS[place.service](credentials) as api:
         reader = _reader(api, place, credentials)
         reader.check()
         writing = _writer(api, place, credentials).trials() if place.write else ()
@@ -60,7 +61,7 @@ def open_ticket(place: Place, credentials: PageCredentials, key: str, title: str
     if not title or len(body) > _MAX_BODY:
         raise KeystoneError(f"A ticket needs a title, and a text under {_MAX_BODY:,} characters.")
     digest = hashlib.sha256(f"{place.key}:{key}".encode()).hexdigest()[:32]  # the key is private
-    with _connected(place, credentials) as api:
+    with _APIS[place.service](credentials) as api:
         writer = _writer(api, place, credentials)
         return writer.open_ticket(digest, title, without_secrets(printable(body)))
 
@@ -91,15 +92,3 @@ def _is_refused(trial: Trial) -> bool:
     except (Forbidden, Unauthorized):  # Atlassian answers a missing scope with 401
         return True
     return False
-
-
-@contextmanager
-def _connected(place: Place, credentials: PageCredentials) -> Iterator[Api]:
-    with closing(_APIS[place.service](credentials)) as api:
-        try:
-            yield api
-        except (LookupError, TypeError, ValueError, AttributeError, RecursionError) as error:
-            raise KeystoneError(
-                f"{place.service.title()} did not answer as its API does "
-                f"({type(error).__name__}). Check its address in the environment."
-            ) from error

@@ -1,4 +1,4 @@
-"""Turns one repository's commits, and what GitHub adds, into changes."""
+"""Turns one repository's commits, and what its forge adds, into changes."""
 
 import re
 from collections import Counter, defaultdict
@@ -13,11 +13,18 @@ from msgspec import Struct
 from keystone_graph.base.names import plain_name
 from keystone_graph.base.settings import DAY
 from keystone_graph.base.text import fold, sanitize
-from keystone_graph.base.web_urls import commit_address, forge_of, pr_address, repository_of
-from keystone_graph.connectors.github.records import IssueRef, Pull
+from keystone_graph.base.web_urls import (
+    commit_address,
+    forge_of,
+    pr_address,
+    pr_label,
+    repository_of,
+)
+from keystone_graph.connectors.forges.records import Account, IssueRef, Pull
 from keystone_graph.ingest.builder.cherry_picks import COPIES, Copies, find_copies
 from keystone_graph.ingest.builder.chores import Chores, is_tidying
-from keystone_graph.ingest.builder.github_matching import (
+from keystone_graph.ingest.builder.numbering import NEIGHBOURS, Numbered, number_landings
+from keystone_graph.ingest.builder.pull_matching import (
     claims,
     drop_issue_numbers,
     has_bare_number,
@@ -25,7 +32,6 @@ from keystone_graph.ingest.builder.github_matching import (
     openers_by_address,
     signature_of,
 )
-from keystone_graph.ingest.builder.numbering import NEIGHBOURS, Numbered, number_landings
 from keystone_graph.ingest.git.commits import Commit
 from keystone_graph.ingest.git.description import description_of
 from keystone_graph.ingest.git.landings import CLOCK_SLACK, EARLIEST, Landing, walk_history
@@ -119,7 +125,11 @@ def read_changes(
     renames = RenameTracker(walk.commits)
     site_of = [repository_of(one.commit.message.url or "") for one in walk.landings]
     sites = Counter(before.sites) + Counter(filter(None, site_of))
-    own_sites = {None, site, max(sites, key=sites.__getitem__, default=None)}
+    own_sites = {
+        None,
+        site and site.partition("#")[0],
+        max(sites, key=sites.__getitem__, default=None),
+    }
     foreign = {
         one.commit.sha
         for one, linked in zip(walk.landings, site_of, strict=True)
@@ -269,17 +279,18 @@ def _each_person(author: Signature) -> tuple[Signature, ...]:
     return (author,)
 
 
-def _add_pull(changes: dict[str, Change], pull: Pull, openers: Mapping[str, str]) -> None:
+def _add_pull(changes: dict[str, Change], pull: Pull, openers: Mapping[str, Account]) -> None:
     key = f"#{pull.number}"
     if key not in changes:
         changes[key] = Change(key, key, pull.number, "", None, 0, 0, work=[Work((), pull.files)])
         changes[key].moved = max(0, pull.changed_files - len(pull.files))
     change = changes[key]
+    change.label = pr_label(pull.number, pull.url)
     change.title, change.url = sanitize(pull.title)[:MAX_TITLE], pull.url
     change.at = pull.merged_at if change.at == change.landed else change.at
     change.landed = pull.merged_at
     change.closes = pull.closes
-    # GitHub ties each commit's address to a login, which makes these the same people as git's.
+    # A forge ties each commit's address to a login, which makes these the same people as git's.
     authors = [signature_of(one, openers.get(one.email)) for one in pull.authors]
     change.more_authors += authors
     _add_discussion(change, pull, next(iter(authors), None))

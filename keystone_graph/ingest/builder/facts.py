@@ -18,8 +18,8 @@ from keystone_graph.base.paths import split_module_id
 from keystone_graph.base.settings import DAY, OrgSettings
 from keystone_graph.base.statements import Statement
 from keystone_graph.base.web_urls import link_base
-from keystone_graph.connectors.github.cache import load_github_data
-from keystone_graph.connectors.github.records import GitHubData, OpenPull
+from keystone_graph.connectors.forges.cache import load_forge_data
+from keystone_graph.connectors.forges.records import ForgeData, OpenPull
 from keystone_graph.db.column_files import load_columns, save_columns
 from keystone_graph.db.columns import Ints, Strings, digest_of, ints
 from keystone_graph.ingest.builder.history import History, extend_history, read_history
@@ -43,12 +43,12 @@ from keystone_graph.ingest.documents.sections import SHORTEST_TEXT, sections_of
 from keystone_graph.ingest.git.commits import UNKNOWN_SIZE, Commit
 from keystone_graph.ingest.git.landings import CLOCK_SLACK
 from keystone_graph.ingest.git.tree import Tree
-from keystone_graph.ingest.repos.cache import RepoCache
+from keystone_graph.ingest.repos.cache import FORGE_CACHE, RepoCache
 from keystone_graph.ingest.repos.contents import Contents, load_contents
 from keystone_graph.ingest.repos.headers import by_folder
 
 # Raise it whenever the same commits and files give other facts.
-FACTS_VERSION = 4
+FACTS_VERSION = 5
 
 
 class DocumentFact(NamedTuple):
@@ -101,7 +101,7 @@ class RepoFacts(Struct, kw_only=True):
 def facts_digest(cached: RepoCache, settings: OrgSettings, now: int) -> str:
     """Equal digests mean equal facts."""
     commits = cached.parser, cached.head, cached.as_of, cached.partial and cached.clone_state
-    forge = cached.site, cached.site_is_stated, cached.github, cached.github_revision
+    forge = cached.site, cached.site_is_stated, cached.hosted_as, cached.forge_revision
     files = cached.imports, cached.ignore, settings.ignore, _named_folders(cached.name, settings)
     rules = settings.rules.max_files, settings.rules.split_share
     # A date in the future is not believed until it has come.
@@ -118,26 +118,26 @@ def save_facts(folder: Path, facts: RepoFacts) -> None:
 
 
 class FactsReader:
-    """A repository's cache, with what GitHub adds to it."""
+    """A repository's cache, with what its forge adds to it."""
 
     def __init__(self, cached: RepoCache, tree: Tree, now: int) -> None:
         self._cached, self._tree, self._now = cached, tree, now
-        self._site = link_base(cached.site, tree.forge, cached.site_is_stated)
+        self._site = link_base(cached.site, tree.forge, cached.site_is_stated, cached.forge)
         self._read_as = digest_of(
             self._site, tree.forge, tree.mailmap, tree.ignored_revisions, cached.as_of
         )
         self.history_digest = digest_of(
-            self._read_as, cached.batches, cached.github, cached.github_revision
+            self._read_as, cached.batches, cached.hosted_as, cached.forge_revision
         )
 
     @cached_property
-    def _github(self) -> GitHubData | None:
+    def _hosted(self) -> ForgeData | None:
         cached = self._cached
-        github = load_github_data(Path(cached.folder, "github")) if cached.github else None
-        return _as_it_stood(github, end_of(cached.as_of)) if github and cached.as_of else github
+        hosted = load_forge_data(Path(cached.folder, FORGE_CACHE)) if cached.hosted_as else None
+        return _as_it_stood(hosted, end_of(cached.as_of)) if hosted and cached.as_of else hosted
 
     def whole_history(self, commits: Mapping[str, Commit]) -> History:
-        pulls = [pull for _, pull in sorted(self._github.merged.items())] if self._github else []
+        pulls = [pull for _, pull in sorted(self._hosted.merged.items())] if self._hosted else []
         return read_history(commits, self._tree, self._site, pulls, self._now)
 
     def facts(
@@ -147,7 +147,7 @@ class FactsReader:
         cached, contents = self._cached, load_contents(Path(self._cached.folder))
         history = history or self._extended(previous) or self.whole_history(cached.commits())
         facts = facts_of(
-            cached.name, history, self._tree, self._site, settings, contents, self._github, previous
+            cached.name, history, self._tree, self._site, settings, contents, self._hosted, previous
         )
         facts.made_from = facts_digest(cached, settings, self._now)
         facts.as_of, facts.read_as = cached.as_of, self._read_as
@@ -155,8 +155,8 @@ class FactsReader:
         return facts
 
     def _extended(self, previous: RepoFacts | None) -> History | None:
-        """A PR from GitHub can speak of any commit, so with those it is all read again."""
-        if not previous or previous.read_as != self._read_as or self._cached.as_of or self._github:
+        """A PR from a forge can speak of any commit, so with those it is all read again."""
+        if not previous or previous.read_as != self._read_as or self._cached.as_of or self._hosted:
             return None
         if not (new := self._cached.commits_since(previous.last_batch)):
             return None
@@ -170,7 +170,7 @@ def facts_of(
     site: str | None,
     settings: OrgSettings,
     contents: Contents,
-    github: GitHubData | None = None,
+    hosted: ForgeData | None = None,
     previous: RepoFacts | None = None,
 ) -> RepoFacts:
     named = _named_folders(name, settings)
@@ -184,7 +184,7 @@ def facts_of(
     )
     counting = count_changes(history, places, settings.rules.max_files)
     division = divide(places.folders, work_by_folder(places, counting), settings.rules.split_share)
-    owners = tree.codeowners or "", tree.follows_gitlab(site)
+    owners = tree.codeowners or "", tree.dialect(site)
     layout = lay_out(places, division, *owners, previous.layout if previous else None)
 
     files = places.counted_files()
@@ -192,7 +192,7 @@ def facts_of(
     file_bytes[places.counts_today] = ints(contents.sizes.get(path, UNKNOWN_SIZE) for path in files)
     subjects = Subjects(places, layout, files)
     excluded = tree.excluded(settings.ignore, contents.generated)
-    open_pulls = list(github.open) if github else []
+    open_pulls = list(hosted.open) if hosted else []
     open_files = [[path for path in one.files if path not in excluded] for one in open_pulls]
     return RepoFacts(
         tip=tree.tip,
@@ -217,7 +217,7 @@ def facts_of(
         imports_digest=contents.imports_digest,
         open_pulls=open_pulls,
         would_touch=touches_of_paths(open_files, module_finder(places, layout)),
-        may_push=github.writers if github else None,
+        may_push=hosted.writers if hosted else None,
     )
 
 
@@ -248,14 +248,14 @@ def _named_folders(repo: str, settings: OrgSettings) -> list[str]:
     return [folder.strip("/ ") for name, folder in named if name.lower() == repo.lower()]
 
 
-def _as_it_stood(github: GitHubData, moment: int) -> GitHubData:
+def _as_it_stood(hosted: ForgeData, moment: int) -> ForgeData:
     merged = {
         number: replace(
             pull,
             reviews=tuple(one for one in pull.reviews if one.at <= moment),
             discussion=tuple(one for one in pull.discussion if one.at <= moment),
         )
-        for number, pull in github.merged.items()
+        for number, pull in hosted.merged.items()
         if pull.merged_at <= moment
     }
-    return replace(github, merged=merged, open=[], writers=None)
+    return replace(hosted, merged=merged, open=[], writers=None)

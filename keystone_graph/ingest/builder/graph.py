@@ -122,7 +122,7 @@ class GraphBuild:
         signers = map(people.signer, usage.signatures)
         its_people = (
             [(one.person != NONE and int(person_nodes[one.person]), *one[1:]) for one in signers],
-            [people.with_logins([login]) for login in usage.logins],
+            [people.with_logins([login], usage.forge) for login in usage.logins],
             people.erasures,
         )
         digest = digest_of(facts_digest, repo.named, its_people, until, has_pages, vars(rules))

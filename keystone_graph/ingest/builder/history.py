@@ -14,7 +14,7 @@ import msgspec
 import numpy as np
 from msgspec import Struct
 
-from keystone_graph.connectors.github.records import IssueRef, Pull
+from keystone_graph.connectors.forges.records import IssueRef, Pull
 from keystone_graph.db.columns import Digests, Flags, Ints, Strings, flags, ints, stacked
 from keystone_graph.ingest.builder.bots import is_a_jobs_title
 from keystone_graph.ingest.builder.changes import Change, Precedent, Stretch, read_changes

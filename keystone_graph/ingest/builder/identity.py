@@ -1,7 +1,7 @@
 """Decides which signatures are one person.
 
 The firmest evidence goes first. Apart from an alias in the settings or a renamed account, nothing
-ever joins two different logins.
+ever joins two different logins of one forge.
 """
 
 import re
@@ -31,6 +31,13 @@ class _Group:
     chosen: str | None = None  # what the settings call this person
     has_namesake: bool = False
 
+    @property
+    def forges(self) -> set[str]:
+        """Those on which it has a login."""
+        from_apis = {one.forge for one in self.signatures if one.login and one.forge}
+        on_github = any(_login(one) and not one.forge for one in self.signatures)
+        return from_apis | ({""} if on_github or (self.logins and not from_apis) else set())
+
 
 def identify(usages: Sequence[Usage], settings: OrgSettings) -> dict[Signature, Identity]:
     """Everyone who wrote or reviewed a change."""
@@ -56,6 +63,11 @@ def identify(usages: Sequence[Usage], settings: OrgSettings) -> dict[Signature, 
 
 def _login(signature: Signature) -> str:
     return signature.login or noreply_login(signature.email)
+
+
+def _words_of_full_names(signatures: Iterable[Signature]) -> set[str]:
+    names = filter(is_full_name, (name_key(one.name) for one in signatures))
+    return {word for name in names for word in name.split()}
 
 
 class _Matcher:
@@ -92,8 +104,7 @@ class _Matcher:
         self._addresses = personal_addresses(self._groups)
 
     def match(self, changes: Sequence[Signing]) -> dict[Signature, Identity]:
-        logins = [(fold(login), one) for one in self._groups if (login := self._logins[one])]
-        self._join_equal(logins, by_force=True)
+        self._join_logins()
         self._join_aliases()
         self._join_renamed_accounts()
         self._join_equal((address, one) for one in self._groups for address in self._addresses[one])
@@ -120,8 +131,8 @@ class _Matcher:
         if not by_force and sum(group.has_namesake for group in groups) > 1:
             groups = [group for group in groups if not group.has_namesake]
         if not by_force and sum(bool(group.logins or group.chosen) for group in groups) > 1:
-            logins = [group for group in groups if group.logins]
-            if len(logins) > 1 or sum(bool(group.chosen) for group in groups) > 1:
+            forges = [forge for group in groups for forge in group.forges]
+            if len(forges) > len(set(forges)) or sum(bool(group.chosen) for group in groups) > 1:
                 main = self._main_account(groups)
                 groups = [one for one in groups if one is main or not (one.logins or one.chosen)]
         for group in groups[1:]:
@@ -145,6 +156,19 @@ class _Matcher:
             sharing[key].append(signature)
         for key in sorted(sharing):
             self._join(sharing[key], by_force)
+
+    def _join_logins(self) -> None:
+        """One login on two forges is one person, unless their full names have no word in common."""
+        accounts: dict[str, dict[str, list[Signature]]] = defaultdict(lambda: defaultdict(list))
+        for one in self._groups:
+            if login := self._logins[one]:
+                accounts[fold(login)][one.forge].append(one)
+        for login in sorted(accounts):
+            each = [*accounts[login].values()]
+            names = [words for own in each if (words := _words_of_full_names(own))]
+            are_strangers = len(names) > 1 and not set.intersection(*names)
+            for alike in each if are_strangers else [[one for own in each for one in own]]:
+                self._join(alike, by_force=True)
 
     def _join_aliases(self) -> None:
         written, shown = defaultdict(list), defaultdict(list)

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from keystone_graph.base.file_roles import is_code, is_program, is_supporting, role_of
 from keystone_graph.base.paths import folder_of
-from keystone_graph.connectors.codeowners.gitlab import sections_of
+from keystone_graph.connectors.codeowners.dialects import sections_of
 from keystone_graph.db.columns import (
     Flags,
     Floats,
@@ -73,10 +73,10 @@ def lay_out(
     places: Places,
     division: Division,
     codeowners: str,
-    follows_gitlab: bool,
+    dialect: str,
     previous: Layout | None,
 ) -> Layout:
-    made_from = digest_of(places.made_from, division, codeowners, follows_gitlab)
+    made_from = digest_of(places.made_from, division, codeowners, dialect)
     if previous and previous.made_from == made_from:
         return previous
     homes = [division.module_at(folder, places.folders) for folder in places.folder_names]
@@ -94,7 +94,7 @@ def lay_out(
     layout = Layout(
         made_from, division, [], listing, module, is_own, code, product, at_stake, worth
     )
-    owners = owners_of(paths, codeowners, follows_gitlab)
+    owners = owners_of(paths, codeowners, dialect)
     for folder, rows, own, (named, line) in zip(folders, files, paths, owners, strict=True):
         kind = kind_of_module(folder, own)
         wanted = _own_code(kind, own)
@@ -164,10 +164,10 @@ def _languages(own_code: Iterable[str]) -> tuple[list[str], bool]:
 
 
 def owners_of(
-    modules: Iterable[Sequence[str]], codeowners: str, follows_gitlab: bool
+    modules: Iterable[Sequence[str]], codeowners: str, dialect: str
 ) -> Iterator[tuple[list[str], int | None]]:
     """For the files of each: the owners and the line that cover most of them, in each section."""
-    sections = sections_of(codeowners, follows_gitlab)
+    sections = sections_of(codeowners, dialect)
     for files in modules:
         owners, line = list[str](), None
         for section in sections:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from keystone_graph.base.names import first_and_last, name_key, plain_name
 from keystone_graph.base.text import fold, sanitize
@@ -21,6 +21,7 @@ class Identity:
     names: list[str]  # every login and name, for looking them up
     addresses: list[str]  # for matching only
     agent: bool = False  # a bot that writes code
+    logins: dict[str, str] = field(default_factory=dict)  # by forge, unless all are GitHub's
 
 
 def name_bot(signature: Signature) -> Identity:
@@ -46,7 +47,11 @@ def name_person(
     logins.pop("", None)
     former = [sanitize(word) for one in signatures for word in one.formerly if "@" not in word]
     chosen = sanitize(chosen)
-    login = max(logins, key=lambda one: (fold(one) == fold(chosen), logins[one]), default=None)
+    ranked = sorted(logins, key=lambda one: (fold(one) == fold(chosen), logins[one]), reverse=True)
+    held = {(one.forge, sanitize(login_of[one])[:MAX_NAME]) for one in signatures}
+    by_forge = {forge: it for one in ranked[::-1] for forge, it in sorted(held) if it == one}
+    # GitHub's stays their id when a second forge is added.
+    login = by_forge.get("") or next(iter(ranked), None)
     name = _best_name(names, chosen) if names else login or "Unknown"
     return Identity(
         id=login or chosen or name,
@@ -55,6 +60,7 @@ def name_person(
         bot=False,
         names=sorted({*names, *map(plain_name, names), *logins, chosen, *former} - {""}),
         addresses=sorted({address for one in signatures for address in addresses_of[one]}),
+        logins=by_forge if any(by_forge) else {},
     )
 
 

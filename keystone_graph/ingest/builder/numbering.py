@@ -20,7 +20,7 @@ class Numbered(NamedTuple):
 def number_landings(
     landings: Sequence[Landing], claimed: Mapping[str, int], foreign: Collection[str]
 ) -> dict[str, Numbered]:
-    """By commit. `claimed` has the numbers that GitHub gave, and `foreign` is imported history."""
+    """By commit. `claimed` has the numbers from the forge, and `foreign` is imported history."""
     uses: dict[int, list[list[Landing]]] = defaultdict(list)
     numbered = [one for one in landings if one.commit.sha in claimed or one.commit.message.number]
     for landing in numbered:

@@ -51,7 +51,12 @@ class People:
         humans = {one.id: one for one in self._identities.values() if not one.bot}
         self.all = [humans[id_] for id_ in sorted(humans) if not _is_erased(humans[id_], said)]
         self._positions = {identity: at for at, identity in enumerate(self.all)}
-        self._by_login = {one.login.lower(): at for one, at in self._positions.items() if one.login}
+        self._by_login = {
+            (forge, login.lower()): at
+            for one, at in self._positions.items()
+            for forge, login in (one.logins or {"": one.login or ""}).items()
+            if login
+        }
         self.bots = sorted({one.name for one in self._identities.values() if one.bot} - {""})
         self._bot_names = {*map(fold, settings.bots + self.bots)}
         erased = [human for human in humans.values() if human not in self._positions]
@@ -72,6 +77,7 @@ class People:
             id=ids,
             name=[one.name for one in self.all],
             login=[one.login for one in self.all],
+            logins=[sorted(one.logins.items()) or None for one in self.all],
             names=[one.names for one in self.all],
             keys=mapped(
                 lambda own: [*map(self._fingerprint, own)],
@@ -80,10 +86,17 @@ class People:
             ),
         )
 
-    def with_logins(self, logins: Iterable[str]) -> list[str]:
+    def with_logins(self, logins: Iterable[str], forge: str) -> list[str]:
         """The ids of those who are in the history."""
-        found = (self._by_login.get(login.lower()) for login in logins)
-        return [self.all[at].id for at in found if at is not None]
+        found = (self._with_login(login, forge) for login in logins)
+        return [self.all[at].id for at in found if at != NONE]
+
+    def _with_login(self, login: str, forge: str) -> int:
+        """Someone who has done nothing on that forge yet is taken to keep their usual login."""
+        if (at := self._by_login.get((forge, login.lower()))) is not None:
+            return at
+        at = self._by_login.get(("", login.lower()), NONE)
+        return NONE if at == NONE or forge in self.all[at].logins else at
 
     def signer(self, signature: Signature) -> Signer:
         if signature not in self._signers:
@@ -100,7 +113,7 @@ class People:
     def _likely(self, signature: Signature) -> int:
         """For a signature that is on no change."""
         if signature.login:
-            return self._by_login.get(signature.login.lower(), NONE)
+            return self._with_login(signature.login, signature.forge)
         said = signature.email, signature.name, plain_name(signature.name)
         fitting = next(filter(None, (self._called.get(fold(one)) for one in said)), None)
         return min(fitting) if fitting and len(fitting) == 1 else NONE

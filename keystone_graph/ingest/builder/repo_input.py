@@ -66,7 +66,9 @@ class RepoInput:
 
     @property
     def named(self) -> NamedRepo:
-        return NamedRepo(self.cached.name, self.key, self.cached.github, self.cached.former_names)
+        return NamedRepo(
+            self.cached.name, self.key, self.cached.hosted_as, self.cached.former_names
+        )
 
     @cached_property
     def digest(self) -> str:

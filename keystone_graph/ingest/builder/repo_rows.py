@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 import msgspec
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from keystone_graph.base.paths import module_id
 from keystone_graph.base.settings import Rules
 from keystone_graph.base.text import printable, sanitize
+from keystone_graph.base.web_urls import login_forge, pr_label
 from keystone_graph.db.columns import (
     Ints,
     flags,
@@ -27,11 +29,11 @@ from keystone_graph.ingest.builder.change_rows import ChangeRows, search_digest,
 from keystone_graph.ingest.builder.clues import unexplained_reverts
 from keystone_graph.ingest.builder.credit import credit_changes
 from keystone_graph.ingest.builder.facts import RepoFacts
-from keystone_graph.ingest.builder.github_matching import opener_of
 from keystone_graph.ingest.builder.history import NONE
 from keystone_graph.ingest.builder.knowledge import Knowledge
 from keystone_graph.ingest.builder.module_rows import write_modules
 from keystone_graph.ingest.builder.people import People
+from keystone_graph.ingest.builder.pull_matching import opener_of
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ class NamedRepo:
 
     name: str
     key: str  # its folder among the organisation's files
-    github: str | None = None
+    hosted_as: str | None = None
     former_names: tuple[str, ...] = ()
 
 
@@ -70,16 +72,17 @@ def write_repo(
     knowledge = Knowledge(facts, credit, rules)
     change_nodes = changes.write(person_nodes)
     modules = write_modules(part, repo.name, knowledge, people, person_nodes, change_nodes, until)
+    ids_of = partial(people.with_logins, forge=login_forge(facts.site))
     node = part.nodes(
         "Repo",
         [repo.key],
         name=[repo.name],
         key=[repo.key],
         site=[facts.site],
-        github=[repo.github],
+        hosted_as=[repo.hosted_as],
         tip=[facts.tip],
         codeowners=[facts.codeowners_path],
-        writers=[None if facts.may_push is None else people.with_logins(facts.may_push)],
+        writers=[None if facts.may_push is None else ids_of(facts.may_push)],
         moves=[sorted(facts.places.folder_moves.items())],
         former=[repo.former_names],
     )
@@ -91,8 +94,9 @@ def write_repo(
 
 
 def _write_open_pulls(rows: ChangeRows, module_nodes: Ints) -> None:
-    pulls, touches, ids_of = rows.facts.open_pulls, rows.facts.would_touch, rows.people.with_logins
-    ids = [f"{rows.repo}#{one.number}" for one in pulls]
+    pulls, touches = rows.facts.open_pulls, rows.facts.would_touch
+    ids_of = partial(rows.people.with_logins, forge=login_forge(rows.facts.site))
+    ids = [rows.repo + pr_label(one.number, one.url) for one in pulls]
     nodes = rows.part.nodes(
         "OpenPR",
         ids,

@@ -17,7 +17,7 @@ from keystone_graph.ingest.builder.summary import Summary
 from keystone_graph.ingest.builder.usage import Usage
 
 # Raise it whenever the same facts give other rows.
-ROWS_VERSION = 6
+ROWS_VERSION = 7
 
 
 class RepoState(Struct):

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from keystone_graph.base.names import name_key
 from keystone_graph.base.settings import DAY
+from keystone_graph.base.web_urls import login_forge
 from keystone_graph.db.columns import (
     Flags,
     digests_of,
@@ -20,8 +21,8 @@ from keystone_graph.db.columns import (
     where,
 )
 from keystone_graph.ingest.builder.facts import RepoFacts
-from keystone_graph.ingest.builder.github_matching import opener_of
 from keystone_graph.ingest.builder.history import History
+from keystone_graph.ingest.builder.pull_matching import opener_of
 from keystone_graph.ingest.git.message import Signature
 
 NAME_HALF_LIFE = 180 * DAY  # so that someone who changed their name is shown under the new one
@@ -70,6 +71,7 @@ class Usage(Struct):
     uses: list[Use]
     signings: list[Signing]
     logins: list[str]  # that its open PRs and its list of writers name
+    forge: str  # on which they hold
 
 
 def usage_of(facts: RepoFacts) -> Usage:
@@ -89,7 +91,8 @@ def usage_of(facts: RepoFacts) -> Usage:
     logins = {*(facts.may_push or ())}
     for pull in facts.open_pulls:
         logins.update(pull.requested, pull.reviewed, [opener_of(pull)])
-    return Usage(newest, history.signatures, uses, _signings(history), sorted(logins))
+    forge = login_forge(facts.site)
+    return Usage(newest, history.signatures, uses, _signings(history), sorted(logins), forge)
 
 
 def _records(history: History) -> list[Record]:

@@ -47,7 +47,7 @@ class Branches:
         if hosted and self._remote:
             wanted = f"refs/heads/{hosted}:{self._prefix}{hosted}"
             raise self._unclear(
-                f"It lacks {hosted}, which GitHub names", "fetch", self._remote, wanted
+                f"It lacks {hosted}, which its forge names", "fetch", self._remote, wanted
             )
         named = self._named()
         if named and not self._is_gone(named):

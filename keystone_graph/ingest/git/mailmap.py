@@ -39,6 +39,7 @@ class Mailmap:
             noreply_login(proper.email) or old_login,
             # An entry for a name at an address is how people who shared that address are parted.
             (signature.name, old_login, "" if by_name else email),
+            "" if noreply_login(proper.email) else signature.forge,
         )
 
 

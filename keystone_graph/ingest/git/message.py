@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from keystone_graph.base.text import printable, sanitize
+from keystone_graph.base.text import issues_closed_by, printable, sanitize
 from keystone_graph.base.web_urls import (
     AZURE,
     BITBUCKET,
@@ -30,6 +30,7 @@ class Signature(NamedTuple):
     email: str = ""
     login: str = ""
     formerly: tuple[str, ...] = ()  # the name, address and login that a .mailmap replaced
+    forge: str = ""  # on which the login holds; empty for GitHub
 
 
 class CommitMessage(msgspec.Struct, array_like=True, gc=False):
@@ -87,7 +88,6 @@ _TRAILER = re.compile(
 _PEOPLE_LIST = re.compile(r"\n(Authors|Approvers):[ \t]*((?:\n[ \t]*[-*] .*)+)", re.IGNORECASE)
 _ACK_HEADING = re.compile(r"^ACKs for (?:top )?commit.*$", re.MULTILINE)
 _ACK_LOGIN = re.compile(rf"^ {{1,3}}({_LOGIN}):", re.MULTILINE)
-_CLOSES = re.compile(rf"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? #{_N}\b", re.IGNORECASE)
 _CLOSING_TRAILER = re.compile(rf"\nCloses:? #{_N}\b", re.IGNORECASE)
 _HOST = r"https?://[\w.:-]+"
 _PR_URL = re.compile(
@@ -122,7 +122,7 @@ def parse_message(text: str) -> CommitMessage:
     if "#" in body:
         if message.number is None and message.reviewers:
             _read_closing_number(message, body)
-        mentioned = dict.fromkeys(int(number) for number in _CLOSES.findall(body))
+        mentioned = dict.fromkeys(issues_closed_by(body))
         if message.sigil == "#":  # elsewhere, issues are counted apart
             mentioned.pop(message.number or 0, None)
         message.closes = tuple(mentioned)

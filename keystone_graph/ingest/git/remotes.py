@@ -155,10 +155,12 @@ class Remote:
         theirs = Git(self.clone).ask("config", "--get-urlmatch", "http.extraHeader", self.url)
         if theirs and theirs.lower().startswith("authorization:"):
             headers.insert(0, "")  # which clears the list, or git would send both
-        for slot, header in enumerate(headers, int(os.environ.get("GIT_CONFIG_COUNT") or 0)):
+        # After a redirect, git would go on sending the header to wherever it led.
+        settings = [*(("extraHeader", header) for header in headers), ("followRedirects", "false")]
+        for slot, (key, value) in enumerate(settings, int(os.environ.get("GIT_CONFIG_COUNT") or 0)):
             env["GIT_CONFIG_COUNT"] = str(slot + 1)
-            env[f"GIT_CONFIG_KEY_{slot}"] = f"http.{self.url}.extraHeader"
-            env[f"GIT_CONFIG_VALUE_{slot}"] = header
+            env[f"GIT_CONFIG_KEY_{slot}"] = f"http.{self.url}.{key}"
+            env[f"GIT_CONFIG_VALUE_{slot}"] = value
         return env
 
 

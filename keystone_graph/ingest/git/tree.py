@@ -8,7 +8,7 @@ import msgspec
 
 from keystone_graph.base.web_urls import GITEA, GITHUB, GITLAB, forge_of, web_address
 from keystone_graph.connectors.codeowners import gitlab
-from keystone_graph.connectors.codeowners.rules import LOCATIONS
+from keystone_graph.connectors.codeowners.dialects import LOCATIONS, USUAL_LOCATION
 from keystone_graph.ingest.git.clones import remote_url
 from keystone_graph.ingest.git.excluded_paths import ExcludedPaths
 from keystone_graph.ingest.git.git import Git, decode_blob
@@ -35,27 +35,30 @@ class Tree(msgspec.Struct):
     codeowners: str | None  # exactly as stored, for patching; None if it cannot be read
     forge: str = ""  # as the remote, the latest merges or the files show it
 
-    def follows_gitlab(self, site: str | None) -> bool:
-        """Whether CODEOWNERS is to be read by GitLab's rules."""
-        path = self.codeowners_path or ""
-        if path.startswith((".gitlab/", ".github/")):
-            return path.startswith(".gitlab/")
-        forge = forge_of(site) or self.forge
-        return forge == GITLAB or (
-            forge_of(site) != GITHUB and gitlab.has_sections(self.codeowners or "")
-        )
+    def dialect(self, site: str | None) -> str:
+        """The forge by whose rules CODEOWNERS is to be read."""
+        path, named = self.codeowners_path or "", forge_of(site)
+        for forge, starts in _FORGE_FILES.items():
+            if path.startswith(starts):
+                return forge
+        if (named or self.forge) == GITLAB or named == GITEA:
+            return named or GITLAB
+        return GITLAB if named != GITHUB and gitlab.has_sections(self.codeowners or "") else GITHUB
+
+    def owners_path(self, site: str | None) -> str:
+        """Where CODEOWNERS is, or would be made."""
+        return self.codeowners_path or USUAL_LOCATION[self.dialect(site)]
 
     def excluded(self, ignore: Sequence[str], generated: Collection[str] = ()) -> ExcludedPaths:
         return ExcludedPaths(self.attributes, ignore, generated)
 
 
-def read_tree(git: Git, tip: str) -> Tree:
+def read_tree(git: Git, tip: str, known_forge: str = "") -> Tree:
     files = git.files(tip)
-    hosted = forge_of(web_address(remote_url(git) or ""))
+    hosted = known_forge or forge_of(web_address(remote_url(git) or ""))
     forge = hosted or _forge_seen(git, tip, files)
-    locations = {GITHUB: LOCATIONS, GITLAB: gitlab.LOCATIONS}.get(
-        forge if forge == GITLAB else hosted, (*LOCATIONS, *gitlab.LOCATIONS)
-    )
+    anywhere = (*LOCATIONS[GITHUB], *LOCATIONS[GITLAB])
+    locations = LOCATIONS.get(forge if forge == GITLAB else hosted, anywhere)
     owners_path = next((path for path in locations if path in files), None)
     wanted = [path for path in files if path.endswith(_DEEPER_ATTRIBUTES)]
     wanted += (path for path in (_ATTRIBUTES, _MAILMAP, _IGNORE_REVS) if path in files)

@@ -16,8 +16,9 @@ from keystone_graph.ingest.git.tree import Tree
 REPO_CACHE_FORMAT = 1  # raise it only if older files cannot be decoded: they are then lost
 # Raise it whenever commits, trees, documents or imports are read differently. What an older parser
 # wrote is read anew at the next sync, and serves until then. Release 0.1.0's caches have 0.
-PARSER_VERSION = 7
+PARSER_VERSION = 8
 MOST_BATCHES = 50
+FORGE_CACHE = "github"  # the file of its pull requests, whichever forge they are from
 
 
 class RepoCache(msgspec.Struct, kw_only=True):
@@ -25,8 +26,10 @@ class RepoCache(msgspec.Struct, kw_only=True):
 
     name: str = ""  # as its source or address has it; a build gets the one from `names.py`
     site: str | None = None
-    github: str | None = None  # owner/repo, if reviews come from there
-    github_revision: str | None = None
+    # Its name on the forge from which its reviews come. Caches were first written for GitHub.
+    hosted_as: str | None = msgspec.field(default=None, name="github")
+    forge_revision: str | None = msgspec.field(default=None, name="github_revision")
+    forge: str = ""  # that forge, unless it is GitHub
     head: str
     as_of: date | None
     ignore: list[str]
@@ -41,7 +44,7 @@ class RepoCache(msgspec.Struct, kw_only=True):
     origin: str | None = None  # the site or folder that it was cloned from
     partial: bool = False  # the clone lacked some content
     clone_state: str | None = None  # while this stays the same, a local clone has nothing new
-    site_is_stated: bool = False  # by the user or by GitHub, not worked out from a remote
+    site_is_stated: bool = False  # by the user or by its forge, not worked out from a remote
     branch: str | None = None  # empty for a detached HEAD; None in a cache of release 0.2.0
     busier_branch: str | None = None  # where the work goes, if `branch` has fallen behind
     remote_state: str | None = None  # of a URL's branches, when they were compared

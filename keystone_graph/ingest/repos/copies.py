@@ -121,7 +121,7 @@ def _is_one_line(a: Copy, b: Copy) -> bool:
 def _is_fresher(a: Copy, b: Copy) -> bool:
     ours, theirs = a.cached, b.cached
     if ours.head == theirs.head:
-        worth = [(not x.stale, not x.cached.partial, bool(x.cached.github)) for x in (a, b)]
+        worth = [(not x.stale, not x.cached.partial, bool(x.cached.hosted_as)) for x in (a, b)]
         return worth[0] > worth[1]
     if _is_one_line(a, b):
         return a.holds(theirs.head)
@@ -137,4 +137,6 @@ def _disown_templates(repositories: list[Repository]) -> None:
         origin = copy.cached.origin
         if copy.site and users[copy.site] > 1 and origin and origin != copy.site:
             site = origin if is_git_url(origin) else None
-            copy.cached = replace(copy.cached, site=site, github=None, github_revision=None)
+            copy.cached = replace(
+                copy.cached, site=site, hosted_as=None, forge_revision=None, forge=""
+            )

@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,12 +16,14 @@ from keystone_graph.base.files import load_cache, save_cache
 from keystone_graph.base.settings import Source
 from keystone_graph.base.text import without_secrets
 from keystone_graph.base.web_urls import is_git_url, repository_of, web_address
-from keystone_graph.connectors.github.records import Credentials
+from keystone_graph.connectors.forges.credentials import Credentials, Forges
 from keystone_graph.ingest.git.git import Git
 from keystone_graph.ingest.git.message import parse_message
 
 if TYPE_CHECKING:
-    from keystone_graph.connectors.github.reader import GitHubReader
+    from keystone_graph.connectors.forges.forge import Forge
+
+Connect = Callable[[Credentials], "Forge"]
 
 CLONE_FOLDER = "clone"  # of a URL, beside its caches
 
@@ -61,7 +64,8 @@ def resolve_source(source: Source, base: Path) -> Source:
     if _PASSWORD_IN_URL.search(location):
         raise KeystoneError(
             f"Leave the credentials out of {without_secrets(location)}. "
-            "Set GITHUB_TOKEN, or use git's credential helper or an SSH key."
+            "Set its forge's token, such as GITHUB_TOKEN, "
+            "or use git's credential helper or an SSH key."
         )
     path = base / Path(location).expanduser()
     if not is_git_url(location) and (path.exists() or not _GITHUB_NAME.fullmatch(location)):
@@ -69,49 +73,57 @@ def resolve_source(source: Source, base: Path) -> Source:
     return source.model_copy(update={"location": location})
 
 
-def locations_of(source: Source, github: "GitHubReader | None", folder: Path) -> list[RepoLocation]:
-    """`folder` keeps an owner's repositories for the day on which GitHub cannot be asked."""
-    if not _is_owner(source):
+def address_of(location: str, forges: Forges) -> str | None:
+    """The site that a location names. A bare `owner/repo` is on GitHub."""
+    if _GITHUB_NAME.fullmatch(location):
+        return f"{forges.github.web_url}/{location}"
+    if _is_owner(location):
+        return (owner := web_address(location.removesuffix("/*"))) and f"{owner}/*"
+    return web_address(location)
+
+
+def locations_of(
+    source: Source, forges: Forges, connect: Connect, folder: Path
+) -> list[RepoLocation]:
+    """`folder` keeps an owner's repositories for the day on which its forge cannot be asked."""
+    if not _is_owner(source.location):
         return [RepoLocation(source.location, source)]
-    if github is None:
-        raise KeystoneError(f"Listing {source.location} needs a token. Set GITHUB_TOKEN.")
-    owner = source.location.removesuffix("/*")
-    found = github.repositories(
-        owner, source.include, source.exclude, source.forks, source.archived
-    )
+    if not (hosted := forges.at(address_of(source.location, forges))):
+        settings = " or ".join(f"{one.kind.upper()}_URL" for one in forges.others)
+        raise KeystoneError(f"To list {source.location}, set {settings} to its forge's address.")
+    if not hosted.credentials.configured:
+        token = f"{hosted.credentials.kind.upper()}_TOKEN"
+        raise KeystoneError(f"Listing {source.location} needs a token. Set {token}.")
+    forge, owner = connect(hosted.credentials), hosted.name.removesuffix("/*")
+    found = forge.repositories(owner, source.include, source.exclude, source.forks, source.archived)
     if not found:
         raise KeystoneError(f"No repository of {owner} matches. Check the patterns and the token.")
-    locations = {one.full_name: one.full_name for one in found if one.default_branch}
+    root = f"{hosted.credentials.web_url}/" * is_git_url(source.location)
+    locations = {one.full_name: root + one.full_name for one in found if one.default_branch}
     # A renamed repository stays where it was first read, so that memory keeps its modules.
-    for old in {one.location for one in last_listed(source, folder)} - locations.keys():
+    for old in {one.location for one in last_listed(source, folder)} - {*locations.values()}:
         with suppress(KeystoneError):  # it was deleted
-            if (name := github.repository(old).full_name) in locations:
+            if (name := forge.repository(old.removeprefix(root)).full_name) in locations:
                 locations[name] = old
     save_cache(_listing(source, folder), _LISTING_FORMAT, list(locations.values()))
     return last_listed(source, folder)
 
 
 def last_listed(source: Source, folder: Path) -> list[RepoLocation]:
-    if not _is_owner(source):
+    if not _is_owner(source.location):
         return []
     each = source.model_copy(update={"name": None, "web_url": None})
     names = load_cache(_listing(source, folder), _LISTING_FORMAT, list[str])
     return [RepoLocation(name, each) for name in names or ()]
 
 
-def _is_owner(source: Source) -> bool:
-    return source.location.endswith("/*") and bool(_GITHUB_NAME.fullmatch(source.location))
+def _is_owner(location: str) -> bool:
+    is_remote = is_git_url(location) or _GITHUB_NAME.fullmatch(location)
+    return location.endswith("/*") and bool(is_remote)
 
 
 def _listing(source: Source, folder: Path) -> Path:
     return folder / f"{RepoLocation(source.location, source).key}.listing"
-
-
-def github_name(site: str | None, credentials: Credentials) -> str | None:
-    """`owner/repo`, if the site is on the GitHub that the credentials are for."""
-    host = f"{credentials.web_url}/"
-    name = site[len(host) :] if site and site.lower().startswith(host) else ""
-    return name if _GITHUB_NAME.fullmatch(name) else None
 
 
 def site_of(source: Source, remote: str | None) -> str | None:

@@ -9,8 +9,7 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date
-from functools import cached_property
-from typing import TYPE_CHECKING
+from functools import cache, cached_property
 
 import msgspec
 
@@ -19,12 +18,9 @@ from keystone_graph.base.settings import Source
 from keystone_graph.base.text import printable, without_secrets
 from keystone_graph.ingest.git.clones import NoCommits, partial_clone_advice
 from keystone_graph.ingest.repos.cache import DamagedCache, RepoCache, load_repo_cache
-from keystone_graph.ingest.repos.locate import RepoLocation, last_listed, locations_of
+from keystone_graph.ingest.repos.locate import Connect, RepoLocation, last_listed, locations_of
 from keystone_graph.ingest.repos.refresh import Meanwhile, Progress, Refresh, public_despite
 from keystone_graph.memory.org import Org
-
-if TYPE_CHECKING:
-    from keystone_graph.connectors.github.reader import GitHubReader
 
 AT_ONCE = 8
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EROFS)
@@ -64,7 +60,7 @@ class Reader:
         # What is said of one repository holds over what is said of its owner.
         for source in sorted(sources, key=lambda source: source.location.endswith("/*")):
             try:
-                for at in locations_of(source, self._github, self.org.folder):
+                for at in locations_of(source, self.org.forges, self._connect, self.org.folder):
                     wanted.setdefault(at.key, at)
                     self.sources_of[at.key].append(source.location)
             except Exception as error:
@@ -106,16 +102,15 @@ class Reader:
         return cached
 
     @cached_property
-    def _github(self) -> "GitHubReader | None":
-        if not self.org.github.configured:
-            return None
-        from keystone_graph.connectors.github.reader import GitHubReader
-
-        return GitHubReader(self.org.github, sleep=self._sleep)
+    def _connect(self) -> Connect:
+        """Once for each forge, so that an App's tokens are kept."""
+        return cache(lambda credentials: credentials.connect(self._sleep))
 
     def _refresh(self, at: RepoLocation) -> Refresh:
         chosen = self.branches.get(at.key)
-        return Refresh(self.org, at, self._github, self.as_of, self._report, self.meanwhile, chosen)
+        return Refresh(
+            self.org, at, self._connect, self.as_of, self._report, self.meanwhile, chosen
+        )
 
     def _unchanged(self, at: RepoLocation) -> _Outcome | None:
         refresh = self._refresh(at)
@@ -159,13 +154,13 @@ def failure_of(location: str, error: Exception) -> str:
 
 def _outcome(refresh: Refresh, cached: RepoCache) -> _Outcome:
     problem = refresh.problem
-    stale = bool(problem and cached.github_revision)
+    stale = bool(problem and cached.forge_revision)
     notes = [partial_clone_advice(refresh.at.location)] if cached.partial else []
     if refresh.chosen not in (None, cached.branch):
         read = cached.branch or "HEAD"
         notes.append(f"{cached.name} has no branch {refresh.chosen}, so {read} was read.")
     return (
         Reading(refresh.at, cached, was_read=True, stale=stale, public=refresh.public),
-        problem and f"{cached.name} was read from git, but not from GitHub: {problem}",
+        problem and f"{cached.name} was read from git, but not from {problem}",
         notes,
     )

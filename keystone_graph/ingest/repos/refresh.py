@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from datetime import date
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -18,8 +17,8 @@ from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.files import write_atomically
 from keystone_graph.base.text import code_of
 from keystone_graph.base.web_urls import web_address
-from keystone_graph.connectors.github.cache import load_github_data
-from keystone_graph.connectors.github.records import Repository
+from keystone_graph.connectors.forges.cache import load_forge_data
+from keystone_graph.connectors.forges.records import Repository
 from keystone_graph.ingest.git import clones
 from keystone_graph.ingest.git.commits import Commit, read_commits, read_commits_since
 from keystone_graph.ingest.git.git import Git, GitFailed
@@ -28,6 +27,7 @@ from keystone_graph.ingest.git.remotes import Remote
 from keystone_graph.ingest.git.tree import read_tree
 from keystone_graph.ingest.repos.busier_branch import BusierBranch, Fetch
 from keystone_graph.ingest.repos.cache import (
+    FORGE_CACHE,
     PARSER_VERSION,
     DamagedCache,
     RepoCache,
@@ -39,17 +39,13 @@ from keystone_graph.ingest.repos.cache import (
 from keystone_graph.ingest.repos.contents import read_contents
 from keystone_graph.ingest.repos.locate import (
     CLONE_FOLDER,
+    Connect,
     RepoLocation,
-    github_name,
     name_of,
     origin_of,
     site_of,
 )
 from keystone_graph.memory.org import Org
-
-if TYPE_CHECKING:
-    from keystone_graph.connectors.github.reader import GitHubReader
-
 
 Progress = Callable[[str, int, int], None]  # what is being done, how much of it, of how much
 # Work on all of a repository's commits, and the time, while its files are still being parsed.
@@ -70,15 +66,16 @@ def public_despite(error: Exception) -> bool | None:
 class Refresh:
     org: Org
     at: RepoLocation
-    github: "GitHubReader | None"
+    connect: Connect
     as_of: date | None
     progress: Progress
     meanwhile: Meanwhile
     chosen: str | None = None  # the branch that an admin chose, which may be gone
-    problem: str | None = None  # why reviews could not be read, if only that failed
+    problem: str | None = None  # the forge, and why it could not be read, if only that failed
     public: bool | None = False  # None if its forge is out of reach. Holds even if `run` fails
     hosted: Repository | None = None
     revision: str | None = None
+    forge: str = ""  # as the cache has it
 
     def run(self) -> RepoCache:
         cached = self._from_clone() if self.at.is_folder else self._from_url()
@@ -108,11 +105,15 @@ class Refresh:
         is_alike = was and (was.parser, was.as_of, was.ignore, was.imports) == now
         return was if is_alike and not self._unfinished.exists() else None
 
+    def _reusable(self) -> RepoCache | None:
+        """Which forge it is on decides where its CODEOWNERS file is."""
+        return self._current if self._current and self._current.forge == self.forge else None
+
     def unchanged_clone(self) -> RepoCache | None:
         """The cache of a local clone that has nothing new. This starts no git."""
         cached = self._current if self.at.is_folder else None
         # A cache that names no branch may have been read from the wrong one.
-        if not cached or cached.branch is None or self._on_github(cached.site):
+        if not cached or cached.branch is None or self.org.forges.readable(cached.site):
             return None
         return cached if cached.clone_state and cached.clone_state == self._clone_state() else None
 
@@ -121,22 +122,22 @@ class Refresh:
         return refs and f"{refs} {source.name} {source.branch} {source.web_url} {self.chosen}"
 
     def _from_clone(self) -> RepoCache:
-        source, cached = self.at.source, self._current
+        source = self.at.source
         state = self._clone_state()  # first, so that a later change shows
         self._report("Opening", 0, 0)
         git = clones.open_clone(Path(self.at.location))
         own, numbering = clones.own_and_numbering_remote(git)
         named_site = site_of(source, numbering)
-        site = self._read_github(named_site)
+        site = self._read_forge(named_site)
         if own and own != numbering:
-            self.public = False  # GitHub spoke of upstream, and this is a fork of it
+            self.public = False  # the forge spoke of upstream, and this is a fork of it
         if own == numbering and site != named_site:
-            own = site  # it was renamed on GitHub
+            own = site  # it was renamed on its forge
         branches = clones.branches_of(git)
         given = self.chosen if self.chosen and branches.head(self.chosen) else source.branch
         branch, head = clones.branch_to_read(git, given, self._hosted_default(site), branches)
         is_partial = clones.lacks_content(git, head)
-        describe = partial(self._described, git, site, own)
+        describe, cached = partial(self._described, git, site, own), self._reusable()
         try:
             may_have_more = cached and is_partial and cached.clone_state != state  # blobs
             if cached and (cached.head, cached.partial) == (head, is_partial) and not may_have_more:
@@ -155,16 +156,20 @@ class Refresh:
     def _from_url(self) -> RepoCache:
         location, source, token = self.at.location, self.at.source, None
         self._report("Opening", 0, 0)
-        url = f"{self.org.github.web_url}/{location}.git" if self.at.is_github_name else location
-        site = self._read_github(site_of(source, url))
-        if self.github and self.hosted:
-            url = self.hosted.clone_url if self.at.is_github_name else url
-            if github_name(web_address(url), self.org.github):
-                token = partial(self.github.clone_token, self.hosted.full_name)
+        forges, is_name = self.org.forges, self.at.is_github_name
+        url = f"{forges.github.web_url}/{location}.git" if is_name else location
+        site = self._read_forge(site_of(source, url))
+        url = self.hosted.clone_url if self.hosted and is_name else url
+        if self.hosted or self.public is None:  # git may work while the API is out of reach
+            # The token is for that forge alone, and git follows no redirect with it.
+            own, read = forges.readable(web_address(url)), forges.readable(site)
+            if own and read and own.credentials == read.credentials and url.startswith("http"):
+                url = url if source.web_url else f"{read.address}.git"
+                token = partial(self.connect(read.credentials).clone_token, read.name)
         remote = Remote(url, source.branch, self.folder / CLONE_FOLDER, token)
         if self.chosen and self.chosen in remote.branches:
             remote.branch = self.chosen
-        git, head, cached = Git(remote.clone), remote.head(), self._current
+        git, head, cached = Git(remote.clone), remote.head(), self._reusable()
         describe = partial(self._described, git, site, site or url)
         if cached and cached.head == head:
             cached = describe(cached)
@@ -186,54 +191,58 @@ class Refresh:
         return finder.among(tips, fetch)
 
     def _hosted_default(self, site: str | None) -> str | None:
-        """What GitHub last said still holds while it cannot be asked."""
+        """What its forge last said still holds while it cannot be asked."""
         if self.hosted:
             return self.hosted.default_branch
         is_known = self.problem and self.earlier and self.earlier.site == site
-        known = load_github_data(self.folder / "github") if is_known else None
+        known = load_forge_data(self.folder / FORGE_CACHE) if is_known else None
         return known.repository.default_branch if known else None
 
-    def _on_github(self, site: str | None) -> str | None:
-        return github_name(site, self.org.github) if self.github else None
-
-    def _read_github(self, site: str | None) -> str | None:
-        """Before git, so that git then has every PR that GitHub listed. Returns today's site."""
-        if not (self.github and (name := self._on_github(site))):
+    def _read_forge(self, site: str | None) -> str | None:
+        """Before git, so that git then has every PR that was listed. Returns today's site."""
+        if not (found := self.org.forges.readable(site)):
+            self.forge = self.earlier.forge if self.earlier and self._is_same_site(site) else ""
             return site
+        forge, self.forge = self.connect(found.credentials), found.credentials.login_forge
         try:
-            self.hosted = self.github.repository(name)
+            self.hosted = forge.repository(found.name)
             self.public = self.hosted.public
-            self.revision = self.github.update(
+            self.revision = forge.update(
                 self.hosted.full_name,
-                self.folder / "github",
+                self.folder / FORGE_CACHE,
                 partial(self._report, "Reading PRs of"),
             )
         except KeystoneError as error:
             if not self.hosted:
                 self.public = public_despite(error)
-            if self.at.is_github_name:
+            if self.at.is_github_name or self.at.is_listed:
                 raise
-            self.problem = str(error)
+            self.problem = f"{found.credentials.title}: {error}"
         return self.hosted.web_url if self.hosted else site
+
+    def _is_same_site(self, site: str | None) -> bool:
+        return bool(self.earlier and (self.earlier.site == site or not self.at.is_folder))
 
     def _described(
         self, git: Git, site: str | None, own_remote: str | None, cached: RepoCache
     ) -> RepoCache:
-        hosted = self.hosted.full_name if self.hosted else self._on_github(site)
+        found = self.org.forges.readable(site)
+        hosted = self.hosted.full_name if self.hosted else found and found.name
         revision, earlier = self.revision, self.earlier
         # The reviews that were read with a token still hold without one, but not for another site.
-        if earlier and not revision and (earlier.site == site or not self.at.is_folder):
-            hosted, revision = hosted or earlier.github, earlier.github_revision
+        if earlier and not revision and self._is_same_site(site):
+            hosted, revision = hosted or earlier.hosted_as, earlier.forge_revision
         return replace(
             cached,
             name=name_of(self.at, site, git, cached.head),
             head_at=cached.head_at or cached.commits()[cached.head].at,
             former_names=earlier.former_names if earlier else (),
             site=site,
-            site_is_stated=bool(self.at.source.web_url or github_name(site, self.org.github)),
+            site_is_stated=bool(self.at.source.web_url or self.org.forges.at(site)),
             origin=origin_of(own_remote, self.at.location),
-            github=hosted,
-            github_revision=revision,
+            hosted_as=hosted,
+            forge_revision=revision,
+            forge=self.forge,
         )
 
     def _read_history(
@@ -245,7 +254,7 @@ class Refresh:
             advance(0, 0)
             whole = read_commits(git, head, _commits_of(known), advance) if self.as_of else None
             tip = tip_at(whole, head, end_of(self.as_of), now) if whole and self.as_of else head
-            tree = read_tree(git, tip) if tip else None
+            tree = read_tree(git, tip, self.forge) if tip else None
             write_atomically(self._unfinished)
             files = tree and beside.submit(
                 read_contents, git, tree, settings.ignore, settings.imports, self.folder

@@ -1,1 +1,1 @@
-"""What a plan would put on GitHub: a CODEOWNERS patch and an issue for each pairing."""
+"""What a plan would put on a forge: a CODEOWNERS patch and an issue for each pairing."""

@@ -12,9 +12,10 @@ from keystone_graph.analysis.snapshot import NOT_OURS, Snapshot
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.results import Evidence, Model, Named
 from keystone_graph.base.text import code_of, count, sanitize
-from keystone_graph.connectors.codeowners import gitlab
+from keystone_graph.base.web_urls import GITEA, GITHUB, GITLAB
+from keystone_graph.connectors.codeowners.dialects import is_owner
 from keystone_graph.connectors.codeowners.patch import Addition, add_owners, unified_diff
-from keystone_graph.connectors.codeowners.rules import LOCATIONS, OWNER
+from keystone_graph.connectors.forges.credentials import Hosted
 from keystone_graph.ingest.repos.cache import load_repo_cache
 from keystone_graph.memory.person_ids import as_stored
 from keystone_graph.memory.plan_store import opened_urls
@@ -53,16 +54,20 @@ class PatchDraft(Model):
     diff: str = Field(exclude=True, repr=False)
     files: list[str] = Field(exclude=True, repr=False)
     additions: list[Addition] = Field(exclude=True)
+    dialect: str = Field(exclude=True)
 
 
 class RepoDrafts(Model):
     repo: str
+    forge: str | None
+    """GitHub, GitLab or Gitea, if it is read from one."""
     github: str | None
+    """Its name on that forge, whichever it is."""
     issues: list[IssueDraft]
     patch: PatchDraft | None
     warnings: list[str]
     blocked: str | None
-    """Why they cannot be opened on GitHub."""
+    """Why they cannot be opened there."""
 
     @property
     def everything(self) -> list[IssueDraft | PatchDraft]:
@@ -76,7 +81,7 @@ class RepoDrafts(Model):
     def code(self) -> str:
         """Stands for all that would be posted, so that a click confirms just what was shown."""
         texts = [(one.title, one.body) for one in self.everything]
-        said = (self.github, texts, self.patch and self.patch.additions)
+        said = (self.forge, self.github, texts, self.patch and self.patch.additions)
         return code_of(repr(said))
 
 
@@ -120,12 +125,22 @@ def can_take(snapshot: Snapshot, person: str) -> bool:
     )
 
 
+def forge_holding(snapshot: Snapshot, repo: Repo) -> Hosted | None:
+    return snapshot.org.forges.readable(repo.site) if repo.hosted_as else None
+
+
+def forge_title(snapshot: Snapshot, repo: Repo) -> str | None:
+    hosted = snapshot.org.forges.at(repo.site) if repo.hosted_as else None
+    return hosted.credentials.title if hosted else None
+
+
 def why_not_writable(snapshot: Snapshot, repo: Repo) -> str | None:
-    org, github = snapshot.org, repo.github
-    if not (github and org.github.configured):
-        return "This repository is not read from GitHub with a token."
-    if github.lower() not in map(str.lower, org.settings.write_to):
-        return f"Whoever runs Keystone has to add {github} to write_to in keystone.toml."
+    if not (hosted := forge_holding(snapshot, repo)):
+        return "This repository is not read from GitHub, GitLab or Gitea with a token."
+    directory = snapshot.directory
+    if not any(directory.hosted_repo(name) is repo for name in snapshot.org.settings.write_to):
+        name = hosted.name if directory.hosted_repo(hosted.name) is repo else hosted.address
+        return f"Whoever runs Keystone has to add {name} to write_to in keystone.toml."
     if snapshot.build.pinned:
         return "The graph stands at a past date. Sync without --as-of first."
     return None
@@ -146,7 +161,7 @@ class _Drafter:
         self._warnings: dict[str, None] = {}
         cached = load_repo_cache(snapshot.org.folder / repo.key)
         self._tree = cached.tree() if cached else None
-        self._on_gitlab = bool(self._tree and self._tree.follows_gitlab(repo.site))
+        self._dialect = self._tree.dialect(repo.site) if self._tree else GITHUB
 
     def draft(self, pairings: Sequence[TaskProgress], others: Sequence[TaskProgress]) -> RepoDrafts:
         owners = [(pairing, self._owner(pairing.successor)) for pairing in pairings]
@@ -157,7 +172,8 @@ class _Drafter:
             self._warn(f"No patch. {error}")
         return RepoDrafts(
             repo=self._repo.name,
-            github=self._repo.github,
+            forge=forge_title(self._snapshot, self._repo),
+            github=self._repo.hosted_as,
             issues=[self._issue(one, owner, others) for one, owner in owners if one.is_open],
             patch=patch,
             warnings=list(self._warnings),
@@ -165,20 +181,21 @@ class _Drafter:
         )
 
     def _owner(self, successor: Named) -> str | None:
-        login, writers = self._snapshot.directory.people[successor.person].login, self._repo.writers
-        kind = "GitLab username" if self._on_gitlab else "GitHub login"
-        if not login or not (gitlab.OWNER if self._on_gitlab else OWNER).fullmatch(f"@{login}"):
+        repo, writers = self._repo, self._repo.writers
+        login = self._snapshot.directory.people[successor.person].login_in(repo)
+        forge = {GITLAB: "GitLab", GITEA: "Gitea"}.get(self._dialect, "GitHub")
+        if not login or not is_owner(f"@{login}", self._dialect):
             self._warn(
-                f"{successor.name} has no known {kind}, so the patch leaves them out. "
+                f"{successor.name} has no known {forge} login, so the patch leaves them out. "
                 'Give it under aliases in keystone.toml: "@login" = ["Their Name"]'
             )
             return None
-        if self._on_gitlab:
-            self._warn("Check that each @name in the patch is that person's on GitLab.")
+        if self._dialect != GITHUB and not repo.hosted_as:
+            self._warn(f"Check that each @name in the patch is that person's on {forge}.")
         if writers is not None and successor.person not in writers:
             self._warn(
                 f"{successor.name} has no write access to {self._repo.name}. "
-                "GitHub ignores them as a code owner until they get it."
+                f"{forge} may ignore them as a code owner until they get it."
             )
         return f"@{login}"
 
@@ -212,8 +229,7 @@ class _Drafter:
         directory, tree = self._snapshot.directory, self._tree
         if tree is None:
             raise KeystoneError("This machine has not read the repository. Run: keystone sync")
-        usual = gitlab.LOCATIONS[-1] if self._on_gitlab else LOCATIONS[0]
-        path, text = tree.codeowners_path or usual, tree.codeowners
+        path, text = tree.owners_path(self._repo.site), tree.codeowners
         if tree.codeowners_path and (text is None or "\ufffd" in text):
             raise KeystoneError(f"{path} is not a UTF-8 text file under 3 MB. Save it as one.")
         additions = [
@@ -221,7 +237,7 @@ class _Drafter:
             for pairing, owner in owners
             for module in map(directory.modules.__getitem__, pairing.modules)
         ]
-        diff = unified_diff(path, text, add_owners(text, additions, tree.files, self._on_gitlab))
+        diff = unified_diff(path, text, add_owners(text, additions, tree.files, self._dialect))
         if not diff:
             raise KeystoneError(f"{path} names these successors already.")
         added = [line[1:] for line in diff.partition("\n@@")[2].split("\n") if line[:1] == "+"]
@@ -236,6 +252,7 @@ class _Drafter:
             diff=diff,
             files=list(tree.files),
             additions=additions,
+            dialect=self._dialect,
         )
 
     def _blocked(self) -> str | None:

@@ -1,4 +1,4 @@
-"""The words that go to GitHub or a tracker. They speak of sharing, and give no reason."""
+"""The words that go to a forge or a tracker. They speak of sharing, and give no reason."""
 
 from collections.abc import Iterator, Sequence
 from urllib.parse import quote
@@ -7,7 +7,7 @@ from keystone_graph.base.dates import format_date
 from keystone_graph.base.paths import split_module_id
 from keystone_graph.base.results import Evidence
 from keystone_graph.base.text import count
-from keystone_graph.connectors.github.markdown import plain
+from keystone_graph.connectors.forges.markdown import plain
 from keystone_graph.plans.task_kinds import kind_of
 from keystone_graph.plans.task_progress import TaskProgress
 

@@ -48,7 +48,7 @@ def check_own(context: Context, question: Question) -> None:
     if not context.questions.speaks_for_holder(question):
         raise Refused(
             f"Only the person who is asked {question.id} can do that. If that is you, "
-            "tell me who you are with: /keystone link YOUR-GITHUB-LOGIN"
+            "tell me who you are with: /keystone link YOUR-LOGIN"
         )
 
 

@@ -12,11 +12,11 @@ from keystone_graph.analysis.directory import Module, Repo
 from keystone_graph.analysis.summaries import Sentence, summaries_of
 from keystone_graph.base.results import Model
 from keystone_graph.base.text import code_of
-from keystone_graph.connectors.github.markdown import plain
+from keystone_graph.connectors.forges.markdown import plain
 from keystone_graph.memory.plan_store import open_once
 from keystone_graph.memory.plans import Plan
 from keystone_graph.memory.questions import Question, record_pull
-from keystone_graph.plans.drafts.prepare import why_not_writable
+from keystone_graph.plans.drafts.prepare import forge_holding, why_not_writable
 from keystone_graph.plans.interview.pages import added_to, page_of, path_of
 
 PULL_TITLE = "Add questions and answers to the docs"
@@ -95,12 +95,12 @@ class Export:
 
     def open(self, repo: str) -> str:
         """The same answers make the same key, so a retry finds the pull request that it made."""
-        from keystone_graph.connectors.github.writer import GitHubWriter
+        from keystone_graph.connectors.forges.forge import for_writing
 
         org, plan, ready = self.context.org, self.plan, self._ready(repo)
-        github = self.context.directory.repos[repo].github
+        hosted = forge_holding(self.context.snapshot, self.context.directory.repos[repo])
         assert plan
-        assert github
+        assert hosted
         going = [self._open[answer.id] for _, answers in ready for answer in answers]
         editions = ",".join(sorted(f"{one.id}@{one.answered_at}" for one in going))
         key = f"{org.name}/{plan.id}/{plan.began}/{repo}/docs/{editions}"
@@ -111,8 +111,8 @@ class Export:
         body = "Each writer has approved their words for the repository.\n\n" + "\n".join(
             f"- {plain(path)}" for path in edits
         )
-        writer = GitHubWriter(org.github)
-        post = partial(writer.open_pull_of_files, github, key, edits, PULL_TITLE, body)
+        writer = for_writing(hosted.credentials)
+        post = partial(writer.open_pull, hosted.name, key, edits, PULL_TITLE, body)
         writers = sorted({one.holder for one in going})
         url = open_once(org, plan, key, self.context.caller.id, writers, post)
         for question in going:

@@ -3,12 +3,13 @@ from functools import partial
 import pytest
 
 from keystone_graph.base.settings import DAY
-from keystone_graph.connectors.pages import api as transport
+from keystone_graph.connectors import api as transport
 from keystone_graph.connectors.pages.records import MAX_CHARACTERS, Writer
 from keystone_graph.ingest import pages as cache
 from keystone_graph.ingest.pages import cached_pages, pages_revision, refresh_pages, source_health
-from tests.support.page_service import ADA, BO, ROBOT, TOKEN, Comment, User, uuid_of
+from tests.support.page_service import ADA, BO, ROBOT, Comment, User, uuid_of
 from tests.support.page_sources import SERVICES, SITE, name_of, org_reading
+from tests.support.service import TOKEN
 
 AS_ADA, AS_BO = Writer(ADA.name, ADA.email), Writer(BO.name, BO.email)
 

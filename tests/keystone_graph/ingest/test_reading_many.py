@@ -9,7 +9,7 @@ import pytest
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.files import save_cache
 from keystone_graph.base.settings import Source
-from keystone_graph.connectors.github.reader import GitHubReader
+from keystone_graph.connectors.github.forge import GitHub
 from keystone_graph.ingest.git import remotes
 from keystone_graph.ingest.git.clones import remote_url
 from keystone_graph.ingest.git.git import Git, GitFailed
@@ -203,7 +203,7 @@ def test_documents_of_an_older_parser_are_read_anew(repo, tmp_path):
 
 def test_git_gets_an_apps_token_from_after_the_long_read(make_keystone, monkeypatch, started):
     with FakeGitHub() as github:
-        app, update = github.install_app("acme"), GitHubReader.update
+        app, update = github.install_app("acme"), GitHub.update
         github.add_repository("acme/app")  # on the stand-in, which serves no git
         github.token_lifetime = 60
 
@@ -212,7 +212,7 @@ def test_git_gets_an_apps_token_from_after_the_long_read(make_keystone, monkeypa
             github.installation_tokens.clear()  # they have expired meanwhile
             return revision
 
-        monkeypatch.setattr(GitHubReader, "update", slow_update)
+        monkeypatch.setattr(GitHub, "update", slow_update)
         keys = {"github_app_id": app.app_id, "github_app_private_key": app.private_key}
         org = make_keystone(github_api_url=github.api_url, **keys).org("acme")
         with pytest.raises(KeystoneError, match="Cannot fetch"):

@@ -82,7 +82,7 @@ def test_a_renamed_repository_keeps_its_modules(org, repo, github):
     github.rename("acme/app", "acme/shop")
     assert not sync(org).failures
     assert list(Snapshot(org).directory.modules) == ["app:x"]
-    assert Snapshot(org).directory.repos["app"].github == "acme/shop"
+    assert Snapshot(org).directory.repos["app"].hosted_as == "acme/shop"
 
 
 def test_a_whole_owner_with_patterns_survives_an_outage(org, repo, github, tmp_path):

@@ -2,7 +2,7 @@ import pytest
 
 from bot.admin.doctor.history import check_org
 from keystone_graph.base.errors import KeystoneError
-from keystone_graph.connectors.github.records import Credentials
+from keystone_graph.connectors.forges.credentials import Forges
 from keystone_graph.ingest.teams import refresh_teams
 from tests.support.asking import ask
 from tests.support.github import FakeGitHub
@@ -13,7 +13,7 @@ def test_a_team_follows_a_github_team_and_outlasts_a_failure(world):
         return [one.person for one in ask(world, "list_teams", team="pay").members]
 
     with FakeGitHub() as github:
-        world.github = Credentials(github.api_url, github.token)
+        world.forges = Forges(github.credentials)
         with pytest.raises(KeystoneError, match="no team acme/pay"):
             ask(world, "edit_team", team="Pay", action="follow", group="acme/pay")
         github.teams["acme/pay"] = [*(f"stranger{n}" for n in range(120)), "Ben"]

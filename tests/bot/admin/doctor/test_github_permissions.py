@@ -1,8 +1,7 @@
 import pytest
 
-from bot.admin.doctor.history import on_github
-from bot.admin.doctor.services import check_github
-from bot.settings import Config, Environment, Settings
+from bot.admin.doctor.forges import check_forge, repositories_to_try
+from keystone_graph.connectors.forges.credentials import Hosted
 from tests.support.github import FakeGitHub
 
 
@@ -14,9 +13,9 @@ def github():
 
 
 def findings(github, write_to=()):
-    env = Environment(github_token=github.token, github_api_url=github.api_url)
-    settings = Settings(env, Config(orgs={"a": {"write_to": list(write_to)}}))
-    return [f"{one.status}: {one.says}" for one in check_github(settings, ["acme/shop", *write_to])]
+    wanted = [(Hosted(github.credentials, name), "drafts") for name in write_to]
+    wanted.append((Hosted(github.credentials, "acme/shop"), "sync"))
+    return [f"{one.status}: {one.says}" for one in check_forge(github.credentials, wanted)]
 
 
 @pytest.mark.parametrize(
@@ -48,5 +47,5 @@ def test_the_pr_check_must_be_able_to_comment(github, make_keystone, notify, sta
     github.permissions = dict.fromkeys(github.permissions, "read")
     config = {"orgs": {"a": {"check": {"repos": ["acme/shop"], "notify": notify}}}}
     keystone = make_keystone(config, github_token=github.token, github_api_url=github.api_url)
-    (found,) = check_github(keystone.settings, on_github(keystone.org()))
+    (found,) = check_forge(github.credentials, repositories_to_try(keystone.org()))
     assert (found.status, "Pull requests: write" in found.says) == (status, status == "fault")

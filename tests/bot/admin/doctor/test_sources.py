@@ -10,9 +10,9 @@ from keystone_graph.base.dates import day_of, format_date
 from keystone_graph.base.settings import DAY
 from keystone_graph.ingest.pages import refresh_pages
 from tests.support.confluence import Confluence
-from tests.support.page_service import TOKEN
 from tests.support.page_sources import SERVICES, environment, org_reading
 from tests.support.repos import Repo
+from tests.support.service import TOKEN
 
 
 def test_doctor_checks_each_source(cli, monkeypatch):

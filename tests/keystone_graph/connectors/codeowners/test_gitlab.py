@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from keystone_graph.base.web_urls import GITLAB
 from keystone_graph.connectors.codeowners.gitlab import parse_sections
 from keystone_graph.connectors.codeowners.patch import Addition, add_owners
 
@@ -40,7 +41,7 @@ def test_reading(text, path, expected):
     ],
 )
 def test_patching(before, after):
-    assert add_owners(before, [Addition("core", (), "@bo")], ["core/x"], on_gitlab=True) == after
+    assert add_owners(before, [Addition("core", (), "@bo")], ["core/x"], GITLAB) == after
 
 
 FOLDERS = ["/".join(names) for depth in range(3) for names in product(["a", "[b]"], repeat=depth)]
@@ -62,7 +63,7 @@ folders = st.sampled_from(FOLDERS)
 def test_every_section_keeps_its_owners(text, folder, others):
     inside = f"{folder}/".lstrip("/")
     apart = tuple(f"{other}/" for other in others if other and other.startswith(inside))
-    patched = add_owners(text, [Addition(folder, apart, "@new")], PATHS, on_gitlab=True)
+    patched = add_owners(text, [Addition(folder, apart, "@new")], PATHS, GITLAB)
     for path in PATHS:
         after = owners(patched, path)
         assert [one - {"@new"} for one in after] == owners(text, path)

@@ -3,12 +3,12 @@ from itertools import pairwise
 
 import pytest
 
-from keystone_graph.connectors.github.writer import GitHubWriter
+from keystone_graph.connectors.forges.forge import for_writing
 from keystone_graph.connectors.http import RateLimited
 
 
 def open_issues(github, how_many):
-    writer = GitHubWriter(github.credentials)
+    writer = for_writing(github.credentials)
     return [writer.open_issue("acme/shop", f"key {n}", "Pair", "Text") for n in range(how_many)]
 
 

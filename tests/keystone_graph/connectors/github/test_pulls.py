@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from keystone_graph.base.errors import KeystoneError
-from keystone_graph.connectors.github.cache import load_github_data, open_store, revision
-from keystone_graph.connectors.github.reader import GitHubReader
-from keystone_graph.connectors.github.records import Account, IssueRef, OpenPull, Pull, Review
+from keystone_graph.connectors.forges.cache import load_forge_data, open_store, revision
+from keystone_graph.connectors.forges.records import Account, IssueRef, OpenPull, Pull, Review
+from keystone_graph.connectors.github.forge import GitHub
 from tests.support.github import FakeGitHub
 from tests.support.github_data import actor, commit, renamed
 from tests.support.github_graphql import Failure
@@ -22,12 +22,12 @@ NOW = int(END.timestamp())
 class Sync:
     def __init__(self, github, cache, **options):
         self.github, self.cache, self.waits = github, cache, []
-        self.reader = GitHubReader(github.credentials, sleep=self.waits.append, **options)
+        self.reader = GitHub(github.credentials, sleep=self.waits.append, **options)
 
     def __call__(self, on_progress=lambda *_: None):
         self.github.requests.clear()
         assert self.reader.update(SHOP, self.cache, on_progress) == revision(self.cache)
-        return load_github_data(self.cache)
+        return load_forge_data(self.cache)
 
     def fetched(self):
         return [id for variables in self.github.sent("MergedDetails") for id in variables["ids"]]
@@ -138,7 +138,7 @@ def test_an_interrupted_sync_resumes_and_shows_nothing_partial(github, sync):
     github.fail(401, on="MergedDetails", skip=5)
     with pytest.raises(KeystoneError):
         sync()
-    assert load_github_data(sync.cache) == before
+    assert load_forge_data(sync.cache) == before
     github.touch(pulls[0], title="Moved to the top meanwhile")
     merged = sync().merged
     assert (len(merged), merged[2].title) == (131, "Moved to the top meanwhile")
@@ -152,7 +152,7 @@ def test_a_cursor_that_github_rejects_restarts_the_walk(github, sync):
         progress = store.progress(github.find(SHOP).id)
         progress.cursor = "stale"
         store.checkpoint(progress)
-    assert load_github_data(sync.cache) is None
+    assert load_forge_data(sync.cache) is None
     assert len(sync().merged) == 3
 
 
@@ -164,7 +164,7 @@ def test_a_cursor_that_github_rejects_restarts_the_walk(github, sync):
         ("secondary", "MergedDetails", 17),
         ("secondary_200", "MergedDetails", 17),
         ("secondary_bare", "OpenList", 60),
-        (429, "Codeowners", 60),
+        (429, "Repository", 60),
     ],
 )
 def test_rate_limits_are_waited_out(github, sync, fault, on, wait):
@@ -199,7 +199,7 @@ def test_a_pull_that_github_cannot_send_is_asked_for_next_time(github, sync, cap
     heavy = add_pulls(github, 3)[1]
     github.fail(502, on="MergedDetails", times=math.inf, when=lambda v: heavy["id"] in v["ids"])
     assert list(sync().merged) == [1, 3]
-    assert "1 pull request of acme/shop incomplete" in caplog.text
+    assert "1 pull request of acme/shop came incomplete" in caplog.text
     github.recover()
     assert list(sync().merged) == [1, 2, 3]
 
@@ -210,7 +210,7 @@ def test_an_outage_is_not_taken_for_missing_pulls(github, sync, on, skip):
     github.fail(502, on=on, skip=skip, times=math.inf)
     with pytest.raises(KeystoneError, match="HTTP 502"):
         sync()
-    assert load_github_data(sync.cache) is None
+    assert load_forge_data(sync.cache) is None
 
 
 def test_partial_data_is_kept_and_completed_later(github, sync):
@@ -264,7 +264,7 @@ def test_an_unusable_cache_is_read_anew(github, sync, harm):
             connection.execute("PRAGMA user_version = 99")
     else:
         sync.cache.write_bytes(sync.cache.read_bytes()[:5000] if harm == "cut short" else b"x" * 99)
-    assert (revision(sync.cache), load_github_data(sync.cache)) == (None, None)
+    assert (revision(sync.cache), load_forge_data(sync.cache)) == (None, None)
     assert sync() == before
     assert sync.cache.stat().st_mode & 0o077 == 0
 

@@ -5,19 +5,19 @@ from msgspec.structs import replace
 from rich.pretty import pretty_repr
 
 from keystone_graph.base.errors import KeystoneError
-from keystone_graph.connectors.github.cache import load_github_data
-from keystone_graph.connectors.github.reader import GitHubReader
-from keystone_graph.connectors.github.records import Credentials
+from keystone_graph.connectors.forges.cache import load_forge_data
+from keystone_graph.connectors.forges.credentials import Credentials
+from keystone_graph.connectors.github.forge import GitHub
 from tests.support.github import FakeGitHub
 
 
 def reader(credentials):
-    return GitHubReader(credentials, sleep=lambda _: None)
+    return GitHub(credentials, sleep=lambda _: None)
 
 
 def snapshot(credentials, tmp_path, name="acme/shop"):
     reader(credentials).update(name, tmp_path / "cache", lambda *_: None)
-    return load_github_data(tmp_path / "cache")
+    return load_forge_data(tmp_path / "cache")
 
 
 def names(credentials, owner="acme", **options):
@@ -55,15 +55,6 @@ def test_a_rename_is_followed(github, tmp_path):
     github.rename("acme/shop", "acme/store")
     assert reader(github.credentials).repository("acme/shop").full_name == "acme/store"
     assert len(snapshot(github.credentials, tmp_path).merged) == 1
-
-
-def test_codeowners_is_the_first_that_github_would_find(github, tmp_path):
-    assert snapshot(github.credentials, tmp_path).codeowners_path is None
-    for path in ("docs/CODEOWNERS", "CODEOWNERS", ".github/CODEOWNERS"):
-        text = f"\ufeff# {path}\r\n* @ana"
-        github.find("acme/shop").push({path: text})
-        found = snapshot(github.credentials, tmp_path)
-        assert (found.codeowners_path, found.codeowners) == (path, text)
 
 
 def test_writers_are_unknown_or_complete(github, tmp_path):

@@ -5,18 +5,18 @@ from contextlib import suppress
 import pytest
 
 from keystone_graph.base.errors import KeystoneError
-from keystone_graph.connectors.github.writer import GitHubWriter
+from keystone_graph.connectors.forges.forge import for_writing
 
 SHOP = "acme/shop"
 
 
 def open_issue(github, key="plan-1", title="Pair on the cart"):
-    return GitHubWriter(github.credentials).open_issue(SHOP, key, title, "Read these.")
+    return for_writing(github.credentials).open_issue(SHOP, key, title, "Read these.")
 
 
 def open_pull(github, edit=lambda text: (text or "") + "/src/ @bo\n"):
-    writer = GitHubWriter(github.credentials)
-    return writer.open_pull(SHOP, "plan-1", "CODEOWNERS", edit, "Share src", "Why")
+    writer = for_writing(github.credentials)
+    return writer.open_pull(SHOP, "plan-1", {"CODEOWNERS": edit}, "Share src", "Why")
 
 
 def test_one_issue_for_each_key(github):
@@ -53,7 +53,7 @@ def test_a_failed_issue_is_not_posted_again_unasked(github, fault):
 
 def test_a_long_title_is_cut(github):
     open_issue(github, title="word\n" * 99)
-    assert github.issues[0]["title"] == ("word " * 51) + "…"
+    assert github.issues[0]["title"] == ("word " * 51).strip() + "…"
 
 
 def test_a_pull_edits_the_present_file_on_a_branch(github):

@@ -5,8 +5,8 @@ import pytest
 from markdown_it import MarkdownIt
 
 from keystone_graph.base.errors import KeystoneError, Refused
+from keystone_graph.connectors import api as transport
 from keystone_graph.connectors.jira import writer as jira_writer
-from keystone_graph.connectors.pages import api as transport
 from keystone_graph.connectors.pages.services import open_ticket
 from keystone_graph.ingest.pages import refresh_pages
 from tests.support.page_sources import SERVICES, name_of, org_reading

@@ -2,7 +2,7 @@
 
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.callers import OPERATOR
-from keystone_graph.ingest.builder.github_matching import drop_issue_numbers
+from keystone_graph.ingest.builder.pull_matching import drop_issue_numbers
 from keystone_graph.ingest.git.commits import read_commits
 from keystone_graph.ingest.git.git import Git
 from tests.support.asking import ask, sync_repos

@@ -1,14 +1,14 @@
-"""Matches GitHub's pull requests and accounts to commits."""
+"""Matches a forge's pull requests and accounts to commits."""
 
 from bisect import bisect_left
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from math import inf
 
 from keystone_graph.base.settings import DAY
 from keystone_graph.base.text import printable
 from keystone_graph.base.web_urls import AZURE, BITBUCKET, BITBUCKET_SERVER, GITLAB
-from keystone_graph.connectors.github.records import Account, OpenPull, Pull
+from keystone_graph.connectors.forges.records import Account, OpenPull, Pull
 from keystone_graph.ingest.git.commits import Commit
 from keystone_graph.ingest.git.landings import Landing
 from keystone_graph.ingest.git.message import Signature
@@ -20,9 +20,13 @@ _HASH_NAMES_ISSUES = (GITLAB, AZURE, BITBUCKET, BITBUCKET_SERVER)
 
 
 def drop_issue_numbers(commits: Iterable[Commit], pulls: Sequence[Pull], forge: str = "") -> None:
-    """`(#77)` names no PR if GitHub, read since that commit, has merged none of that number."""
+    """`(#77)` names no PR if the forge, read since that commit, has merged none of that number."""
     if not pulls:
         _drop_among_other_forges(list(commits), forge)
+        return
+    if forge == GITLAB:  # its merge requests are !77
+        for commit in filter(has_bare_number, commits):
+            commit.message.number = None
         return
     merged = {pull.number for pull in pulls}
     read_until = max((pull.merged_at for pull in pulls), default=0)
@@ -61,14 +65,20 @@ def has_bare_number(commit: Commit) -> bool:
 
 
 def claims(landings: Sequence[Landing], pulls: Sequence[Pull]) -> dict[str, int]:
-    """The PR number of each commit that GitHub names as a merge, or that was rebased with one."""
+    """The PR number of each commit that the forge names as merged, or was rebased with one."""
     if not pulls:
         return {}
     found = {pull.merge_commit: pull.number for pull in pulls if pull.merge_commit}
     files = {pull.number: frozenset(pull.files) for pull in pulls}
     direct = {one.commit.sha: one.commit for one in landings if one.commit.message.number is None}
-    # A rebase leaves a run of unmarked commits, made in one moment; GitHub names only the last.
-    for last in [direct[sha] for sha in found if sha in direct]:
+    # A fast-forward leaves its commits as they were.
+    forwarded = [pull for pull in pulls if pull.merge_commit in pull.commits]
+    lasts = found.keys() - {pull.merge_commit for pull in forwarded}
+    for pull in sorted(forwarded, key=lambda pull: pull.merged_at):
+        for sha in filter(direct.__contains__, pull.commits):
+            found.setdefault(sha, pull.number)
+    # A rebase leaves a run of unmarked commits, made in one moment; the forge names only the last.
+    for last in [direct[sha] for sha in found if sha in lasts and sha in direct]:
         number, commit = found[last.sha], last
         while commit.parents and (commit := direct.get(commit.parents[0], last)) is not last:
             together = abs(commit.at - last.at) <= REBASE_SECONDS
@@ -78,28 +88,29 @@ def claims(landings: Sequence[Landing], pulls: Sequence[Pull]) -> dict[str, int]
     return found
 
 
-def openers_by_address(pulls: Sequence[Pull]) -> dict[str, str]:
-    """An address that GitHub ties to nobody is theirs who alone keeps opening its PRs."""
-    openers: dict[str, Counter[str]] = defaultdict(Counter)
+def openers_by_address(pulls: Sequence[Pull]) -> dict[str, Account]:
+    """An address that the forge ties to nobody is theirs who alone keeps opening its PRs."""
+    openers: dict[str, list[Account]] = defaultdict(list)
     for pull in pulls:
         match pull.authors:
-            case [Account(str(login), _, "", False), Account(None, _, address, False)] if address:
-                openers[address][login] += 1
+            case [Account(str(), _, "", False) as opener, Account(None, _, address, False)]:
+                openers[address].append(opener)
     return {
-        address: login
-        for address, counts in openers.items()
-        for login, opened in counts.items()
-        if len(counts) == 1 and opened >= LEAST_OWN_PULLS
+        address: own[0]
+        for address, own in openers.items()
+        if address and len(own) >= LEAST_OWN_PULLS and len({one.login for one in own}) == 1
     }
 
 
-def signature_of(account: Account, likely_login: str | None = None) -> Signature:
-    login = account.login or likely_login or ""
+def signature_of(account: Account, likely: Account | None = None) -> Signature:
+    """`likely` is whose an address without an account is taken to be."""
+    holder = account if account.login else likely or account
+    login = holder.login or ""
     if account.bot and not login.endswith("[bot]"):
         login += "[bot]"
-    return Signature(printable(account.name).strip(), account.email, login)
+    return Signature(printable(account.name).strip(), account.email, login, forge=holder.forge)
 
 
 def opener_of(pull: OpenPull) -> str:
-    """Their login, if GitHub still knows it."""
+    """Their login, if the forge still knows it."""
     return signature_of(pull.author).login if pull.author else ""

@@ -1,49 +1,73 @@
-"""The APIs of Confluence, Notion, Jira and Linear: their credentials, waits and refusals."""
+"""A JSON API that takes one token: its credentials, waits and refusals."""
 
-import base64
+import re
 import time
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from itertools import count
 from time import sleep
-from typing import Any
-from urllib.parse import urlsplit
+from typing import Any, ClassVar, Self
 
 import httpx
 from pydantic import SecretStr
 
 from keystone_graph.base.errors import KeystoneError
-from keystone_graph.base.page_settings import PageCredentials
 from keystone_graph.connectors.http import (
     Forbidden,
     Inapplicable,
     Json,
     NotFound,
     RateLimited,
+    Sleep,
     Transport,
     Unavailable,
-    checked_url,
     quote,
     retry_after,
     with_retries,
 )
 
 TIMEOUT_SECONDS = 30
-_LONGEST_WAIT = 120  # for one request; beyond it the next sync carries on
 _TRIES, _THROTTLED_TRIES = 3, 6
 
 
 class Api(Transport):
-    def __init__(self, service: str, url: str, token_setting: str, headers: dict[str, str]) -> None:
-        self._credential = headers["Authorization"].split()[-1]
+    """Use it in a `with`, which also reports an answer of the wrong shape."""
+
+    longest_wait: ClassVar[float] = 120  # for one request; beyond it the next sync carries on
+    follows_redirects: ClassVar[bool] = False
+
+    def __init__(
+        self,
+        service: str,
+        url: str,
+        token_setting: str,
+        headers: dict[str, str],
+        address_setting: str = "",
+    ) -> None:
+        self._credential = re.split("[ =](?=[^=])", headers["Authorization"])[-1]
+        self.sleep: Sleep | None = sleep
         super().__init__(
             service,
             url,
             {"Accept": "application/json", **headers},
             timeout=TIMEOUT_SECONDS,
-            address_setting=f"{service}'s address",
+            address_setting=address_setting or f"{service}'s address",
             token_setting=token_setting,
+            follow_redirects=self.follows_redirects,
         )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        self.close()
+        if isinstance(
+            error, LookupError | TypeError | ValueError | AttributeError | RecursionError
+        ):
+            raise KeystoneError(
+                f"{self.service} did not answer as its API does "
+                f"({type(error).__name__}). Check {self._address_setting} in the environment."
+            ) from error
 
     def get(self, path: str, params: Mapping[str, Any] | None = None) -> Any:
         return self.send("GET", path, params=params).json()
@@ -68,14 +92,14 @@ class Api(Transport):
             nonlocal waited
             times = next(limits)
             waited += (seconds := limit.seconds or 2.0**times)
-            return seconds if waited <= _LONGEST_WAIT and times < _THROTTLED_TRIES else None
+            return seconds if waited <= self.longest_wait and times < _THROTTLED_TRIES else None
 
         def after_failure(error: Unavailable, times: int) -> float | None:
             return None if once or times == _TRIES else times
 
         exchange = partial(self.exchange, method, path, json=body, params=given)
-        let_in = partial(with_retries, exchange, RateLimited, after_limit, sleep)
-        return with_retries(let_in, Unavailable, after_failure, sleep)
+        let_in = partial(with_retries, exchange, RateLimited, after_limit, self.sleep)
+        return with_retries(let_in, Unavailable, after_failure, self.sleep)
 
     def wait_asked_by(self, response: httpx.Response) -> float | None:
         by_linear = response.status_code == 400 and '"RATELIMITED"' in response.text
@@ -99,7 +123,7 @@ class Api(Transport):
                 f"{self.service} shows nothing at {response.url.path}. Check the name in "
                 f"keystone.toml, the service's address, and that {self._token_setting} may see it."
             )
-        kind = Inapplicable if response.status_code == 400 else Forbidden
+        kind = Inapplicable if response.status_code in (400, 409, 422) else Forbidden
         return self.refusal(f"HTTP {response.status_code}: {response.text[:1000]}", kind)
 
 
@@ -116,26 +140,8 @@ def paged(ask: Callable[[Any], tuple[list[Json], Any]]) -> Iterator[Json]:
         seen.add(cursor)
 
 
-def checked_token(token: SecretStr | None, setting: str) -> str:
-    text = token.get_secret_value().strip() if token else ""
+def checked_token(token: SecretStr | str | None, setting: str) -> str:
+    text = (token.get_secret_value() if isinstance(token, SecretStr) else token or "").strip()
     if not (text and text.isascii() and text.isprintable()):
         raise KeystoneError(f"Set {setting} to the token, in the environment or .env.")
     return text
-
-
-def atlassian_site(credentials: PageCredentials) -> str:
-    """People paste whichever page of the site they have open."""
-    parts = urlsplit(checked_url(credentials.atlassian_url, "ATLASSIAN_URL"))
-    return f"{parts.scheme}://{parts.netloc}"
-
-
-def atlassian_api(
-    service: str, credentials: PageCredentials, token: SecretStr | None, api_url: str | None
-) -> Api:
-    site, setting = atlassian_site(credentials), service.upper()
-    if not credentials.atlassian_email:
-        raise KeystoneError("Set ATLASSIAN_EMAIL to the address of the token's account.")
-    pair = f"{credentials.atlassian_email}:{checked_token(token, f'{setting}_TOKEN')}"
-    headers = {"Authorization": f"Basic {base64.b64encode(pair.encode()).decode()}"}
-    url = checked_url(api_url or site, f"{setting}_API_URL")
-    return Api(service, url, f"{setting}_TOKEN (with ATLASSIAN_EMAIL)", headers)

@@ -15,7 +15,7 @@ from msgspec import DecodeError, Struct, field, msgpack
 from msgspec.structs import replace
 
 from keystone_graph.base.errors import KeystoneError
-from keystone_graph.connectors.github.records import GitHubData, OpenPull, Pull
+from keystone_graph.connectors.forges.records import ForgeData, OpenPull, Pull
 
 T = TypeVar("T")
 Kind = Literal["merged", "open"]
@@ -54,7 +54,7 @@ class ReadPosition(Struct):
     owed: dict[int, Listed] = field(default_factory=dict)  # came incomplete; asked for again
 
 
-def load_github_data(cache: Path) -> GitHubData | None:
+def load_forge_data(cache: Path) -> ForgeData | None:
     """The last complete snapshot, if there is one."""
     return _read(cache, Store.snapshot)
 
@@ -118,7 +118,7 @@ class Store:
                 )
             self._write_note("progress", progress)
 
-    def publish(self, frame: GitHubData, still_open: Collection[int]) -> str:
+    def publish(self, frame: ForgeData, still_open: Collection[int]) -> str:
         """`frame` is the snapshot without its pull requests. Returns the revision."""
         db = self._db
         with db:
@@ -135,10 +135,10 @@ class Store:
             self._write_note("revision", current)
         return current
 
-    def snapshot(self) -> GitHubData | None:
+    def snapshot(self) -> ForgeData | None:
         with self._db:
             self._db.execute("BEGIN")
-            frame = self.note("frame", GitHubData)
+            frame = self.note("frame", ForgeData)
             if frame is None:
                 return None
             merged = {pull.number: pull for pull in self._pulls("merged", Pull)}

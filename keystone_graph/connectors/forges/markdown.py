@@ -1,16 +1,18 @@
-"""Keeps outside text from acting as Markdown on GitHub."""
+"""Keeps outside text from acting as Markdown on a forge."""
 
 import re
 
 from keystone_graph.base.text import printable
 
-# GitHub finds mentions, references and addresses after it has undone backslash escapes. Only a
+# A forge finds mentions, references and addresses after it has undone backslash escapes. Only a
 # character in between stops it; the word joiner has no width.
 _JOINER = "\u2060"
 _AUTOLINK = re.compile(
-    r"[@#](?=\S)|:(?=[\w/+-])|\bgh(?=-\d)|www(?=\.)|[0-9a-f]{6}(?=[0-9a-f])", re.IGNORECASE
+    r"[@#](?=\S)|[!%&$~](?=[\w\"])|:(?=[\w/+-])|\bgh(?=-\d)|www(?=\.)|[0-9a-f]{6}(?=[0-9a-f])",
+    re.IGNORECASE,
 )
-_MARKUP = re.compile(r"[\\`*_\[\]<>&|~$#!]|^[-+=:]|(?<=\d)[.)](?= |$)")
+# On GitLab, a line that begins with a slash is a command.
+_MARKUP = re.compile(r"[\\`*_\[\]<>&|~$#!]|^[-+=:/]|(?<=\d)[.)](?= |$)")
 
 
 def plain(text: str) -> str:

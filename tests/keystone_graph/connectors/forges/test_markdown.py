@@ -4,7 +4,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from keystone_graph.connectors.github.markdown import plain
+from keystone_graph.connectors.forges.markdown import plain
 
 PIECES = [*"@#*_`[]()<>!&;\\|~-+=:. \n1a", "www.", "https://", "GH-", "&#64;", "fixes ", "```"]
 MARKDOWN = MarkdownIt().enable(["table", "strikethrough"])

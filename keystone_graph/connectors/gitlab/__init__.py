@@ -1,0 +1,1 @@
+"""GitLab, hosted or self-managed."""
