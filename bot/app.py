@@ -76,6 +76,7 @@ class KeystoneApp:
             page_settings=settings,
             page_credentials=self.settings.page_credentials,
             models_read_code=self.config.agent.read_code,
+            pagerduty=self.settings.pagerduty,
         )
 
     def close(self) -> None:

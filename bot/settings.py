@@ -24,6 +24,7 @@ from keystone_graph.base.page_settings import PageCredentials, PageSettings
 from keystone_graph.base.settings import Names, OrgName, OrgSettings, Section
 from keystone_graph.base.text import without_secrets
 from keystone_graph.connectors.forges.credentials import Credentials, Forges
+from keystone_graph.connectors.pagerduty.records import PagerDutyCredentials
 
 MAX_FILE_BYTES = 1_000_000
 DOTENV = Path(".env")
@@ -81,6 +82,10 @@ class Environment(PageCredentials):
     """Your Gitea or Forgejo. Sources under it are read through its API."""
     gitea_token: SecretStr | None = None
     """An access token for it."""
+    pagerduty_token: SecretStr | None = None
+    """A read-only API key, for on-call."""
+    pagerduty_api_url: str = "https://api.pagerduty.com"
+    """For an account in the EU, `https://api.eu.pagerduty.com`."""
     keystone_mcp_token: SecretStr | None = None
     """The bearer token of `keystone mcp --http`."""
     keystone_audit_key: SecretStr | None = None
@@ -205,6 +210,11 @@ class Settings:
                 _forge("Gitea", env.gitea_url, env.gitea_token),
             ),
         )
+
+    @property
+    def pagerduty(self) -> PagerDutyCredentials:
+        env = self.env
+        return PagerDutyCredentials(env.pagerduty_api_url, secret_value(env.pagerduty_token))
 
     @property
     def page_credentials(self) -> PageCredentials:

@@ -32,6 +32,7 @@ EXCEPTIONS = {
     "It is for the operator, who can read the database": {
         "bot/admin/backup.py": ["dump_memory", FACTS],
         "bot/admin/doctor/memory.py": ["dump_memory"],
+        "bot/admin/doctor/forges.py": ["UNRESTRICTED"],
         "bot/admin/doctor/history.py": ["UNRESTRICTED"],
         "bot/admin/doctor/unmatched.py": ["UNRESTRICTED"],
         "bot/admin/erasure_preview.py": ["survey", FACTS],

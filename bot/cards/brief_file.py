@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from urllib.parse import quote
 
+from bot.cards.accounts import shift_words, stale_on_call, who_is_left
 from bot.cards.markup import percent
+from keystone_graph.analysis.on_call import OnCall
 from keystone_graph.base.dates import format_date
 from keystone_graph.base.results import Evidence
 from keystone_graph.base.text import count, printable
@@ -28,6 +30,13 @@ def brief_markdown(brief: Brief) -> str:
             "The files that someone else is most likely to have to change.",
             _files(brief.first_files),
         ]
+    if brief.ties:
+        places = (_link(tie.url, f"{tie.repo}:{tie.path}, line {tie.line}") for tie in brief.ties)
+        listed = [f"{_text(tie.words)}: {at}" for tie, at in zip(brief.ties, places, strict=True)]
+        parts += ["## On their account", _bullets(listed)]
+    if brief.on_call:
+        parts += ["## On call", _bullets([*map(_duty, brief.on_call)])]
+    parts += filter(None, [stale_on_call(brief.on_call_read)])
     for handover in brief.modules:
         parts += _module(handover)
     if left := brief.total - len(brief.modules):
@@ -43,6 +52,15 @@ def brief_markdown(brief: Brief) -> str:
     if brief.failed_sources:
         parts.append(f"Could not be read: {_text(', '.join(brief.failed_sources))}.")
     return "\n\n".join(parts) + "\n"
+
+
+def _duty(duty: OnCall) -> str:
+    facts = [
+        f"{_link(duty.url, duty.title)} {_text(who_is_left(duty))}",
+        "it reaches them through a schedule" * duty.through_schedule,
+        shift_words(duty.shifts_after),
+    ]
+    return "; ".join(filter(None, facts))
 
 
 def _module(one: Handover) -> Iterator[str]:

@@ -26,6 +26,10 @@ TASKS_PER_BLOCK = 8
 
 def handover_outcome(data: PlanDetails) -> str:
     due, total = format_date(data.due), count(len(data.modules), "module")
+    if not data.modules:  # there are only things to transfer
+        is_offer = data.state in ("proposed", "discarded")
+        tasks = count(len(data.tasks), "transfer") if is_offer else done_and_late(data.tasks)
+        return f"{tasks}, due {due}"
     if data.state in ("proposed", "discarded"):
         taken = sum(map(_has_time, data.modules))
         return f"{taken} of {total} can be handed over by {due}"
@@ -61,17 +65,17 @@ def add_overview(card: Card, data: PlanDetails) -> None:
 
 
 def add_duties(card: Card, tasks: Sequence[TaskProgress]) -> None:
-    """A person wrote each, so none is ever left to a count."""
+    """A person wrote each, or it stops with an account, so none is ever left to a count."""
     rows = [
         join(
             [
-                fmt("• {}", task.title),
+                fmt("• {}", kind_of(task).describe(task)),
                 fmt("*{}*", task.successor.name) if task.is_received else "⚠️ nobody yet",
                 due_words(task),
             ]
         )
         for task in tasks
-        if kind_of(task).is_typed and task.is_open
+        if kind_of(task).needs_a_taker(task) and task.is_open
     ]
     for at in range(0, len(rows), TASKS_PER_BLOCK):
         card.section(lines(not at and Markup("*Duties*"), *rows[at : at + TASKS_PER_BLOCK]))

@@ -11,7 +11,14 @@ from cachetools import LRUCache
 
 from keystone_graph.analysis.module_files import ModuleFiles
 from keystone_graph.analysis.ranking.ranking import Ranking
-from keystone_graph.base.paths import ancestors, follow_folder, lies_in, module_id, split_module_id
+from keystone_graph.base.paths import (
+    ancestors,
+    folder_of,
+    follow_folder,
+    lies_in,
+    module_id,
+    split_module_id,
+)
 from keystone_graph.base.readers import Readers
 from keystone_graph.base.results import ModuleMark, Standing
 from keystone_graph.base.text import fold
@@ -373,6 +380,10 @@ class Directory:
     def moved_to(self, repo: str, folder: str) -> str:
         moves = {old: new for old, new in self.repos[repo].moves}  # noqa: C416
         return follow_folder(folder, moves, self.folders[repo])
+
+    def module_of_file(self, repo: str, path: str) -> Module | None:
+        folder = folder_of(path)
+        return self.module_at(repo, folder) if folder else self.modules.get(module_id(repo, ""))
 
     def module_at(self, repo: str, folder: str) -> Module | None:
         """The module that a folder lies in, the root's apart."""

@@ -7,6 +7,7 @@ from keystone_graph.base.dates import day_of
 from keystone_graph.base.results import Model
 from keystone_graph.db.build_info import SourceInfo
 from keystone_graph.db.query import Query
+from keystone_graph.memory.org import Org
 
 OWN_PAGES = Query(
     "own_pages",
@@ -35,12 +36,16 @@ class OwnPage(Model):
     url: str | None
 
 
+def is_stale(source: SourceInfo, org: Org) -> bool:
+    overdue = org.clock() - org.rules.stale_hours * 3600
+    return source.failing or source.read_at is None or source.read_at < overdue
+
+
 def source_states(context: Context) -> list[SourceState]:
     built, states = {one.source: one for one in context.snapshot.build.sources}, []
-    overdue = context.org.clock() - context.org.rules.stale_hours * 3600
     for name in (place.name for place in context.records.places):
         one = built.get(name, SourceInfo(source=name))
-        stale = one.failing or one.read_at is None or one.read_at < overdue
+        stale = is_stale(one, context.org)
         read = None if one.read_at is None else day_of(one.read_at)
         quoted = name in context.records.quoted_sources
         states.append(

@@ -19,6 +19,19 @@ ModuleMark = Literal["critical", "retired", "accepted", "normal"]
 AnnouncedDay = Annotated[date | None, Field(exclude_if=lambda day: day is None)]
 
 
+TieKind = Literal[
+    "secret",
+    "alert",
+    "reviewer",
+    "maintainer",
+    "owner",
+    "dependency",
+    "submodule",
+    "action",
+    "image",
+]
+
+
 class Model(BaseModel):
     model_config = ConfigDict(defer_build=True)
 

@@ -49,7 +49,7 @@ class RepoInfo(BaseModel):
 
 
 class SourceInfo(BaseModel):
-    """A space, database, project or team."""
+    """A space, database, project or team; or PagerDuty, whose pages are its rotas."""
 
     source: str
     pages: int = 0

@@ -24,6 +24,8 @@ FACTS_LABELS = {
     "OpenPR": "a pull request that is still open",
     "Issue": "an issue that a change closed",
     "Clue": "a comment that leaves a question open, or a revert with no recorded reason",
+    "Tie": "a secret, a dependency or a rule that hangs on one person's account",
+    "Rota": "an on-call schedule or an escalation level, with its people as fingerprints",
     "Document": "a README, runbook or decision record; a page or a ticket",
     "Text": "a comment, an issue, or a section of a document, to be searched",
     "Reserved": "a blank node, which a sync is about to fill",

@@ -22,6 +22,7 @@ from keystone_graph.db.writers import create_indexes
 from keystone_graph.ingest.builder.publish import TAKEN_OVER, Publisher
 from keystone_graph.ingest.builder.repo_input import EarlyHistories
 from keystone_graph.ingest.migrations import migrate_caches
+from keystone_graph.ingest.on_call import cached_on_call, refresh_on_call
 from keystone_graph.ingest.pages import refresh_pages, source_health
 from keystone_graph.ingest.repos.cache import RepoCache, load_repo_cache
 from keystone_graph.ingest.repos.copies import Copy, Repository, group_copies
@@ -127,6 +128,7 @@ class _Sync:
             for source in health
             if source.error
         ]
+        unread += [] if self.as_of else refresh_on_call(self.org)
 
         def remember() -> None:
             store_repo_names(self.org, names.records)
@@ -158,7 +160,7 @@ class _Sync:
                 cached, name=repo.name, former_names=(*repo.former,), site=site
             )
         built = {source.source for source in self._previous.sources if source.pages}
-        if built - {one.source for one in source_health(self.org) if one.pages}:
+        if built - {one.source for one in self._sources() if one.pages}:
             return False
         return bool(caches) and not self._publish(caches, lambda: None).failures
 
@@ -272,12 +274,17 @@ class _Sync:
             else:
                 for name in _OF_A_READING:
                     setattr(repo, name, getattr(was, name))
-        build.sources = [
+        build.sources = self._sources()
+
+    def _sources(self) -> list[SourceInfo]:
+        sources = [
             SourceInfo(
                 source=one.source, pages=one.pages, read_at=one.read_at, failing=bool(one.error)
             )
             for one in source_health(self.org)
         ]
+        on_call = None if self.as_of else cached_on_call(self.org)
+        return [*sources, on_call.info] if on_call else sources
 
 
 def _unchanged(causes: Sequence[str]) -> KeystoneError:

@@ -12,6 +12,7 @@ from keystone_graph.base.page_settings import PageCredentials, PageSettings
 from keystone_graph.base.settings import OrgSettings, Rules
 from keystone_graph.base.text import fold
 from keystone_graph.connectors.forges.credentials import Forges
+from keystone_graph.connectors.pagerduty.records import PagerDutyCredentials
 from keystone_graph.db.database import Database, Graph
 from keystone_graph.db.schema import FACTS_PREFIX, MEMORY_PREFIX
 from keystone_graph.memory.migrations.run import READ_FORMAT, latest_format, migrate
@@ -29,6 +30,7 @@ class Org:
     page_settings: PageSettings = field(default_factory=PageSettings)
     page_credentials: PageCredentials = field(default_factory=PageCredentials)
     models_read_code: bool = False
+    pagerduty: PagerDutyCredentials = field(default_factory=PagerDutyCredentials)
 
     @property
     def rules(self) -> Rules:

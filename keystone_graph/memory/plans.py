@@ -36,6 +36,8 @@ class Item(Model):
     """For a ticket or a page: its project or space, whose audience alone may see it."""
     repo: str | None = None
     """For any other transfer: its repository, or an empty text. Plans of 0.2.0 do not say."""
+    key: str | None = None
+    """Of a tie or an on-call duty, by which a sync finds it gone."""
 
 
 class Size(Model):

@@ -17,6 +17,7 @@ from keystone_graph.memory.questions import forget_questions
 from keystone_graph.plans.decisions import marked_last_day, why_not
 from keystone_graph.plans.handover.layout import Layout
 from keystone_graph.plans.handover.new_risks import new_risks
+from keystone_graph.plans.handover.transfers import hangs_on_them
 from keystone_graph.plans.progress import is_done
 from keystone_graph.plans.review import run as review
 from keystone_graph.plans.review.forecast import without_task
@@ -40,7 +41,9 @@ def review_anew(
 ) -> Plan | None:
     """A plan for people is then laid out as a handover."""
     wishes = wishes.beyond(earlier) if earlier else wishes
-    plan = review.propose(context.snapshot, context.caller.id, people, area, wishes, earlier)
+    snapshot, author = context.snapshot, context.caller.id
+    has_transfers = not area and hangs_on_them(context, people, wishes.last_day)
+    plan = review.propose(snapshot, author, people, area, wishes, earlier, has_transfers)
     if plan and plan is not earlier and plan.leavers:
         plan.announced = bool(earlier and earlier.announced)
         Layout(context, plan).begin(wishes.hours)

@@ -15,6 +15,7 @@ from keystone_graph.db.database import Row
 from keystone_graph.memory.plans import Item, Plan, Task
 from keystone_graph.memory.questions import Question, forget_questions, questions_of
 from keystone_graph.plans.handover.schedule import Timetable
+from keystone_graph.plans.handover.transfers import gone_items
 from keystone_graph.plans.pairing_progress import MERGED_SINCE, measure_pairing
 from keystone_graph.plans.task_progress import (
     QuestionCount,
@@ -92,6 +93,10 @@ class TaskKind:
     def describe(self, task: TaskProgress) -> str:
         """What to do, in a few words."""
         return task.title
+
+    def needs_a_taker(self, task: TaskProgress) -> bool:
+        """Whether a plan's card lists it by name, and asks who takes it."""
+        return self.is_typed or any(item.key for item in task.items)
 
     def refer_to(self, task: TaskProgress) -> str:
         return f"the {self.noun} on {task.module}" if task.module else f"“{task.title}”"
@@ -235,7 +240,7 @@ class WriteUp(TaskKind):
 
 
 class Transfer(TaskKind):
-    """Open PRs, ownership, jobs, tickets or duties go to someone who stays."""
+    """Open PRs, ownership, jobs, ties, on-call, tickets or duties go to someone who stays."""
 
     name = noun = "transfer"
     priority = 0  # quick and certain
@@ -250,6 +255,21 @@ class Transfer(TaskKind):
 
     def describe(self, task: TaskProgress) -> str:
         return f"{task.title} ({len(task.items)})" if task.items else task.title
+
+    def how_it_ends(self, task: Task) -> str:
+        if any(item.key for item in task.items):
+            return "It closes by itself once a sync finds them gone."
+        return super().how_it_ends(task)
+
+    def judge(self, task: Task, progress: TaskProgress, activity: PlanActivity) -> None:
+        super().judge(task, progress, activity)
+        watched = [item for item in task.items if item.key]
+        if watched and (gone := gone_items(activity.snapshot, watched, activity.plan.last_day)):
+            progress.progress = len(gone) / len(watched)
+            if len(gone) == len(watched):
+                progress.status = "done"
+            elif not progress.overdue:
+                progress.status = "on track"
 
 
 class Custom(TaskKind):

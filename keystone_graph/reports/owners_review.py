@@ -14,7 +14,6 @@ from keystone_graph.analysis.owners import ALMOST_NOTHING
 from keystone_graph.analysis.risk import Retentions
 from keystone_graph.analysis.scope import Scope
 from keystone_graph.analysis.snapshot import Snapshot
-from keystone_graph.base.paths import folder_of, module_id
 from keystone_graph.base.results import Model
 from keystone_graph.base.text import sanitize
 from keystone_graph.base.web_urls import GITEA
@@ -202,10 +201,7 @@ class OwnersReview:
         return None if "/" in owner else directory.follow_person(owner[1:])
 
     def _module_of(self, path: str) -> Module | None:
-        directory, folder = self._snapshot.directory, folder_of(path)
-        if folder:
-            return directory.module_at(self._repo.name, folder)
-        return directory.modules.get(module_id(self._repo.name, ""))
+        return self._snapshot.directory.module_of_file(self._repo.name, path)
 
     def _find(self, kind: Kind, rule: Rule, person: Person | None) -> OwnersFinding:
         finding = OwnersFinding(

@@ -18,10 +18,12 @@ from keystone_graph.analysis.knowledge import (
     shares_by_module,
 )
 from keystone_graph.analysis.lookup import Area
+from keystone_graph.analysis.on_call import OnCall, OnCallRead, Rotas
 from keystone_graph.analysis.pages import OwnPage, own_pages
 from keystone_graph.analysis.ranking.candidates import candidates_for
 from keystone_graph.analysis.risk import Retentions
 from keystone_graph.analysis.snapshot import Snapshot
+from keystone_graph.analysis.ties import Tie, ties_of
 from keystone_graph.base.callers import Role
 from keystone_graph.base.results import Data, Evidence, Named, Nothing
 from keystone_graph.db.database import Row
@@ -66,6 +68,10 @@ class Brief(Data):
     failed_sources: list[str]
     own_pages: list[OwnPage]
     """Their open tickets, and the pages that only they keep up."""
+    ties: list[Tie]
+    """What hangs on their account."""
+    on_call: list[OnCall]
+    on_call_read: OnCallRead | None
 
 
 @tool("brief {subject}", use=Use.PRIVATE_READ, role=Role.PLANNER, job=Job.PLANS)
@@ -75,11 +81,13 @@ def handover_brief(context: Context, args: BriefArgs) -> Brief | Nothing:
     person = named(snapshot, found.id) if isinstance(found, Person) else None
     subject = person.name if person else found.name
     stakes = _of_person(snapshot, found) if isinstance(found, Person) else _of_area(snapshot, found)
-    if not stakes:
+    people, rotas = [person.person] if person else [], Rotas(snapshot, context.workplace)
+    ties, on_call = ties_of(snapshot, people), rotas.duties(people)
+    if not (stakes or ties or on_call):
         return Nothing(reason=f"History shows nothing that would need handing over for {subject}.")
     listed = stakes[:MOST_MODULES]
     ids = {module.id for _, module in listed}
-    open_work = snapshot.facts.read(OPEN_WORK, people=sorted({holder for holder, _ in listed}))
+    open_work = snapshot.facts.read(OPEN_WORK, people=sorted({*people, *dict(listed)}))
     if person is None:
         open_work = [row for row in open_work if not ids.isdisjoint(row["modules"])]
     files = _first_files(snapshot, listed)
@@ -101,6 +109,9 @@ def handover_brief(context: Context, args: BriefArgs) -> Brief | Nothing:
         and any(repo.hosted_as for repo in snapshot.directory.repos.values()),
         failed_sources=failed,
         own_pages=own_pages(context, person.person) if person else [],
+        ties=ties,
+        on_call=on_call,
+        on_call_read=rotas.state if person else None,
     )
 
 

@@ -15,8 +15,10 @@ from keystone_graph.analysis.departures import (
 from keystone_graph.analysis.dependencies import dependent_counts
 from keystone_graph.analysis.knowledge import agent_work, holdings, named
 from keystone_graph.analysis.loss import NAMED_FILES, descriptions
+from keystone_graph.analysis.on_call import OnCall, OnCallRead, Rotas
 from keystone_graph.analysis.ranking.candidates import Candidate, candidates_for
 from keystone_graph.analysis.risk import Status, can_judge, is_watched
+from keystone_graph.analysis.ties import Tie, ties_of
 from keystone_graph.base.dates import day_of
 from keystone_graph.base.results import AgentWork, Data, Holding, Model, ModuleMark, Named, Nothing
 from keystone_graph.tools.catalog.declaration import (
@@ -93,6 +95,11 @@ class WhatIf(Data):
     """Modules that are mostly theirs, but have too little history for a verdict."""
     without_history: list[str]
     """Code that no counted change has touched, so that anyone might be the one who knows it."""
+    ties: list[Tie]
+    """What hangs on their accounts."""
+    on_call: list[OnCall]
+    on_call_read: OnCallRead | None
+    """None where PagerDuty is not read, so that an empty list says nothing."""
 
 
 @tool("whatif {people} [in {repo}]", job=Job.RISK)
@@ -130,6 +137,7 @@ def what_if_leaves(context: Context, args: WhatIfArgs) -> WhatIf:
         )
         for loss in listed
     ]
+    rotas = Rotas(snapshot, context.workplace)
     anyone_active = any(person.active for person in people)
     return WhatIf(
         people=[named(snapshot, person) for person in leavers],
@@ -150,6 +158,9 @@ def what_if_leaves(context: Context, args: WhatIfArgs) -> WhatIf:
         unjudged=unjudged_holdings(snapshot, leavers, scope),
         without_history=without_history(snapshot, leavers, scope),
         can_judge=can_judge(context.modules_in(scope), snapshot.rules),
+        ties=ties_of(snapshot, leavers, scope),
+        on_call=rotas.duties(leavers),
+        on_call_read=rotas.state,
     )
 
 

@@ -28,5 +28,5 @@ def _usage(works):
     }
     tree = Tree(max(commits), {}, {}, "", frozenset(), None, None)
     history = read_history(commits, tree, None, (), int(END.timestamp()))
-    facts = SimpleNamespace(history=history, may_push=None, site=None, open_pulls=[])
+    facts = SimpleNamespace(history=history, may_push=None, site=None, ties=[], open_pulls=[])
     return usage_of(facts)

@@ -33,6 +33,7 @@ def run_checks(most_duplicates: int | None) -> CheckResults:
     yield "settings", ok(f"{read}; data in {settings.home}.")
     yield from _under("git", services.check_git())
     yield from _with_database(settings, most_duplicates)
+    yield from _under("pagerduty", services.check_pagerduty(settings))
     yield from _under("slack", slack.check_slack(settings))
     yield from _under("model", services.check_models(settings))
 

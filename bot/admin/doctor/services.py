@@ -1,4 +1,4 @@
-"""Whether git and the models work. A service with no token is never called."""
+"""Whether git, PagerDuty and the models work. A service with no token is never called."""
 
 import re
 import time
@@ -21,6 +21,20 @@ def check_git() -> Iterator[CheckResult]:
         yield fault(f"{version} is too old.", "Install git 2.31 or later.")
     else:
         yield ok(f"{version}.")
+
+
+def check_pagerduty(settings: Settings) -> Iterator[CheckResult]:
+    if not settings.pagerduty.token:
+        return
+    from keystone_graph.connectors.pagerduty.reader import lacking_scopes
+
+    lacking = lacking_scopes(settings.pagerduty)
+    for scope in lacking:
+        yield fault(
+            f"PAGERDUTY_TOKEN lacks “{scope}”.", "Use a read-only key for the whole account."
+        )
+    if not lacking:
+        yield ok("PAGERDUTY_TOKEN can read users, schedules and escalation policies.")
 
 
 def check_models(settings: Settings) -> Iterator[CheckResult]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from bot.cards.accounts import on_call_line, stale_on_call
 from bot.cards.brief_file import brief_markdown
 from bot.cards.card import Button, Card, File, call
 from bot.cards.markup import (
@@ -25,6 +26,7 @@ from keystone_graph.tools.brief import Brief
 
 MODULES_PER_PAGE = 3
 FILES_SHOWN = 5
+TIES_SHOWN = 5
 ANSWER_SHOWN = 160
 
 
@@ -40,6 +42,8 @@ def build_brief(card: Card, data: Brief) -> None:
         card.section(fmt("*Hand over first:* {}", _files(data.first_files[:FILES_SHOWN])))
     for handover in card.page(data.modules, MODULES_PER_PAGE):
         _add_handover(card, handover)
+    if card.show.page == 1:
+        _add_accounts(card, data)
     for kind, label in (("ticket", "Open tickets"), ("page", "Pages that only they keep up")):
         if own := [link(page.url, page.title) for page in data.own_pages if page.kind == kind]:
             card.footnote(fmt("{} ({}): {}", label, len(own), join(own[:5], ", ")))
@@ -62,6 +66,18 @@ def build_brief(card: Card, data: Brief) -> None:
         )
     scope = {"people": [data.person.person]} if data.person else {"module": data.subject}
     card.buttons(Button("Make the plan", call("succession_review", **scope), style="primary"))
+
+
+def _add_accounts(card: Card, data: Brief) -> None:
+    ties = [
+        fmt("• {} in {}", tie.words, link(tie.url, f"{tie.repo}:{tie.path}"))
+        for tie in data.ties[:TIES_SHOWN]
+    ]
+    more = len(data.ties) > TIES_SHOWN and f"and {len(data.ties) - TIES_SHOWN} more in the file"
+    card.section(
+        lines(ties and Markup("🔑 *On their account*"), *ties, more, on_call_line(data.on_call))
+    )
+    card.footnote(stale_on_call(data.on_call_read))
 
 
 def _add_handover(card: Card, one: Handover) -> None:

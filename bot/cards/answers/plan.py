@@ -90,7 +90,7 @@ def _add_tasks(card: Card, data: PlanDetails) -> None:
         card.section(lines(_before_and_after(module), *tasks))
         reading = module.tasks and module.tasks[0].reading
         card.footnote(join([*_limits(module), reading and fmt("Read first: {}", cite(reading))]))
-    others = [task for task in data.other_tasks if not kind_of(task).is_typed]
+    others = [task for task in data.other_tasks if not kind_of(task).needs_a_taker(task)]
     card.section(lines(*(_task_line(task, data) for task in others[:LISTED_TASKS])))
     add_duties(card, data.other_tasks)
     add_loads(card, data.loads)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
+from bot.cards.accounts import on_call_line, stale_on_call, ties_line
 from bot.cards.card import Button, Card, call
 from bot.cards.markup import (
     Markup,
@@ -44,6 +45,7 @@ def build_what_if(card: Card, data: WhatIf) -> None:
         card.section(
             fmt("So I cannot say what would break without {}. Ask who knows a module.", who)
         )
+        _add_accounts(card, data)
         return
     rows = _rows(data.losses)
     outcome = _outcome(data, rows)
@@ -62,6 +64,7 @@ def build_what_if(card: Card, data: WhatIf) -> None:
         )
     else:
         card.footnote(_tally(data))
+    _add_accounts(card, data)
     for row in card.page(rows, MODULES_PER_PAGE):
         if len(row) == 1:
             _add_loss(card, row[0])
@@ -83,6 +86,8 @@ def build_what_if(card: Card, data: WhatIf) -> None:
     ):
         if modules:
             card.footnote(fmt("⚪ {}: {}", label, some_modules(modules)))
+    if not data.losses and (data.ties or data.on_call):
+        card.actions(Button("Start the handover", call("handover_form", people=ids)))
     if data.losses:
         card.actions(
             Button("Start the handover", call("handover_form", people=ids)),
@@ -90,6 +95,12 @@ def build_what_if(card: Card, data: WhatIf) -> None:
             card.proof_button(),
             Button("Picture", call("module_wall", people=ids, repo=repo)),
         )
+
+
+def _add_accounts(card: Card, data: WhatIf) -> None:
+    if card.show.page == 1:
+        card.section(lines(ties_line(data.ties), on_call_line(data.on_call)))
+        card.footnote(stale_on_call(data.on_call_read))
 
 
 def breakage_count(statuses: Sequence[str], among: Mapping[str, int] | None = None) -> str:
@@ -113,7 +124,10 @@ def _outcome(data: WhatIf, rows: Sequence[Sequence[ModuleLoss]]) -> str:
         return f"the largest gap is in {first}"
     if data.unjudged:
         return f"{count(len(data.unjudged), 'module')} of theirs cannot be judged"
-    return "no break seen, but some code has no history" if data.without_history else ""
+    if data.without_history:
+        return "no break seen, but some code has no history"
+    is_needed = data.ties or any(duty.is_thin or duty.shifts_after for duty in data.on_call)
+    return "no module breaks, but some things hang on them" if is_needed else ""
 
 
 def _tally(data: WhatIf) -> Markup:

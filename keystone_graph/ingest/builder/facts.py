@@ -5,7 +5,7 @@ It is kept on disk. After a new commit, each step whose inputs are the same is t
 
 from collections.abc import Mapping, Sequence
 from datetime import date
-from functools import cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -39,6 +39,7 @@ from keystone_graph.ingest.builder.places import (
     work_by_folder,
 )
 from keystone_graph.ingest.builder.subjects import Subjects
+from keystone_graph.ingest.builder.ties import TieFact, may_be_personal
 from keystone_graph.ingest.documents.sections import SHORTEST_TEXT, sections_of
 from keystone_graph.ingest.git.commits import UNKNOWN_SIZE, Commit
 from keystone_graph.ingest.git.landings import CLOCK_SLACK
@@ -88,6 +89,7 @@ class RepoFacts(Struct, kw_only=True):
     documents: list[DocumentFact]
     sections: Sections
     comments: list[CommentFact]
+    ties: list[TieFact]
     imports_digest: str
     open_pulls: list[OpenPull]
     would_touch: Touches
@@ -192,6 +194,7 @@ def facts_of(
     file_bytes[places.counts_today] = ints(contents.sizes.get(path, UNKNOWN_SIZE) for path in files)
     subjects = Subjects(places, layout, files)
     excluded = tree.excluded(settings.ignore, contents.generated)
+    editors = cache(partial(_editors, history, places))
     open_pulls = list(hosted.open) if hosted else []
     open_files = [[path for path in one.files if path not in excluded] for one in open_pulls]
     return RepoFacts(
@@ -214,11 +217,23 @@ def facts_of(
             for path, file in files.items()
             for one in contents.comments.get(tree.files[path], ())
         ],
+        ties=[
+            TieFact(path, lead, editors(files[path]) if lead.kind == "secret" else [])
+            for path, leads in contents.leads.items()
+            for lead in leads
+            if path in files and may_be_personal(lead, site)
+        ],
         imports_digest=contents.imports_digest,
         open_pulls=open_pulls,
         would_touch=touches_of_paths(open_files, module_finder(places, layout)),
         may_push=hosted.writers if hosted else None,
     )
+
+
+def _editors(history: History, places: Places, file: int) -> list[int]:
+    edits, authors = history.edits, history.authors
+    commits = edits.commit[places.of_path[edits.path] == file]
+    return [*map(int, np.unique(authors.signature[np.isin(authors.commit, commits)]))]
 
 
 def _sections(

@@ -7,8 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from datetime import date
 
+import msgspec
+
 from keystone_graph.base.dates import end_of
 from keystone_graph.base.errors import KeystoneError, NoUsableHistory
+from keystone_graph.connectors.pagerduty.records import Rota, Rotation
 from keystone_graph.db.build_info import BuildInfo, RepoInfo
 from keystone_graph.db.columns import Ints, digest_of, stacked
 from keystone_graph.db.parts import GraphPart, Ledger
@@ -29,6 +32,7 @@ from keystone_graph.ingest.builder.state import (
 )
 from keystone_graph.ingest.builder.summary import Summary, summarise
 from keystone_graph.ingest.builder.usage import Usage, usage_of
+from keystone_graph.ingest.on_call import cached_rotas
 from keystone_graph.ingest.pages import cached_pages
 from keystone_graph.ingest.repos.contents import load_contents
 from keystone_graph.memory.org import Org
@@ -77,6 +81,7 @@ class GraphBuild:
         if pages:
             named = {name: one.mentionable for name, one in states.items() if one.mentionable}
             write_pages(shared, pages, named, people)
+        _write_rotas(shared, [] if self.pinned else cached_rotas(self.org), people)
         self.after.ledger = shared.close()
         build.revision, build.pinned = self.after.revision, self.pinned
         build.repos = [*map(self._repo_info, repos, summaries)]
@@ -123,6 +128,7 @@ class GraphBuild:
         its_people = (
             [(one.person != NONE and int(person_nodes[one.person]), *one[1:]) for one in signers],
             [people.with_logins([login], usage.forge) for login in usage.logins],
+            [people.accounts.fitting(lead) for lead in usage.leads],
             people.erasures,
         )
         digest = digest_of(facts_digest, repo.named, its_people, until, has_pages, vars(rules))
@@ -167,6 +173,20 @@ class GraphBuild:
             direct=summary.direct,
             reviewed=summary.reviewed > (summary.prs + summary.direct) * STRAY_REVIEWS,
         )
+
+
+def _write_rotas(part: GraphPart, rotas: Sequence[Rota], people: People) -> None:
+    """A schedule may be called after someone who was erased."""
+    unnamed = (
+        msgspec.structs.replace(
+            rota,
+            name=people.unnamed(rota.name),
+            rotations=tuple(Rotation(people.unnamed(it.name), it.members) for it in rota.rotations),
+        )
+        for rota in rotas
+    )
+    records = [msgspec.json.encode(rota).decode() for rota in unnamed]
+    part.nodes("Rota", [rota.id for rota in rotas], record=records)
 
 
 def _no_history(skipped: Counter[str], repos: Sequence[RepoInput]) -> KeystoneError:

@@ -15,6 +15,7 @@ from keystone_graph.ingest.builder.bots import is_bot
 from keystone_graph.ingest.builder.corrections import Corrections
 from keystone_graph.ingest.builder.history import NONE
 from keystone_graph.ingest.builder.naming import Identity
+from keystone_graph.ingest.builder.ties import Accounts
 from keystone_graph.ingest.builder.usage import Usage
 from keystone_graph.ingest.git.message import Signature
 from keystone_graph.memory.marks import Mark
@@ -127,6 +128,10 @@ class People:
             return None
         is_named_bot = any(fold(name) in self._bot_names for name in names)
         return None if is_named_bot else Byline(sanitize(signature.name or signature.login))
+
+    @cached_property
+    def accounts(self) -> Accounts:
+        return Accounts(self.all)
 
     @cached_property
     def _called(self) -> dict[str, set[int]]:

@@ -17,6 +17,7 @@ from keystone_graph.ingest.builder.graph import GraphBuild
 from keystone_graph.ingest.builder.people import WhoIsWho
 from keystone_graph.ingest.builder.repo_input import EarlyHistories, RepoFault, RepoInput
 from keystone_graph.ingest.builder.state import ROWS_VERSION, State, load_state
+from keystone_graph.ingest.on_call import cached_rotas
 from keystone_graph.ingest.pages import pages_revision
 from keystone_graph.ingest.repos.cache import RepoCache
 from keystone_graph.memory.erasure import erased_keys, erasures
@@ -52,6 +53,7 @@ class Publisher:
             self._said.erasures,
             self._said.marks,
             pages_revision(self.org),
+            cached_rotas(self.org),
             self._said.fingerprint(""),  # changes when a restore brings another salt
             [(repo.named, repo.digest) for repo in self.repos],
         )

@@ -9,7 +9,7 @@ import numpy as np
 
 from keystone_graph.base.paths import module_id
 from keystone_graph.base.settings import Rules
-from keystone_graph.base.text import printable, sanitize
+from keystone_graph.base.text import code_of, printable, sanitize
 from keystone_graph.base.web_urls import login_forge, pr_label
 from keystone_graph.db.columns import (
     Ints,
@@ -34,6 +34,7 @@ from keystone_graph.ingest.builder.knowledge import Knowledge
 from keystone_graph.ingest.builder.module_rows import write_modules
 from keystone_graph.ingest.builder.people import People
 from keystone_graph.ingest.builder.pull_matching import opener_of
+from keystone_graph.ingest.builder.ties import holder_of
 
 
 @dataclass(frozen=True)
@@ -88,6 +89,7 @@ def write_repo(
     )
     part.edges("IN", modules, node.repeat(len(modules)))
     _write_open_pulls(changes, modules)
+    _write_ties(changes)
     _write_clues(changes, change_nodes, modules)
     _write_sections(changes, _write_documents(changes, modules))
     return RepoRows(changes, knowledge, change_nodes, modules, part.count("Text"))
@@ -113,6 +115,27 @@ def _write_open_pulls(rows: ChangeRows, module_nodes: Ints) -> None:
     )
     ends = nodes[touches.change], module_nodes[touches.module]
     rows.part.edges("WOULD_TOUCH", *ends, share=touches.share, files=touches.files)
+
+
+def _write_ties(rows: ChangeRows) -> None:
+    humans, ties = [signer.human for signer in rows.signers], []
+    workers = {*humans}
+    for path, lead, editors in rows.facts.ties:
+        fitting = rows.people.accounts.fitting(lead)
+        among = workers if lead.kind == "secret" else fitting
+        if person := holder_of(fitting, {humans[at] for at in editors}, among):
+            ties.append((printable(path), lead, person))
+    rows.part.nodes(
+        "Tie",
+        [(path, lead.line, lead.name, person) for path, lead, person in ties],
+        id=[module_id(rows.repo, path) for path, _, _ in ties],
+        person=[person for _, _, person in ties],
+        kind=[lead.kind for _, lead, _ in ties],
+        line=[lead.line for _, lead, _ in ties],
+        name=without_erased(rows.people, [lead.name for _, lead, _ in ties]),
+        # The same wherever in the repository it moves, and another once it names someone else.
+        key=[code_of(f"{lead.name} {lead.accounts[0]}".lower()) for _, lead, _ in ties],
+    )
 
 
 def _write_clues(rows: ChangeRows, change_nodes: Ints, module_nodes: Ints) -> None:

@@ -24,6 +24,7 @@ from keystone_graph.ingest.builder.facts import RepoFacts
 from keystone_graph.ingest.builder.history import History
 from keystone_graph.ingest.builder.pull_matching import opener_of
 from keystone_graph.ingest.git.message import Signature
+from keystone_graph.ingest.ties.leads import Lead
 
 NAME_HALF_LIFE = 180 * DAY  # so that someone who changed their name is shown under the new one
 CHANGEOVER = 30 * DAY  # for which an old signature may linger beside a new one
@@ -72,6 +73,7 @@ class Usage(Struct):
     signings: list[Signing]
     logins: list[str]  # that its open PRs and its list of writers name
     forge: str  # on which they hold
+    leads: list[Lead]  # without their lines
 
 
 def usage_of(facts: RepoFacts) -> Usage:
@@ -92,7 +94,9 @@ def usage_of(facts: RepoFacts) -> Usage:
     for pull in facts.open_pulls:
         logins.update(pull.requested, pull.reviewed, [opener_of(pull)])
     forge = login_forge(facts.site)
-    return Usage(newest, history.signatures, uses, _signings(history), sorted(logins), forge)
+    leads = sorted({tie.lead._replace(line=0) for tie in facts.ties})
+    signatures = history.signatures
+    return Usage(newest, signatures, uses, _signings(history), sorted(logins), forge, leads)
 
 
 def _records(history: History) -> list[Record]:

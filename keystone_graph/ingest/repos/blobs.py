@@ -18,6 +18,8 @@ from keystone_graph.ingest.documents.find import Document, read_document
 from keystone_graph.ingest.documents.sections import read_prose
 from keystone_graph.ingest.git.git import Git, GitFailed, decode_blob
 from keystone_graph.ingest.repos.headers import description_in, is_generated
+from keystone_graph.ingest.ties.files import leads_in
+from keystone_graph.ingest.ties.leads import Lead
 
 WORKER_BYTES = 4_000_000  # less takes hardly longer to parse than a process takes to start
 NICENESS = 19  # commits go first: the files then fill the core that their history leaves idle
@@ -33,9 +35,12 @@ class Wanted(msgspec.Struct):
     documents: dict[str, str] = {}
     prose: dict[str, str] = {}
     headers: dict[str, str] = {}
+    leads: dict[str, str] = {}
 
     def files(self) -> dict[str, str]:
-        return {**self.sources, **self.comments, **self.documents, **self.prose, **self.headers}
+        return (
+            self.sources | self.comments | self.documents | self.prose | self.headers | self.leads
+        )
 
 
 class Found(msgspec.Struct):
@@ -45,6 +50,7 @@ class Found(msgspec.Struct):
     prose: dict[str, str] = {}
     generated: list[str] = []
     descriptions: dict[str, str] = {}
+    leads: dict[str, list[Lead]] = {}
 
 
 def parse_blobs(git: Git, wanted: Wanted, sizes: Mapping[str, int]) -> Found:
@@ -74,6 +80,8 @@ def _parse(git: Git, wanted: Wanted) -> Found:
                 found.documents.append(document)
             if path in wanted.prose:
                 found.prose[path] = read_prose(path, text)
+            if path in wanted.leads and (leads := leads_in(path, text)):
+                found.leads[path] = leads
             if path in wanted.headers:
                 found.generated += [path] * is_generated(text)
                 if said := description_in(path, text):

@@ -18,6 +18,8 @@ from keystone_graph.ingest.imports.model import MAX_SOURCE_BYTES, Scan
 from keystone_graph.ingest.repos.blobs import Wanted, parse_blobs
 from keystone_graph.ingest.repos.cache import PARSER_VERSION, pack
 from keystone_graph.ingest.repos.headers import has_header
+from keystone_graph.ingest.ties.files import MAX_LEADS_BYTES, may_have_leads
+from keystone_graph.ingest.ties.leads import Lead
 
 CONTENTS_FORMAT = 1
 _NOTHING = pack(None)
@@ -33,6 +35,7 @@ class Contents(msgspec.Struct):
     basis: msgspec.Raw = _NOTHING  # a _Basis; releases up to 0.2.0 kept none
     generated: list[str] = []  # the files whose header says so
     descriptions: dict[str, str] = {}  # of their folders, by the file that gives each
+    leads: dict[str, list[Lead]] = {}  # by path
 
     def scan(self) -> Scan | None:
         """None if imports were not read."""
@@ -131,6 +134,11 @@ class _Update:
             for path, blob in self._new.items()
             if self._fits(path, MAX_BLOB_BYTES) and has_header(path)
         }
+        wanted.leads = {
+            path: blob
+            for path, blob in self._new.items()
+            if may_have_leads(path) and self._fits(path, MAX_LEADS_BYTES)
+        }
         if scanned:
             scanned, wanted.sources = self._imports(scanned)
         found = parse_blobs(self._git, wanted, self._sizes)
@@ -141,6 +149,7 @@ class _Update:
         texts.update(found.prose)
         comments.update(found.comments)
         said = {path: text for path, text in earlier.descriptions.items() if path not in self._gone}
+        leads = {path: own for path, own in earlier.leads.items() if path not in self._gone}
         if scanned:
             scanned.skipped -= len(found.facts)
             scanned.facts.update(found.facts)
@@ -155,6 +164,7 @@ class _Update:
             pack(now),
             sorted({*earlier.generated}.difference(self._gone).union(found.generated)),
             dict(sorted((said | found.descriptions).items())),
+            dict(sorted((leads | found.leads).items())),
         )
 
     def _listed(self, before: Sequence[str], accepts: Callable[[str], bool]) -> list[str]:

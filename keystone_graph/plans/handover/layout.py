@@ -164,11 +164,13 @@ class Layout:
     ) -> dict[tuple[Sort, str], list[Item]]:
         """Each goes to its module's successor, else to the best placed of the successors."""
         snapshot, plan, takeovers = self.snapshot, self.plan, self.plan.takeovers
-        if not takeovers and all(cover.reach == "elsewhere" for cover in plan.covers):
+        if not takeovers and {cover.reach for cover in plan.covers} == {"elsewhere"}:
             return {}
         within = list(self.context.area(plan.area).modules) if plan.area else None
         found = [
-            held for held in in_hand(self.context, leaver, within) if mentor or held.sort != DUTIES
+            held
+            for held in in_hand(self.context, leaver, within, plan.last_day)
+            if mentor or held.sort != DUTIES
         ]
         few = {takeover.successor for takeover in takeovers}
         others = snapshot.directory.people.keys() - few if few else {*plan.leavers, *plan.excluded}

@@ -164,7 +164,7 @@ def _steps(snapshot: Snapshot, plan: Plan, shared: SharedPlan) -> Iterator[NextS
             yield reassigning(one)
     yield from (settling(snapshot, plan, one) for one in plan.suggestions if not one.is_settled)
     for one in shared.tasks:
-        if kind_of(one).is_typed and one.is_open and not one.is_received:
+        if kind_of(one).needs_a_taker(one) and one.is_open and not one.is_received:
             yield _edit(
                 f"Nobody takes {_named(one)}.", "Choose who", plan.id, "reassign", task=one.task
             )

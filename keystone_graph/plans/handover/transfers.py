@@ -1,15 +1,18 @@
-"""What someone has in hand beside what they know: PRs, ownership, jobs, tickets and pages."""
+"""What someone has in hand beside what they know: PRs, jobs, ties, on-call, tickets, pages."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import date
 from functools import cache
 
 from keystone_graph.access.repos import repo_of
 from keystone_graph.analysis.context import Context
 from keystone_graph.analysis.directory import Module
 from keystone_graph.analysis.files import CHANGES_WITH_PEOPLE, files_in
+from keystone_graph.analysis.on_call import Rotas
 from keystone_graph.analysis.snapshot import Snapshot
+from keystone_graph.analysis.ties import gone_ties, ties_of
 from keystone_graph.base.file_roles import role_of
 from keystone_graph.base.settings import DAY
 from keystone_graph.connectors.pages.records import Writer
@@ -34,6 +37,8 @@ OPEN_PRS = Sort("Get ready to finish open PRs", "they stay unmerged", 15)
 REVIEWS = Sort("Take on waiting reviews", "their authors wait", 5)
 OWNERS = Sort("Join CODEOWNERS lines", "reviews go to someone who is not there", 2)
 JOBS = Sort("Run release and deploy jobs together", "nobody else has done a release", 30)
+TIES = Sort("Move what hangs on one account", "it stops when the account closes", 15)
+ON_CALL = Sort("Take over on-call", "pages go to someone who is not there", 10)
 TICKETS = Sort("Take on open tickets", "they stay assigned to nobody who is there", 10)
 PAGES = Sort("Help to keep pages up to date", "they go stale unnoticed", 5)
 DUTIES = Sort("Share duties that git cannot see", "pages and renewals reach nobody", 10)
@@ -52,7 +57,9 @@ class InHand:
     item: Item
 
 
-def in_hand(context: Context, person: str, within: Sequence[Module] | None) -> list[InHand]:
+def in_hand(
+    context: Context, person: str, within: Sequence[Module] | None, last_day: date | None
+) -> list[InHand]:
     """`within` narrows it, for a plan that is about some modules only."""
     snapshot = context.snapshot
     every = snapshot.directory.modules.values() if within is None else within
@@ -61,11 +68,43 @@ def in_hand(context: Context, person: str, within: Sequence[Module] | None) -> l
         *_open_work(snapshot, person, modules),
         *_jobs(snapshot, person, modules),
         *_ownership(context, person, modules),
+        *_ties(snapshot, person, modules),
     ]
     if within is not None:
         return [one for one in found if one.module]
     duties = (InHand(DUTIES, None, Item(text=text, repo="")) for text in _UNSEEN)
-    return [*found, *_tickets_and_pages(context, person), *duties]
+    on_call = (
+        InHand(ON_CALL, None, Item(text=duty.title, url=duty.url, repo="", key=duty.key))
+        for duty in Rotas(snapshot, context.workplace).duties([person], last_day)
+        if not duty.through_schedule
+    )
+    return [*found, *on_call, *_tickets_and_pages(context, person), *duties]
+
+
+def hangs_on_them(context: Context, people: Sequence[str], last_day: date | None) -> bool:
+    """Whether they have a tie or are on call, which takes a handover even if no module does."""
+    rotas = Rotas(context.snapshot, context.workplace)
+    return bool(ties_of(context.snapshot, people) or rotas.duties(people, last_day))
+
+
+def gone_items(snapshot: Snapshot, items: Sequence[Item], last_day: date | None) -> list[Item]:
+    """The ties and on-call duties among them that the last sync no longer found."""
+    ties = gone_ties(snapshot, [(item.repo, item.key) for item in items if item.repo and item.key])
+    duties = Rotas(snapshot).gone(
+        [item.key for item in items if item.key and not item.repo], last_day
+    )
+    return [item for item in items if (item.repo, item.key) in ties or item.key in duties]
+
+
+def _ties(snapshot: Snapshot, person: str, modules: Sequence[Module]) -> Iterator[InHand]:
+    """Their names stay in the brief, since more people see a task than may read the file."""
+    ids = {module.id for module in modules}
+    for tie in ties_of(snapshot, [person]):
+        module = snapshot.directory.module_of_file(tie.repo, tie.path)
+        if module and module.id in ids:
+            what = tie.model_copy(update={"name": None}).words
+            text = f"{what[0].upper()}{what[1:]} in {tie.path}, line {tie.line}"
+            yield InHand(TIES, module.id, Item(text=text, url=tie.url, repo=tie.repo, key=tie.key))
 
 
 def _tickets_and_pages(context: Context, person: str) -> Iterator[InHand]:

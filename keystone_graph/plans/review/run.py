@@ -51,9 +51,10 @@ def propose(
     area: Area | None,
     wishes: Wishes,
     earlier: Plan | None,
+    has_transfers: bool,
 ) -> Plan | None:
-    """None if nothing needs a plan. It replaces the `earlier` proposal, or is that one itself
-    if nothing has changed. The caller holds `plan_lock`.
+    """None if no module needs a plan and nothing is to be transferred. It replaces the `earlier`
+    proposal, or is that one itself if nothing has changed. The caller holds `plan_lock`.
     """
     load, last_day, excluded = workload(snapshot), wishes.last_day, wishes.excluded or []
     request = ReviewRequest(
@@ -78,7 +79,7 @@ def propose(
             "The plan would miss their code in a repository that cannot be shown here. "
             f"{WHERE_TO_ASK}\nOr plan for one repository: /keystone plan PERSON for REPO"
         )
-    if not (log := _review(snapshot, request, load)):
+    if not (log := _review(snapshot, request, load, anyway=has_transfers)):
         return None
     plan = log.draft()
     plan.reviews = [log.id]
@@ -151,12 +152,14 @@ def _amend(plan: Plan, was: str, draft: Plan, replaced: Sequence[Task]) -> None:
             task.module, task.apart = fresh.module, draft.tasks[0].apart
 
 
-def _review(snapshot: Snapshot, request: ReviewRequest, load: Workload) -> ReviewLog | None:
+def _review(
+    snapshot: Snapshot, request: ReviewRequest, load: Workload, *, anyway: bool = False
+) -> ReviewLog | None:
     """The log of an approved draft, or None if nothing needs one."""
     log = ReviewLog.start(snapshot.org, request)
     with snapshot.unchanged():
         analyse(snapshot, log)
-        return _settled(snapshot, log, load) if log.finding().exposures else None
+        return _settled(snapshot, log, load) if anyway or log.finding().exposures else None
 
 
 def _settled(snapshot: Snapshot, log: ReviewLog, load: Workload) -> ReviewLog:

@@ -1,0 +1,1 @@
+"""PagerDuty, which is only read."""

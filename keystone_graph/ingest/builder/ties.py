@@ -1,0 +1,121 @@
+"""Says whose account a lead names, if anyone's. Where two people fit, it is nobody's."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from keystone_graph.base.names import name_key, squash
+from keystone_graph.base.text import fold
+from keystone_graph.base.web_urls import forge_of
+from keystone_graph.ingest.builder.naming import Identity
+from keystone_graph.ingest.ties.leads import Lead
+
+SHORTEST_NAME = 3
+SHORTEST_LIKELY_HANDLE = 6
+# People are called so too, but in a secret's name these are a product or a purpose.
+_NO_ONES = frozenset(
+    re.findall(
+        r"\w+",
+        """access admin agent android api app apple auth aws azure base beta bot build cache cert
+        chrome claude cloud cody code codecov cypress deploy dev devin docker docs edge email gemini
+        git github gitlab gpg hub hugo ios jenkins jules julia key mac main master max maven name
+        node npm page pass pat percy post prod public read release ruby sam secret sentry sign slack
+        sonar ssh stage store test token travis user web win write""",
+    )
+)
+_WORD = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+")
+
+
+class TieFact(NamedTuple):
+    path: str
+    lead: Lead
+    editors: list[int]  # for a secret: the signatures that have written in the file
+
+
+class Accounts:
+    def __init__(self, people: Sequence[Identity]) -> None:
+        self._logins, self._likely, self._called, self._name_words = (
+            defaultdict[str, set[str]](set) for _ in range(4)
+        )
+        for person in people:
+            logins = {*filter(None, (person.login, *person.logins.values()))}
+            full_names = [key for name in person.names if " " in (key := name_key(name))]
+            words = {word for name in full_names for word in name.split()}
+            for index, keys in (
+                (self._logins, map(squash, logins)),
+                (self._likely, () if logins else _likely_handles(person, full_names, words)),
+                (self._called, (*map(fold, person.addresses), *map(squash, full_names))),
+                (self._name_words, {name.split()[end] for name in full_names for end in (0, -1)}),
+            ):
+                for key in keys:
+                    index[key].add(person.id)
+        self._handles = {
+            person.id: {*map(str.lower, filter(None, (person.login, *person.logins.values())))}
+            for person in people
+        }
+
+    def fitting(self, lead: Lead) -> list[str]:
+        """The ids of all who may be meant."""
+        if lead.kind == "secret":
+            return sorted(self._named_in(lead.name))
+        return sorted(next(filter(None, map(self._holding, lead.accounts)), ()))
+
+    def _holding(self, account: str) -> set[str]:
+        if "@" in account or " " in account:
+            return self._called.get(
+                fold(account) if "@" in account else squash(name_key(account)), set()
+            )
+        with_login = self._logins.get(squash(account), set())
+        exact = {one for one in with_login if account.lower() in self._handles[one]}
+        return exact or self._likely.get(account.lower(), set())
+
+    def _named_in(self, secret: str) -> set[str]:
+        """By a login or a full name, which may span several words; else by a first or last name."""
+        words = [word.lower() for word in _WORD.findall(secret)][:12]
+        runs = [
+            "".join(words[start:end])
+            for start in range(len(words))
+            for end in range(start + 1, len(words) + 1)
+            if not _NO_ONES.issuperset(words[start:end])
+        ]
+        for indexes in ((self._logins, self._likely, self._called), (self._name_words,)):
+            long_enough = (run for run in runs if len(run) >= SHORTEST_NAME)
+            if found := {one for run in long_enough for it in indexes for one in it.get(run, ())}:
+                return found
+        return set()
+
+
+def may_be_personal(lead: Lead, site: str | None) -> bool:
+    """A namespace must be on a forge, and not that of the repository itself."""
+    own = urlsplit(site or "")
+    is_forge = lead.host in ("", own.hostname) or forge_of(f"https://{lead.host}/")
+    is_namespace = lead.kind in ("dependency", "submodule", "action", "image")
+    is_own = is_namespace and lead.accounts[0].lower() in own.path.lower().split("/")[1:2]
+    return bool(is_forge) and not is_own
+
+
+def holder_of(
+    fitting: Collection[str], editors: Collection[str], workers: Collection[str]
+) -> str | None:
+    """Of those who fit, the one who wrote in the file, or else works in its repository."""
+    for among in (editors, workers):
+        if found := [person for person in fitting if person in among]:
+            return found[0] if len(found) == 1 else None
+    return None
+
+
+def _likely_handles(person: Identity, full_names: Sequence[str], words: set[str]) -> set[str]:
+    """Of someone whose login no commit gives away. A first name alone could be anyone's login."""
+    mailboxes = (address.partition("@")[0].lower() for address in person.addresses)
+    handles = {
+        *(
+            mailbox
+            for mailbox in mailboxes
+            if any(word in mailbox for word in words if len(word) > 2)
+        ),
+        *(name.lower() for name in person.names if " " not in name),
+        *map(squash, full_names),
+    }
+    return {handle for handle in handles - words if len(handle) >= SHORTEST_LIKELY_HANDLE}
