@@ -39,7 +39,7 @@ from keystone_graph.ingest.builder.places import (
     work_by_folder,
 )
 from keystone_graph.ingest.builder.subjects import Subjects
-from keystone_graph.ingest.builder.ties import TieFact, may_be_personal
+from keystone_graph.ingest.builder.ties import TieFact, personal_part
 from keystone_graph.ingest.documents.sections import SHORTEST_TEXT, sections_of
 from keystone_graph.ingest.git.commits import UNKNOWN_SIZE, Commit
 from keystone_graph.ingest.git.landings import CLOCK_SLACK
@@ -220,8 +220,8 @@ def facts_of(
         ties=[
             TieFact(path, lead, editors(files[path]) if lead.kind == "secret" else [])
             for path, leads in contents.leads.items()
-            for lead in leads
-            if path in files and may_be_personal(lead, site)
+            if path in files
+            for lead in filter(None, (personal_part(lead, site) for lead in leads))
         ],
         imports_digest=contents.imports_digest,
         open_pulls=open_pulls,

@@ -14,6 +14,7 @@ from keystone_graph.ingest.ties.leads import Lead
 
 SHORTEST_NAME = 3
 SHORTEST_LIKELY_HANDLE = 6
+_MOST_WORDS = 12  # of a secret's name
 # People are called so too, but in a secret's name these are a product or a purpose.
 _NO_ONES = frozenset(
     re.findall(
@@ -59,7 +60,7 @@ class Accounts:
     def fitting(self, lead: Lead) -> list[str]:
         """The ids of all who may be meant."""
         if lead.kind == "secret":
-            return sorted(self._named_in(lead.name))
+            return sorted(self._named_in(lead.accounts[0].split()[:_MOST_WORDS]))
         return sorted(next(filter(None, map(self._holding, lead.accounts)), ()))
 
     def _holding(self, account: str) -> set[str]:
@@ -71,9 +72,8 @@ class Accounts:
         exact = {one for one in with_login if account.lower() in self._handles[one]}
         return exact or self._likely.get(account.lower(), set())
 
-    def _named_in(self, secret: str) -> set[str]:
+    def _named_in(self, words: Sequence[str]) -> set[str]:
         """By a login or a full name, which may span several words; else by a first or last name."""
-        words = [word.lower() for word in _WORD.findall(secret)][:12]
         runs = [
             "".join(words[start:end])
             for start in range(len(words))
@@ -87,13 +87,19 @@ class Accounts:
         return set()
 
 
-def may_be_personal(lead: Lead, site: str | None) -> bool:
-    """A namespace must be on a forge, and not that of the repository itself."""
-    own = urlsplit(site or "")
+def personal_part(lead: Lead, site: str | None) -> Lead | None:
+    """Without what is the project's own: its namespace, and its name within a secret's."""
+    own = urlsplit((site or "").lower())
+    if lead.kind == "secret":
+        project = {*re.split(r"[\W_]+", own.path), *map(squash, own.path.split("/"))}
+        words = (
+            "." if word in project else word for word in map(str.lower, _WORD.findall(lead.name))
+        )
+        return lead._replace(accounts=(" ".join(words),))
     is_forge = lead.host in ("", own.hostname) or forge_of(f"https://{lead.host}/")
     is_namespace = lead.kind in ("dependency", "submodule", "action", "image")
-    is_own = is_namespace and lead.accounts[0].lower() in own.path.lower().split("/")[1:2]
-    return bool(is_forge) and not is_own
+    is_own = is_namespace and lead.accounts[0].lower() in own.path.split("/")[1:2]
+    return lead if is_forge and not is_own else None
 
 
 def holder_of(

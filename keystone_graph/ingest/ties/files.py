@@ -59,7 +59,7 @@ def may_have_leads(path: str) -> bool:
 
 
 def leads_in(path: str, text: str) -> list[Lead]:
-    """Each once, at its first line."""
+    """Each once, as it was first found."""
     found: dict[object, Lead] = {}
     for kind in _kinds_of(path):
         for lead in _read(kind, path, text):
@@ -75,7 +75,7 @@ def _kinds_of(path: str) -> list[str]:
 
 def _read(kind: str, path: str, text: str) -> Iterator[Lead]:
     by_line = {
-        "job": (_secrets, namespaces.actions, namespaces.images, namespaces.downloads),
+        "job": (_secrets, namespaces.actions, namespaces.downloads, namespaces.images),
         "go": (namespaces.go_dependencies,),
         "manifest": (namespaces.dependencies,),
         "json manifest": (namespaces.json_dependencies,),

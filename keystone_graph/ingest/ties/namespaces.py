@@ -28,6 +28,7 @@ _ABOUT_ITSELF = re.compile(
 _IS_A_SOURCE = re.compile(r"\bgit\b|\.git\b|\.package\(|\.(?:zip|tar\.gz|tgz|whl)\b|\brepo:", re.I)
 _ACTION = re.compile(rf"\buses:\s*[\"']?(?:https?://{_HOST}/)?{_OWNER}/{_NAME}[\w./-]*@")
 _INCLUDED = re.compile(rf"^(?:- )?project:\s*[\"']?{_OWNER}/{_NAME}[\"']?$")
+_CHECKOUT = re.compile(rf"repository:\s*[\"']?{_OWNER}/{_NAME}[\"']?$")
 _IMAGE = re.compile(
     r"(?:^FROM\s+(?:--\S+\s+)*|--from=|\b(?:image|container|repository):\s*[\"']?|docker://)"
     rf"(?:{_HOST}/)?{_OWNER}/{_NAME}",
@@ -94,14 +95,13 @@ def actions(text: str) -> Iterator[Lead]:
 def images(text: str) -> Iterator[Lead]:
     for number, line in code_lines(text):
         if (found := _IMAGE.search(line)) and (found["host"] or "") in _PUBLIC_REGISTRIES:
-            is_checkout = line.startswith("repository:") and not found["host"]
-            yield _lead("dependency" if is_checkout else "image", number, found)._replace(host="")
+            yield _lead("image", number, found)._replace(host="")
 
 
 def downloads(text: str) -> Iterator[Lead]:
     """What a job or a Dockerfile fetches as it runs."""
     for number, line in code_lines(text):
-        if found := _RUN.search(line):
+        if found := _RUN.search(line) or _CHECKOUT.match(line):
             yield _lead("dependency", number, found)
 
 

@@ -91,6 +91,8 @@ def test_an_erased_person_has_none(tied):
         ("T: ${{ secrets.ROSS_KEY }}", "Maya Ross"),
         ("T: ${{ secrets.MAYAN_KEY }}", None),
         ("T: ${{ secrets.TRAVIS_TOKEN }}", None),
+        ("T: ${{ secrets.ACME_KEY }}", None),
+        ("uses: acme/lint@v1", None),
         ("uses: mayaross/lint@v1", "Maya Ross"),
         ("uses: maya/lint@v1", None),
         ("uses: m-chen/lint@v1", None),
@@ -99,6 +101,8 @@ def test_an_erased_person_has_none(tied):
 )
 def test_whose_it_is(org, tmp_path, line, whose):
     repo = Repo(tmp_path / "app")
+    repo.git("remote", "add", "origin", "https://github.com/acme/app.git")
+    repo.pr("Acme Support <acme@users.noreply.github.com>", ["c/c.py"])
     repo.pr("Maya Ross <maya@acme.example>", ["a/a.py"])
     repo.pr("Travis Pike <travis@users.noreply.github.com>", ["b/b.py"])
     repo.pr("Maya Chen <mchen@users.noreply.github.com>", {JOB: line})
