@@ -40,10 +40,10 @@ def build_brief(card: Card, data: Brief) -> None:
     )
     if data.first_files and card.show.page == 1:
         card.section(fmt("*Hand over first:* {}", _files(data.first_files[:FILES_SHOWN])))
-    for handover in card.page(data.modules, MODULES_PER_PAGE):
-        _add_handover(card, handover)
     if card.show.page == 1:
         _add_accounts(card, data)
+    for handover in card.page(data.modules, MODULES_PER_PAGE):
+        _add_handover(card, handover)
     for kind, label in (("ticket", "Open tickets"), ("page", "Pages that only they keep up")):
         if own := [link(page.url, page.title) for page in data.own_pages if page.kind == kind]:
             card.footnote(fmt("{} ({}): {}", label, len(own), join(own[:5], ", ")))
@@ -70,7 +70,7 @@ def build_brief(card: Card, data: Brief) -> None:
 
 def _add_accounts(card: Card, data: Brief) -> None:
     ties = [
-        fmt("• {} in {}", tie.words, link(tie.url, f"{tie.repo}:{tie.path}"))
+        fmt("• {} in {}", tie.words, link(tie.url, f"{tie.repo}/{tie.path}"))
         for tie in data.ties[:TIES_SHOWN]
     ]
     more = len(data.ties) > TIES_SHOWN and f"and {len(data.ties) - TIES_SHOWN} more in the file"
