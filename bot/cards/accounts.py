@@ -8,6 +8,7 @@ from keystone_graph.analysis.on_call import OnCall, OnCallRead
 from keystone_graph.analysis.ties import TIE_WORDS, Tie
 from keystone_graph.base.dates import format_date
 from keystone_graph.base.text import count
+from keystone_graph.ingest.ties.leads import RULE_KINDS
 
 NAMED_DUTIES = 3
 
@@ -61,4 +62,4 @@ def stale_on_call(state: OnCallRead | None) -> str:
 
 def _identity(tie: Tie) -> object:
     """A secret or a dependency is one, however many files use it."""
-    return (tie.repo, tie.path, tie.key) if tie.kind in ("maintainer", "reviewer") else tie.key
+    return (tie.repo, tie.path, tie.line) if tie.kind in RULE_KINDS else tie.key.split()[0]

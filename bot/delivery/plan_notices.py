@@ -77,7 +77,7 @@ def _to_decide(snapshot: Snapshot, plan: Plan) -> Iterator[Notice]:
     for said in (one for one in plan.suggestions if not one.is_settled):
         offer = partial(_step, settling(snapshot, plan, said))
         yield f"suggestion:{key}:{said.code}", said.mentor, offer
-    duties = [task for task in plan.tasks if kind_of(task).is_typed and task.mentor]
+    duties = [task for task in plan.tasks if kind_of(task).needs_a_taker(task) and task.mentor]
     if plan.leavers and any(not (task.is_received or task.done_on) for task in duties):
         # Duty numbers only rise, so this comes once for each batch.
         yield f"duties:{key}:{duties[-1].number}", plan.leavers[0], partial(_duties, plan)
@@ -105,17 +105,19 @@ def _declined(plan: Plan, task: Task, snapshot: Snapshot) -> Message | None:
     return _step(reassigning(progress_of_task(snapshot, plan, task)), snapshot)
 
 
-def _duties(plan: Plan, snapshot: Snapshot) -> Message:
+def _duties(plan: Plan, snapshot: Snapshot) -> Message | None:
     tasks = progress_of(snapshot, plan).tasks
     untaken = [
-        one for one in tasks if kind_of(one).is_typed and one.is_open and not one.is_received
+        one
+        for one in tasks
+        if kind_of(one).needs_a_taker(one) and one.is_open and not one.is_received
     ]
     card = Card(snapshot.org.name)
     card.headline(f"Who takes {count(len(untaken), 'duty', 'duties')} of {_who(snapshot, plan)}?")
     for task in untaken:
         choose = call("edit_plan", plan=plan.id, change="reassign", task=task.task)
         card.section(task.title, Button("Choose who", choose))
-    return card.message()
+    return card.message() if untaken else None
 
 
 def _summary(plan: Plan, snapshot: Snapshot) -> Message:
@@ -178,7 +180,7 @@ def _outcome_lines(one: Outcome) -> Markup:
 def _add_open(card: Card, title: str, tasks: Sequence[TaskProgress]) -> None:
     """Pairings last: they can go on without the one who hands over."""
     add_duties(card, tasks)
-    tasks = [task for task in tasks if not kind_of(task).is_typed]
+    tasks = [task for task in tasks if not kind_of(task).needs_a_taker(task)]
     rows = [
         fmt("• {}", join([task_words(one), one.module and code(one.module), one.successor.name]))
         for one in sorted(tasks, key=lambda one: (kind_of(one).is_measured, one.due))[:LISTED]

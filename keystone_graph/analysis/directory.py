@@ -22,7 +22,7 @@ from keystone_graph.base.paths import (
 from keystone_graph.base.readers import Readers
 from keystone_graph.base.results import ModuleMark, Standing
 from keystone_graph.base.text import fold
-from keystone_graph.base.web_urls import file_address, login_forge, web_address
+from keystone_graph.base.web_urls import file_address, login_forge
 from keystone_graph.db.build_info import DECAY, BuildInfo, decay_of
 from keystone_graph.db.database import Graph, Row
 from keystone_graph.db.query import Query
@@ -113,9 +113,13 @@ class Person:
         """Every id under which memory may have this person."""
         return list(dict.fromkeys([self.id, *self.names]))
 
+    @property
+    def forge_logins(self) -> dict[str, str]:
+        return {pair[0]: pair[1] for pair in self.logins or ()}
+
     def login_in(self, repo: "Repo") -> str | None:
         """On that repository's forge, where a login of another forge may be a stranger's."""
-        forge, known = login_forge(repo.site), {pair[0]: pair[1] for pair in self.logins or ()}
+        forge, known = login_forge(repo.site), self.forge_logins
         if forge in known or (known and not forge):
             return known.get(forge)
         is_vouched_for = not (forge and repo.hosted_as) or self.id in (repo.writers or ())
@@ -332,17 +336,13 @@ class Directory:
         """Every id under which memory may have them, today's first, without a namesake's."""
         return [name for name in person.known_as if self.follow_person(name) is person]
 
-    def hosted_repo(self, name: str) -> Repo | None:
-        """By its address, or as `owner/repo`. Where two forges have that name, it is GitHub's."""
-        wanted = (web_address(name) or name).lower()
-        found = [
-            repo
-            for repo in self.repos.values()
-            if repo.hosted_as
-            and wanted in (repo.hosted_as.lower(), (repo.site or "").partition("#")[0].lower())
-        ]
-        found = found if len(found) == 1 else [one for one in found if not login_forge(one.site)]
-        return next(iter(found), None)
+    def with_login(self, login: str, forge: str) -> Person | None:
+        """Whose it is on that forge, where the same login on another may be a stranger's."""
+        for person in self.people_by_name.get(fold(login), ()):
+            if fold(person.forge_logins.get(forge, "")) == fold(login):
+                return person
+        found = self.follow_person(login)
+        return None if found and forge in found.forge_logins else found
 
     def follow_repo(self, stored: str) -> str | None:
         renamed = (repo.name for repo in self.repos.values() if stored in repo.former)

@@ -17,7 +17,7 @@ from keystone_graph.base.dates import day_of
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.results import Model, Named
 from keystone_graph.base.text import code_of
-from keystone_graph.connectors.pagerduty.records import SOURCE, Rota
+from keystone_graph.connectors.pagerduty.records import SOURCE, Member, Rota
 from keystone_graph.db.query import Query
 from keystone_graph.memory.links import all_links, people_by_key
 
@@ -79,41 +79,44 @@ class Rotas:
         snapshot = self._snapshot
         going = {*people, *snapshot.leaving, *snapshot.gone}
         found: list[OnCall] = []
-        for key, person in self._people.items():
+        for member, person in self._people.items():
             absence = snapshot.absences.get(person)
             day = last_day or (absence.day if absence and absence.state == "leaving" else None)
             day = day or (snapshot.today if person in snapshot.gone else None)
             for rota in self._all if person in people else ():
-                found += filter(None, [self._duty(rota, key, day, going)])
+                found += filter(None, [self._duty(rota, member, day, going)])
         return sorted(
             found, key=lambda one: (one.left is None, one.left, one.through_schedule, one.title)
         )
 
     def gone(self, keys: Collection[str], last_day: date | None) -> set[str]:
-        """Those of some duties that have neither a place in the rota nor a later shift."""
+        """Those of some duties that have neither a place in the rota nor a later shift.
+
+        A rota that is left with nobody, as when its last user is deleted, has not been taken over.
+        """
         if not (self._source and self._source.read_at):
             return set()
-        day = last_day or self._snapshot.today
-        held = {
-            _key(rota, person)
-            for rota in self._all
-            for person in (
-                *(rota.direct if rota.level else _members(rota)),
-                *(shift.person for shift in rota.shifts if shift.last_day > day),
-            )
-        }
-        return {*keys} - held
+        day, held, empty = last_day or self._snapshot.today, set[str](), set[str]()
+        for rota in self._all:
+            running = [rotation for rotation in rota.rotations if rotation.runs_after(day)]
+            placed = rota.direct if rota.level else [it for one in running for it in one.members]
+            later = (shift.member for shift in rota.shifts if shift.last_day > day)
+            held.update(_key(rota, member) for member in (*placed, *later))
+            empty.update([rota.id] * any(not rotation.members for rotation in running))
+        return {key for key in keys if key not in held and key.split()[0] not in empty}
 
-    def _duty(self, rota: Rota, key: str, last_day: date | None, going: set[str]) -> OnCall | None:
+    def _duty(
+        self, rota: Rota, member: Member, last_day: date | None, going: set[str]
+    ) -> OnCall | None:
         staying = {
             rotation: [one for one in rotation.members if self._people.get(one) not in going]
             for rotation in rota.rotations
-            if key in rotation.members
+            if member in rotation.members and rotation.runs_after(last_day or self._snapshot.today)
         }
         after = [
             shift.first_day
             for shift in rota.shifts
-            if shift.person == key and last_day and shift.last_day > last_day
+            if shift.member == member and last_day and shift.last_day > last_day
         ]
         if not (staying or after):
             return None
@@ -126,12 +129,12 @@ class Rotas:
             level=rota.level,
             rotation=thinnest.name if thinnest and len(rota.rotations) > 1 else None,
             url=rota.url,
-            holder=named(self._snapshot, self._people[key]),
+            holder=named(self._snapshot, self._people[member]),
             left=len(left) if thinnest else None,
             left_with=named(self._snapshot, last) if last else None,
-            through_schedule=bool(rota.level) and key not in rota.direct,
+            through_schedule=bool(rota.level) and member not in rota.direct,
             shifts_after=after,
-            key=_key(rota, key),
+            key=_key(rota, member),
         )
 
     @cached_property
@@ -140,12 +143,11 @@ class Rotas:
         return [msgspec.json.decode(row["record"], type=Rota) for row in rows]
 
     @cached_property
-    def _people(self) -> Mapping[str, str]:
-        """By the fingerprint of each address that a rota has."""
+    def _people(self) -> Mapping[Member, str]:
         snapshot, org = self._snapshot, self._snapshot.org
-        keys = {key for rota in self._all for key in _members(rota)}
-        keys |= {shift.person for rota in self._all for shift in rota.shifts}
-        if not keys:
+        members = {it for rota in self._all for one in rota.rotations for it in one.members}
+        members |= {shift.member for rota in self._all for shift in rota.shifts}
+        if not members:
             return {}
         stated = {
             address: name.strip().removeprefix("@")
@@ -165,14 +167,9 @@ class Rotas:
             for address, name in stated.items()
             if (one := follow(name))
         }
-        return {
-            key: person for key, person in (found | people_by_key(org, keys)).items() if key in keys
-        }
+        found |= people_by_key(org, {member.address for member in members})
+        return {one: found[one.address] for one in sorted(members) if one.address in found}
 
 
-def _members(rota: Rota) -> set[str]:
-    return {person for rotation in rota.rotations for person in rotation.members}
-
-
-def _key(rota: Rota, person: str) -> str:
-    return code_of(f"{rota.id} {person}")
+def _key(rota: Rota, member: Member) -> str:
+    return f"{rota.id} {code_of(member.user)}"

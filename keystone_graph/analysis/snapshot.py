@@ -11,13 +11,14 @@ from keystone_graph.access.questions import Questions
 from keystone_graph.access.records import Records
 from keystone_graph.access.repos import VisibleRepos, repo_audiences
 from keystone_graph.access.viewer import ANYONE, Viewer
-from keystone_graph.analysis.directory import Directory
+from keystone_graph.analysis.directory import Directory, Repo
 from keystone_graph.analysis.marks import apply_marks
 from keystone_graph.analysis.module_files import ModuleFiles
 from keystone_graph.analysis.ranking.ranking import Ranking
 from keystone_graph.base.dates import day_of, earliest_day_at
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.results import Behind
+from keystone_graph.base.web_urls import login_forge, web_address
 from keystone_graph.db.build_info import BuildInfo, read_build, read_revision
 from keystone_graph.db.database import Database
 from keystone_graph.memory.availability import Absence
@@ -91,6 +92,23 @@ class Snapshot:
     def module_files(self) -> ModuleFiles:
         """It gives only the modules asked about."""
         return self._history.module_files
+
+    def hosted_repo(self, name: str) -> Repo | None:
+        """The one that the settings mean by an address or by `owner/repo`, whoever is asking.
+
+        A name that two forges have, or that is a source itself, is GitHub's.
+        """
+        wanted = (web_address(name) or name).lower()
+        found = [
+            repo
+            for repo in self._whole_directory.repos.values()
+            if repo.hosted_as
+            and wanted in (repo.hosted_as.lower(), (repo.site or "").partition("#")[0].lower())
+        ]
+        is_a_source = any(one.location.lower() == wanted for one in self.org.settings.sources)
+        if "://" not in wanted and (len(found) > 1 or is_a_source):
+            found = [repo for repo in found if not login_forge(repo.site)]
+        return self.directory.repos.get(found[0].name) if found else None
 
     def holds_hidden_code(self, person: str) -> bool:
         return any(

@@ -5,12 +5,12 @@ from typing import get_args
 
 from pydantic import Field
 
-from keystone_graph.access.repos import repo_of
 from keystone_graph.analysis.knowledge import named
 from keystone_graph.analysis.scope import EVERYWHERE, Scope
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.paths import split_module_id
 from keystone_graph.base.results import Model, Named, TieKind
+from keystone_graph.base.text import code_of
 from keystone_graph.base.web_urls import line_address
 from keystone_graph.db.query import Query
 
@@ -24,10 +24,13 @@ TIES_OF = Query(
     ORDER BY id, line, name
     """,
 )
-TIES_LEFT = Query(
-    "ties_left",
-    "Those of some ties that the last sync still found.",
-    "MATCH (t:Tie) WHERE t.key IN $keys RETURN t.id AS id, t.key AS key",
+LEADS = Query(
+    "leads_of_repos",
+    "The keys of all that may be a tie in some repositories, and of their unread files.",
+    """
+    MATCH (r:Repo) WHERE r.name IN $repos AND r.leads IS NOT NULL
+    RETURN r.name AS name, r.leads AS keys
+    """,
 )
 # One, and several.
 TIE_WORDS: dict[TieKind, tuple[str, str]] = {
@@ -53,6 +56,7 @@ class Tie(Model):
     """Of the secret, dependency or rule; never a value. None where the file may not be quoted."""
     url: str | None
     key: str = Field(exclude=True)
+    """That of its lead, and that of its file."""
 
     @property
     def words(self) -> str:
@@ -76,20 +80,19 @@ def ties_of(snapshot: Snapshot, people: Collection[str], scope: Scope = EVERYWHE
                 line=row["line"],
                 name=row["name"] if snapshot.repos.quotes(name) else None,
                 url=line_address(directory.repos[name].file_url(path), row["line"]),
-                key=row["key"],
+                key=f"{row['key']} {code_of(path)}",
             )
             ties.append(tie)
     return sorted(ties, key=lambda tie: get_args(TieKind).index(tie.kind))
 
 
 def gone_ties(snapshot: Snapshot, ties: Collection[tuple[str, str]]) -> set[tuple[str, str]]:
-    """Of some repositories and keys. Nothing is known of a repository that is no longer read."""
-    rows = snapshot.facts.read(TIES_LEFT, keys=[key for _, key in ties])
-    left = {(repo_of(row["id"]), row["key"]) for row in rows}
+    """Of some repositories and keys. What is not read is never taken to be gone."""
     today = {repo: snapshot.directory.follow_repo(repo) for repo, _ in ties}
-    is_today = not snapshot.build.pinned
+    asked = [] if snapshot.build.pinned else [*filter(None, today.values())]
+    left = {row["name"]: {*row["keys"].split()} for row in snapshot.facts.read(LEADS, repos=asked)}
     return {
         (repo, key)
         for repo, key in ties
-        if is_today and today[repo] and (today[repo], key) not in left
+        if today[repo] in left and left[today[repo]].isdisjoint(key.split())
     }

@@ -1,4 +1,4 @@
-"""Keeps a copy on disk of who is on call. It holds no name and no address."""
+"""Keeps a copy on disk of who is on call. It holds no user's name or address."""
 
 from pathlib import Path
 
@@ -34,7 +34,10 @@ def refresh_on_call(org: Org) -> list[str]:
 
     copy, now = cached_on_call(org) or OnCallCopy(), org.clock()
     try:
-        copy = OnCallCopy(read_rotas(org.pagerduty, now, org.fingerprinter()), int(now))
+        rotas = read_rotas(org.pagerduty, now, org.fingerprinter())
+        if copy.rotas and not rotas:
+            raise KeystoneError("It now shows no schedule or policy. Check what its key may read.")
+        copy = OnCallCopy(rotas, int(now))
     except KeystoneError as error:
         copy.error = str(error)
     save_cache(_file(org), CACHE_VERSION, copy)

@@ -6,8 +6,7 @@ from keystone_graph.analysis.directory import Directory
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.analysis.workplace import Workplace
 from keystone_graph.base.errors import KeystoneError
-from keystone_graph.base.text import fold
-from keystone_graph.connectors.forges.credentials import Credentials, Hosted
+from keystone_graph.connectors.forges.credentials import Hosted
 from keystone_graph.memory.links import all_links
 from keystone_graph.memory.marks import Mark, all_marks, replace_marks
 from keystone_graph.memory.org import Org
@@ -22,7 +21,10 @@ def followed_members(
     directory = snapshot.directory
     if "/" in group:
         hosted = _team_at(snapshot, group)
-        found = _people_with(snapshot, hosted.credentials, _logins_in(hosted))
+        people = (
+            directory.with_login(it, hosted.credentials.login_forge) for it in _logins_in(hosted)
+        )
+        found = [person.id if person and person.login else None for person in people]
     elif workplace:
         linked = {link.user: link.person for link in reversed(all_links(snapshot.store))}
         found = [linked.get(user) for user in workplace.group_members(group)]
@@ -57,18 +59,6 @@ def _logins_in(team: Hosted) -> list[str]:
             f"{team.credentials.title} shows no team {team.name}. Check the name, and that the "
             "credentials may read the organisation's members."
         ) from None
-
-
-def _people_with(snapshot: Snapshot, forge: Credentials, logins: list[str]) -> list[str | None]:
-    people, kind = snapshot.directory.people.values(), forge.login_forge
-    by_login = {fold(one.login): one.id for one in people if one.login and not one.logins}
-    by_login |= {
-        fold(login): one.id
-        for one in people
-        for held_on, login in one.logins or ()
-        if held_on == kind
-    }
-    return [by_login.get(fold(login)) for login in logins]
 
 
 def membership_changes(

@@ -94,7 +94,7 @@ class TaskKind:
         """What to do, in a few words."""
         return task.title
 
-    def needs_a_taker(self, task: TaskProgress) -> bool:
+    def needs_a_taker(self, task: Task | TaskProgress) -> bool:
         """Whether a plan's card lists it by name, and asks who takes it."""
         return self.is_typed or any(item.key for item in task.items)
 
@@ -249,7 +249,8 @@ class Transfer(TaskKind):
         mentor = layout.mentor_among([leaver])
         for (sort, taker), items in layout.transfers_by_taker(leaver, mentor).items():
             task = layout.add(self, "", taker)
-            task.title, task.risk, task.items, task.mentor = sort.title, sort.risk, items, mentor
+            task.title, task.risk, task.items = sort.title, sort.risk, items
+            task.mentor = leaver if taker == leaver else mentor
             minutes = min(SESSION_MINUTES, max(FEWEST_MINUTES, sort.minutes_each * len(items)))
             task.minutes = minutes if mentor else 0
 

@@ -16,7 +16,7 @@ from keystone_graph.analysis.scope import Scope
 from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.base.results import Model
 from keystone_graph.base.text import sanitize
-from keystone_graph.base.web_urls import GITEA
+from keystone_graph.base.web_urls import GITEA, login_forge
 from keystone_graph.connectors.codeowners.dialects import sections_of
 from keystone_graph.connectors.codeowners.patch import (
     Addition,
@@ -198,7 +198,9 @@ class OwnersReview:
         directory = self._snapshot.directory
         if not owner.startswith("@"):
             return directory.with_address(self._snapshot.org.fingerprinter()(owner))
-        return None if "/" in owner else directory.follow_person(owner[1:])
+        return (
+            None if "/" in owner else directory.with_login(owner[1:], login_forge(self._repo.site))
+        )
 
     def _module_of(self, path: str) -> Module | None:
         return self._snapshot.directory.module_of_file(self._repo.name, path)

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from itertools import takewhile
 
 from pydantic import TypeAdapter
@@ -30,7 +30,6 @@ from keystone_graph.ingest.repos.cache import load_repo_cache
 from keystone_graph.memory.nudges import NUDGES, Nudge, forget_nudges, nudges
 from keystone_graph.memory.org import Org
 from keystone_graph.plans.drafts.prepare import forge_holding
-from keystone_graph.reports.branch_check import person_of
 from keystone_graph.reports.pr_check import PROBLEMS, WEEK, Checker, Finding, Proposal, WeeklyCap
 from keystone_graph.reports.pr_reading import add_reading
 
@@ -70,7 +69,7 @@ class _Round:
         snapshot, connect = self._snapshot, cache(lambda credentials: credentials.connect(None))
         for name in self._settings.repos:
             try:
-                repo = snapshot.directory.hosted_repo(name)
+                repo = snapshot.hosted_repo(name)
                 if not (repo and (hosted := forge_holding(snapshot, repo))):
                     raise KeystoneError(f"It is not read from a forge. Run: keystone sync {name}")
                 self._look(repo, connect(hosted.credentials), hosted.name)
@@ -86,7 +85,7 @@ class _Round:
         since = self._now - WEEK
         for pull in list(takewhile(lambda pull: pull.updated >= since, forge.open_pulls(name))):
             key = f"checked:{self._org.name}:{repo.name}#{pull.number}"
-            if not self._is_ready(pull) or keys.get(key) == pull.updated:
+            if not self._is_ready(repo, pull) or keys.get(key) == pull.updated:
                 continue
             try:
                 self._check(context, repo, forge, pull)
@@ -94,16 +93,19 @@ class _Round:
                 log.warning("%s was not checked. %s", pull.url, error)
             keys.put(key, pull.updated, DAY)
 
-    def _is_ready(self, pull: LivePull) -> bool:
+    def _is_ready(self, repo: Repo, pull: LivePull) -> bool:
         if pull.draft or not pull.author or pull.created > self._now - GRACE_SECONDS:
             return False
-        if person := self._person(pull.author):
+        if person := self._person(repo, pull.author):
             return self._snapshot.directory.people[person].standing != "bot"
         bots = map(fold, [*self._org.settings.bots, *self._snapshot.build.bots])
         return not (fold(pull.author) in bots or is_bot(Signature(login=pull.author)))
 
     def _check(self, context: Context, repo: Repo, forge: Forge, pull: LivePull) -> None:
-        id_, author = repo.name + pr_label(pull.number, pull.url), self._person(pull.author or "")
+        id_, author = (
+            repo.name + pr_label(pull.number, pull.url),
+            self._person(repo, pull.author or ""),
+        )
         told = author or pull.author
         if id_ not in self._said and not self._cap.may_tell(told or "", self._now):
             return
@@ -114,7 +116,7 @@ class _Round:
             repo.name,
             [path for path in forge.files_of(pull) if path not in self._excluded(repo.key)],
             [author] if author else [],
-            [*filter(None, map(self._person, reviewers))],
+            [*filter(None, map(partial(self._person, repo), reviewers))],
         )
         with self._snapshot.unchanged():
             checker = Checker(context.snapshot)
@@ -160,8 +162,9 @@ class _Round:
 
         return can_ask
 
-    def _person(self, login: str) -> str | None:
-        return person_of(self._snapshot, Signature(login=login))
+    def _person(self, repo: Repo, login: str) -> str | None:
+        found = self._snapshot.directory.with_login(login, login_forge(repo.site))
+        return found.id if found else None
 
     def _read_excluded(self, key: str) -> ExcludedPaths:
         cached = load_repo_cache(self._org.folder / key)

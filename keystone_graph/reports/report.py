@@ -145,7 +145,8 @@ def _achieved(snapshot: Snapshot, scope: Scope, since: date) -> Achieved:
         if plan.state == "closed" and snapshot.records.as_seen(plan).due < since:
             continue
         for one in narrowed(progress_of(snapshot, plan), scope=scope).tasks:
-            if one.done_on and one.done_on < since:
+            # No day is known for one that closed by itself, so the day it was due stands in.
+            if one.status == "done" and (one.done_on or one.due) < since:
                 continue
             achieved.tasks_done += one.status == "done"
             achieved.tasks_open += one.is_open and plan.state == "adopted"

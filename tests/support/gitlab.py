@@ -260,6 +260,8 @@ class GitLab(Service):
         only(request.query, *_PAGING, *["sort"] * (part == "notes"))
         repo, one = self._project(path, REPORTER).repo, self._request(path, iid)
         if part == "diffs":
+            if int(request.query.get("per_page", 20)) > 30:
+                raise Refusal(500, "500 Internal Server Error")
             lines = repo.git("diff", "-M", "--name-status", one["base"], one["sha"]).splitlines()
             return self._page(request, [_diff(*line.split("\t")) for line in lines])
         if part == "commits":

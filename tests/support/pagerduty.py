@@ -25,6 +25,7 @@ class PagerDuty(Service):
         ("schedules.read", ["list_schedules", "layered", "shift_based"]),
     )
     lacking_status = 403
+    ends_at = "2025-01-01T00:00:00Z"
 
     def __init__(self, **addresses):
         super().__init__()
@@ -80,7 +81,7 @@ class PagerDuty(Service):
             {
                 "name": name,
                 "start": "2024-01-01T00:00:00Z",
-                "end": "2025-01-01T00:00:00Z" if name in schedule["ended"] else None,
+                "end": self.ends_at if name in schedule["ended"] else None,
                 "rotation_virtual_start": END.isoformat(),
                 "rotation_turn_length_seconds": 604_800,
                 "users": [{"user": self._target(user)} for user in members],
@@ -103,7 +104,7 @@ class PagerDuty(Service):
             {"id": "E1", "type": "schedule_event", "name": name, "start_time": at, "end_time": at}
             | {
                 "effective_since": "2024-01-01T00:00:00Z",
-                "effective_until": "2025-01-01T00:00:00Z" if name in schedule["ended"] else None,
+                "effective_until": self.ends_at if name in schedule["ended"] else None,
                 "recurrence": ["RRULE:FREQ=WEEKLY"],
                 "assignment_strategy": {
                     "type": "rotating_member_assignment_strategy",

@@ -25,10 +25,10 @@ def repositories_to_try(org: Org) -> list[Trial]:
     """One of each owner, and those written to."""
     forges, settings = org.forges, org.settings
     try:
-        directory = Snapshot(org, UNRESTRICTED).directory
-        sites = [repo.site for repo in directory.repos.values()]
+        snapshot = Snapshot(org, UNRESTRICTED)
+        sites = [repo.site for repo in snapshot.directory.repos.values()]
     except NotSynced:
-        directory, sites = None, [address_of(one.location, forges) for one in settings.sources]
+        snapshot, sites = None, [address_of(one.location, forges) for one in settings.sources]
     read = [one for one in map(forges.readable, sites) if one and not one.name.endswith("*")]
     by_owner = {(one.credentials, one.name.partition("/")[0]): one for one in read}
     wanted: list[Trial] = [(hosted, "sync") for hosted in by_owner.values()]
@@ -39,7 +39,7 @@ def repositories_to_try(org: Org) -> list[Trial]:
     ]
     for names, purpose in written:
         for name in names:
-            synced = directory.hosted_repo(name) if directory else None
+            synced = snapshot.hosted_repo(name) if snapshot else None
             same = (one.address for one in read if one.name.lower() == name.lower())
             site = synced.site if synced else next(same, address_of(name, forges))
             if hosted := forges.readable(site):

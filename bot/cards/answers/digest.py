@@ -55,7 +55,11 @@ def build_digest(card: Card, data: Digest) -> None:
     card.footnote(join(map(leaving_words, data.plans)))
     _add_late(card, tasks)
     add_duties(card, [task for task in tasks if not task.is_late])
-    tasks = [one for one in tasks if not (one.is_late or (one.is_open and kind_of(one).is_typed))]
+    tasks = [
+        one
+        for one in tasks
+        if not (one.is_late or (one.is_open and kind_of(one).needs_a_taker(one)))
+    ]
     _add_tasks(card, [task for task in tasks if task.is_open or task.task in data.moved])
     _section(card, "New risks", _risks(data.riskier, data, "new"))
     _section(card, "Resolved", _risks(data.recovered, data, "mended"))
@@ -101,9 +105,12 @@ def build_digest_status(card: Card, data: DigestStatus) -> None:
 def _add_late(card: Card, tasks: Sequence[TaskProgress]) -> None:
     """Every duty, and the others that have been late the longest."""
     late = sorted(
-        (one for one in tasks if one.is_late), key=lambda one: (not kind_of(one).is_typed, one.due)
+        (one for one in tasks if one.is_late),
+        key=lambda one: (not kind_of(one).needs_a_taker(one), one.due),
     )
-    listed = [one for at, one in enumerate(late) if at < LISTED_LATE or kind_of(one).is_typed]
+    listed = [
+        one for at, one in enumerate(late) if at < LISTED_LATE or kind_of(one).needs_a_taker(one)
+    ]
     for task in listed:
         card.section(task_lines(task))
         reassign = call("edit_plan", plan=plan_id_of(task.task), change="reassign", task=task.task)

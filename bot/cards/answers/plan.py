@@ -105,6 +105,8 @@ def _outcome(data: PlanDetails) -> str:
     if reach["partial"]:
         some = f"{reach['partial']} of " if reach["partial"] < total else ""
         return f"a gain in {some}{count(total, 'module')} {by}, but none {aim}"
+    if not total:
+        return handover_outcome(data)
     if reach["quiet"]:
         return f"{count(reach['quiet'], 'walkthrough')} {by}, no module {aim}"
     return f"no task can be given for its {count(total, 'module')}"

@@ -54,6 +54,8 @@ def build_summary(card: Card, data: HandoverSummary) -> None:
 
 
 def verdict(data: HandoverSummary) -> str:
+    if not data.modules:
+        return "no module needed handing over"
     at_risk = sum(module.is_at_risk for module in data.modules)
     handed = f"{len(data.modules) - at_risk} of {count(len(data.modules), 'module')} handed over"
     return handed + f", {at_risk} still at risk" * bool(at_risk)

@@ -145,6 +145,15 @@ class Store:
             unmerged = [pull for pull in self._pulls("open", OpenPull) if pull.number not in merged]
         return replace(frame, merged=merged, open=unmerged)
 
+    def merged_with_updates(self) -> list[tuple[int, Pull]]:
+        """Each in its newest state, whether or not that is published yet."""
+        rows = self._db.execute(
+            """SELECT max(updated), body
+            FROM (SELECT * FROM staged UNION ALL SELECT * FROM published)
+            WHERE kind = 'merged' GROUP BY number"""
+        )
+        return [(updated, msgpack.decode(body, type=Pull)) for updated, body in rows]
+
     def _pulls(self, kind: Kind, shape: type[T]) -> Iterator[T]:
         decoder = msgpack.Decoder(shape)
         query = "SELECT body FROM published WHERE kind = ? ORDER BY number"
@@ -174,7 +183,9 @@ def open_store(cache: Path) -> Iterator[Store]:
 
 
 def _connect(cache: Path) -> sqlite3.Connection:
-    return sqlite3.connect(cache, timeout=60, isolation_level="IMMEDIATE")
+    connection = sqlite3.connect(cache, timeout=60, isolation_level="IMMEDIATE")
+    connection.execute("PRAGMA secure_delete = ON")  # for what has turned confidential
+    return connection
 
 
 def _version(connection: sqlite3.Connection) -> int:

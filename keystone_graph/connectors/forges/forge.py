@@ -57,8 +57,8 @@ class Forge(ABC):
 
     where_to_grant: ClassVar[str]  # what `doctor` advises for a lacking permission
 
-    def __init__(self, credentials: Credentials, sleep: Sleep | None, timeout: float = 30) -> None:
-        self.credentials, self._sleep, self._timeout = credentials, sleep, timeout
+    def __init__(self, credentials: Credentials, sleep: Sleep | None) -> None:
+        self.credentials, self._sleep = credentials, sleep
         self._has_written = False
 
     def repositories(

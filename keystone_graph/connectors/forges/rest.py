@@ -2,12 +2,14 @@
 
 import time
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, ClassVar, Protocol
+
+from msgspec.structs import replace
 
 from keystone_graph.base.dates import moment
 from keystone_graph.base.text import issues_closed_by
@@ -33,7 +35,7 @@ class ForgeApi(Api):
 
         The address in `Link` is not followed, since it may name another host.
         """
-        response = self.send("GET", path, params=params | self.page_size | {"page": number})
+        response = self.send("GET", path, params=self.page_size | params | {"page": number})
         items, headers = response.json() or [], response.headers
         total = int(headers.get("x-total") or headers.get("x-total-count") or 0)
         # Some of Gitea's lists have a total alone. Its admins may have made pages smaller.
@@ -59,7 +61,8 @@ class PullReader(Protocol):
 
     def page(self, kind: Kind, number: int) -> tuple[list[Json], bool, int]: ...
 
-    def item(self, number: int) -> Json: ...
+    def item(self, number: int) -> Json | None:
+        """None if it has been deleted."""
 
     def number(self, item: Json) -> int: ...
 
@@ -69,6 +72,9 @@ class PullReader(Protocol):
     def open(self, item: Json) -> OpenPull: ...
 
     def writers(self) -> list[str]: ...
+
+    def hidden_issues(self, kept: Callable[[], set[int]]) -> set[int]:
+        """Those of the issues in the cache that may no longer be shown."""
 
 
 class RestForge(Forge):
@@ -138,6 +144,20 @@ class _RestWalk(PullWalk):
         self._reader = reader
         self._items: dict[int, Json] = {}
 
+    def run(self, writers: list[str] | None, on_progress: OnProgress) -> str:
+        """An issue can turn confidential with no change to the pull request that closed it."""
+        pulls = cache(self._store.merged_with_updates)
+        hidden = self._reader.hidden_issues(
+            lambda: {issue.number for _, pull in pulls() for issue in pull.closes}
+        )
+        without = [
+            (updated, replace(pull, closes=shown))
+            for updated, pull in (pulls() if hidden else ())
+            if (shown := tuple(it for it in pull.closes if it.number not in hidden)) != pull.closes
+        ]
+        self._store.checkpoint(self._progress, "merged", without)
+        return super().run(writers, on_progress)
+
     def _list(self, kind: Kind, cursor: str | None) -> ListPage:
         number = int(cursor or 1)
         items, has_more, total = self._reader.page(kind, number)
@@ -165,10 +185,9 @@ class _RestWalk(PullWalk):
         owed = self._progress.owed
         try:
             item = self._items.get(listed.number) or self._reader.item(listed.number)
-            pull = self._reader.merged(item) if kind == "merged" else self._reader.open(item)
-        except NotFound:  # it has been deleted
-            pull = None
-        except Unavailable:
+            read = self._reader.merged if kind == "merged" else self._reader.open
+            pull = read(item) if item else None
+        except (Unavailable, NotFound):
             self._given_up += listed.number not in owed
             if self._given_up > MOST_GIVEN_UP:
                 raise

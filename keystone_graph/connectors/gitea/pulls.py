@@ -1,6 +1,8 @@
 """Reads one repository's pull requests from Gitea."""
 
+from collections.abc import Callable
 from contextlib import suppress
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -39,8 +41,8 @@ class GiteaPulls:
             return self._api.page(f"{self._repository}/pulls", number, state=state, sort=order)
         return [], False, 0
 
-    def item(self, number: int) -> Json:
-        return dict(self._api.get(f"{self._repository}/pulls/{number}"))
+    def item(self, number: int) -> Any:
+        return self._api.find(f"{self._repository}/pulls/{number}")
 
     def number(self, item: Json) -> int:
         return int(item["number"])
@@ -91,6 +93,9 @@ class GiteaPulls:
 
     def writers(self) -> list[str]:
         return [user["login"] for user in self._api.get(f"{self._repository}/assignees")]
+
+    def hidden_issues(self, kept: Callable[[], set[int]]) -> set[int]:
+        return set()  # all are as visible as their repository
 
     def files(self, number: int) -> tuple[str, ...]:
         return _edited(self._all(number, "files"))

@@ -4,12 +4,13 @@ import base64
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, suppress
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.connectors.codeowners.rules import MAX_BYTES
 from keystone_graph.connectors.forges.cache import open_store
+from keystone_graph.connectors.forges.credentials import Credentials
 from keystone_graph.connectors.forges.forge import (
     Branch,
     Forge,
@@ -33,13 +34,17 @@ from keystone_graph.connectors.github.session import (
     open_session,
 )
 from keystone_graph.connectors.github.tokens import Tokens
-from keystone_graph.connectors.http import Forbidden, Inapplicable, Json, NotFound
+from keystone_graph.connectors.http import Forbidden, Inapplicable, Json, NotFound, Sleep
 
 _MAY_WRITE = ("WRITE", "MAINTAIN", "ADMIN")
 
 
 class GitHub(Forge):
     where_to_grant = "Grant it to the token or the App; a classic token needs the repo scope."
+
+    def __init__(self, credentials: Credentials, sleep: Sleep | None, timeout: float = 30) -> None:
+        super().__init__(credentials, sleep)
+        self._tokens = Tokens(credentials, timeout)
 
     def repository(self, name: str) -> Repository:
         with self._session(name) as session:
@@ -193,10 +198,6 @@ class GitHub(Forge):
             body=body,
         )
         return str(made["createPullRequest"]["pullRequest"]["url"])
-
-    @cached_property
-    def _tokens(self) -> Tokens:
-        return Tokens(self.credentials, self._timeout)
 
     def _session(self, scope: str, *, owner: bool = False) -> AbstractContextManager[Session]:
         return open_session(self._tokens, scope, self._sleep, owner=owner)

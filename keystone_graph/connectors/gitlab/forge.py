@@ -48,6 +48,10 @@ class GitLab(RestForge):
                 if part not in off
                 and not is_let_in(partial(api.get, f"{path}/{part}", first | _public(part)))
             ]
+            if not lacking and "merge_requests" not in off:
+                reader = MergeRequests(api, path, found)
+                for item in api.get(f"{path}/merge_requests", first | {"state": "merged"})[:1]:
+                    reader.merged(item)  # with every kind of request that a sync makes for one
             scopes = api.get("/personal_access_tokens/self")["scopes"]
             wanted = "read_repository" if purpose == "sync" else "api"
             if {"api", wanted}.isdisjoint(scopes):

@@ -1,7 +1,9 @@
 """Reads one project's merge requests. Nothing confidential or internal becomes a record."""
 
 import re
+from collections.abc import Callable
 from contextlib import suppress
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -29,7 +31,7 @@ DEVELOPER = 30  # the lowest access level that may push
 _BOT = re.compile(r"(?:project|group)_\d+_bot|service_account_|.*-bot$|GitLabDuo$")
 # A deleted account, or the stand-in for someone in an imported project.
 _NOBODY = re.compile(r"ghost\d*$|import_user_|.*_placeholder_")
-_NOREPLY = re.compile(r"(?:\d+-)?([\w.-]+)@users\.noreply\.", re.ASCII)
+_NOREPLY = re.compile(r"\d+-([\w.-]+)@users\.noreply\.(?!github\.com)", re.ASCII)
 _MERGES = ("Merge branch ", "Merge remote-tracking ")  # older servers list no parents
 
 
@@ -44,8 +46,8 @@ class MergeRequests:
         path = f"{self._path}/merge_requests"
         return self._api.page(path, number, state=state, order_by=order, sort="desc")
 
-    def item(self, number: int) -> Json:
-        return dict(self._api.get(f"{self._path}/merge_requests/{number}"))
+    def item(self, number: int) -> Any:
+        return self._api.find(f"{self._path}/merge_requests/{number}")
 
     def number(self, item: Json) -> int:
         return int(item["iid"])
@@ -53,7 +55,7 @@ class MergeRequests:
     def merged(self, item: Json) -> Pull:
         number, opener = item["iid"], self._by(item)
         merged_at = moment(item["merged_at"] or item["updated_at"])
-        diffs, commits = self._all(number, "diffs"), self._all(number, "commits")
+        diffs, commits = self._diffs(number), self._all(number, "commits")
         notes = self.notes(number) if item["user_notes_count"] else []
         written = (
             _author(commit, opener)
@@ -102,8 +104,13 @@ class MergeRequests:
         active = (member for member in members if member["state"] == "active")
         return [member["username"] for member in active if member["access_level"] >= DEVELOPER]
 
+    def hidden_issues(self, kept: Callable[[], set[int]]) -> set[int]:
+        numbers = sorted(kept())
+        asked = (numbers[at : at + 100] for at in range(0, len(numbers), 100))
+        return {*numbers} - {issue.number for some in asked for issue in self._issues(some)}
+
     def files(self, number: int) -> tuple[str, ...]:
-        return _edited(self._all(number, "diffs"))
+        return _edited(self._diffs(number))
 
     def reviewers(self, number: int, author: Account | None = None) -> tuple[str, ...]:
         return reviewers_in(self._reviews(number, self.notes(number), 0), author)
@@ -113,6 +120,9 @@ class MergeRequests:
         notes = self._all(number, "notes", sort="asc")
         hidden = ("system", "internal", "confidential")
         return [note for note in notes if not any(map(note.get, hidden))]
+
+    def _diffs(self, number: int) -> list[Json]:
+        return self._all(number, "diffs", per_page=30)  # some versions fail on a larger page
 
     def _all(self, number: int, part: str, **params: object) -> list[Json]:
         return list(self._api.get_all(f"{self._path}/merge_requests/{number}/{part}", **params))

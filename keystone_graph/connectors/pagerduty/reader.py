@@ -1,18 +1,20 @@
 """Reads schedules of both kinds, and escalation policies."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from functools import partial
 from urllib.parse import quote
 
 from dateutil.tz import gettz
 
+from keystone_graph.base.dates import day_of, moment
+from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.text import sanitize, shorten
 from keystone_graph.connectors.api import Api, checked_token, paged
-from keystone_graph.connectors.http import Json, NotFound, checked_url, is_let_in
+from keystone_graph.connectors.http import Forbidden, Json, NotFound, checked_url, is_let_in
 from keystone_graph.connectors.pagerduty.records import (
     SOURCE,
+    Member,
     PagerDutyCredentials,
     Rota,
     Rotation,
@@ -48,29 +50,42 @@ class _Reader:
         start = now.replace(hour=0, minute=0, second=0, microsecond=0)  # the same all day
         ends = {"since": start, "until": start + timedelta(DAYS_AHEAD)}
         self._period = {name: at.isoformat() for name, at in ends.items()} | {"overflow": "true"}
-        self._people = {user["id"]: disguise(user["email"]) for user in self._all("/users")}
+        self._people = {
+            one["id"]: Member(one["id"], disguise(one["email"])) for one in self._all("/users")
+        }
 
     def rotas(self) -> list[Rota]:
-        schedules = {one["id"]: self._shift_based(one["id"]) for one in self._shift_based_list()}
+        policies = list(self._all("/escalation_policies"))
+        schedules = {
+            one["id"]: self._shift_based(one["id"]) for one in self._shift_based_list(policies)
+        }
         for listed in self._all("/schedules"):
             if listed["id"] not in schedules:
                 schedules[listed["id"]] = self._layered(listed["id"])
         levels = [
             self._level(policy, level, rule["targets"], schedules)
-            for policy in self._all("/escalation_policies")
+            for policy in policies
             for level, rule in enumerate(policy["escalation_rules"], start=1)
         ]
         return sorted([*schedules.values(), *levels], key=lambda rota: rota.id)
 
-    def _shift_based_list(self) -> list[Json]:
-        with suppress(NotFound):  # the account does not have them yet
-            return list(self._all("/v3/schedules"))
-        return []
+    def _shift_based_list(self, policies: list[Json]) -> list[Json]:
+        """An account that does not have them yet may refuse the question."""
+        listed: list[Json] = []
+        try:
+            listed.extend(self._all("/v3/schedules"))
+        except (NotFound, Forbidden):
+            rules = (rule for policy in policies for rule in policy["escalation_rules"])
+            if listed or any("v3" in one["type"] for rule in rules for one in rule["targets"]):
+                raise
+        return listed
 
     def _layered(self, id_: str) -> Rota:
         schedule = self._api.get(f"/schedules/{quote(id_)}", self._period)["schedule"]
         rotations = [
-            self._rotation(layer.get("name"), (one["user"]["id"] for one in layer["users"]))
+            self._rotation(
+                layer.get("name"), (one["user"]["id"] for one in layer["users"]), layer.get("end")
+            )
             for layer in schedule["schedule_layers"]
             if self._lasts(layer.get("end"))
         ]
@@ -82,7 +97,9 @@ class _Reader:
         asked = self._period | {"include[]": "final_schedule"}
         schedule = self._api.get(f"/v3/schedules/{quote(id_)}", asked)["schedule"]
         rotations = [
-            self._rotation(event["name"], (one.get("user_id") for one in members))
+            self._rotation(
+                event["name"], (one.get("user_id") for one in members), event.get("effective_until")
+            )
             for rotation in schedule.get("rotations") or ()
             for event in rotation.get("events") or ()
             if self._lasts(event.get("effective_until"))
@@ -111,7 +128,7 @@ class _Reader:
             for user, start, end in entries
             if user in self._people
         )
-        by_hand = Rotation("", tuple(sorted({shift.person for shift in shifts})))
+        by_hand = Rotation("", tuple(sorted({shift.member for shift in shifts})))
         name, url = _name(schedule["name"]), _url(schedule)
         return Rota(schedule["id"], "schedule", name, url, tuple(rotations or [by_hand]), shifts)
 
@@ -120,13 +137,15 @@ class _Reader:
     ) -> Rota:
         users = (target["id"] for target in targets if target["type"].startswith("user"))
         direct = self._rotation("", users).members
-        through = (
-            schedules.get(one["id"]) for one in targets if one["type"].startswith("schedule")
-        )
-        rotations = (
-            rotation for schedule in through if schedule for rotation in schedule.rotations
-        )
-        everyone = {*direct, *(person for rotation in rotations for person in rotation.members)}
+        through = [one["id"] for one in targets if one["type"].startswith("schedule")]
+        if not schedules.keys() >= {*through}:
+            raise KeystoneError(
+                f"{_name(policy['name'])} has a schedule that PAGERDUTY_TOKEN may not read. "
+                "Use a read-only key for the whole account."
+            )
+        rotations = [rotation for id_ in through for rotation in schedules[id_].rotations]
+        lasting = [rotation for rotation in rotations if not rotation.last_day] or rotations
+        everyone = {*direct, *(member for rotation in lasting for member in rotation.members)}
         return Rota(
             id=f"{policy['id']}/{level}",
             kind="escalation",
@@ -137,10 +156,13 @@ class _Reader:
             direct=direct,
         )
 
-    def _rotation(self, name: str | None, users: Iterable[str | None]) -> Rotation:
+    def _rotation(
+        self, name: str | None, users: Iterable[str | None], end: str | None = None
+    ) -> Rotation:
         """Without empty places, and users who have been deleted."""
         members = {self._people[user] for user in users if user in self._people}
-        return Rotation(_name(name or ""), tuple(sorted(members)))
+        last_day = day_of(moment(end) - 1) if end else None
+        return Rotation(_name(name or ""), tuple(sorted(members)), last_day)
 
     def _lasts(self, end: str | None) -> bool:
         return not end or datetime.fromisoformat(end) > self._now

@@ -1,7 +1,7 @@
-"""Who is on call for what. A person is their address, or a stand-in for it."""
+"""Who is on call for what."""
 
 from datetime import date
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -19,15 +19,24 @@ class PagerDutyCredentials(Struct, frozen=True):
         return []
 
 
+class Member(NamedTuple):
+    user: str  # PagerDuty's id
+    address: str  # a stand-in for it
+
+
 class Rotation(Struct, frozen=True):
     name: str
-    members: tuple[str, ...]
+    members: tuple[Member, ...]
+    last_day: date | None = None
+
+    def runs_after(self, day: date) -> bool:
+        return self.last_day is None or self.last_day > day
 
 
 class Shift(Struct, frozen=True):
     """Its days are those of the schedule's own time zone."""
 
-    person: str
+    member: Member
     first_day: date
     last_day: date
 
@@ -42,4 +51,4 @@ class Rota(Struct, frozen=True):
     rotations: tuple[Rotation, ...]  # a level has one, of everyone whom it can reach
     shifts: tuple[Shift, ...] = ()
     level: int | None = None
-    direct: tuple[str, ...] = ()  # those whom a level names, and not through a schedule
+    direct: tuple[Member, ...] = ()  # those whom a level names, and not through a schedule

@@ -136,7 +136,8 @@ def read_changes(
         if linked not in own_sites
         or (one.commit.sha in renames.foreign and not one.commit.message.url)
     }
-    numbers = number_landings(walk.landings, claims(walk.landings, pulls), foreign)
+    claimed = claims(walk.landings, pulls)
+    numbers = number_landings(walk.landings, claimed, foreign)
 
     changes, chores = dict[str, Change](), Chores(before.reverted)
     copies = find_copies(walk.commits)
@@ -149,6 +150,8 @@ def read_changes(
         _add_work(change, Landing(landing.commit, landing.at, work), renames, tree, chores)
     openers = openers_by_address(pulls)
     for pull in pulls:
+        if pull.commits and claimed.get(pull.merge_commit or "", pull.number) != pull.number:
+            continue  # it only carried other PRs to another branch
         _add_pull(changes, pull, openers)
 
     numbered = (numbers[sha] for one in walk.landings[::-1] if (sha := one.commit.sha) in numbers)

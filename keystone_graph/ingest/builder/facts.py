@@ -17,6 +17,7 @@ from keystone_graph.base.dates import end_of
 from keystone_graph.base.paths import split_module_id
 from keystone_graph.base.settings import DAY, OrgSettings
 from keystone_graph.base.statements import Statement
+from keystone_graph.base.text import code_of
 from keystone_graph.base.web_urls import link_base
 from keystone_graph.connectors.forges.cache import load_forge_data
 from keystone_graph.connectors.forges.records import ForgeData, OpenPull
@@ -47,6 +48,7 @@ from keystone_graph.ingest.git.tree import Tree
 from keystone_graph.ingest.repos.cache import FORGE_CACHE, RepoCache
 from keystone_graph.ingest.repos.contents import Contents, load_contents
 from keystone_graph.ingest.repos.headers import by_folder
+from keystone_graph.ingest.ties.leads import UNREAD
 
 # Raise it whenever the same commits and files give other facts.
 FACTS_VERSION = 5
@@ -90,6 +92,7 @@ class RepoFacts(Struct, kw_only=True):
     sections: Sections
     comments: list[CommentFact]
     ties: list[TieFact]
+    lead_keys: list[str]  # also of leads that are nobody's, and of files that could not be read
     imports_digest: str
     open_pulls: list[OpenPull]
     would_touch: Touches
@@ -223,6 +226,13 @@ def facts_of(
             if path in files
             for lead in filter(None, (personal_part(lead, site) for lead in leads))
         ],
+        lead_keys=sorted(
+            {
+                code_of(path) if lead == UNREAD else lead.key
+                for path, leads in contents.leads.items()
+                for lead in leads
+            }
+        ),
         imports_digest=contents.imports_digest,
         open_pulls=open_pulls,
         would_touch=touches_of_paths(open_files, module_finder(places, layout)),

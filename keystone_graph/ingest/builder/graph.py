@@ -11,7 +11,7 @@ import msgspec
 
 from keystone_graph.base.dates import end_of
 from keystone_graph.base.errors import KeystoneError, NoUsableHistory
-from keystone_graph.connectors.pagerduty.records import Rota, Rotation
+from keystone_graph.connectors.pagerduty.records import Rota
 from keystone_graph.db.build_info import BuildInfo, RepoInfo
 from keystone_graph.db.columns import Ints, digest_of, stacked
 from keystone_graph.db.parts import GraphPart, Ledger
@@ -181,7 +181,9 @@ def _write_rotas(part: GraphPart, rotas: Sequence[Rota], people: People) -> None
         msgspec.structs.replace(
             rota,
             name=people.unnamed(rota.name),
-            rotations=tuple(Rotation(people.unnamed(it.name), it.members) for it in rota.rotations),
+            rotations=tuple(
+                msgspec.structs.replace(it, name=people.unnamed(it.name)) for it in rota.rotations
+            ),
         )
         for rota in rotas
     )

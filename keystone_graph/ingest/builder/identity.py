@@ -65,9 +65,9 @@ def _login(signature: Signature) -> str:
     return signature.login or noreply_login(signature.email)
 
 
-def _words_of_full_names(signatures: Iterable[Signature]) -> set[str]:
+def _last_names(signatures: Iterable[Signature]) -> set[str]:
     names = filter(is_full_name, (name_key(one.name) for one in signatures))
-    return {word for name in names for word in name.split()}
+    return {name.split()[-1] for name in names}
 
 
 class _Matcher:
@@ -158,14 +158,14 @@ class _Matcher:
             self._join(sharing[key], by_force)
 
     def _join_logins(self) -> None:
-        """One login on two forges is one person, unless their full names have no word in common."""
+        """One login on two forges is one person, unless their last names differ."""
         accounts: dict[str, dict[str, list[Signature]]] = defaultdict(lambda: defaultdict(list))
         for one in self._groups:
             if login := self._logins[one]:
                 accounts[fold(login)][one.forge].append(one)
         for login in sorted(accounts):
             each = [*accounts[login].values()]
-            names = [words for own in each if (words := _words_of_full_names(own))]
+            names = [words for own in each if (words := _last_names(own))]
             are_strangers = len(names) > 1 and not set.intersection(*names)
             for alike in each if are_strangers else [[one for own in each for one in own]]:
                 self._join(alike, by_force=True)
@@ -335,7 +335,9 @@ class _Matcher:
         taken = set()
         # Of namesakes the first keeps the plain id, so that a newcomer takes over nobody's records.
         groups = self._distinct(self._groups)
-        for group in sorted(groups, key=lambda one: (not one.logins, self._record(one).first)):
+        for group in sorted(
+            groups, key=lambda one: (not one.logins, "" not in one.forges, self._record(one).first)
+        ):
             identity = name_person(
                 group.signatures, self._uses, self._logins, self._addresses, group.chosen or ""
             )

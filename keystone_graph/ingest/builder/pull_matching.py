@@ -7,7 +7,7 @@ from math import inf
 
 from keystone_graph.base.settings import DAY
 from keystone_graph.base.text import printable
-from keystone_graph.base.web_urls import AZURE, BITBUCKET, BITBUCKET_SERVER, GITLAB
+from keystone_graph.base.web_urls import AZURE, BITBUCKET, BITBUCKET_SERVER, GITEA, GITLAB
 from keystone_graph.connectors.forges.records import Account, OpenPull, Pull
 from keystone_graph.ingest.git.commits import Commit
 from keystone_graph.ingest.git.landings import Landing
@@ -24,9 +24,8 @@ def drop_issue_numbers(commits: Iterable[Commit], pulls: Sequence[Pull], forge: 
     if not pulls:
         _drop_among_other_forges(list(commits), forge)
         return
-    if forge == GITLAB:  # its merge requests are !77
-        for commit in filter(has_bare_number, commits):
-            commit.message.number = None
+    if forge in (GITLAB, GITEA):
+        _drop_numbers_from_elsewhere(commits, pulls, forge)
         return
     merged = {pull.number for pull in pulls}
     read_until = max((pull.merged_at for pull in pulls), default=0)
@@ -34,6 +33,23 @@ def drop_issue_numbers(commits: Iterable[Commit], pulls: Sequence[Pull], forge: 
         is_bare = len(commit.parents) < 2 and not commit.message.url
         if is_bare and commit.at <= read_until and commit.message.number not in merged:
             commit.message.number = None
+
+
+def _drop_numbers_from_elsewhere(
+    commits: Iterable[Commit], pulls: Sequence[Pull], forge: str
+) -> None:
+    """It may be an issue's, or from before a move. An import keeps the PRs with their numbers."""
+    by_number = {pull.number: pull for pull in pulls}
+    read_until = max(pull.merged_at for pull in pulls)
+    for commit in commits:
+        message = commit.message
+        is_bare = has_bare_number(commit)
+        if pull := by_number.get(message.number or 0):
+            is_it = abs(commit.at - pull.merged_at) <= DAY or message.title == pull.title
+            is_foreign = is_bare or message.forge not in ("", forge)
+            message.number = None if is_foreign and not is_it else message.number
+        elif is_bare and len(commit.parents) < 2 and (forge == GITLAB or commit.at <= read_until):
+            message.number = None
 
 
 def _drop_among_other_forges(commits: Sequence[Commit], forge: str) -> None:
@@ -74,6 +90,8 @@ def claims(landings: Sequence[Landing], pulls: Sequence[Pull]) -> dict[str, int]
     # A fast-forward leaves its commits as they were.
     forwarded = [pull for pull in pulls if pull.merge_commit in pull.commits]
     lasts = found.keys() - {pull.merge_commit for pull in forwarded}
+    for pull in sorted(forwarded, key=lambda pull: -pull.merged_at):
+        found[pull.merge_commit or ""] = pull.number  # a release may end in its last feature
     for pull in sorted(forwarded, key=lambda pull: pull.merged_at):
         for sha in filter(direct.__contains__, pull.commits):
             found.setdefault(sha, pull.number)

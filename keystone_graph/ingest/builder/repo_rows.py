@@ -9,7 +9,7 @@ import numpy as np
 
 from keystone_graph.base.paths import module_id
 from keystone_graph.base.settings import Rules
-from keystone_graph.base.text import code_of, printable, sanitize
+from keystone_graph.base.text import printable, sanitize
 from keystone_graph.base.web_urls import login_forge, pr_label
 from keystone_graph.db.columns import (
     Ints,
@@ -34,7 +34,6 @@ from keystone_graph.ingest.builder.knowledge import Knowledge
 from keystone_graph.ingest.builder.module_rows import write_modules
 from keystone_graph.ingest.builder.people import People
 from keystone_graph.ingest.builder.pull_matching import opener_of
-from keystone_graph.ingest.builder.ties import holder_of
 
 
 @dataclass(frozen=True)
@@ -85,6 +84,7 @@ def write_repo(
         codeowners=[facts.codeowners_path],
         writers=[None if facts.may_push is None else ids_of(facts.may_push)],
         moves=[sorted(facts.places.folder_moves.items())],
+        leads=[" ".join(facts.lead_keys)],
         former=[repo.former_names],
     )
     part.edges("IN", modules, node.repeat(len(modules)))
@@ -121,9 +121,9 @@ def _write_ties(rows: ChangeRows) -> None:
     humans, ties = [signer.human for signer in rows.signers], []
     workers = {*humans}
     for path, lead, editors in rows.facts.ties:
-        fitting = rows.people.accounts.fitting(lead)
-        among = workers if lead.kind == "secret" else fitting
-        if person := holder_of(fitting, {humans[at] for at in editors}, among):
+        if person := rows.people.accounts.fitting(lead).holder(
+            {humans[at] for at in editors}, workers
+        ):
             ties.append((printable(path), lead, person))
     rows.part.nodes(
         "Tie",
@@ -133,8 +133,7 @@ def _write_ties(rows: ChangeRows) -> None:
         kind=[lead.kind for _, lead, _ in ties],
         line=[lead.line for _, lead, _ in ties],
         name=without_erased(rows.people, [lead.name for _, lead, _ in ties]),
-        # The same wherever in the repository it moves, and another once it names someone else.
-        key=[code_of(f"{lead.name} {lead.accounts[0]}".lower()) for _, lead, _ in ties],
+        key=[lead.key for _, lead, _ in ties],
     )
 
 

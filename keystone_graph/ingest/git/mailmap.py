@@ -48,4 +48,5 @@ def noreply_login(email: str) -> str:
     local, _, domain = email.partition("@")
     if not domain.lower().startswith("users.noreply.") or "gitlab" in domain.lower():
         return ""
-    return local.rpartition("+")[2]
+    is_gitlabs = domain.lower() != "users.noreply.github.com" and re.match(r"\d+-", local)
+    return "" if is_gitlabs else local.rpartition("+")[2]

@@ -19,7 +19,7 @@ from keystone_graph.ingest.repos.blobs import Wanted, parse_blobs
 from keystone_graph.ingest.repos.cache import PARSER_VERSION, pack
 from keystone_graph.ingest.repos.headers import has_header
 from keystone_graph.ingest.ties.files import MAX_LEADS_BYTES, may_have_leads
-from keystone_graph.ingest.ties.leads import Lead
+from keystone_graph.ingest.ties.leads import UNREAD, Lead
 
 CONTENTS_FORMAT = 1
 _NOTHING = pack(None)
@@ -134,10 +134,9 @@ class _Update:
             for path, blob in self._new.items()
             if self._fits(path, MAX_BLOB_BYTES) and has_header(path)
         }
+        naming = [*filter(may_have_leads, self._new)]
         wanted.leads = {
-            path: blob
-            for path, blob in self._new.items()
-            if may_have_leads(path) and self._fits(path, MAX_LEADS_BYTES)
+            path: self._new[path] for path in naming if self._fits(path, MAX_LEADS_BYTES)
         }
         if scanned:
             scanned, wanted.sources = self._imports(scanned)
@@ -150,6 +149,7 @@ class _Update:
         comments.update(found.comments)
         said = {path: text for path, text in earlier.descriptions.items() if path not in self._gone}
         leads = {path: own for path, own in earlier.leads.items() if path not in self._gone}
+        leads |= {path: [UNREAD] for path in naming if path not in wanted.leads}
         if scanned:
             scanned.skipped -= len(found.facts)
             scanned.facts.update(found.facts)

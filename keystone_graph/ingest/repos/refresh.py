@@ -115,6 +115,8 @@ class Refresh:
         # A cache that names no branch may have been read from the wrong one.
         if not cached or cached.branch is None or self.org.forges.readable(cached.site):
             return None
+        if cached.forge != self._forge_at(cached.site):
+            return None
         return cached if cached.clone_state and cached.clone_state == self._clone_state() else None
 
     def _clone_state(self) -> str | None:
@@ -200,10 +202,10 @@ class Refresh:
 
     def _read_forge(self, site: str | None) -> str | None:
         """Before git, so that git then has every PR that was listed. Returns today's site."""
+        self.forge = self._forge_at(site)
         if not (found := self.org.forges.readable(site)):
-            self.forge = self.earlier.forge if self.earlier and self._is_same_site(site) else ""
             return site
-        forge, self.forge = self.connect(found.credentials), found.credentials.login_forge
+        forge = self.connect(found.credentials)
         try:
             self.hosted = forge.repository(found.name)
             self.public = self.hosted.public
@@ -219,6 +221,12 @@ class Refresh:
                 raise
             self.problem = f"{found.credentials.title}: {error}"
         return self.hosted.web_url if self.hosted else site
+
+    def _forge_at(self, site: str | None) -> str:
+        """What was known of it still holds in a shell that lacks the settings."""
+        if found := self.org.forges.at(site):
+            return found.credentials.login_forge
+        return self.earlier.forge if self.earlier and self._is_same_site(site) else ""
 
     def _is_same_site(self, site: str | None) -> bool:
         return bool(self.earlier and (self.earlier.site == site or not self.at.is_folder))

@@ -4,6 +4,7 @@ import re
 import tomllib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 import yaml
@@ -69,14 +70,14 @@ def catalog_owners(text: str) -> Iterator[Lead]:
         with suppress(LookupError, TypeError, AttributeError):
             kind, _, user = entity["spec"]["owner"].partition(":")
             if kind.lower() == "user":
-                name, line = entity["metadata"]["name"], _line_of(text, "owner", user)
-                yield Lead("owner", line, str(name), (user.rpartition("/")[2],))
+                name, line = entity["metadata"]["name"].strip(), _line_of(text, "owner", user)
+                yield Lead("owner", line, name, (user.rpartition("/")[2],))
 
 
 def maintainers(path: str, text: str) -> Iterator[Lead]:
     """Authors and contributors are credits, and are not read."""
     listed: Any = None
-    with suppress(LookupError, TypeError, AttributeError, ValueError, RecursionError):
+    with suppress(LookupError, TypeError, AttributeError):
         if path.endswith(".toml"):
             table = tomllib.loads(text)
             listed = (
@@ -85,7 +86,7 @@ def maintainers(path: str, text: str) -> Iterator[Lead]:
             )
         elif path.endswith((".json", ".yaml")):
             # A conda recipe is a template, of which only the end is YAML.
-            (top,) = _documents(text[max(0, text.find("\nextra:")) :])
+            top = _documents(text[max(0, text.find("\nextra:")) :])[0]
             listed = top.get("maintainers") or top["extra"]["recipe-maintainers"]
         elif "\nUploaders:" not in text:
             lines = (_MAINTAINER_LINE.match(line) for _, line in code_lines(text))
@@ -98,9 +99,14 @@ def maintainers(path: str, text: str) -> Iterator[Lead]:
 def _accounts_in(entry: object) -> tuple[str, ...]:
     """Of `Name <address>`, a login, or a table with such fields."""
     fields = entry if isinstance(entry, dict) else {"email": entry, "name": entry}
-    name = str(fields.get("name") or "").partition("<")[0].strip()
-    profile = re.findall(r"github\.com/([\w-]+)/?$", str(fields.get("url")))
-    return tuple(filter(None, (*_ADDRESS.findall(str(fields.get("email")))[:1], *profile, name)))
+    address, url, name = (
+        value if isinstance(value := fields.get(key), str) else ""
+        for key in ("email", "url", "name")
+    )
+    profile = re.findall(r"github\.com/([\w-]+)/?$", url)
+    return tuple(
+        filter(None, (*_ADDRESS.findall(address)[:1], *profile, name.partition("<")[0].strip()))
+    )
 
 
 def _reviewers(node: dict[str, Any], text: str) -> Iterator[Lead]:
@@ -147,10 +153,11 @@ def _items(value: object) -> set[str]:
 
 def _documents(text: str) -> list[Any]:
     """YAML or JSON, with every value a text. Not libyaml, which a deep nesting can crash."""
-    with suppress(yaml.YAMLError, RecursionError, ValueError):
-        plain = re.sub(r"(?m)^\s*//.*", "", text.replace("\t", " "))
+    plain = re.sub(r"(?m)^ *//.*", "", text.replace("\t", " "))
+    try:
         return list(yaml.load_all(plain, yaml.BaseLoader))
-    return []
+    except yaml.YAMLError as error:
+        raise ValueError("It is no YAML.") from error
 
 
 def _mappings(nodes: list[Any]) -> Iterator[dict[str, Any]]:
@@ -165,7 +172,13 @@ def _mappings(nodes: list[Any]) -> Iterator[dict[str, Any]]:
 
 def _line_of(text: str, rule: str, account: str) -> int:
     """The first that names the account after the rule begins, or else the first at all."""
-    lines, word = [*code_lines(text)], re.compile(rf"(?<![\w-]){re.escape(account)}(?![\w-])")
-    start = next((number for number, line in lines if rule in line), 0)
-    naming = [number for number, line in lines if word.search(line)]
-    return next((number for number in naming if number >= start), next(iter(naming), 1))
+    code, word = _code_of(text), re.compile(rf"(?<![\w-]){re.escape(account)}(?![\w-])")
+    found = word.search(code, max(0, code.find(rule))) or word.search(code)
+    return code.count("\n", 0, found.start()) + 1 if found else 1
+
+
+@lru_cache(maxsize=1)
+def _code_of(text: str) -> str:
+    """Without its comments, and with every line in its place."""
+    lines = dict(code_lines(text))
+    return "\n".join(lines.get(number, "") for number in range(1, max(lines, default=0) + 1))

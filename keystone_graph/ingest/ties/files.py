@@ -3,10 +3,11 @@
 import re
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import islice
 
 from keystone_graph.base.text import sanitize, shorten
 from keystone_graph.ingest.ties import namespaces
-from keystone_graph.ingest.ties.leads import Lead, code_lines
+from keystone_graph.ingest.ties.leads import UNREAD, Lead, code_lines
 
 MAX_LEADS_BYTES = 200_000
 MOST_LEADS = 500  # of one file
@@ -26,6 +27,7 @@ _KINDS = {
     r"|mix\.exs|Package\.swift|[\w.-]+\.gradle(?:\.kts)?|CMakeLists\.txt"
     rf"|libs\.versions\.toml|(?:requirements/[\w.-]+|[\w.-]*requirements[\w.-]*)\.(?:txt|in)"
     rf"|(?:pubspec|\.pre-commit-config){_YAML}",
+    "maven": r"pom\.xml",
     "submodules": r"\.gitmodules",
     "dockerfile": r"(?:Docker|Container)file(?:\.[\w-]+)?|[\w.-]+\.[Dd]ockerfile",
     "deployment": r"(?:(?:docker-)?compose|values|deployment|statefulset|daemonset|cronjob)"
@@ -41,16 +43,17 @@ _KINDS = {
 }
 _PATTERNS = {kind: re.compile(rf"(?:^|/)(?:{pattern})$") for kind, pattern in _KINDS.items()}
 _MAY_FIT = re.compile(  # quicker than the patterns
-    r"(?:\.(?:ya?ml|json5?|toml|txt|in|cfg|mod|tf|gradle|kts|cron)|file|/[^./]*|^[^./]*|rc|modules"
+    r"(?:\.(?:ya?ml|json5?|toml|txt|in|cfg|mod|tf|gradle|kts|cron|xml)|file|/[^./]*|^[^./]*|rc|modules"
     r"|setup\.py|mix\.exs|Package\.swift|file\.[\w-]+)$"
 )
 _SECRET = re.compile(
     r"\bsecrets(?:\.|\[[\"'])(\w+)|(?:credentials\(|credentialsId:|from_secret:)\s*[\"']?([\w-]+)"
-    r"|\$[{(]?(\w*(?:TOKEN|SECRET|PASSWORD|_KEY|_PAT\b|\bPAT_)\w*)"
+    r""
+    r"|(?<!\w)\$[{(]?(?=[A-Z0-9_]+\b)(\w*(?:TOKEN|SECRET|PASSWORD|_KEY|_PAT\b|\bPAT_)\w*)"
 )
 _NAMES_SOMEONE = re.compile(r"\w@\w|[\"']@\w|reviewers|assignees|aintainer|user:", re.IGNORECASE)
 _TELLS_SOMEONE = re.compile(
-    r"^[\s-]*(?:notifications|notify|to|reviewers|assignees):", re.MULTILINE
+    r"^[ \t-]*(?:notifications|notify|to|reviewers|assignees):", re.MULTILINE
 )
 
 
@@ -62,10 +65,19 @@ def leads_in(path: str, text: str) -> list[Lead]:
     """Each once, as it was first found."""
     found: dict[object, Lead] = {}
     for kind in _kinds_of(path):
-        for lead in _read(kind, path, text):
-            name = shorten(sanitize(lead.name), _LONGEST_NAME)
-            found.setdefault((name, lead.accounts), lead._replace(name=name))
-    return sorted(found.values(), key=lambda lead: lead.line)[:MOST_LEADS]
+        try:
+            for lead in islice(_read(kind, path, text), MOST_LEADS):
+                name = shorten(sanitize(_encodable(lead.name)), _LONGEST_NAME)
+                accounts = tuple(map(_encodable, lead.accounts))
+                found.setdefault((name, accounts), lead._replace(name=name, accounts=accounts))
+        except (ValueError, OverflowError, RecursionError):
+            found[UNREAD] = UNREAD
+    return sorted(found.values(), key=lambda lead: lead.line)
+
+
+def _encodable(text: str) -> str:
+    """An escape in YAML can leave half of a surrogate pair."""
+    return text.encode(errors="replace").decode()
 
 
 def _kinds_of(path: str) -> list[str]:
@@ -82,6 +94,8 @@ def _read(kind: str, path: str, text: str) -> Iterator[Lead]:
         "submodules": (namespaces.submodules,),
         "dockerfile": (namespaces.images, namespaces.downloads),
         "deployment": (namespaces.images,),
+        "terraform": (namespaces.terraform_modules,),
+        "maven": (namespaces.maven_dependencies,),
     }
     for read in by_line.get(kind, ()):
         yield from read(text)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from keystone_graph.base.results import TieKind
+from keystone_graph.base.text import code_of
 
 LONGEST_LINE = 1000
 _COMMENT = re.compile(r"(?:^|\s)(?:#|//)(?:\s.*|$)|^\s*(?:#|//|<!--|\*).*")
@@ -16,6 +17,17 @@ class Lead(NamedTuple):
     name: str  # of the secret, the dependency or the rule. Never a value, or an address
     accounts: tuple[str, ...]  # ways to tell whose it is, the firmest first
     host: str = ""  # of a namespace, where the file says it
+
+    @property
+    def key(self) -> str:
+        """The same wherever it moves, and whatever its rule is called."""
+        what = self.kind if self.kind in RULE_KINDS else self.name
+        return code_of(f"{what} {self.accounts[:1]}".lower())
+
+
+RULE_KINDS = ("alert", "reviewer", "maintainer", "owner")
+# Stands for whatever a file says that is too large, or cannot be parsed.
+UNREAD = Lead("alert", 0, "", ())
 
 
 def code_lines(text: str) -> Iterator[tuple[int, str]]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from keystone_graph.base.results import TieKind
-from keystone_graph.ingest.ties.leads import Lead, code_lines
+from keystone_graph.ingest.ties.leads import LONGEST_LINE, Lead, code_lines
 
 _OWNER, _NAME = r"(?P<owner>[A-Za-z0-9][\w.-]{0,38})", r"(?P<name>[\w.-]{1,100})"
 _HOST = r"(?<![\w.-])(?P<host>(?:[a-z0-9-]+\.)+[a-z]{2,}|[\d.]+(?=:\d))(?::\d+)?"
@@ -15,6 +15,10 @@ _RELATIVE = re.compile(rf"^url\s*=\s*\.\./\.\./{_OWNER}/{_NAME}")
 _SHORTHAND = re.compile(  # of Bundler, Mix and Carthage; and of JitPack and Maven Central
     rf"(?:\bgithub\b[\"']?\s*(?::|=>|\s)\s*[\"']{_OWNER}/"
     rf"|\b(?:com|io)\.github\.(?P<group>[\w-]+)[\w.-]*:){_NAME}"
+)
+_MAVEN = re.compile(
+    r"<dependency>\s*<groupId>(?:com|io)\.github\.(?P<owner>[\w-]+)[\w.-]*</groupId>"
+    rf"\s*<artifactId>{_NAME}"
 )
 _PACKAGE = re.compile(rf"(?:github:|npm:@|@)?{_OWNER}/{_NAME}(?:[#@].*)?")
 _PACKAGE_LISTS = re.compile(r"\w*[dD]ependencies|resolutions|overrides|require(?:-dev)?")
@@ -63,8 +67,8 @@ def dependencies(text: str) -> Iterator[Lead]:
 def json_dependencies(text: str) -> Iterator[Lead]:
     """Of npm and Composer: by a package's scope, or by where it is taken from."""
     named: list[str] = []
-    with suppress(ValueError, TypeError, AttributeError, RecursionError):
-        manifest = json.loads(text)
+    manifest = json.loads(text)
+    with suppress(TypeError, AttributeError):
         for key in filter(_PACKAGE_LISTS.fullmatch, manifest):
             listed = manifest[key] if isinstance(manifest[key], dict) else {}
             named += (
@@ -74,10 +78,22 @@ def json_dependencies(text: str) -> Iterator[Lead]:
                 and not source.startswith(("workspace:", "file:", "link:"))
                 for word in (source, name)
             )
-        named += (str(repository.get("url")) for repository in manifest.get("repositories", ()))
+        urls = (repository.get("url") for repository in manifest.get("repositories", ()))
+        named += (url for url in urls if isinstance(url, str))
     for word in named:
-        if found := _ADDRESS.search(word) or _PACKAGE.fullmatch(word):
+        if found := _ADDRESS.search(word[:LONGEST_LINE]) or _PACKAGE.fullmatch(word):
             yield _lead("dependency", text.count("\n", 0, max(0, text.find(word))) + 1, found)
+
+
+def terraform_modules(text: str) -> Iterator[Lead]:
+    for number, line in code_lines(text):
+        if re.match(r"source\s*=", line) and (found := _ADDRESS.search(line)):
+            yield _lead("dependency", number, found)
+
+
+def maven_dependencies(text: str) -> Iterator[Lead]:
+    for found in _MAVEN.finditer(text):
+        yield _lead("dependency", text.count("\n", 0, found.start("owner")) + 1, found)
 
 
 def submodules(text: str) -> Iterator[Lead]:

@@ -12,7 +12,7 @@ from keystone_graph.analysis.snapshot import NOT_OURS, Snapshot
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.base.results import Evidence, Model, Named
 from keystone_graph.base.text import code_of, count, sanitize
-from keystone_graph.base.web_urls import GITEA, GITHUB, GITLAB
+from keystone_graph.base.web_urls import GITHUB
 from keystone_graph.connectors.codeowners.dialects import is_owner
 from keystone_graph.connectors.codeowners.patch import Addition, add_owners, unified_diff
 from keystone_graph.connectors.forges.credentials import Hosted
@@ -136,10 +136,9 @@ def forge_title(snapshot: Snapshot, repo: Repo) -> str | None:
 
 def why_not_writable(snapshot: Snapshot, repo: Repo) -> str | None:
     if not (hosted := forge_holding(snapshot, repo)):
-        return "This repository is not read from GitHub, GitLab or Gitea with a token."
-    directory = snapshot.directory
-    if not any(directory.hosted_repo(name) is repo for name in snapshot.org.settings.write_to):
-        name = hosted.name if directory.hosted_repo(hosted.name) is repo else hosted.address
+        return "This repository is not read from its forge with a token."
+    if not any(snapshot.hosted_repo(name) is repo for name in snapshot.org.settings.write_to):
+        name = hosted.name if snapshot.hosted_repo(hosted.name) is repo else hosted.address
         return f"Whoever runs Keystone has to add {name} to write_to in keystone.toml."
     if snapshot.build.pinned:
         return "The graph stands at a past date. Sync without --as-of first."
@@ -182,8 +181,14 @@ class _Drafter:
 
     def _owner(self, successor: Named) -> str | None:
         repo, writers = self._repo, self._repo.writers
-        login = self._snapshot.directory.people[successor.person].login_in(repo)
-        forge = {GITLAB: "GitLab", GITEA: "Gitea"}.get(self._dialect, "GitHub")
+        person = self._snapshot.directory.people[successor.person]
+        titles = {one.kind: one.title for one in self._snapshot.org.forges}
+        login, forge = person.login_in(repo), titles[self._dialect]
+        if person.login and not login:
+            self._warn(
+                f"{successor.name} has done nothing on {forge} yet, so the patch lacks them."
+            )
+            return None
         if not login or not is_owner(f"@{login}", self._dialect):
             self._warn(
                 f"{successor.name} has no known {forge} login, so the patch leaves them out. "

@@ -17,7 +17,7 @@ from keystone_graph.memory.questions import Question
 from keystone_graph.plans.handover.need import first_files
 from keystone_graph.plans.handover.questions import draft_questions
 from keystone_graph.plans.handover.schedule import Timetable
-from keystone_graph.plans.handover.transfers import DUTIES, Sort, in_hand
+from keystone_graph.plans.handover.transfers import DUTIES, ON_CALL, Sort, in_hand
 from keystone_graph.plans.interview.asking import holdings_in, store_drafted
 from keystone_graph.plans.progress import progress_of
 from keystone_graph.plans.review.run import now_of
@@ -184,7 +184,9 @@ class Layout:
         lead = takeovers[0].successor if takeovers else mentor
         grouped = defaultdict(list)
         for held in found:
-            if taker := takers.get(held.module or "", lead):
+            taker = None if held.sort == ON_CALL else takers.get(held.module or "", lead)
+            # History cannot say who should carry a pager. Such a task waits for a planner.
+            if taker := taker or (leaver if held.item.key else None):
                 grouped[held.sort, taker].append(held.item)
         return grouped
 

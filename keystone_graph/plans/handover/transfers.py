@@ -15,6 +15,7 @@ from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.analysis.ties import gone_ties, ties_of
 from keystone_graph.base.file_roles import role_of
 from keystone_graph.base.settings import DAY
+from keystone_graph.base.web_urls import login_forge
 from keystone_graph.connectors.pages.records import Writer
 from keystone_graph.ingest.pages import cached_pages
 from keystone_graph.memory.plans import Item
@@ -139,7 +140,8 @@ def _ownership(context: Context, person: str, modules: Sequence[Module]) -> Iter
     directory, seen = context.directory, set()
     for module in modules:
         line = (module.repo, module.owners_line)
-        owners = (directory.follow_person(owner.removeprefix("@")) for owner in module.owners)
+        forge = login_forge(directory.repos[module.repo].site)
+        owners = (directory.with_login(owner.removeprefix("@"), forge) for owner in module.owners)
         if line not in seen and any(owner and owner.id == person for owner in owners):
             seen.add(line)
             link = owners_line(context, module)

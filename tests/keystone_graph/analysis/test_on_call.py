@@ -94,6 +94,7 @@ def test_the_transfer_closes_when_no_place_and_no_later_shift_is_left(team, page
         "Shop (level 2)",
         "Data",
     ]
+    assert not transfer().is_received
     pagerduty.add_schedule("Engine", {"Weeks": ["ben", "dee"]}, overrides=[("ada", 1)])
     del pagerduty.schedules["Web"]
     pagerduty.policies["Shop"] = [["Engine"], ["zed"]]
@@ -131,3 +132,43 @@ def test_doctor_names_a_missing_scope(pagerduty, make_keystone):
     assert [one.says for one in check_pagerduty(settings)] == [
         "PAGERDUTY_TOKEN lacks “schedules.read”."
     ]
+
+
+def test_neither_a_deleted_user_nor_a_new_address_hands_a_rota_over(team, pagerduty):
+    def progress():
+        team.sync()
+        tasks = team.ask("show_plan", plan="P1").tasks
+        return next(task.progress for task in tasks if task.title == "Take over on-call")
+
+    team.adopted(last_day="31 July")
+    pagerduty.addresses["ada"] = "former@acme.example"
+    assert progress() == 0
+    del pagerduty.addresses["ada"]
+    assert progress() == 0.75  # the nights have nobody
+
+
+def test_a_rotation_that_ends_before_the_last_day_is_no_duty(team, pagerduty):
+    pagerduty.add_schedule("Ops", {"Until": ["ada"], "Weeks": ["ben", "dee"]}, ended=["Until"])
+    pagerduty.ends_at = "2025-07-15T00:00:00Z"
+    team.sync()
+    assert duties(team, "ada")["Ops (Until)"].left == 0
+    team.ask("set_availability", person="ada", state="leaving", day="2025-07-31")
+    assert "Ops (Until)" not in duties(team, "ada")
+
+
+def test_the_duties_of_someone_who_has_gone_wait_for_a_taker(team, pagerduty):
+    pagerduty.addresses["eve"] = "eve@users.noreply.github.com"
+    pagerduty.add_schedule("Solo", {"Weeks": ["eve"]})
+    team.sync()
+    team.ask("set_availability", person="eve", state="gone")
+    step = team.adopted(people=["eve"]).next_step
+    assert step.text == "Nobody takes “Take over on-call”."
+    team.ask("swap_successor", task=step.call.args["task"], person="ben")
+    assert "Take over on-call (1) · *Ben*" in card(team.org, "show_plan", plan="P1")
+
+
+def test_an_account_without_shift_based_schedules_is_read(team, pagerduty):
+    pagerduty.fail(403, 2, on="/v3/schedules")
+    assert (sync_repos(team.org, team.repo).failures, len(duties(team, "ada"))) == ([], 3)
+    pagerduty.policies["Shop"].append(["Web"])
+    assert "PagerDuty is stale" in sync_repos(team.org, team.repo).failures[0]

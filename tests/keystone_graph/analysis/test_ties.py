@@ -64,6 +64,28 @@ def test_a_transfer_closes_once_a_sync_finds_them_all_gone(tied):
     assert set(transfers().values()) == {"done"}
 
 
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda text: text.replace("db", "database"),
+        "{{- if .on }}\n{}".format,
+        lambda text: text + " " * 200_000,
+    ],
+    ids=["renamed", "no longer YAML", "too large"],
+)
+def test_a_transfer_stays_open_while_its_tie_may_be_there(team, edit):
+    alert = "- name: db\n  email_configs:\n  - to: ada@users.noreply.github.com\n"
+    team.repo.pr("ben", {"engine/alerts.yml": alert})
+    team.sync()
+    team.adopted()
+    team.repo.pr("ben", {"engine/alerts.yml": edit(alert)})
+    team.sync()
+    tasks = team.ask("show_plan", plan="P1").tasks
+    assert [task.status for task in tasks if any(item.key for item in task.items)] == [
+        "not started"
+    ]
+
+
 def test_someone_whom_no_module_needs_still_gets_a_handover(team):
     team.repo.pr("ben", {JOB: "T: ${{ secrets.EVE_PAT }}\n"})
     team.sync()
@@ -89,6 +111,7 @@ def test_an_erased_person_has_none(tied):
         ("T: ${{ secrets.PAT_MAYA_CHEN }}", "mchen"),
         ("T: ${{ secrets.MAYA_PAT }}", "mchen"),  # of two Mayas, she wrote the file
         ("T: ${{ secrets.ROSS_KEY }}", "Maya Ross"),
+        ("T: ${{ secrets.ROSS_ISLAND_KEY }}", None),  # she never wrote in that file
         ("T: ${{ secrets.MAYAN_KEY }}", None),
         ("T: ${{ secrets.TRAVIS_TOKEN }}", None),
         ("T: ${{ secrets.ACME_KEY }}", None),

@@ -162,7 +162,9 @@ def test_an_unexpected_error_in_one_repository_keeps_its_data(org, repo, tmp_pat
     other.pr("cy", ["y/f"])
     read = refresh.read_tree
     monkeypatch.setattr(
-        refresh, "read_tree", lambda git, tip: int("x") if git.path == repo.path else read(git, tip)
+        refresh,
+        "read_tree",
+        lambda git, *rest: int("x") if git.path == repo.path else read(git, *rest),
     )
     report = sync(org)
     assert f"{repo.path} could not be read (ValueError" in report.failures[0]

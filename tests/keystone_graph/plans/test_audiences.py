@@ -135,7 +135,7 @@ def test_every_card_is_valid_and_its_buttons_lead_to_real_tools(team):
 
     card = render([proposed])
     assert card.text == "Plan for Ada: 3 of 3 modules can be handed over by 28 Sep 2025"
-    assert {"Adopt", "Reassign a task…", "Drafts for GitHub", "Handover brief: Ada"} <= set(
+    assert {"Adopt", "Reassign a task…", "Draft issues and PRs", "Handover brief: Ada"} <= set(
         presses(card)
     )
     assert "Reviewer" not in json.dumps(card.blocks)

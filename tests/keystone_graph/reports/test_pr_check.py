@@ -11,6 +11,7 @@ from keystone_graph.backtest.routing import gini, replay_routing
 from keystone_graph.backtest.routing_table import format_routing
 from keystone_graph.base.callers import Audience
 from keystone_graph.base.errors import KeystoneError
+from keystone_graph.base.web_urls import GITHUB
 from keystone_graph.connectors.codeowners.patch import check_nothing_orphaned, revise
 from keystone_graph.memory.questions import Question, add_questions
 from keystone_graph.reports.pr_polling import SETTLED, poll
@@ -181,9 +182,9 @@ def test_a_sole_owner_who_is_gone_is_replaced_and_risky_code_gets_owners(org, sh
 
 def test_an_edit_that_orphans_a_path_is_refused():
     old = "/a/ @x\n/a/b/ @y\n"
-    check_nothing_orphaned(old, revise(old, {}, [2]), ["a/1", "a/b/2"], False)
+    check_nothing_orphaned(old, revise(old, {}, [2]), ["a/1", "a/b/2"], GITHUB)
     with pytest.raises(KeystoneError, match="without an owner"):
-        check_nothing_orphaned(old, revise(old, {}, [1]), ["a/1", "a/b/2"], False)
+        check_nothing_orphaned(old, revise(old, {}, [1]), ["a/1", "a/b/2"], GITHUB)
 
 
 def test_the_replay_adds_reviews_only_where_the_check_spoke(org, tmp_path):

@@ -104,9 +104,10 @@ def test_an_outage_keeps_the_last_good_copy_and_stops_nothing_else(
     assert "site:web" in snapshot.directory.modules
 
 
-def test_a_request_that_cannot_be_sent_holds_up_no_other(site, shop, tmp_path):
+@pytest.mark.parametrize("status", [500, 404])
+def test_a_request_that_cannot_be_sent_holds_up_no_other(site, shop, tmp_path, status):
     site.merge(shop, site.open_pull(shop, "ben", {"cart/b.py": "x\n"}))
-    site.gitlab.fail(500, on="/merge_requests/2/diffs")
+    site.gitlab.fail(status, on="/merge_requests/2/diffs")
     for numbers in ([1], [1, 2]):
         site.credentials.connect(None).update(shop, tmp_path / "cache", print)
         assert [*load_forge_data(tmp_path / "cache").merged] == numbers
@@ -171,7 +172,7 @@ def test_a_token_without_an_address_goes_nowhere(make_keystone):
 
 def test_people_on_two_forges(site, on_github, make_keystone):
     """Ada has another login on GitLab, and its `ben` is a stranger."""
-    site.gitlab.names = {"alovelace": "Ada", "ben": "Ben Stranger"}
+    site.gitlab.names = {"alovelace": "Ada", "ben": "Benedict Stranger"}
     shop, web = site.add_repository("shop"), on_github.add_repository("web")
     site.open_pull(shop, "ada", {"cart/a.py": "x\n"})
     site.request(shop, 1)["author"] = site.gitlab.user("alovelace")
@@ -191,6 +192,55 @@ def test_people_on_two_forges(site, on_github, make_keystone):
     }
     assert logins == {
         "Ada": ["alovelace", "ada"],
-        "Ben Stranger": ["ben", None],
+        "Benedict Stranger": ["ben", None],
         "Benedict Okafor": [None, "ben"],
+    }
+    holders = [directory.with_login("ben", forge) for forge in ("", "gitlab")]
+    assert [(one.id, one.name) for one in holders] == [
+        ("ben", "Benedict Okafor"),
+        ("ben (2)", "Benedict Stranger"),
+    ]
+
+
+def test_an_issue_that_turns_confidential_goes_at_the_next_sync(site, shop, org):
+    issue = site.gitlab.add_issue(
+        site.gitlab.projects[shop],
+        "cy",
+        "Totals",
+        "The totals are off because the zqsecret rounds them twice.",
+    )
+    site.gitlab.touch(site.request(shop, 1), description="Closes #1")
+    for is_hidden in (False, True):
+        issue["confidential"] = is_hidden
+        sync(org)
+        kept = b"".join(path.read_bytes() for path in org.folder.rglob("*") if path.is_file())
+        shown = card(org, "explain", text="why are the totals off")
+        assert (b"zqsecret" in kept, "zqsecret" in shown) == (not is_hidden, not is_hidden)
+
+
+def test_numbers_from_before_a_move_are_kept_only_by_their_own_request(site, shop, org):
+    repo = site.gitlab.projects[shop].repo
+    site.merge(shop, site.open_pull(shop, "ben", {"old/a.py": "x\n"}, title="Imported (#2)"))
+    site.request(shop, 2).update(title="Imported", squash_commit_sha=None)
+    repo.commit("dee", ["old/b.py"], "Another (#3)", days=5)
+    site.open_pull(shop, "cy", {"side/a.py": "x\n"}, title="Into a release")
+    site.gitlab.touch(site.request(shop, 3), state="merged", merged_at=site.gitlab.now())
+    sync(org)
+    changes = ask(org, "list_changes", subject="old").changes
+    assert {one.title: one.id[:6].partition("@")[0] for one in changes} == {
+        "Imported": "shop!2",
+        "Another": "shop",
+    }
+
+
+def test_a_release_that_is_fast_forwarded_earns_nothing(site, shop, org):
+    site.merge(shop, site.open_pull(shop, "ben", {"cart/b.py": "x\n"}), "fast-forward")
+    release = site.request(shop, 2) | {"iid": 3, "author": site.gitlab.user("cy")}
+    site.gitlab.projects[shop].requests.append(
+        site.gitlab.touch(release, merged_at=site.gitlab.now())
+    )
+    sync(org)
+    assert {one.id for one in ask(org, "list_changes", subject="cart").changes} == {
+        "shop!1",
+        "shop!2",
     }

@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from keystone_graph.ingest.ties.files import leads_in, may_have_leads
+from keystone_graph.ingest.ties.leads import UNREAD
 
 JOB = ".github/workflows/release.yml"
 RECEIVERS = """
@@ -119,6 +120,18 @@ CASES = [
         'resource "aws_iam_user" "c" {\n  name = "cy@acme.example"\n}',
         [("alert", 5, "ada@acme.example")],
     ),
+    (
+        "main.tf",
+        'module "x" {\n  source = "git::https://github.com/ada/x"',
+        [("dependency", 2, "ada")],
+    ),
+    (
+        "pom.xml",
+        "<dependency>\n<groupId>com.github.ada</groupId><artifactId>x",
+        [("dependency", 2, "ada")],
+    ),
+    (JOB, "run: login --password Xy$adaK9_KEYz81 $adaK9_KEY", []),
+    ("package.json", '{"maintainers": ["Ada \\ud83d\\ude80"]}', [("maintainer", 1, "Ada ??")]),
     ("ops/crontab", "MAILTO=ada@acme.example", [("alert", 1, "ada@acme.example")]),
 ]
 
@@ -155,11 +168,12 @@ def test_no_value_of_a_secret_is_kept():
         "a0: &a0 {reviewers: [a, b]}\n"
         + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(30)),
         "reviewers: &a [*a]",
+        'reviewers: "C:\\Uabcdef12"',
     ],
-    ids=["deep", "aliases", "cycle"],
+    ids=["deep", "aliases", "cycle", "escape"],
 )
 def test_yaml_that_is_made_to_hurt_gives_nothing(text):
-    assert leads_in("dependabot.yml", text) == []
+    assert {*leads_in("dependabot.yml", text)} <= {UNREAD}
 
 
 @given(st.sampled_from(CASES), st.data())
@@ -167,4 +181,6 @@ def test_a_damaged_file_never_fails_a_sync(case, data):
     path, text, _ = case
     start, end = sorted(data.draw(st.integers(0, len(text))) for _ in range(2))
     damaged = text[:start] + data.draw(st.text("[]{}:-?&*!\"' \n=>@a", max_size=4)) + text[end:]
-    assert all(1 <= lead.line <= damaged.count("\n") + 1 for lead in leads_in(path, damaged))
+    assert all(
+        (lead != UNREAD) <= lead.line <= damaged.count("\n") + 1 for lead in leads_in(path, damaged)
+    )
