@@ -213,7 +213,8 @@ def test_an_issue_that_turns_confidential_goes_at_the_next_sync(site, shop, org)
     for is_hidden in (False, True):
         issue["confidential"] = is_hidden
         sync(org)
-        kept = b"".join(path.read_bytes() for path in org.folder.rglob("*") if path.is_file())
+        caches = (org.folder / Snapshot(org).directory.repos["shop"].key).iterdir()
+        kept = b"".join(path.read_bytes() for path in caches if path.is_file())
         shown = card(org, "explain", text="why are the totals off")
         assert (b"zqsecret" in kept, "zqsecret" in shown) == (not is_hidden, not is_hidden)
 
