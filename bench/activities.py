@@ -34,10 +34,8 @@ NOTE_WRITERS = 4
 COMMENT_SECONDS = 5
 LEAVERS = ("priya", "hannah", "sofia", "marcus", "dmitri")
 MARKED_PEOPLE = ("zoe", "mei", "nadia", "diego", "ravi")  # none is interviewed or opens a PR
-INTERVIEWED = (
-    *("payments:ledger", "platform:auth", "dispatch:routing"),
-    *("platform:storage", "storefront:src/search", "infra:databases"),
-)
+# Each has a question to draft. An interview on a module with none is rightly refused.
+INTERVIEWED = ("payments:ledger", "platform:auth", "dispatch:routing", "storefront:src/search")
 
 
 class Activity:

@@ -136,7 +136,7 @@ def benchmark(folder: Path, requests: int, replicas: int) -> bool:
         return anthropic.calls(anthropic.use("risk_scan"))
 
     with anthropic.FakeAnthropic("made-up-model-key") as model:
-        model.script, model.requests = [reply], deque(maxlen=1)
+        model.script, model.requests, model.checked = [reply], deque(maxlen=1), deque(maxlen=1)
         env = {"ANTHROPIC_API_KEY": model.key, "ANTHROPIC_BASE_URL": model.url}
         with running_harness(folder, env, replicas=replicas) as harness:
             with Traffic(harness, TRAFFIC_PAUSE_SECONDS, PATIENCE_SECONDS) as traffic:

@@ -84,9 +84,11 @@ class FakeAnthropic:
     def tool_results(self):
         return self.requests[-1]["messages"][-1]["content"]
 
+    def is_check(self, request):
+        return self.readings is not None and is_second_reading(request)
+
     def next_reply(self, request):
-        if is_second_reading(request) and self.readings is not None:
-            self.checked.append(self.requests.pop())
+        if self.is_check(request):
             return self.readings.pop(0) if self.readings else finds()
         _need(self.script, "the script has run out")
         return self.script[0](request) if callable(self.script[0]) else self.script.pop(0)
@@ -138,7 +140,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         api = self.server.api
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        api.requests.append(request)
+        (api.checked if api.is_check(request) else api.requests).append(request)
         api.headers = self.headers
         bearer = self.headers.get("Authorization", "").removeprefix("Bearer ")
         if (given := self.headers.get("x-api-key", bearer)) != api.key:
