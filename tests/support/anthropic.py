@@ -46,7 +46,8 @@ def finds(*whys, sentence=1):
 
 
 def is_second_reading(request):
-    return any("faults" in tool["input_schema"]["properties"] for tool in request["tools"][:1])
+    schemas = (tool.get("input_schema", {}) for tool in request.get("tools", [])[:1])
+    return any("faults" in schema.get("properties", ()) for schema in schemas)
 
 
 class FakeAnthropic:
