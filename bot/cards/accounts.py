@@ -7,8 +7,8 @@ from bot.cards.markup import Markup, fmt, join, link
 from keystone_graph.analysis.on_call import OnCall, OnCallRead
 from keystone_graph.analysis.ties import TIE_WORDS, Tie
 from keystone_graph.base.dates import format_date
+from keystone_graph.base.results import RULE_KINDS
 from keystone_graph.base.text import count
-from keystone_graph.ingest.ties.leads import RULE_KINDS
 
 NAMED_DUTIES = 3
 

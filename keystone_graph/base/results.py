@@ -30,6 +30,8 @@ TieKind = Literal[
     "action",
     "image",
 ]
+# These name a person in a rule. The others use something of theirs.
+RULE_KINDS = ("alert", "reviewer", "maintainer", "owner")
 
 
 class Model(BaseModel):

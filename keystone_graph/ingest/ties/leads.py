@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from keystone_graph.base.results import TieKind
+from keystone_graph.base.results import RULE_KINDS, TieKind
 from keystone_graph.base.text import code_of
 
 LONGEST_LINE = 1000
@@ -25,7 +25,6 @@ class Lead(NamedTuple):
         return code_of(f"{what} {self.accounts[:1]}".lower())
 
 
-RULE_KINDS = ("alert", "reviewer", "maintainer", "owner")
 # Stands for whatever a file says that is too large, or cannot be parsed.
 UNREAD = Lead("alert", 0, "", ())
 
