@@ -3,7 +3,9 @@
 The file is a cache. Only a catch-up fills it, and it gives out nothing but counts and node ids.
 """
 
+import fcntl
 import json
+import os
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
@@ -28,7 +30,6 @@ if TYPE_CHECKING:
 VERSION = 2  # raise it after a change to the tables, or to how a text is cut into words
 NODES_AT_ONCE, TEXTS_AT_ONCE = 20_000, 1000
 WAIT_SECONDS = 60  # for a catch-up in another thread or process
-ATTEMPTS = 3
 CACHE_KILOBYTES = 32_000
 
 Worth = Callable[[float, int], float]  # of a text, by the summed weights of its words and its time
@@ -160,9 +161,10 @@ class _File:
     def _when_current(self, run: Callable[["Connection"], list[Any]]) -> list[Any]:
         import sqlite3
 
-        for _ in range(ATTEMPTS):
+        # After a failure it looks again, since someone else may have made the file anew by then.
+        for repair in (False, True, False):
             try:
-                with self._opened() as db:
+                with self._opened(repair=repair) as db:
                     db.execute("BEGIN")
                     if not self._is_current(db):
                         db.execute("ROLLBACK")
@@ -178,13 +180,15 @@ class _File:
         )
 
     @contextmanager
-    def _opened(self) -> Iterator["Connection"]:
-        """A file that fails is deleted, unless someone else has made it anew already."""
+    def _opened(self, *, repair: bool) -> Iterator["Connection"]:
+        """A repair deletes a file that fails, and nobody else has it open meanwhile."""
         import sqlite3
 
         self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with closing(sqlite3.connect(self._path, WAIT_SECONDS, isolation_level=None)) as db:
-            opened = self._path.stat().st_ino
+        with (
+            _locked(self._path.parent, fcntl.LOCK_EX if repair else fcntl.LOCK_SH),
+            closing(sqlite3.connect(self._path, WAIT_SECONDS, isolation_level=None)) as db,
+        ):
             try:
                 yield db
             except sqlite3.DatabaseError as error:
@@ -192,7 +196,7 @@ class _File:
                     raise KeystoneError(
                         "The search index is still being built. Try again in a minute."
                     ) from None
-                if self._path.stat().st_ino == opened:
+                if repair:
                     self._path.unlink()
                 raise
 
@@ -248,6 +252,16 @@ class _File:
             some = nodes[at : at + TEXTS_AT_ONCE]
             for row in self._facts.read(TEXTS_TO_INDEX, nodes=some, build=self._build):
                 _add(db, row)
+
+
+@contextmanager
+def _locked(folder: Path, mode: int) -> Iterator[None]:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, mode)
+        yield
+    finally:
+        os.close(descriptor)
 
 
 def _add(db: "Connection", row: Row) -> None:

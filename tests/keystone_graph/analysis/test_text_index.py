@@ -165,13 +165,15 @@ def test_a_catch_up_that_is_stopped_goes_on_later(org, repos, added, monkeypatch
 @pytest.mark.parametrize("damage", [lambda data: b"rubbish" * 999, lambda data: data[:5000], None])
 def test_many_askers_make_a_lost_or_damaged_file_once(indexed, added, damage):
     (file,) = files(indexed)
-    if damage:
-        file.write_bytes(damage(file.read_bytes()))
-    else:
-        shutil.rmtree(file.parent)
-    with ThreadPoolExecutor(6) as pool:
-        assert [*pool.map(quotes, [indexed] * 6, ["idle sockets"] * 6)] == [[SOCKETS]] * 6
-    assert added.count("shop#1") == 1
+    for times in range(1, 21):  # one round seldom meets a race
+        if damage:
+            file.write_bytes(damage(file.read_bytes()))
+        else:
+            shutil.rmtree(file.parent)
+        with ThreadPoolExecutor(6) as pool:
+            [*pool.map(catch_up, [indexed] * 6)]
+        assert quotes(indexed, "idle sockets") == [SOCKETS]
+        assert added.count("shop#1") == times
 
 
 def test_a_long_wait_and_a_folder_that_cannot_be_made_are_explained(indexed, monkeypatch):
