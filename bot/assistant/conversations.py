@@ -24,6 +24,7 @@ from keystone_graph.tools.catalog.declaration import Slot
 FORMAT = 1
 TURNS_KEPT = 6
 SUBJECTS_KEPT = 5
+ALSO_PEOPLE = ("to", "without")  # in a plan, the router fills neither, so they have no slot
 
 log = logging.getLogger(__name__)
 

@@ -19,7 +19,7 @@ from keystone_graph.base.results import Model, Named
 from keystone_graph.base.text import code_of
 from keystone_graph.connectors.pagerduty.records import SOURCE, Member, Rota
 from keystone_graph.db.query import Query
-from keystone_graph.memory.links import all_links, people_by_key
+from keystone_graph.memory.links import linked_people, people_by_key
 
 ROTAS = Query(
     "all_rotas", "Every schedule and escalation level.", "MATCH (r:Rota) RETURN r.record AS record"
@@ -80,10 +80,12 @@ class Rotas:
         going = {*people, *snapshot.leaving, *snapshot.gone}
         found: list[OnCall] = []
         for member, person in self._people.items():
+            if person not in people:
+                continue
             absence = snapshot.absences.get(person)
             day = last_day or (absence.day if absence and absence.state == "leaving" else None)
             day = day or (snapshot.today if person in snapshot.gone else None)
-            for rota in self._all if person in people else ():
+            for rota in self._all:
                 found += filter(None, [self._duty(rota, member, day, going)])
         return sorted(
             found, key=lambda one: (one.left is None, one.left, one.through_schedule, one.title)
@@ -94,7 +96,7 @@ class Rotas:
 
         A rota that is left with nobody, as when its last user is deleted, has not been taken over.
         """
-        if not (self._source and self._source.read_at):
+        if not (keys and self._source and self._source.read_at):
             return set()
         day, held, empty = last_day or self._snapshot.today, set[str](), set[str]()
         for rota in self._all:
@@ -156,7 +158,7 @@ class Rotas:
             if "@" in address[1:]
         }
         if self._workplace:
-            linked = {link.user: link.person for link in reversed(all_links(snapshot.store))}
+            linked = linked_people(snapshot.store)
             with suppress(KeystoneError):  # Slack is out of reach, and the commits still match
                 for user in self._workplace.colleagues():
                     if user.address and (person := linked.get(user.user)):

@@ -7,7 +7,7 @@ from keystone_graph.analysis.snapshot import Snapshot
 from keystone_graph.analysis.workplace import Workplace
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.connectors.forges.credentials import Hosted
-from keystone_graph.memory.links import all_links
+from keystone_graph.memory.links import linked_people
 from keystone_graph.memory.marks import Mark, all_marks, replace_marks
 from keystone_graph.memory.org import Org
 
@@ -26,7 +26,7 @@ def followed_members(
         )
         found = [person.id if person and person.login else None for person in people]
     elif workplace:
-        linked = {link.user: link.person for link in reversed(all_links(snapshot.store))}
+        linked = linked_people(snapshot.store)
         found = [linked.get(user) for user in workplace.group_members(group)]
     else:
         raise KeystoneError("A Slack user group can be followed only from Slack.")

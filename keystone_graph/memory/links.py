@@ -41,6 +41,11 @@ def all_links(store: Store, *users: str) -> list[UserLink]:
     return sorted(links, key=lambda link: (_STRONGEST_FIRST.index(link.how), link.user))
 
 
+def linked_people(store: Store) -> dict[str, str | None]:
+    """By user, as their strongest link has it."""
+    return {link.user: link.person for link in reversed(all_links(store))}
+
+
 def link_of(store: Store, user: str) -> UserLink | None:
     return next(iter(all_links(store, user)), None)
 

@@ -102,10 +102,8 @@ class _Round:
         return not (fold(pull.author) in bots or is_bot(Signature(login=pull.author)))
 
     def _check(self, context: Context, repo: Repo, forge: Forge, pull: LivePull) -> None:
-        id_, author = (
-            repo.name + pr_label(pull.number, pull.url),
-            self._person(repo, pull.author or ""),
-        )
+        id_ = repo.name + pr_label(pull.number, pull.url)
+        author = self._person(repo, pull.author or "")
         told = author or pull.author
         if id_ not in self._said and not self._cap.may_tell(told or "", self._now):
             return

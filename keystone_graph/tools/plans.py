@@ -51,10 +51,8 @@ class ReviewArgs(Args):
 
 
 def wishes_of(context: Context, args: ReviewArgs, leavers: Sequence[str]) -> Wishes:
-    snapshot, load = (
-        context.snapshot,
-        workload(context.snapshot) if args.to else Workload(context.snapshot),
-    )
+    snapshot = context.snapshot
+    load = workload(snapshot) if args.to else Workload(snapshot)
     with blaming_field("last_day"):
         last_day = parse_date(args.last_day, snapshot.today) if args.last_day else None
         due_for(snapshot, last_day)

@@ -73,11 +73,11 @@ def check_forge(credentials: Credentials, wanted: Sequence[Trial]) -> Iterator[C
         yield off("The App can be tried only once a repository on GitHub is named.")
     elif not own:
         forge.try_token()
-        yield ok(f"{credentials.title} takes {credentials.kind.upper()}_TOKEN.")
+        yield ok(f"{credentials.title} takes {credentials.setting('TOKEN')}.")
 
 
 def _settings(credentials: Credentials) -> Iterator[CheckResult]:
-    prefix = credentials.kind.upper()
+    token, url = credentials.setting("TOKEN"), credentials.setting("URL")
     if bool(credentials.app_id) != bool(credentials.private_key):
         yield fault(
             "Only half of a GitHub App is set.",
@@ -85,8 +85,8 @@ def _settings(credentials: Credentials) -> Iterator[CheckResult]:
         )
     elif credentials.token and not credentials.api_url:
         yield warning(
-            f"{prefix}_TOKEN is not used, since {prefix}_URL is not set.",
-            f"Set {prefix}_URL to the address of the {credentials.title} that issued it.",
+            f"{token} is not used, since {url} is not set.",
+            f"Set {url} to the address of the {credentials.title} that issued it.",
         )
     elif credentials.api_url and not credentials.configured:
-        yield off(f"{prefix}_TOKEN is not set, so reviews come from commit messages alone.")
+        yield off(f"{token} is not set, so reviews come from commit messages alone.")

@@ -178,10 +178,8 @@ class _Question:
         given = "\n".join([*self._given, *self._toolbox.said])
         faults = faults_in(draft, tables, given, self._context.snapshot)
         if not faults:
-            form, material = (
-                second_reading.Reading,
-                second_reading.material_for(draft, tables, given),
-            )
+            form = second_reading.Reading
+            material = second_reading.material_for(draft, tables, given)
             prompt = prompt_of(second_reading.PROMPT, form)
             reading = filled_in(self._call(endpoint, prompt, as_messages(material), deadline), form)
             if reading is None:

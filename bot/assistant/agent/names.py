@@ -2,6 +2,7 @@
 
 from functools import cached_property
 
+from bot.assistant.conversations import ALSO_PEOPLE
 from bot.assistant.reading.mentions import Word, read_words
 from bot.assistant.reading.names import key_of, names_in
 from bot.assistant.reading.vocabulary import PERSON, REPO
@@ -14,7 +15,6 @@ from keystone_graph.tools.catalog.declaration import Slot, Tool
 
 PEOPLE = (Slot.PERSON, Slot.PEOPLE, Slot.EITHER)
 _PLACES = (Slot.MODULE, Slot.TOPIC, Slot.REPO)
-ALSO_PEOPLE = ("to", "without")  # in a plan, the router fills neither, so they have no slot
 
 
 class NameReader:

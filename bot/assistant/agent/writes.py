@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from functools import cached_property
 
-from bot.assistant.agent.names import ALSO_PEOPLE, PEOPLE, NameReader
-from bot.assistant.conversations import Turn, people_in, values_in
+from bot.assistant.agent.names import PEOPLE, NameReader
+from bot.assistant.conversations import ALSO_PEOPLE, Turn, people_in, values_in
 from bot.assistant.reading.consent import asks_to_write
 from bot.assistant.reading.mentions import values_of
 from bot.assistant.reading.vocabulary import PERSON

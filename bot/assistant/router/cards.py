@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from bot.assistant.conversations import values_in
+from bot.assistant.conversations import ALSO_PEOPLE, values_in
 from bot.assistant.reading.mentions import Word
 from bot.assistant.reading.vocabulary import PERSON
 from bot.assistant.router.classifier import RATING
@@ -176,7 +176,7 @@ def value_words(context: Context, call: Call, name: str) -> str:
     if slot is Slot.TEXT:
         return f"“{value}”"
     values = [str(one) for one in (value if isinstance(value, list) else [value])]
-    if slot in (Slot.PERSON, Slot.PEOPLE) or name in ("to", "without"):
+    if slot in (Slot.PERSON, Slot.PEOPLE) or name in ALSO_PEOPLE:
         found = (match_people(context.directory, text) for text in values)
         values = [
             it[0].id if len(it) == 1 else text for it, text in zip(found, values, strict=True)

@@ -57,6 +57,10 @@ class Credentials(Struct, frozen=True):
         # Enterprise Server has its API under a path; GitHub's own clouds have it on a subdomain.
         return f"{parts.scheme}://{host if parts.path.strip('/') else host.removeprefix('api.')}"
 
+    def setting(self, suffix: str) -> str:
+        """The name of a variable, such as GITLAB_TOKEN."""
+        return f"{self.kind.upper()}_{suffix}"
+
     def path_of(self, address: str) -> str | None:
         """What follows the forge's own address: a repository, a group or `owner/*`."""
         root = f"{self.web_url}/".lower()

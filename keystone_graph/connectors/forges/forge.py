@@ -91,7 +91,7 @@ class Forge(ABC):
 
     @abstractmethod
     def update(self, name: str, cache: Path, on_progress: OnProgress) -> str:
-        """Reads its pull requests and its writers into the cache, and returns that's revision."""
+        """Reads its pull requests and its writers into the cache, and returns the new revision."""
 
     @abstractmethod
     def team_logins(self, team: str) -> list[str]:

@@ -86,7 +86,7 @@ class RestForge(Forge):
             return self._to_repository(self._found(api, name))
 
     def clone_token(self, name: str) -> str:
-        return checked_token(self.credentials.token, self._setting("TOKEN"))
+        return checked_token(self.credentials.token, self.credentials.setting("TOKEN"))
 
     def update(self, name: str, cache: Path, on_progress: OnProgress) -> str:
         with self._api() as api:
@@ -109,10 +109,12 @@ class RestForge(Forge):
     def _pull_reader(self, api: ForgeApi, found: Json) -> PullReader: ...
 
     def _api(self) -> ForgeApi:
-        address = self._setting("URL")
+        address = self.credentials.setting("URL")
         url = checked_url(self.credentials.web_url, address) + self.api_path
         headers = {"Authorization": f"Bearer {self.clone_token('')}"}
-        api = ForgeApi(self.credentials.title, url, self._setting("TOKEN"), headers, address)
+        api = ForgeApi(
+            self.credentials.title, url, self.credentials.setting("TOKEN"), headers, address
+        )
         api.sleep, api.page_size = self._sleep, {self.page_size_parameter: 100}
         return api
 
@@ -124,11 +126,8 @@ class RestForge(Forge):
     def _not_found(self, name: str) -> NotFound:
         return NotFound(
             f"{self.credentials.title} has no {name} that the token may see. "
-            f"Check the name, its access to it, and {self._setting('URL')}."
+            f"Check the name, its access to it, and {self.credentials.setting('URL')}."
         )
-
-    def _setting(self, suffix: str) -> str:
-        return f"{self.credentials.kind.upper()}_{suffix}"
 
 
 def closed_issues(title: str, body: str | None) -> list[int]:

@@ -2,9 +2,9 @@
 
 import time
 from contextlib import closing
-from datetime import datetime
 from pathlib import Path
 
+from keystone_graph.base.dates import moment
 from keystone_graph.base.errors import KeystoneError
 from keystone_graph.connectors.forges.credentials import Credentials
 from keystone_graph.connectors.github.api import GitHubApi
@@ -54,7 +54,7 @@ class Tokens:
                     continue
                 path = f"/app/installations/{installation['id']}/access_tokens"
                 issued = app.send("POST", path, signed)
-                return issued["token"], datetime.fromisoformat(issued["expires_at"]).timestamp()
+                return issued["token"], moment(issued["expires_at"])
         raise KeystoneError(
             f"The GitHub App is not installed on {scope}. Check the name, or install it there."
         )

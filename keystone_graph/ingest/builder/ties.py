@@ -53,8 +53,10 @@ class Accounts:
         self._logins, self._likely, self._called, self._name_words = (
             defaultdict[str, set[str]](set) for _ in range(4)
         )
+        self._handles: dict[str, set[str]] = {}
         for person in people:
             logins = {*filter(None, (person.login, *person.logins.values()))}
+            self._handles[person.id] = {*map(str.lower, logins)}
             full_names = [key for name in person.names if " " in (key := name_key(name))]
             words = {word for name in full_names for word in name.split()}
             for index, keys in (
@@ -65,10 +67,6 @@ class Accounts:
             ):
                 for key in keys:
                     index[key].add(person.id)
-        self._handles = {
-            person.id: {*map(str.lower, filter(None, (person.login, *person.logins.values())))}
-            for person in people
-        }
 
     def fitting(self, lead: Lead) -> Fit:
         if lead.kind == "secret":

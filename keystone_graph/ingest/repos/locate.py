@@ -89,10 +89,10 @@ def locations_of(
     if not _is_owner(source.location):
         return [RepoLocation(source.location, source)]
     if not (hosted := forges.at(address_of(source.location, forges))):
-        settings = " or ".join(f"{one.kind.upper()}_URL" for one in forges.others)
+        settings = " or ".join(one.setting("URL") for one in forges.others)
         raise KeystoneError(f"To list {source.location}, set {settings} to its forge's address.")
     if not hosted.credentials.configured:
-        token = f"{hosted.credentials.kind.upper()}_TOKEN"
+        token = hosted.credentials.setting("TOKEN")
         raise KeystoneError(f"Listing {source.location} needs a token. Set {token}.")
     forge, owner = connect(hosted.credentials), hosted.name.removesuffix("/*")
     found = forge.repositories(owner, source.include, source.exclude, source.forks, source.archived)

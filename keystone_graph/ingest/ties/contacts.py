@@ -172,13 +172,13 @@ def _mappings(nodes: list[Any]) -> Iterator[dict[str, Any]]:
 
 def _line_of(text: str, rule: str, account: str) -> int:
     """The first that names the account after the rule begins, or else the first at all."""
-    code, word = _code_of(text), re.compile(rf"(?<![\w-]){re.escape(account)}(?![\w-])")
+    code, word = _without_comments(text), re.compile(rf"(?<![\w-]){re.escape(account)}(?![\w-])")
     found = word.search(code, max(0, code.find(rule))) or word.search(code)
     return code.count("\n", 0, found.start()) + 1 if found else 1
 
 
 @lru_cache(maxsize=1)
-def _code_of(text: str) -> str:
-    """Without its comments, and with every line in its place."""
+def _without_comments(text: str) -> str:
+    """Every line stays in its place."""
     lines = dict(code_lines(text))
     return "\n".join(lines.get(number, "") for number in range(1, max(lines, default=0) + 1))

@@ -48,7 +48,6 @@ _MAY_FIT = re.compile(  # quicker than the patterns
 )
 _SECRET = re.compile(
     r"\bsecrets(?:\.|\[[\"'])(\w+)|(?:credentials\(|credentialsId:|from_secret:)\s*[\"']?([\w-]+)"
-    r""
     r"|(?<!\w)\$[{(]?(?=[A-Z0-9_]+\b)(\w*(?:TOKEN|SECRET|PASSWORD|_KEY|_PAT\b|\bPAT_)\w*)"
 )
 _NAMES_SOMEONE = re.compile(r"\w@\w|[\"']@\w|reviewers|assignees|aintainer|user:", re.IGNORECASE)
